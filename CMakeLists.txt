@@ -1,0 +1,80 @@
+cmake_minimum_required(VERSION 3.18)
+project(warptop VERSION 0.1.0 LANGUAGES C)
+include(GNUInstallDirs)
+
+option(WARPTOP_STATIC "Link dependencies statically where possible; it starts faster" ON)
+option(WARPTOP_STRICT "Treat warnings as errors" OFF)
+set(WARPTOP_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
+set(WARPTOP_NVML_INCLUDE "" CACHE PATH "Folder with NVIDIA's nvml.h; enables simulator and tests")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_FLAGS_RELEASE "-O2")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(
+  -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wstrict-prototypes -Wvla -Wundef
+  -Wno-missing-field-initializers -fstack-protector-strong -ffunction-sections -fdata-sections
+  $<$<BOOL:${WARPTOP_STRICT}>:-Werror>)
+if(WARPTOP_SANITIZE)
+  add_compile_options(-g -fsanitize=${WARPTOP_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${WARPTOP_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+
+if(WARPTOP_STATIC)
+  set(CMAKE_FIND_LIBRARY_SUFFIXES .a .so)
+endif()
+find_library(JANSSON jansson)
+find_library(ZLIB z)
+find_library(NCURSES ncursesw)
+find_library(TINFO NAMES tinfow tinfo) # part of ncursesw on some systems
+set(CMAKE_FIND_LIBRARY_SUFFIXES .so .a)
+if(NOT JANSSON OR NOT ZLIB OR NOT NCURSES)
+  message(FATAL_ERROR "jansson, zlib or ncursesw is missing; 'make deps' installs them")
+endif()
+
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER core_sources EXCLUDE REGEX "/src/cli/[^/]*$")
+add_library(warptop_core STATIC ${core_sources})
+target_include_directories(warptop_core PUBLIC src PRIVATE ${CMAKE_BINARY_DIR}/embedded)
+
+# The report's page goes into the program as a list of bytes.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/view/report/page.html)
+file(READ src/view/report/page.html page HEX)
+string(REGEX REPLACE "(..)" "0x\\1," page "${page}")
+file(CONFIGURE OUTPUT embedded/page.html.inc CONTENT "${page}")
+
+target_link_libraries(warptop_core PUBLIC
+  ${JANSSON} ${ZLIB} ${NCURSES} $<$<BOOL:${TINFO}>:${TINFO}> Threads::Threads ${CMAKE_DL_LIBS})
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+add_executable(warptop ${cli_sources})
+target_compile_definitions(warptop PRIVATE WARPTOP_VERSION="${PROJECT_VERSION}")
+target_link_libraries(warptop PRIVATE warptop_core)
+target_link_options(warptop PRIVATE LINKER:--gc-sections)
+install(TARGETS warptop)
+install(FILES docs/warptop.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+
+function(warptop_add_completions shell file folder)
+  add_custom_command(TARGET warptop POST_BUILD
+    COMMAND warptop completions ${shell} > completions.${shell})
+  install(FILES ${CMAKE_BINARY_DIR}/completions.${shell} RENAME ${file}
+    DESTINATION ${CMAKE_INSTALL_DATADIR}/${folder})
+endfunction()
+warptop_add_completions(bash warptop bash-completion/completions)
+warptop_add_completions(zsh _warptop zsh/site-functions)
+warptop_add_completions(fish warptop.fish fish/vendor_completions.d)
+
+add_subdirectory(tests/gpu)
+if(WARPTOP_NVML_INCLUDE)
+  enable_testing()
+  add_subdirectory(sim)
+  add_subdirectory(tests/unit)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,75 @@
+#!/usr/bin/env bash
+# Installs what is missing. "build" is enough to build warptop; "all" adds the tests and linters;
+# "bench" adds nvtop. Python tools go into .venv, and everything else comes from the system.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+wanted=${1:-all}
+
+as_root() {
+    if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+apt_install() {
+    local missing=() package
+    for package in "$@"; do
+        dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null | grep -qx installed ||
+            missing+=("$package")
+    done
+    [ ${#missing[@]} = 0 ] && return
+    echo "Installing ${missing[*]}"
+    as_root apt-get update -qq
+    as_root env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+can_build() {
+    command -v cmake >/dev/null &&
+        printf '#include <curses.h>\n#include <jansson.h>\n#include <zlib.h>\n' | cc -E - >/dev/null 2>&1
+}
+
+install_for_build() {
+    if can_build; then
+        return
+    elif command -v apt-get >/dev/null; then
+        apt_install gcc libc6-dev cmake libncurses-dev libjansson-dev zlib1g-dev
+    elif command -v dnf >/dev/null; then
+        as_root dnf install -y gcc cmake ncurses-devel jansson-devel zlib-devel
+    else
+        echo "Please install a C compiler, CMake, and the headers of ncursesw, jansson and zlib." >&2
+        exit 1
+    fi
+}
+
+install_for_tests() {
+    if ! command -v apt-get >/dev/null; then
+        echo "The tests' tools are named for Debian and Ubuntu; see $0 for the list." >&2
+    else
+        apt_install libcmocka-dev python3-venv tmux openmpi-bin mpich util-linux mount procps iproute2 \
+            clang-tidy shellcheck zsh fish man-db time jq chromium fonts-dejavu-core
+    fi
+    if ! cmp -s requirements-dev.txt .venv/installed.txt; then
+        python3 -m venv .venv
+        .venv/bin/python -m pip install --quiet --disable-pip-version-check -r requirements-dev.txt
+        cp requirements-dev.txt .venv/installed.txt
+    fi
+}
+
+# nvtop is in Debian's contrib component. It is unpacked into build/, with apt lists of its own, so
+# the system's sources stay as they are.
+install_nvtop() {
+    local folder=$PWD/build/nvtop uri suite
+    { command -v nvtop >/dev/null || [ -x "$folder/usr/bin/nvtop" ]; } && return
+    apt_install libdrm2 libdrm-amdgpu1 libncursesw6
+    # shellcheck disable=SC2016  # apt expands these
+    read -r uri suite < <(apt-get indextargets --format '$(REPO_URI) $(RELEASE)' | grep -v -e -updates -e security | head -1)
+    mkdir -p "$folder/lists/partial"
+    echo "deb $uri $suite contrib" >"$folder/sources.list"
+    local apart=(-qq -o "Dir::Etc::SourceList=$folder/sources.list" -o Dir::Etc::SourceParts=/dev/null
+        -o "Dir::State::Lists=$folder/lists" -o "Dir::Cache=$folder")
+    (cd "$folder" && apt-get "${apart[@]}" update && apt-get "${apart[@]}" download nvtop &&
+        dpkg-deb -x nvtop_*.deb .)
+}
+
+install_for_build
+[ "$wanted" = build ] || install_for_tests
+[ "$wanted" != bench ] || install_nvtop
