@@ -1,0 +1,25 @@
+#include "base/array.h"
+
+#include <string.h>
+
+void *array_push(void *items_address, size_t *count, size_t *capacity, size_t item_size)
+{
+    /* The caller's pointer has its own type, so memcpy is the one legal way to reach it. */
+    char *items;
+    memcpy(&items, items_address, sizeof items);
+
+    if (*count == *capacity) {
+        size_t grown = *capacity ? *capacity * 2 : 8;
+        items = reallocarray(items, grown, item_size);
+        if (!items)
+            return NULL;
+        memcpy(items_address, &items, sizeof items);
+        *capacity = grown;
+    }
+    return memset(items + (*count)++ * item_size, 0, item_size);
+}
+
+int array_compare_doubles(const void *a, const void *b)
+{
+    return COMPARE(*(const double *)a, *(const double *)b);
+}

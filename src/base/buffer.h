@@ -1,0 +1,30 @@
+/* A growable run of bytes, always followed by a NUL. A zeroed buffer is empty and ready to use.
+ *
+ * When memory runs out, `failed` is set and later additions do nothing, so a writer checks once,
+ * at the end. */
+#pragma once
+
+#include "base/common.h"
+
+typedef struct {
+    char *data;
+    size_t length, capacity;
+    bool failed;
+} Buffer;
+
+/* Makes room for `size` more bytes and points to it, or gives NULL. Follow with buffer_commit. */
+char *buffer_reserve(Buffer *buffer, size_t size);
+void buffer_commit(Buffer *buffer, size_t size);
+
+void buffer_add(Buffer *buffer, const void *bytes, size_t size);
+void buffer_add_text(Buffer *buffer, const char *text);
+void buffer_add_char(Buffer *buffer, char byte);
+void buffer_add_repeated(Buffer *buffer, char byte, size_t count);
+PRINTF_LIKE(2) void buffer_printf(Buffer *buffer, const char *format, ...);
+
+/* The contents as a string; never NULL. Valid until the next change. */
+const char *buffer_text(const Buffer *buffer);
+
+void buffer_truncate(Buffer *buffer, size_t length);
+void buffer_clear(Buffer *buffer);
+void buffer_free(Buffer *buffer);

@@ -1,0 +1,28 @@
+/* Whole reads and writes on descriptors. Each returns 0 or an errno value. */
+#pragma once
+
+#include "base/buffer.h"
+
+int io_write_all(int fd, const void *bytes, size_t size);
+
+/* Gives ETIMEDOUT if a descriptor that does not block takes nothing for two seconds. */
+int io_write_promptly(int fd, const void *bytes, size_t size);
+
+/* For sockets: a closed peer gives EPIPE, never SIGPIPE. */
+int io_send_all(int socket, const void *bytes, size_t size);
+
+/* Replaces `contents` with the file from its first byte, so a kept descriptor can be read again.
+ * A file of more than `limit` bytes gives EFBIG, with its first `limit` bytes in `contents`. */
+int io_read_all(int fd, Buffer *contents, size_t limit);
+
+/* The same for a path, which is relative to `directory` as in openat. */
+int io_read_file(int directory, const char *path, Buffer *contents, size_t limit);
+
+/* Appends what one read gives. The end of the input gives EPIPE. */
+int io_read_more(int fd, Buffer *contents);
+
+/* Closes this descriptor and every higher one. */
+void io_close_from(int first);
+
+/* Waits until there is input or the deadline passes. A negative `fd` only waits. */
+bool io_wait(int fd, double deadline);

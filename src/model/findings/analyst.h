@@ -1,0 +1,36 @@
+/* Turns a run of snapshots into findings. docs/findings.md gives each rule. */
+#pragma once
+
+#include "model/snapshot.h"
+
+/* What is remembered about one thing that a rule is watching. */
+typedef struct {
+    uint64_t subject; /* a hash of the rule and of what it watches */
+    bool seen;        /* in this round; the others are forgotten */
+    bool from_outset; /* it was already so in the first snapshot */
+    double since;     /* uptime */
+
+    /* For the straggler rule. */
+    double credit, sm, power;
+    char evidence[64];
+    bool flagged;
+} Watch;
+
+#define ANALYST_UNLIMITED INFINITY
+
+/* Starts zeroed but for `window` and `hasty`. */
+typedef struct {
+    double window; /* seconds that it will be fed for: 0 for one snapshot, or ANALYST_UNLIMITED */
+    bool hasty;    /* report at once what would usually have to persist */
+    ARRAY(Watch) watches;
+    size_t rounds;
+    double now, elapsed; /* uptime, and the seconds since the previous snapshot */
+} Analyst;
+
+/* Derives the snapshot's jobs and findings, the most urgent first. */
+void analyst_examine(Analyst *analyst, Snapshot *snapshot);
+
+/* Whether knowing the jobs could add to the findings of this one snapshot. */
+bool analyst_moment_needs_jobs(const Snapshot *snapshot);
+
+void analyst_free(Analyst *analyst);

@@ -1,0 +1,67 @@
+/* The rule about processes that hold GPU memory and do nothing with it. */
+#include "base/format.h"
+#include "model/command.h"
+#include "model/findings/rules.h"
+
+#define IDLE_SECONDS 30.0
+#define LEAST_HELD GIB
+
+/* Where the driver has no per-process figures, a GPU at rest still proves its processes idle. */
+static bool is_idle(const Snapshot *snapshot, const Process *process)
+{
+    const Gpu *gpu = snapshot_gpu(snapshot, process->gpu);
+    Value busy = value_known(process->sm_percent) || !gpu ? process->sm_percent : gpu->util_percent;
+    return value_or_nan(busy) == 0 && !(value_or_nan(process->encoder_percent) > 0) &&
+           !(value_or_nan(process->decoder_percent) > 0);
+}
+
+static bool is_one_of_many(const Process *process)
+{
+    return value_known(process->rank) && !(value_or_nan(process->world_size) <= 1);
+}
+
+/* Its memory may serve work that it does on another GPU, or that its rank does in a child. */
+static bool works_elsewhere(const Snapshot *snapshot, const Process *process)
+{
+    ARRAY_EACH (other, snapshot->processes) {
+        bool same_rank = is_one_of_many(process) && value_same_number(other->rank, process->rank) &&
+                         value_same_text(other->job_id, process->job_id);
+        if ((same_rank || process_same(other, process)) && value_or_nan(other->sm_percent) > 0)
+            return true;
+    }
+    return false;
+}
+
+static void report(Snapshot *snapshot, const Process *process, double seconds)
+{
+    const char *command = value_text_or(process->command, "a process");
+    Span what = value_known(process->command) ? command_program(&command) : span_of(command);
+    if (value_known(process->task))
+        what = span_of(process->task.text);
+    finding_add(snapshot, FINDING_IDLE_HOLDER, snapshot_gpu(snapshot, process->gpu), process,
+                snapshot_printf(snapshot, "%.*s (%s%spid %d) holds %s on GPU %d, idle for %s",
+                                (int)what.length, what.start, value_text_or(process->user, ""),
+                                value_known(process->user) ? ", " : "", value_int(process->pid),
+                                format_bytes_in_words(process->gpu_memory_bytes.number).text,
+                                value_int(process->gpu), format_elapsed_in_words(seconds).text));
+}
+
+void rules_check_idle_holders(Analyst *analyst, Snapshot *snapshot)
+{
+    ARRAY_EACH (process, snapshot->processes) {
+        if (!process_computes(process) ||
+            !(value_or_nan(process->gpu_memory_bytes) >= LEAST_HELD) ||
+            !is_idle(snapshot, process) || works_elsewhere(snapshot, process))
+            continue;
+        const Watch *watch = analyst_watch(analyst, FINDING_IDLE_HOLDER,
+                                           snapshot_gpu(snapshot, process->gpu), process);
+        double seconds = watch ? analyst->now - watch->since : 0;
+        bool starting_up = value_or_nan(process->run_seconds) < IDLE_SECONDS;
+
+        /* Ranks pause together, as for a checkpoint, so a short window proves nothing of them. */
+        double needed =
+            is_one_of_many(process) ? IDLE_SECONDS : analyst_patience(analyst, IDLE_SECONDS);
+        if (!starting_up && seconds >= needed)
+            report(snapshot, process, seconds);
+    }
+}

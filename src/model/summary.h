@@ -1,0 +1,93 @@
+/* Sums up a run of snapshots, in memory that does not grow with its length.
+ *
+ * A snapshot's readings stand for the time since the one before, on the steady clock. A gap of
+ * several intervals counts towards the length alone: not towards any mean, nor towards energy. */
+#pragma once
+
+#include "model/ledger.h"
+#include "model/subject.h"
+#include "model/timeline.h"
+
+enum {
+    SUMMARY_MOST_PROCESSES = 1000,
+    SUMMARY_MOST_FINDINGS = 200
+};
+
+typedef struct {
+    char host[64], uuid[96], name[96];
+    int index;       /* on its host */
+    int shown_index; /* in the snapshots, which differs where recordings were merged */
+    bool counts;     /* the subject used it, or is the whole machine */
+    bool shared;     /* others used it at the same time */
+    Value memory_total_bytes, power_limit_watts, energy_joules;
+    Timeline util, memory, power;
+
+    /* As of the previous snapshot. */
+    size_t last_sample;
+    bool was_in_use;
+    Value last_counter, last_watts;
+} GpuSummary;
+
+typedef struct {
+    const GpuSummary *gpu;
+    int pid;
+    double start_ticks;
+    Value rank;
+    char user[64], job[96], command[256];
+    double seconds;
+    size_t last_sample;
+    Timeline sm, memory;
+} ProcessSummary;
+
+typedef struct {
+    FindingKind kind;
+    char message[256], host[64], gpu_uuid[96], job[96]; /* the message is its latest */
+    Value gpu, pid, rank;
+    double first_at, seconds; /* from the start; and for how long it stood */
+} FindingSummary;
+
+/* Starts zeroed but for `subject`. */
+typedef struct {
+    Subject subject;
+    bool is_demo;
+    size_t samples,
+        blind_samples; /* in the latter, the subject's processes could have been hidden */
+    double start_time, seconds, gap_seconds;
+    double bucket_seconds; /* of every timeline */
+    double last_uptime;
+
+    Value memory_peak_bytes;
+    double sm_seconds[101]; /* GPU time at each whole percent of the subject's SM use */
+    double sm_sum;
+
+    ARRAY(GpuSummary *) gpus;
+    ARRAY(ProcessSummary *) processes;
+    size_t
+        processes_left_out; /* the shortest-lived, past the limit; they still count in all totals */
+    ARRAY(FindingSummary) findings;
+    Ledger users, jobs;
+} Summary;
+
+void summary_add(Summary *summary, const Snapshot *snapshot);
+
+/* Call it once, after the last snapshot and after the subject's end is known. */
+void summary_finish(Summary *summary);
+
+void summary_free(Summary *summary);
+
+/* The command's run time, or else the time that the snapshots span. */
+double summary_seconds(const Summary *summary);
+
+/* These three weigh by time, per GPU in use. */
+Value summary_sm_mean(const Summary *summary);
+Value summary_sm_p95(const Summary *summary);
+Value summary_idle_percent(const Summary *summary);
+
+Value summary_energy(const Summary *summary);
+bool summary_energy_shared(const Summary *summary);
+
+/* Whether it could not be seen if the command used a GPU. */
+bool summary_is_blind(const Summary *summary);
+
+/* How many buckets of each timeline the time so far covers. */
+size_t summary_bucket_count(const Summary *summary);

@@ -1,0 +1,142 @@
+/* Closing a summary, and the figures that follow from it. */
+#include "base/format.h"
+#include "model/summary.h"
+
+double summary_seconds(const Summary *summary)
+{
+    return value_known(summary->subject.run_seconds) ? summary->subject.run_seconds.number
+                                                     : summary->seconds;
+}
+
+static double gpu_seconds(const Summary *summary)
+{
+    double total = 0;
+    TABLE_EACH (seconds, summary->sm_seconds)
+        total += *seconds;
+    return total;
+}
+
+static Value per_gpu_second(const Summary *summary, double amount)
+{
+    double total = gpu_seconds(summary);
+    return total > 0 ? value_number(amount / total) : value_unknown(VALUE_STALE);
+}
+
+Value summary_sm_mean(const Summary *summary)
+{
+    return per_gpu_second(summary, summary->sm_sum);
+}
+
+Value summary_idle_percent(const Summary *summary)
+{
+    return per_gpu_second(summary, 100 * summary->sm_seconds[0]);
+}
+
+Value summary_sm_p95(const Summary *summary)
+{
+    double left = 0.95 * gpu_seconds(summary);
+    if (left == 0)
+        return value_unknown(VALUE_STALE);
+    int percent = 0;
+    while (percent < 100 && (left -= summary->sm_seconds[percent]) > 0)
+        percent++;
+    return value_number(percent);
+}
+
+Value summary_energy(const Summary *summary)
+{
+    Value joules = {0};
+    ARRAY_EACH (gpu, summary->gpus)
+        value_accumulate(&joules, (*gpu)->energy_joules);
+    return joules;
+}
+
+bool summary_energy_shared(const Summary *summary)
+{
+    ARRAY_EACH (gpu, summary->gpus)
+        if ((*gpu)->shared)
+            return true;
+    return false;
+}
+
+bool summary_is_blind(const Summary *summary)
+{
+    return summary->subject.kind != SUBJECT_GPUS && !summary->processes.count &&
+           2 * summary->blind_samples >= summary->samples;
+}
+
+static int by_place(const void *first, const void *second)
+{
+    const GpuSummary *a = *(GpuSummary *const *)first;
+    const GpuSummary *b = *(GpuSummary *const *)second;
+    int order = strverscmp(a->host, b->host);
+    return order ? order : COMPARE(a->index, b->index);
+}
+
+/* Ranks in their order, and then the others from the longest-lived. */
+static int by_rank(const void *first, const void *second)
+{
+    const ProcessSummary *a = *(ProcessSummary *const *)first;
+    const ProcessSummary *b = *(ProcessSummary *const *)second;
+    int order = COMPARE(value_known(b->rank), value_known(a->rank));
+    if (!order && value_known(a->rank))
+        order = text_equal(a->job, b->job) ? COMPARE(a->rank.number, b->rank.number)
+                                           : strverscmp(a->job, b->job);
+    if (!order)
+        order = COMPARE(b->seconds, a->seconds);
+    if (!order)
+        order = by_place(&a->gpu, &b->gpu);
+    return order ? order : COMPARE(a->pid, b->pid);
+}
+
+static int by_urgency(const void *first, const void *second)
+{
+    const FindingSummary *a = first;
+    const FindingSummary *b = second;
+    return a->kind != b->kind ? COMPARE(a->kind, b->kind) : COMPARE(a->first_at, b->first_at);
+}
+
+static void note_unused(Summary *summary)
+{
+    FindingSummary *finding = ARRAY_PUSH(summary->findings);
+    if (!finding)
+        return;
+    *finding = (FindingSummary){FINDING_GPU_UNUSED, .seconds = summary_seconds(summary)};
+    text_format(finding->message, sizeof finding->message,
+                "the command did not use a GPU: none of its processes was on one in %zu sample%s",
+                summary->samples, text_plural(summary->samples));
+    if (summary->gpus.count)
+        text_copy(finding->host, sizeof finding->host, summary->gpus.items[0]->host);
+}
+
+void summary_finish(Summary *summary)
+{
+    if (summary->subject.kind == SUBJECT_COMMAND && !summary->processes.count &&
+        !summary_is_blind(summary))
+        note_unused(summary);
+    ARRAY_EACH (gpu, summary->gpus) {
+        if (!(*gpu)->counts) {
+            free(*gpu);
+            *gpu = NULL;
+        }
+    }
+    ARRAY_KEEP(gpu, summary->gpus, *gpu);
+    ARRAY_SORT(summary->gpus, by_place);
+    ARRAY_SORT(summary->processes, by_rank);
+    ARRAY_SORT(summary->findings, by_urgency);
+    ledger_sort(&summary->users);
+    ledger_sort(&summary->jobs);
+}
+
+void summary_free(Summary *summary)
+{
+    ARRAY_EACH (gpu, summary->gpus)
+        free(*gpu);
+    ARRAY_EACH (process, summary->processes)
+        free(*process);
+    ARRAY_FREE(summary->gpus);
+    ARRAY_FREE(summary->processes);
+    ARRAY_FREE(summary->findings);
+    ARRAY_FREE(summary->users.accounts);
+    ARRAY_FREE(summary->jobs.accounts);
+}
