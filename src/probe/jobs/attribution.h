@@ -1,0 +1,50 @@
+/* Decides which job a process belongs to, and its rank there. It reads nothing itself. */
+#pragma once
+
+#include "base/buffer.h"
+#include "model/records.h"
+#include "probe/jobs/cgroup.h"
+#include "probe/jobs/environment.h"
+#include "probe/jobs/launchers.h"
+
+/* What does not change while a process runs one program. */
+typedef struct {
+    Buffer environment;
+    ValueStatus environment_status; /* VALUE_NONE until it has been read */
+    Cgroup cgroup;
+} JobClues;
+
+/* Empty strings and NULLs stand for what is not there. */
+typedef struct {
+    const char *launcher;
+    char job_id[96];
+    char step[64];
+    char task[96];
+    char trial[24];
+    Value rank, local_rank, world_size;
+    bool is_member; /* a rank, worker or kernel, which children fold into; not a mere job shell */
+
+    /* The nearest launcher among the process and its ancestors. */
+    const Launcher *starter;
+    int starter_pid;
+} Attribution;
+
+typedef struct {
+    int pid, ppid;
+    const char *name, *command;
+    const char *folder; /* working folder; needed only where attribution_wants_folder says */
+    const JobClues *clues;
+    const Attribution *parent; /* may be NULL */
+    const char *parent_command;
+} JobSubject;
+
+bool attribution_wants_folder(const char *command);
+void attribution_decide(const JobSubject *subject, Attribution *attribution);
+
+/* Writes the metrics of GROUP_JOBS, with texts borrowed from the other two arguments. */
+void attribution_describe(const Attribution *attribution, const JobClues *clues, Process *process);
+
+void job_clues_free(JobClues *clues);
+
+/* A variable of the subject's environment; NULL when it is unset, empty or unreadable. */
+const char *job_subject_variable(const JobSubject *subject, const char *name);

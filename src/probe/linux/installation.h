@@ -1,0 +1,25 @@
+/* How the driver is installed, as far as files show it without calling the driver. */
+#pragma once
+
+#include "base/common.h"
+
+typedef struct {
+    bool is_wsl;
+    bool in_pid_namespace;
+    char module_version[48]; /* of the loaded kernel module; empty if there is none to be seen */
+    bool module_is_open;
+    int machine_gpu_count; /* that the module drives, whether or not they are ours to use */
+
+    int device_count;    /* of /dev/nvidiaN */
+    bool has_control;    /* /dev/nvidiactl, or WSL's /dev/dxg */
+    bool has_uvm;        /* /dev/nvidia-uvm, which CUDA needs and NVML does not */
+    char forbidden[256]; /* the device files that we may not read and write */
+} Installation;
+
+void installation_inspect(Installation *installation);
+
+/* The version in the name of the file that a library's path leads to; empty if it has none. */
+void installation_library_version(const char *path, char *version, size_t size);
+
+/* Whether a process of that pid is to be seen. */
+bool installation_has_process(int pid);

@@ -1,0 +1,202 @@
+/* The part of NVML's binary interface that warptop uses, in its own declarations, so that building
+ * needs no CUDA toolkit. tests/unit/test_nvml_abi.c compares all of it with NVIDIA's header. */
+#pragma once
+
+#include <stdint.h>
+
+typedef enum {
+    NV_OK = 0,
+    NV_INVALID_ARGUMENT = 2,
+    NV_NOT_SUPPORTED = 3,
+    NV_NO_PERMISSION = 4,
+    NV_NOT_FOUND = 6,
+    NV_BUFFER_TOO_SMALL = 7,
+    NV_DRIVER_NOT_LOADED = 9,
+    NV_TIMEOUT = 10,
+    NV_NO_FUNCTION = 13,
+    NV_GPU_LOST = 15,
+    NV_BLOCKED_BY_OS = 17,
+    NV_DRIVER_MISMATCH = 18,
+    NV_STRUCT_MISMATCH = 25,
+    NV_DEPRECATED = 26,
+    NV_NO_GPU = 28,
+    NV_UNKNOWN = 999,
+} NvResult;
+
+typedef struct NvDeviceOpaque *NvDevice;
+typedef struct NvEventSetOpaque *NvEventSet;
+typedef struct NvGpmSampleOpaque *NvGpmSample;
+
+#define NV_STRUCT_VERSION(Type, version) ((unsigned)sizeof(Type) | (unsigned)(version) << 24)
+#define NV_MEMORY_NOT_AVAILABLE UINT64_MAX
+#define NV_NO_INSTANCE UINT32_MAX
+#define NV_ALL_LINKS UINT32_MAX
+
+enum {
+    NV_TEXT_SIZE = 96, /* holds any name, UUID or version */
+    NV_SENSOR_GPU = 0,
+    NV_THRESHOLD_SLOWDOWN = 1,
+    NV_CLOCK_GRAPHICS = 0,
+    NV_CLOCK_SM = 1,
+    NV_CLOCK_MEMORY = 2,
+    NV_CLOCK_VIDEO = 3,
+    NV_PCIE_TX = 0,
+    NV_PCIE_RX = 1,
+    NV_ECC_CORRECTED = 0,
+    NV_ECC_UNCORRECTED = 1,
+    NV_ECC_VOLATILE = 0,
+    NV_ECC_AGGREGATE = 1,
+    NV_EVENT_XID = 0x8,
+    NV_FIELD_MEMORY_TEMPERATURE = 82,
+    NV_FIELD_NVLINK_TX_KIB = 138,
+    NV_FIELD_NVLINK_RX_KIB = 139,
+    NV_GPM_VERSION = 1,
+    NV_GPM_SM_ACTIVITY = 2,
+    NV_GPM_SM_OCCUPANCY = 3,
+    NV_GPM_TENSOR_ACTIVITY = 5,
+    NV_GPM_DRAM_ACTIVITY = 10,
+    NV_GPM_CAPACITY = 512, /* NVIDIA's array grows with each release; this has room to spare */
+};
+
+typedef struct {
+    char short_bus_id[16];
+    unsigned domain, bus, device, device_id, subsystem_id;
+    char bus_id[32];
+} NvPci;
+
+typedef struct {
+    unsigned gpu, memory;
+} NvUtilization;
+
+/* Also the layout of BAR1 memory. `used` includes what the driver reserves. */
+typedef struct {
+    uint64_t total, free, used;
+} NvMemory;
+
+typedef struct {
+    unsigned version;
+    uint64_t total, reserved, free, used;
+} NvMemoryV2;
+
+typedef struct {
+    unsigned version, sensor;
+    int celsius;
+} NvTemperature;
+
+typedef struct {
+    unsigned pid;
+    uint64_t memory;
+} NvProcessV1;
+
+typedef struct {
+    unsigned pid;
+    uint64_t memory;
+    unsigned gpu_instance, compute_instance;
+} NvProcess;
+
+typedef struct {
+    unsigned pid;
+    uint64_t unix_microseconds;
+    unsigned sm, memory_bus, encoder, decoder;
+} NvProcessSample;
+
+typedef enum {
+    NV_TYPE_DOUBLE,
+    NV_TYPE_UINT,
+    NV_TYPE_ULONG,
+    NV_TYPE_ULONGLONG,
+    NV_TYPE_LONGLONG,
+    NV_TYPE_INT,
+    NV_TYPE_USHORT,
+} NvFieldType;
+
+typedef struct {
+    unsigned id, scope;
+    int64_t timestamp, latency;
+    NvFieldType type;
+    NvResult result;
+    union {
+        double real;
+        uint16_t u16;
+        int32_t i32;
+        uint32_t u32;
+        int64_t i64;
+        uint64_t u64;
+    } value;
+} NvField;
+
+typedef struct {
+    NvDevice device;
+    uint64_t type, data;
+    unsigned gpu_instance, compute_instance;
+} NvEvent;
+
+typedef struct {
+    unsigned version, supported;
+} NvGpmSupport;
+
+typedef struct {
+    unsigned id;
+    NvResult result;
+    double value;
+    char *labels[3];
+} NvGpmMetric;
+
+typedef struct {
+    unsigned version, count;
+    NvGpmSample older, newer;
+    NvGpmMetric metrics[NV_GPM_CAPACITY];
+} NvGpmQuery;
+
+/* Shapes that several functions share. */
+typedef NvResult NvGetNumber(NvDevice, unsigned *);
+typedef NvResult NvGetNumberOf(NvDevice, unsigned which, unsigned *);
+typedef NvResult NvGetTwoNumbers(NvDevice, unsigned *, unsigned *);
+typedef NvResult NvGetWideNumber(NvDevice, uint64_t *);
+typedef NvResult NvGetText(NvDevice, char *, unsigned size);
+typedef NvResult NvGetProcesses(NvDevice, unsigned *count, void *entries);
+
+/* The library's functions. Those that it lacks are NULL, so call them through NV_CALL. */
+typedef struct {
+    NvResult (*init)(void);
+    const char *(*error_text)(NvResult);
+    NvResult (*driver_version)(char *, unsigned size);
+    NvResult (*cuda_version)(int *);
+    NvResult (*device_count)(unsigned *);
+    NvResult (*device_by_index)(unsigned, NvDevice *);
+
+    NvGetText *uuid, *name;
+    NvResult (*pci)(NvDevice, NvPci *);
+    NvResult (*utilization)(NvDevice, NvUtilization *);
+    NvResult (*memory)(NvDevice, NvMemory *);
+    NvResult (*memory_v2)(NvDevice, NvMemoryV2 *);
+    NvResult (*bar1)(NvDevice, NvMemory *);
+    NvResult (*temperature_v)(NvDevice, NvTemperature *);
+    NvResult (*ecc_errors)(NvDevice, unsigned kind, unsigned span, uint64_t *);
+    NvResult (*fields)(NvDevice, int count, NvField *);
+    NvGetNumber *minor_number, *power, *power_limit, *fan, *performance_state, *persistence_mode,
+        *compute_mode, *pcie_generation, *pcie_generation_max, *pcie_width, *pcie_width_max;
+    NvGetNumberOf *temperature, *temperature_threshold, *clock, *clock_max, *pcie_throughput;
+    NvGetTwoNumbers *encoder, *decoder, *mig_mode;
+    NvGetWideNumber *energy, *throttle_reasons;
+
+    NvGetProcesses *compute_processes, *graphics_processes, *mps_processes;
+    NvGetProcesses *compute_processes_v1, *graphics_processes_v1;
+    NvResult (*process_samples)(NvDevice, NvProcessSample *, unsigned *count, uint64_t since);
+
+    NvGetNumber *mig_slot_count, *gpu_instance, *compute_instance;
+    NvResult (*mig_by_slot)(NvDevice, unsigned, NvDevice *);
+
+    NvResult (*event_set_create)(NvEventSet *);
+    NvResult (*event_register)(NvDevice, uint64_t types, NvEventSet);
+    NvResult (*event_wait)(NvEventSet, NvEvent *, unsigned milliseconds);
+
+    NvResult (*gpm_support)(NvDevice, NvGpmSupport *);
+    NvResult (*gpm_sample_create)(NvGpmSample *);
+    NvResult (*gpm_sample_free)(NvGpmSample);
+    NvResult (*gpm_sample)(NvDevice, NvGpmSample);
+    NvResult (*gpm_mig_sample)(NvDevice, unsigned gpu_instance, NvGpmSample);
+    NvResult (*gpm_metrics)(NvGpmQuery *);
+} Nvml;
+
+#define NV_CALL(function, ...) ((function) ? (function)(__VA_ARGS__) : NV_NO_FUNCTION)

@@ -1,0 +1,169 @@
+#include "probe/nvml/gpu.h"
+
+#include "base/clock.h"
+#include "model/snapshot.h"
+#include "probe/nvml/readings.h"
+
+static NvResult read_text(NvGetText *get, NvDevice handle, char text[NV_TEXT_SIZE])
+{
+    NvResult result = NV_CALL(get, handle, text, NV_TEXT_SIZE - 1);
+    if (result != NV_OK)
+        text[0] = '\0';
+    return result;
+}
+
+static Value known_text(const char *text)
+{
+    return text[0] ? value_text(text) : value_unknown(VALUE_STALE);
+}
+
+void nv_gpu_describe_identity(const NvGpu *gpu, Gpu *record)
+{
+    record->index = value_number(gpu->index);
+    if (!atomic_load(&gpu->identified))
+        return;
+    record->uuid = known_text(gpu->identity.uuid);
+    record->name = known_text(gpu->identity.name);
+    record->pci_bus_id = known_text(gpu->identity.bus_id);
+}
+
+/* Returns the code that decides whether the GPU is usable. */
+static NvResult identify(NvGpu *gpu, NvDevice handle)
+{
+    const Nvml *api = gpu->api;
+    NvIdentity found = {0};
+    NvResult result = read_text(api->uuid, handle, found.uuid);
+    if (nv_status(result) == VALUE_STALE)
+        return result;
+    if (atomic_load(&gpu->identified)) /* after a loss, the index may have passed to another GPU */
+        return text_equal(found.uuid, gpu->identity.uuid) ? NV_OK : NV_GPU_LOST;
+
+    read_text(api->name, handle, found.name);
+    NvPci pci = {0};
+    if (NV_CALL(api->pci, handle, &pci) == NV_OK)
+        text_copy_span(found.bus_id, sizeof found.bus_id, (Span){pci.bus_id, sizeof pci.bus_id});
+    gpu->identity = found;
+    atomic_store(&gpu->identified, true);
+    return NV_OK;
+}
+
+static void detach(NvGpu *gpu, GpuState state)
+{
+    gpu->handle = NULL;
+    gpu->clients.count = 0;
+    gpu->rare_lists_read_at = 0;
+    gpu->xid_watch = VALUE_NONE;
+    memset(gpu->read_at, 0, sizeof gpu->read_at);
+    nv_usage_reset(&gpu->usage, VALUE_STALE);
+    nv_mig_clear(&gpu->mig, gpu->api);
+    gpu_mark_unreadable(&gpu->record, state);
+}
+
+static bool attach(NvGpu *gpu)
+{
+    NvDevice handle = NULL;
+    NvResult result = NV_CALL(gpu->api->device_by_index, gpu->index, &handle);
+    if (result == NV_OK)
+        result = identify(gpu, handle);
+    nv_gpu_describe_identity(gpu, &gpu->record);
+    if (result == NV_OK)
+        gpu->handle = handle;
+    else
+        detach(gpu, nv_status(result) == VALUE_DENIED ? GPU_DENIED : GPU_LOST);
+    return result == NV_OK;
+}
+
+static double memory_beyond_clients(const NvGpu *gpu)
+{
+    double rest =
+        value_known(gpu->record.memory_used_bytes) ? gpu->record.memory_used_bytes.number : 0;
+    ARRAY_EACH (client, gpu->clients)
+        rest -= value_known(client->memory) ? client->memory.number : 0;
+    return rest;
+}
+
+/* Graphics and MPS lists are empty on most machines, and the first is slow. While they are empty
+ * they are read every few seconds, or as soon as memory moves that compute does not explain. */
+static bool rare_lists_are_due(NvGpu *gpu, const Demand *demand, double now)
+{
+    double beyond = memory_beyond_clients(gpu);
+    bool moved = fabs(beyond - gpu->memory_beyond_compute) >= MIB;
+    gpu->memory_beyond_compute = beyond;
+
+    bool must_prove_solitude = gpu->clients.count == 1 && gpu->usage.status == VALUE_UNSUPPORTED;
+    return moved || must_prove_solitude || gpu->rare_lists_in_use || gpu->rare_lists_read_at == 0 ||
+           demand_is_due(demand, now - gpu->rare_lists_read_at);
+}
+
+/* Returns false if a list that exists could not be read. */
+static bool read_rare_lists(NvGpu *gpu)
+{
+    static const ClientKind kinds[] = {CLIENT_GRAPHICS, CLIENT_MPS};
+    bool complete = true;
+    TABLE_EACH (kind, kinds) {
+        NvResult result =
+            nv_clients_read(&gpu->clients, gpu->api, gpu->handle, *kind, CLIENT_NO_MIG);
+        complete &= result == NV_OK || nv_status(result) == VALUE_UNSUPPORTED;
+    }
+    gpu->rare_lists_in_use = false;
+    ARRAY_EACH (client, gpu->clients)
+        gpu->rare_lists_in_use |= client->kinds != CLIENT_COMPUTE;
+    return complete;
+}
+
+static void read_processes(NvGpu *gpu, const Demand *demand, double now)
+{
+    Gpu *record = &gpu->record;
+    gpu->clients.count = 0;
+    bool listed = nv_clients_read(&gpu->clients, gpu->api, gpu->handle, CLIENT_COMPUTE,
+                                  CLIENT_NO_MIG) == NV_OK;
+    record->processes_state = value_number(listed ? LIST_OK : LIST_UNAVAILABLE);
+
+    bool partitioned = value_true(record->mig_enabled);
+    if (partitioned)
+        nv_mig_read(&gpu->mig, gpu->api, gpu->handle, demand, &gpu->clients);
+    else
+        nv_mig_clear(&gpu->mig, gpu->api);
+
+    gpu->clients_complete = false;
+    if (rare_lists_are_due(gpu, demand, now)) {
+        gpu->clients_complete = read_rare_lists(gpu) && listed;
+        gpu->rare_lists_read_at = now;
+    }
+
+    if (partitioned || !gpu->clients.count)
+        nv_usage_reset(&gpu->usage, VALUE_UNSUPPORTED);
+    else
+        nv_usage_read(&gpu->usage, gpu->api, gpu->handle, record->util_percent);
+}
+
+void nv_gpu_read(NvGpu *gpu, const Demand *demand, NvEventSet events)
+{
+    if (!gpu->handle && !attach(gpu))
+        return;
+    double now = clock_monotonic();
+    if (!nv_readings_take(gpu, demand, now)) {
+        detach(gpu, GPU_LOST);
+        return;
+    }
+    read_processes(gpu, demand, now);
+
+    if (events && gpu->xid_watch == VALUE_NONE)
+        gpu->xid_watch =
+            nv_status(NV_CALL(gpu->api->event_register, gpu->handle, NV_EVENT_XID, events));
+    gpu->record.state = value_number(GPU_OK);
+    record_fill(&gpu_scope, &gpu->record, VALUE_STALE);
+}
+
+static Value read_traffic(const Nvml *api, NvDevice handle, unsigned direction)
+{
+    unsigned kilobytes_per_second = 0;
+    NvResult result = NV_CALL(api->pcie_throughput, handle, direction, &kilobytes_per_second);
+    return nv_value(result, kilobytes_per_second * 1000.0, 1e12);
+}
+
+void nv_pcie_traffic_read(const Nvml *api, NvDevice handle, Value *rx, Value *tx)
+{
+    *rx = read_traffic(api, handle, NV_PCIE_RX);
+    *tx = read_traffic(api, handle, NV_PCIE_TX);
+}

@@ -1,0 +1,55 @@
+/* Everything that is read from one GPU. One thread at a time may use an NvGpu; any call can hang.
+ */
+#pragma once
+
+#include "model/demand.h"
+#include "model/rate.h"
+#include "probe/nvml/clients.h"
+#include "probe/nvml/gpm.h"
+#include "probe/nvml/mig.h"
+#include "probe/nvml/usage.h"
+
+#include <stdatomic.h>
+
+enum {
+    NV_MOST_READINGS = 40
+};
+
+typedef struct {
+    char uuid[NV_TEXT_SIZE], name[NV_TEXT_SIZE], bus_id[32];
+} NvIdentity;
+
+/* Starts zeroed but for `api` and `index`, and never moves. */
+typedef struct {
+    const Nvml *api;
+    unsigned index;
+    NvDevice handle; /* NULL while the GPU is lost or denied */
+
+    /* Once `identified` is set the identity never changes, so any thread may read it, even while
+     * another is stuck in the driver. */
+    atomic_bool identified;
+    NvIdentity identity;
+
+    Gpu record;
+    NvClientList clients;
+    bool clients_complete; /* every list that the driver has was read in this round */
+    NvUsage usage;
+    NvMig mig;
+    ValueStatus xid_watch; /* VALUE_KNOWN while its Xid events are being delivered */
+
+    /* What one round remembers for the next. Times are monotonic, and 0 means never. */
+    double read_at[NV_MOST_READINGS];
+    double rare_lists_read_at, memory_beyond_compute;
+    bool rare_lists_in_use;
+    Rate nvlink_rx, nvlink_tx;
+    NvGpm gpm;
+} NvGpu;
+
+/* Brings the demanded readings up to date. `events` may be NULL. */
+void nv_gpu_read(NvGpu *gpu, const Demand *demand, NvEventSet events);
+
+/* Writes the index and whatever identity is known. Safe from any thread. */
+void nv_gpu_describe_identity(const NvGpu *gpu, Gpu *record);
+
+/* Takes 40 ms. It needs only a handle, so it can run beside nv_gpu_read. */
+void nv_pcie_traffic_read(const Nvml *api, NvDevice handle, Value *rx, Value *tx);

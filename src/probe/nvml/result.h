@@ -1,0 +1,15 @@
+/* From NVML's return codes to values that carry their status. */
+#pragma once
+
+#include "model/value.h"
+#include "probe/nvml/abi.h"
+
+ValueStatus nv_status(NvResult result);
+
+/* The number if the call worked and it is within 0 to `limit`; anything else there is junk. */
+Value nv_value(NvResult result, double number, double limit);
+
+/* One entry of a batched read, which has its own result and type. */
+Value nv_field_value(NvResult batch_result, const NvField *field, double limit);
+
+#define NV_LARGEST_EXACT 9007199254740992.0

@@ -1,0 +1,26 @@
+/* What a source and its sampler say to each other over their socket.
+ *
+ * The source sends a Demand, and the sampler answers each with one message: a MessageHeader and its
+ * payload. Both ends are the same build on the same machine, and nothing here is ever stored. */
+#pragma once
+
+#include "base/buffer.h"
+#include "model/demand.h"
+#include "model/snapshot.h"
+
+typedef enum {
+    MESSAGE_SNAPSHOT,
+    MESSAGE_STARTING, /* the driver has not finished starting; ask again */
+    MESSAGE_FAILED,   /* the payload is an Error, and the sampler exits */
+} MessageKind;
+
+typedef struct {
+    MessageKind kind;
+    uint32_t payload_size;
+} MessageHeader;
+
+/* Appends the metrics of the snapshot's groups. Jobs and findings are the receiver's to derive. */
+void protocol_write_snapshot(Buffer *payload, const Snapshot *snapshot);
+
+/* Replaces the snapshot's contents, cleaning every text. False if the payload is malformed. */
+bool protocol_read_snapshot(Span payload, Snapshot *snapshot);

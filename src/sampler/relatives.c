@@ -1,0 +1,132 @@
+#include "sampler/relatives.h"
+
+#include "base/clock.h"
+
+#define HOLDER_SCAN_PERIOD 30.0 /* seconds */
+
+static void scan_holders(void *context)
+{
+    Relatives *relatives = context;
+    holders_scan(&relatives->scan, relatives->procfs_root);
+}
+
+void relatives_init(Relatives *relatives, Crew *crew, const char *procfs_root)
+{
+    *relatives = (Relatives){
+        .crew = crew,
+        .scanning = {.run = scan_holders, .context = relatives},
+        .procfs_root = procfs_root,
+    };
+}
+
+void relatives_add_scan(Relatives *relatives, const Demand *demand, bool awaited)
+{
+    double now = clock_monotonic();
+    if (!(demand->groups & GROUP_HOLDERS)) {
+        relatives->scan_asked_at = 0;
+        relatives->scan_done = false;
+    } else if (!relatives->scan_pending && (relatives->scan_asked_at == 0 ||
+                                            now - relatives->scan_asked_at >= HOLDER_SCAN_PERIOD)) {
+        relatives->scan_asked_at = now;
+        relatives->scan_pending = true;
+        crew_add(relatives->crew, &relatives->scanning, awaited);
+    }
+}
+
+static void take_finished_scan(Relatives *relatives)
+{
+    if (!relatives->scan_pending || crew_is_busy(relatives->crew, &relatives->scanning))
+        return;
+    SWAP(relatives->latest, relatives->scan);
+    relatives->scan_pending = false;
+    relatives->scan_done = true;
+}
+
+static const Gpu *gpu_with_minor(const Snapshot *snapshot, int minor)
+{
+    ARRAY_EACH (gpu, snapshot->gpus)
+        if (value_known(gpu->minor_number) && value_int(gpu->minor_number) == minor)
+            return gpu;
+    return NULL;
+}
+
+static void add_holders(Relatives *relatives, Roster *roster, Snapshot *snapshot)
+{
+    take_finished_scan(relatives);
+    if (!relatives->scan_done) {
+        snapshot->host.holders_hidden_count = value_unknown(VALUE_STALE);
+        return;
+    }
+    snapshot->host.holders_hidden_count = value_number(relatives->latest.hidden_count);
+
+    ARRAY_EACH (holder, relatives->latest.holders) {
+        /* CUDA opens every GPU that it can see, but what a listed process holds is accounted for.
+         */
+        const Process *known = snapshot_process(snapshot, value_number(holder->pid));
+        Task *task =
+            known && process_uses_gpu(known) ? NULL : tasks_get(&roster->tasks, holder->pid);
+        if (!task || task->stat.start_ticks != holder->start_ticks)
+            continue;
+
+        Process process = roster_describe(roster, task, snapshot);
+        process.type = value_number(PROCESS_HOLDER);
+        process_forget_gpu_readings(&process, VALUE_UNSUPPORTED);
+        const Gpu *gpu = gpu_with_minor(snapshot, holder->minor);
+        if (gpu) {
+            process.gpu = gpu->index;
+            process.gpu_uuid = gpu->uuid;
+        }
+        if (gpu || !known)
+            ARRAY_ADD(snapshot->processes, process);
+    }
+}
+
+static void add_descendants(Relatives *relatives, Roster *roster, const Demand *demand,
+                            Snapshot *snapshot)
+{
+    Tasks *tasks = &roster->tasks;
+    PidList *family = &relatives->descendants;
+    double age = tasks->now - relatives->descendants_found_at;
+    if (relatives->descendants_found_at == 0 || (age > 0 && demand_is_due(demand, age))) {
+        relatives->descendants_found_at = tasks->now;
+        family->count = 0;
+        ARRAY_EACH (process, snapshot->processes)
+            if (value_true(process->resolved) && !pid_list_has(family, value_int(process->pid)))
+                ARRAY_ADD(*family, value_int(process->pid));
+        descendants_add(family, tasks->procfs);
+    }
+
+    ARRAY_EACH (pid, *family) {
+        Task *task = snapshot_process(snapshot, value_number(*pid)) ? NULL : tasks_get(tasks, *pid);
+        if (task && snapshot_process(snapshot, value_number(task->stat.ppid))) {
+            Process process = roster_describe(roster, task, snapshot);
+            ARRAY_ADD(snapshot->processes, process);
+        }
+    }
+}
+
+static void add_ancestors(Roster *roster, Snapshot *snapshot)
+{
+    ARRAY_EACH (process, snapshot->processes) {
+        Task *task = value_true(process->resolved)
+                         ? tasks_get(&roster->tasks, value_int(process->pid))
+                         : NULL;
+        while (task && (task = tasks_parent(&roster->tasks, task)) &&
+               !snapshot_process(snapshot, value_number(task->pid))) {
+            Process ancestor = roster_describe(roster, task, snapshot);
+            if (!ARRAY_ADD(snapshot->ancestors, ancestor))
+                return;
+        }
+    }
+}
+
+void relatives_describe(Relatives *relatives, Roster *roster, const Demand *demand,
+                        Snapshot *snapshot)
+{
+    if (demand->groups & GROUP_HOLDERS)
+        add_holders(relatives, roster, snapshot);
+    if (demand->groups & GROUP_DESCENDANTS)
+        add_descendants(relatives, roster, demand, snapshot);
+    if (demand->groups & GROUP_ANCESTORS)
+        add_ancestors(roster, snapshot);
+}
