@@ -1,0 +1,45 @@
+/* What the writer and the reader of recordings agree on. docs/recording-format.md is the contract.
+ */
+#pragma once
+
+#include "model/subject.h"
+
+enum {
+    RECORDING_VERSION = 1,
+    RECORDING_LONGEST_LINE = 4 << 20, /* bytes */
+    RECORDING_MOST_IDS = 16384,       /* of one table in one member */
+    RECORDING_GZIP_WINDOW = 15 + 16,  /* zlib's way to ask for a 32 KiB window and gzip's framing */
+};
+
+#define RECORDING_GROUPS                                                                           \
+    (GROUPS_FOR_FINDINGS | GROUP_HOST | GROUP_ENERGY | GROUP_FAN | GROUP_PSTATE | GROUP_GPM |      \
+     GROUP_NVLINK | GROUP_ANCESTORS)
+
+typedef enum {
+    TABLE_HOST,
+    TABLE_GPUS,
+    TABLE_MIGS,
+    TABLE_PROCESSES,
+    TABLE_ANCESTORS,
+    TABLE_FINDINGS,
+    TABLE_COUNT
+} TableId;
+
+typedef struct {
+    const char *name;
+    const Scope *scope;
+    size_t record_size;
+} Table;
+
+extern const Table recording_tables[TABLE_COUNT];
+extern const char *const recording_subject_names[SUBJECT_GPUS + 1];
+
+/* A table's records in a snapshot. */
+const void *recording_table_items(const Snapshot *snapshot, TableId table, size_t *count);
+
+/* Adds a zeroed record, or gives the host. NULL when memory runs out. */
+void *recording_table_push(Snapshot *snapshot, TableId table);
+
+/* The strings that stand for unknown values: "u", "d" and "s". null is a value that does not apply.
+ */
+extern const char *const recording_unknown_marks[VALUE_STATUS_COUNT];

@@ -1,0 +1,290 @@
+#include "codec/recording/lines.h"
+
+#include "base/utf8.h"
+#include "codec/recording/format.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define GZIP_MAGIC "\x1F\x8B\x08"
+
+enum {
+    CHUNK = 32768,
+    MAGIC_SIZE = 3
+};
+
+typedef enum {
+    MEMBER_GOES_ON,
+    MEMBER_ENDED,
+    MEMBER_CUT,
+    MEMBER_DAMAGED
+} MemberState;
+
+static size_t read_chunk(Lines *lines, Buffer *into)
+{
+    char *room = buffer_reserve(into, CHUNK);
+    ssize_t count = room
+                        ? pread(lines->fd, room,
+                                (size_t)CLAMP(lines->size - lines->offset, 0, CHUNK), lines->offset)
+                        : 0;
+    if (count <= 0)
+        return 0;
+    buffer_commit(into, (size_t)count);
+    lines->offset += count;
+    return (size_t)count;
+}
+
+/* A power cut can leave zeros where the last blocks should be. A gzip member ends in at most a few.
+ */
+static off_t size_without_padding(const Lines *lines)
+{
+    enum {
+        BLOCK = 4096,
+        LEAST_PADDING = 16
+    };
+    char block[BLOCK];
+    off_t end = lines->size;
+    for (ssize_t left = 0; !left && end > 0;) {
+        left = (ssize_t)MIN(end, BLOCK);
+        if (pread(lines->fd, block, (size_t)left, end - left) != left)
+            break;
+        for (; left && !block[left - 1]; left--)
+            end--;
+    }
+    return lines->size - end >= LEAST_PADDING ? end : lines->size;
+}
+
+bool lines_open(Lines *lines, const char *path, Error *error)
+{
+    *lines = (Lines){.path = path, .fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
+    struct stat file;
+    if (lines->fd < 0 || fstat(lines->fd, &file) != 0)
+        return error_set(error, ERROR_FAILURE, "cannot read %s: %s", path, strerror(errno));
+    if (!S_ISREG(file.st_mode))
+        return error_set(error, ERROR_FAILURE, "cannot read %s: it is not a regular file", path);
+    lines->size = file.st_size;
+    lines->size = size_without_padding(lines);
+
+    /* A name that ends in .gz speaks for a file whose very first bytes are damaged. */
+    char start[MAGIC_SIZE] = "";
+    bool is_text = pread(lines->fd, start, sizeof start, 0) > 0 && start[0] == '{';
+    const char *extension = strrchr(path, '.');
+    lines->is_gzip = memcmp(start, GZIP_MAGIC, MAGIC_SIZE) == 0 ||
+                     (!is_text && extension && text_equal(extension, ".gz"));
+    return inflateInit2(&lines->inflater, RECORDING_GZIP_WINDOW) == Z_OK ||
+           error_out_of_memory(error);
+}
+
+void lines_close(Lines *lines)
+{
+    if (lines->fd >= 0)
+        close(lines->fd);
+    inflateEnd(&lines->inflater);
+    buffer_free(&lines->input);
+    buffer_free(&lines->raw);
+    buffer_free(&lines->text);
+}
+
+static void restart_inflater(Lines *lines, off_t offset)
+{
+    inflateReset(&lines->inflater);
+    lines->inflater.avail_in = 0;
+    lines->offset = offset;
+}
+
+static MemberState inflate_chunk(Lines *lines)
+{
+    z_stream *inflater = &lines->inflater;
+    if (!inflater->avail_in) {
+        buffer_clear(&lines->input);
+        inflater->avail_in = (uInt)read_chunk(lines, &lines->input);
+        inflater->next_in = (Bytef *)lines->input.data;
+    }
+    inflater->next_out = (Bytef *)buffer_reserve(&lines->raw, CHUNK);
+    inflater->avail_out = CHUNK;
+    if (!inflater->next_out)
+        return MEMBER_DAMAGED;
+    int result = inflate(inflater, Z_NO_FLUSH);
+    buffer_commit(&lines->raw, CHUNK - inflater->avail_out);
+    if (result == Z_STREAM_END)
+        lines->offset -= inflater->avail_in;
+    return result == Z_OK           ? MEMBER_GOES_ON
+           : result == Z_STREAM_END ? MEMBER_ENDED
+           : result == Z_BUF_ERROR  ? MEMBER_CUT
+                                    : MEMBER_DAMAGED;
+}
+
+static MemberState check_member(Lines *lines, off_t start)
+{
+    restart_inflater(lines, start);
+    MemberState state;
+    do {
+        state = inflate_chunk(lines);
+        buffer_clear(&lines->raw);
+    } while (state == MEMBER_GOES_ON);
+    return state;
+}
+
+/* The next place that looks like the start of a member; the file's size if there is none. */
+static off_t find_magic(Lines *lines, off_t from)
+{
+    for (;; from += CHUNK - MAGIC_SIZE) {
+        lines->offset = from;
+        buffer_clear(&lines->input);
+        size_t count = read_chunk(lines, &lines->input);
+        const char *found = count ? memmem(lines->input.data, count, GZIP_MAGIC, MAGIC_SIZE) : NULL;
+        if (found)
+            return from + (found - lines->input.data);
+        if (count < CHUNK)
+            return lines->size;
+    }
+}
+
+/* Damage can also pass for a member that runs to the end of the file, swallowing good ones. */
+static bool is_usable(Lines *lines, off_t start)
+{
+    MemberState state = check_member(lines, start);
+    for (off_t later = start;
+         state == MEMBER_CUT && (later = find_magic(lines, later + 1)) < lines->size;)
+        if (check_member(lines, later) == MEMBER_ENDED)
+            return false;
+    return state != MEMBER_DAMAGED;
+}
+
+/* Returns whether bytes had to be skipped. */
+static bool enter_member(Lines *lines)
+{
+    off_t expected = lines->offset;
+    off_t start = expected;
+    while (start < lines->size && !is_usable(lines, start))
+        start = find_magic(lines, start + 1);
+    restart_inflater(lines, start);
+    lines->in_member = start < lines->size;
+    lines->at_end = !lines->in_member;
+    return start != expected;
+}
+
+static void read_raw(Lines *lines)
+{
+    if (!lines->is_gzip) {
+        lines->at_end = !read_chunk(lines, &lines->raw);
+        return;
+    }
+    if (!lines->in_member && enter_member(lines)) {
+        lines->damaged_members++;
+        buffer_clear(&lines->text);
+    }
+    MemberState state = lines->in_member ? inflate_chunk(lines) : MEMBER_ENDED;
+    lines->in_member = state == MEMBER_GOES_ON;
+    if (state == MEMBER_CUT || state == MEMBER_DAMAGED)
+        lines->at_end = true;
+}
+
+/* Returns the size of the byte order mark. Without one, UTF-16 shows by its zero bytes. */
+static size_t detect_encoding(Lines *lines)
+{
+    const char *bytes = lines->raw.data;
+    bool little = text_starts_with(bytes, "\xFF\xFE");
+    bool big = text_starts_with(bytes, "\xFE\xFF");
+    bool is_long = lines->raw.length >= 4;
+    lines->encoding_known = true;
+    lines->utf16_low_byte = little || (is_long && bytes[0] && !bytes[1] && !bytes[3]) ? 0
+                            : big || (is_long && !bytes[0] && bytes[1] && !bytes[2])  ? 1
+                                                                                      : -1;
+    return little || big ? 2 : text_starts_with(bytes, "\xEF\xBB\xBF") ? 3 : 0;
+}
+
+static void decode_raw(Lines *lines)
+{
+    Buffer *raw = &lines->raw;
+    if (!raw->length)
+        return;
+    size_t at = lines->encoding_known ? 0 : detect_encoding(lines);
+    int low = lines->utf16_low_byte;
+    if (low < 0) {
+        buffer_add(&lines->text, raw->data + at, raw->length - at);
+        at = raw->length;
+    }
+    for (; at + 1 < raw->length;
+         at += 2) { /* surrogates come out as bad bytes, which are cleaned later */
+        const unsigned char *pair = (const unsigned char *)raw->data + at;
+        char bytes[UTF8_MAX_BYTES];
+        buffer_add(&lines->text, bytes,
+                   utf8_write(pair[low] | (uint32_t)pair[1 - low] << 8, bytes));
+    }
+    raw->data[0] = raw->data[at];
+    buffer_truncate(raw, raw->length - at);
+}
+
+static char *find_ending(Lines *lines, size_t from)
+{
+    char *end = lines->text.data + lines->text.length;
+    for (char *cursor = lines->text.data + from; cursor < end; cursor++) {
+        cursor += strcspn(cursor, "\r\n");
+        if (*cursor)
+            return cursor;
+    }
+    return NULL;
+}
+
+/* The ending of the next line, after reading as far as it takes; NULL if the file ends first. */
+static char *read_through_ending(Lines *lines)
+{
+    Buffer *text = &lines->text;
+    char *ending = text->length ? find_ending(lines, lines->consumed) : NULL;
+    while (!ending && !lines->at_end && !text->failed &&
+           text->length - lines->consumed <= RECORDING_LONGEST_LINE) {
+        size_t kept = text->length - lines->consumed;
+        if (lines->consumed)
+            memmove(text->data, text->data + lines->consumed, kept);
+        buffer_truncate(text, kept);
+        lines->consumed = 0;
+        read_raw(lines);
+        size_t searched = text->length;
+        decode_raw(lines);
+        ending = text->length ? find_ending(lines, searched) : NULL;
+    }
+    return ending;
+}
+
+char *lines_next(Lines *lines, Error *error)
+{
+    char *ending = read_through_ending(lines);
+    Buffer *text = &lines->text;
+    if (ending && lines->after_return && *ending == '\n' &&
+        ending == text->data + lines->consumed) {
+        lines->consumed++;
+        ending = read_through_ending(lines);
+    }
+    size_t length = (ending ? (size_t)(ending - text->data) : text->length) - lines->consumed;
+    if (length > RECORDING_LONGEST_LINE || text->failed) {
+        error_set(
+            error, ERROR_FAILURE,
+            "%s, line %zu: it is longer than the limit of %d MiB, so this is no recording or log",
+            lines->path, lines->number + 1, RECORDING_LONGEST_LINE >> 20);
+        return NULL;
+    }
+    if (!ending && !length)
+        return NULL;
+
+    char *line = text->data + lines->consumed;
+    lines->after_return = ending && *ending == '\r';
+    lines->lacks_newline = !ending;
+    lines->consumed += length + (ending != NULL);
+    lines->number++;
+    line[length] = '\0';
+    return line;
+}
+
+void lines_seek(Lines *lines, off_t offset)
+{
+    buffer_clear(&lines->raw);
+    buffer_clear(&lines->text);
+    lines->consumed = lines->number = 0;
+    lines->in_member = lines->at_end = lines->after_return = lines->encoding_known = false;
+    lines->offset = lines->is_gzip ? offset : 0;
+    if (lines->offset)
+        enter_member(lines);
+}

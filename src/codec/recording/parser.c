@@ -1,0 +1,192 @@
+#include "codec/recording/parser.h"
+
+#include "base/utf8.h"
+#include "codec/recording/sample.h"
+
+#include <jansson.h>
+#include <time.h>
+
+bool recording_is_header(const char *line)
+{
+    return *line == '{' && strstr(line, "\"warptop_recording\"");
+}
+
+void recording_parser_reset(RecordingParser *parser)
+{
+    TABLE_EACH (table, parser->tables) {
+        ARRAY_EACH (record, table->described)
+            free(*record);
+        ARRAY_FREE(table->described);
+        ARRAY_FREE(table->columns);
+    }
+    snapshot_free(&parser->texts);
+    parser->has_header = false;
+}
+
+static const char *text_at(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+static int position_of(const char *name, const char *const *names, size_t count)
+{
+    for (size_t i = 0; name && i < count; i++)
+        if (names[i] && text_equal(names[i], name))
+            return (int)i;
+    return -1;
+}
+
+static const Metric *column_named(const Scope *scope, const char *key)
+{
+    METRIC_EACH (metric, scope)
+        if (key && text_equal(metric->key, key) && metric->unit != UNIT_TEXT)
+            return metric;
+    return NULL;
+}
+
+static Parsed take_header(RecordingParser *parser, const json_t *line)
+{
+    json_int_t version = json_integer_value(json_object_get(line, "warptop_recording"));
+    double interval = json_number_value(json_object_get(line, "interval"));
+    recording_parser_reset(parser);
+    if (version > RECORDING_VERSION)
+        return PARSED_TOO_NEW;
+    if (version < 1 || interval < 1e-3 || interval > 1e9)
+        return PARSED_GARBAGE;
+
+    Subject *subject = &parser->subject;
+    const char *command = text_at(line, "command");
+    int kind = position_of(text_at(line, "subject"), recording_subject_names,
+                           COUNT_OF(recording_subject_names));
+    subject->kind = kind < 0 ? SUBJECT_SELECTION : (SubjectKind)kind;
+    subject->interval = interval;
+    subject->is_rank = json_is_true(json_object_get(line, "is_rank"));
+    utf8_clean(subject->command, sizeof subject->command, command, strlen(command));
+    parser->origin = text_equal(text_at(line, "source"), origin_name(ORIGIN_DEMO))
+                         ? ORIGIN_DEMO
+                         : ORIGIN_RECORDING;
+    parser->member_start = json_number_value(json_object_get(line, "start"));
+    parser->has_header = true;
+    parser->ended = false;
+
+    for (TableId id = 0; id < TABLE_COUNT; id++) {
+        size_t i;
+        json_t *key;
+        json_array_foreach (
+            json_object_get(json_object_get(line, "columns"), recording_tables[id].name), i, key)
+            ARRAY_ADD(parser->tables[id].columns,
+                      column_named(recording_tables[id].scope, json_string_value(key)));
+    }
+    return PARSED_OTHER;
+}
+
+static double parse_timestamp(const char *text)
+{
+    struct tm utc = {0};
+    const char *rest = text ? strptime(text, "%Y-%m-%dT%H:%M:%S", &utc) : NULL;
+    return rest ? (double)timegm(&utc) + (*rest == '.' ? strtod(rest, NULL) : 0) : NAN;
+}
+
+static double parse_flags(const Unit *unit, const json_t *names)
+{
+    uint64_t flags = 0;
+    size_t i;
+    json_t *name;
+    json_array_foreach (names, i, name) {
+        int bit = position_of(json_string_value(name), unit->names, unit->name_count);
+        flags |= UINT64_C(1) << (bit < 0 ? (int)unit->name_count : bit);
+    }
+    return json_is_array(names) ? (double)flags : NAN;
+}
+
+static Value parse_fact(RecordingParser *parser, const Metric *metric, const json_t *json)
+{
+    const Unit *unit = unit_get(metric->unit);
+    const char *text = json_string_value(json);
+    switch (unit->type) {
+    case TYPE_TEXT:
+        return text ? snapshot_text(&parser->texts, span_of(text)) : value_unknown(VALUE_STALE);
+    case TYPE_BOOLEAN:
+        return value_number(json_is_true(json));
+    case TYPE_TIME:
+        return sample_checked(metric, parse_timestamp(text));
+    case TYPE_CHOICE:
+        return sample_checked(metric, position_of(text, unit->names, unit->name_count));
+    case TYPE_FLAGS:
+        return sample_checked(metric, parse_flags(unit, json));
+    default:
+        return sample_checked(metric, json_is_number(json) ? json_number_value(json) : NAN);
+    }
+}
+
+static void fill_record(RecordingParser *parser, const Scope *scope, void *record,
+                        const json_t *line)
+{
+    METRIC_EACH (metric, scope) {
+        const json_t *json = json_object_get(line, metric->key);
+        const char *reason = text_at(json_object_get(line, "unknown"), metric->key);
+        if (json && !json_is_null(json))
+            metric_set(metric, record, parse_fact(parser, metric, json));
+        else if (*reason) /* the marks are the reasons' initials */
+            metric_set(metric, record, value_unknown(sample_status_of(*reason)));
+    }
+}
+
+static Parsed take_description(RecordingParser *parser, const json_t *line)
+{
+    json_int_t number = json_integer_value(json_object_get(line, "id"));
+    if (number < 0 || number >= RECORDING_MOST_IDS)
+        return PARSED_GARBAGE;
+    for (TableId id = 0; id < TABLE_COUNT; id++) {
+        TableParser *table = &parser->tables[id];
+        if (!text_equal(text_at(line, "describe"), recording_tables[id].name))
+            continue;
+        while (table->described.count <= (size_t)number)
+            if (!ARRAY_PUSH(table->described))
+                return PARSED_GARBAGE;
+        free(table->described.items[number]);
+        void *record = table->described.items[number] = calloc(1, recording_tables[id].record_size);
+        if (record)
+            fill_record(parser, recording_tables[id].scope, record, line);
+    }
+    return PARSED_OTHER;
+}
+
+static Value number_at(const json_t *line, const char *key)
+{
+    double number = json_is_number(json_object_get(line, key))
+                        ? json_number_value(json_object_get(line, key))
+                        : NAN;
+    return number >= 0 && number < 1e9 ? value_number(number) : (Value){0};
+}
+
+static Parsed take_sample(const RecordingParser *parser, const char *line, Snapshot *snapshot)
+{
+    return parser->has_header && sample_parse(parser, line, snapshot) ? PARSED_SAMPLE
+                                                                      : PARSED_GARBAGE;
+}
+
+/* Nearly every line is a sample, which has a parser of its own for speed. */
+Parsed recording_parse_line(RecordingParser *parser, const char *line, Snapshot *snapshot)
+{
+    if (text_starts_with(line, "{\"time\""))
+        return take_sample(parser, line, snapshot);
+
+    json_t *json = json_loads(line, 0, NULL);
+    Parsed result = json_is_object(json) ? PARSED_OTHER : PARSED_GARBAGE;
+    if (json_object_get(json, "warptop_recording")) {
+        result = take_header(parser, json);
+    } else if (json_object_get(json, "describe") && parser->has_header) {
+        result = take_description(parser, json);
+    } else if (json_object_get(json,
+                               "uptime")) { /* a sample whose keys another tool has reordered */
+        result = take_sample(parser, line, snapshot);
+    } else if (json_object_get(json, "end")) {
+        parser->ended = true;
+        parser->subject.exit_code = number_at(json, "exit_code");
+        parser->subject.run_seconds = number_at(json, "seconds");
+    }
+    json_decref(json);
+    return result;
+}

@@ -1,0 +1,7 @@
+/* A finished summary as the JSON that docs/recording.md describes. */
+#pragma once
+
+#include "base/buffer.h"
+#include "model/summary.h"
+
+void summary_json_write(Buffer *out, const Summary *summary);

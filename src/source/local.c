@@ -1,0 +1,211 @@
+/* This machine, as seen by a sampler process that is never waited on without a deadline. */
+#include "base/child.h"
+#include "base/clock.h"
+#include "base/io.h"
+#include "probe/linux/control.h"
+#include "sampler/protocol.h"
+#include "sampler/sampler.h"
+#include "source/source.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <unistd.h>
+
+/* In seconds. */
+#define ANSWER_GRACE 1.5 /* for reading /proc, after the sampler's own patience has run out */
+#define LEAST_PATIENCE 0.3
+#define RESTART_DELAY 1.0
+
+typedef struct {
+    Source source;
+    Child sampler;
+    bool asked; /* a demand is unanswered */
+    double start_patience;
+    double answer_by, start_by, restart_at;
+    Buffer inbox;
+    Buffer last;   /* the latest snapshot's payload, which stands in while the sampler is silent */
+    Error trouble; /* why there is no sampler, while there is none */
+    char driver_version[96];
+} Local;
+
+static void run_sampler(int socket, const void *unused)
+{
+    (void)unused;
+    sampler_run(socket);
+}
+
+static bool start_sampler(Local *local, Error *error)
+{
+    int failure = child_start(&local->sampler, run_sampler, NULL);
+    local->source.fd = failure ? -1 : local->sampler.socket;
+    return !failure ||
+           error_set(error, ERROR_FAILURE, "cannot start the sampler: %s", strerror(failure));
+}
+
+static void ask(Local *local, double now)
+{
+    Demand demand = local->source.demand;
+    demand.seconds_left = local->start_by - now;
+    if (!local->last.length)
+        demand.patience = MIN(demand.patience, MAX(demand.seconds_left, LEAST_PATIENCE));
+    local->asked = true;
+    local->answer_by = now + demand.patience + ANSWER_GRACE;
+    io_send_all(local->sampler.socket, &demand, sizeof demand); /* a death shows when reading */
+}
+
+static SourceEvent stand_in(Local *local, Snapshot *snapshot, const char *reason)
+{
+    if (!protocol_read_snapshot((Span){local->last.data, local->last.length}, snapshot)) {
+        char name[256] = "";
+        gethostname(name, sizeof name - 1);
+        snapshot_clear(snapshot);
+        snapshot->groups = local->source.demand.groups | GROUP_CORE;
+        record_fill(&host_scope, &snapshot->host, VALUE_STALE);
+        snapshot->host.name = snapshot_text(snapshot, span_of(name));
+    }
+    snapshot->time = clock_unix();
+    snapshot->uptime = clock_monotonic();
+    snapshot_mark_stale(snapshot, reason);
+    return SOURCE_SNAPSHOT;
+}
+
+/* Trouble before the first snapshot is final. Later it may pass, so the source keeps trying. */
+static SourceEvent lose_sampler(Local *local, Snapshot *snapshot, Error *error)
+{
+    child_stop(&local->sampler);
+    local->source.fd = -1;
+    local->asked = false;
+    local->start_by = 0; /* readings are stale already, and stay so while another starts */
+    local->restart_at = clock_monotonic() + RESTART_DELAY;
+    buffer_clear(&local->inbox);
+    if (local->last.length)
+        return stand_in(local, snapshot, local->trouble.message);
+    *error = local->trouble;
+    return SOURCE_FAILED;
+}
+
+static SourceEvent take_message(Local *local, MessageKind kind, Span payload, Snapshot *snapshot,
+                                Error *error)
+{
+    double now = clock_monotonic();
+    local->asked = false;
+    if (kind == MESSAGE_STARTING) {
+        ask(local, now);
+        if (now < local->start_by || now < local->source.due_at)
+            return SOURCE_STARTING;
+        source_advance(&local->source, now);
+        return stand_in(local, snapshot, "the driver has not finished starting");
+    }
+    if (kind == MESSAGE_SNAPSHOT && protocol_read_snapshot(payload, snapshot)) {
+        local->start_by = local->source.due_at + local->start_patience; /* should a GPU wake */
+        buffer_clear(&local->last);
+        buffer_add(&local->last, payload.start, payload.length);
+        text_copy(local->driver_version, sizeof local->driver_version,
+                  value_text_or(snapshot->host.driver_version, ""));
+        if (local->source.due_at < now + local->source.demand.interval / 10)
+            local->source.due_at = now + local->source.demand.interval; /* it was a slow one */
+        return SOURCE_SNAPSHOT;
+    }
+
+    if (kind == MESSAGE_FAILED && payload.length == sizeof local->trouble)
+        memcpy(&local->trouble, payload.start, payload.length);
+    else
+        error_set(&local->trouble, ERROR_FAILURE, "the sampler sent a malformed message");
+    return lose_sampler(local, snapshot, error);
+}
+
+static SourceEvent receive(Local *local, Snapshot *snapshot, Error *error)
+{
+    Buffer *inbox = &local->inbox;
+    MessageHeader header = {0};
+    for (;;) {
+        if (inbox->length >= sizeof header) {
+            memcpy(&header, inbox->data, sizeof header);
+            if (inbox->length - sizeof header >= header.payload_size)
+                break;
+        }
+        int failure = io_read_more(local->sampler.socket, inbox);
+        if (failure == EAGAIN || failure == EINTR)
+            return SOURCE_WAITING;
+        if (failure) {
+            error_set(&local->trouble, ERROR_NO_GPU,
+                      "the sampler process was killed, or the driver library crashed in it");
+            return lose_sampler(local, snapshot, error);
+        }
+    }
+    Span payload = {inbox->data + sizeof header, header.payload_size};
+    SourceEvent event = take_message(local, header.kind, payload, snapshot, error);
+    buffer_clear(inbox);
+    return event;
+}
+
+/* Does what the clock calls for: the next demand, or a stand-in for an answer that is overdue. */
+static SourceEvent keep_time(Local *local, Snapshot *snapshot)
+{
+    Source *source = &local->source;
+    double now = clock_monotonic();
+    if (now < source->due_at || (local->asked && now < local->answer_by))
+        return SOURCE_WAITING;
+    source_advance(source, now);
+    if (local->asked)
+        return stand_in(local, snapshot, "the sampler is stuck in the kernel");
+
+    /* One that cannot die is not replaced, so that they never pile up. */
+    if (source->fd < 0 && !(now >= local->restart_at && child_reap(&local->sampler) &&
+                            start_sampler(local, &local->trouble)))
+        return stand_in(local, snapshot, local->trouble.message);
+    ask(local, now);
+    return SOURCE_WAITING;
+}
+
+static SourceEvent step(Source *source, Snapshot *snapshot, Error *error)
+{
+    Local *local = (Local *)source;
+    SourceEvent event = source->fd >= 0 ? receive(local, snapshot, error) : SOURCE_WAITING;
+    if (event == SOURCE_WAITING)
+        event = keep_time(local, snapshot);
+    source->wake_at = local->asked ? MAX(local->answer_by, source->due_at) : source->due_at;
+    return event;
+}
+
+static bool send_signal(Source *source, const Process *process, int signal, Error *error)
+{
+    const char *root = sampler_procfs_root(((Local *)source)->driver_version);
+    return control_send_signal(root, process, signal, error);
+}
+
+static bool read_environment(Source *source, const Process *process, Buffer *entries, Error *error)
+{
+    const char *root = sampler_procfs_root(((Local *)source)->driver_version);
+    return control_read_environment(root, process, entries, error);
+}
+
+static void close_local(Source *source)
+{
+    Local *local = (Local *)source;
+    child_stop(&local->sampler);
+    buffer_free(&local->inbox);
+    buffer_free(&local->last);
+    free(local);
+}
+
+Source *source_open_local(Demand demand, double start_patience, Error *error)
+{
+    static const SourceMethods methods = {step, close_local, send_signal, read_environment};
+    Local *local = calloc(1, sizeof *local);
+    if (!local) {
+        error_out_of_memory(error);
+        return NULL;
+    }
+    local->source = (Source){.methods = &methods, .demand = demand};
+    local->start_patience = start_patience;
+    local->start_by = clock_monotonic() + start_patience;
+    source_hurry(&local->source);
+    if (!start_sampler(local, error)) {
+        free(local);
+        return NULL;
+    }
+    source_advance(&local->source, clock_monotonic());
+    ask(local, clock_monotonic()); /* so that the driver starts while the caller gets ready */
+    return &local->source;
+}

@@ -1,0 +1,288 @@
+#include "source/playback.h"
+
+#include "model/findings/analyst.h"
+#include "model/jobs.h"
+#include "model/merge.h"
+
+#include <sys/stat.h>
+
+/* In intervals. */
+#define SAME_MOMENT 0.9
+#define STILL_STANDS 2.0 /* a file's previous sample, for a moment in which it has none */
+
+#define CLOCK_STEP 0.5 /* seconds by which the two clocks must disagree */
+
+typedef struct {
+    const char *path;
+    double first_time, bytes;
+    Reader *reader; /* NULL before its turn and after its end */
+    bool is_done;
+    Snapshot current, next; /* `current` has no groups until there is one */
+} Reel;
+
+struct Playback {
+    ReaderOptions options;
+    Reel *reels; /* by their first times */
+    size_t count;
+    Subject subject;
+    double seek_time; /* Unix time that files are opened at */
+    bool has_begun, lacks_an_end;
+    bool clock_was_set; /* so that a position cannot be found by the wall clock */
+    double last_time, position;
+    Merger merger;
+    Analyst analyst;
+};
+
+static void stop_reel(Reel *reel)
+{
+    if (reel->reader)
+        reader_close(reel->reader);
+    reel->reader = NULL;
+    snapshot_free(&reel->current);
+    snapshot_free(&reel->next);
+}
+
+/* The job failed if any rank did, and lasted as long as the longest. */
+static void take_subject(Subject *whole, const Subject *part)
+{
+    if (whole->interval == 0)
+        *whole = *part;
+    whole->interval = MIN(whole->interval, part->interval);
+    whole->is_rank &= part->is_rank;
+    if (whole->kind != part->kind)
+        whole->kind = SUBJECT_MACHINE;
+    if (value_known(part->exit_code) && value_int(whole->exit_code) <= 0)
+        whole->exit_code = part->exit_code;
+    if (value_known(part->run_seconds) &&
+        !(part->run_seconds.number < value_or_nan(whole->run_seconds)))
+        whole->run_seconds = part->run_seconds;
+}
+
+static int by_first_time(const void *first, const void *second)
+{
+    const Reel *a = first;
+    const Reel *b = second;
+    return a->first_time != b->first_time ? COMPARE(a->first_time, b->first_time)
+                                          : strverscmp(a->path, b->path);
+}
+
+/* Warnings wait for the real reading, so that each comes once. */
+static bool inspect(Playback *playback, Reel *reel, Snapshot *first_seen, Error *error)
+{
+    struct stat file;
+    if (playback->count > 1 && stat(reel->path, &file) == 0 && S_ISREG(file.st_mode) &&
+        !file.st_size) {
+        char message[1024];
+        text_format(message, sizeof message, "%s is empty, as when its writer was killed at once",
+                    reel->path);
+        playback->options.warn(message);
+        *reel = (Reel){reel->path, INFINITY, .is_done = true};
+        return playback->lacks_an_end = true;
+    }
+    ReaderOptions quiet = {.log_interval = playback->options.log_interval};
+    Reader *reader = reader_open(reel->path, &quiet, error);
+    if (!reader)
+        return false;
+    bool has_samples = reader_next(reader, &reel->next, error);
+    reel->first_time = has_samples ? reel->next.time : INFINITY;
+    reel->bytes = reader_bytes(reader);
+    take_subject(&playback->subject, reader_subject(reader));
+    if (reader_is_log(reader) && playback->count > 1 && !error->kind)
+        error_set(error, ERROR_USAGE,
+                  "%s is a log of nvidia-smi's, which names no host; give it alone", reel->path);
+    reader_close(reader);
+
+    if (has_samples && !first_seen->groups)
+        SWAP(*first_seen, reel->next);
+    else if (has_samples)
+        playback->merger.spans_hosts |=
+            !value_same_text(first_seen->host.name, reel->next.host.name);
+    stop_reel(reel);
+    return !error->kind;
+}
+
+Playback *playback_open(char *const *paths, size_t count, ReaderOptions options, Error *error)
+{
+    Playback *playback = calloc(1, sizeof *playback);
+    Reel *reels = calloc(count, sizeof *reels);
+    if (!playback || !reels) {
+        free(playback);
+        free(reels);
+        error_out_of_memory(error);
+        return NULL;
+    }
+    *playback = (Playback){options, reels, count, .analyst.window = ANALYST_UNLIMITED};
+
+    Snapshot first_seen = {0};
+    bool ok = true;
+    for (size_t i = 0; i < count && ok; i++) {
+        reels[i].path = paths[i];
+        ok = inspect(playback, &reels[i], &first_seen, error);
+    }
+    snapshot_free(&first_seen);
+    if (ok && playback->subject.interval == 0)
+        ok = error_set(error, ERROR_FAILURE, "all the files are empty");
+    if (!ok) {
+        playback_close(playback);
+        return NULL;
+    }
+    qsort(reels, count, sizeof *reels, by_first_time);
+    return playback;
+}
+
+#define EACH_REEL(reel, playback)                                                                  \
+    for (Reel *reel = (playback)->reels; reel < (playback)->reels + (playback)->count; reel++)
+
+void playback_close(Playback *playback)
+{
+    EACH_REEL (reel, playback)
+        stop_reel(reel);
+    ARRAY_FREE(playback->merger.gpus);
+    analyst_free(&playback->analyst);
+    free(playback->reels);
+    free(playback);
+}
+
+static void read_ahead(Playback *playback, Reel *reel, Error *error)
+{
+    if (reader_next(reel->reader, &reel->next, error))
+        return;
+    const Subject *ended = reader_subject(reel->reader);
+    take_subject(&playback->subject, ended);
+    playback->lacks_an_end |= !value_known(ended->exit_code);
+    if (playback->lacks_an_end && value_int(playback->subject.exit_code) == 0)
+        playback->subject.exit_code = (Value){0}; /* a rank that was killed did not succeed */
+    reader_close(reel->reader);
+    reel->reader = NULL;
+    reel->is_done = true;
+}
+
+/* Opens the files whose turn has come, and returns the one whose next sample is the earliest. */
+static Reel *find_leader(Playback *playback, Error *error)
+{
+    Reel *leader = NULL;
+    EACH_REEL (reel, playback) {
+        if (reel->is_done) {
+            stop_reel(reel);
+            continue;
+        }
+        if (!reel->reader) {
+            if (leader &&
+                reel->first_time >= leader->next.time + SAME_MOMENT * playback->subject.interval)
+                break;
+            if (!(reel->reader = reader_open(reel->path, &playback->options, error)))
+                return NULL;
+            if (playback->seek_time > reel->first_time)
+                reader_seek(reel->reader, playback->seek_time);
+            read_ahead(playback, reel, error);
+        }
+        if (!reel->is_done && (!leader || reel->next.time < leader->next.time))
+            leader = reel;
+    }
+    return leader;
+}
+
+/* The wall clock lines files up, but where it was set, a file's own steady clock says what passed.
+ */
+static void move_position(Playback *playback, const Reel *leader)
+{
+    const Snapshot *next = &leader->next;
+    double elapsed = next->time - playback->last_time;
+    double own_elapsed = next->uptime - leader->current.uptime;
+    bool was_set = fabs(next->time - leader->current.time - own_elapsed) > CLOCK_STEP;
+    playback->clock_was_set |= leader->current.groups && was_set;
+    if (leader->current.groups && (was_set || playback->count == 1))
+        elapsed = own_elapsed;
+    if (!playback->has_begun)
+        elapsed = next->time - playback_start_time(playback);
+    playback->position += MAX(elapsed, 0);
+    playback->last_time = next->time;
+    playback->has_begun = true;
+}
+
+/* A recording brings its findings. A log has none, and one rank's file cannot show a straggler. */
+static void add_findings(Playback *playback, Snapshot *snapshot, size_t parts)
+{
+    bool is_log = playback->subject.kind == SUBJECT_GPUS;
+    if (parts == 1 && !is_log) {
+        jobs_derive(snapshot);
+        return;
+    }
+    if (playback->subject.is_rank)
+        merge_ranks_into_one_job(snapshot);
+    __typeof__(snapshot->findings) recorded = {0};
+    SWAP(recorded, snapshot->findings);
+    analyst_examine(&playback->analyst, snapshot);
+    ARRAY_KEEP(finding, snapshot->findings,
+               is_log || value_int(finding->kind) == FINDING_STRAGGLER);
+    ARRAY_EACH (finding, recorded)
+        if (!snapshot_repeats_finding(snapshot, finding))
+            ARRAY_ADD(snapshot->findings, *finding);
+    ARRAY_FREE(recorded);
+}
+
+bool playback_next(Playback *playback, Snapshot *snapshot, Error *error)
+{
+    Reel *leader = find_leader(playback, error);
+    if (!leader || error->kind)
+        return false;
+    move_position(playback, leader);
+
+    double moment = leader->next.time;
+    double interval = playback->subject.interval;
+    size_t parts = 0;
+    snapshot_clear(snapshot);
+    for (size_t i = 0; i < playback->count;
+         i++) { /* the leader first, as its readings are the moment's */
+        Reel *reel = &playback->reels[((size_t)(leader - playback->reels) + i) % playback->count];
+        if (!reel->reader)
+            continue;
+        bool is_due = reel->next.time < moment + SAME_MOMENT * interval;
+        if (is_due) {
+            SWAP(reel->current, reel->next);
+            read_ahead(playback, reel, error);
+        }
+        if (is_due || (reel->current.groups &&
+                       moment - reel->current.time < STILL_STANDS * reel->current.interval)) {
+            merger_add(&playback->merger, snapshot, &reel->current);
+            parts++;
+        }
+    }
+    snapshot->uptime = playback->position;
+    add_findings(playback, snapshot, parts);
+    return !error->kind;
+}
+
+void playback_seek(Playback *playback, double seconds)
+{
+    EACH_REEL (reel, playback) {
+        stop_reel(reel);
+        reel->is_done = reel->bytes == 0;
+    }
+    analyst_free(&playback->analyst);
+    playback->analyst = (Analyst){.window = ANALYST_UNLIMITED};
+    playback->seek_time = playback->clock_was_set ? 0 : playback_start_time(playback) + seconds;
+    playback->has_begun = false;
+    playback->position = 0;
+}
+
+const Subject *playback_subject(const Playback *playback)
+{
+    return &playback->subject;
+}
+
+double playback_start_time(const Playback *playback)
+{
+    return playback->reels[0].first_time;
+}
+
+double playback_share_done(const Playback *playback)
+{
+    double done = 0;
+    double all = 0;
+    EACH_REEL (reel, playback) {
+        all += reel->bytes;
+        done += reel->is_done ? reel->bytes : reel->reader ? reader_bytes_done(reel->reader) : 0;
+    }
+    return all > 0 ? done / all : 1;
+}
