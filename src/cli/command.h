@@ -1,0 +1,46 @@
+/* The commands. Each has a file of its own, and a row in main.c. */
+#pragma once
+
+#include "cli/options.h"
+#include "source/monitor.h"
+
+#include <signal.h>
+
+typedef enum {
+    OPERANDS_NONE,
+    OPERANDS_FILES,
+    OPERANDS_COMMAND
+} Operands;
+
+typedef struct {
+    const char *name; /* empty for the live view */
+    const char *summary;
+    OptionSet options;
+    Operands operands;    /* of which it needs at least one */
+    const char *operand;  /* the words that one optional operand may be, with | between; or NULL */
+    const char *examples; /* lines of a command, two spaces or more, and what it does */
+
+    /* Returns the exit code. An error with a message is printed for it. */
+    ErrorKind (*run)(const Options *options, Error *error);
+} Command;
+
+extern const Command top_command, status_command, ps_command, jobs_command, stream_command,
+    doctor_command, pick_command, fields_command, completions_command, run_command, record_command,
+    replay_command, report_command, export_command;
+
+/* Ends in NULL. The live view comes first. */
+extern const Command *const commands[];
+
+static inline OptionSet command_options(const Command *command)
+{
+    return command->options | OPT(HELP) | OPT(VERSION);
+}
+
+void command_write_help(Buffer *out, const Command *command);
+
+/* Shows the live view over a monitor. False, having done nothing, if there is no terminal for it.
+ */
+bool top_show(Monitor *monitor, const Options *options, Error *error);
+
+/* Those that main ignores but its parent did not, which a command that we run must get back. */
+extern sigset_t signals_ignored_by_us;

@@ -1,0 +1,186 @@
+#include "cli/command.h"
+#include "cli/output.h"
+#include "cli/session.h"
+#include "codec/json.h"
+#include "doctor/diagnosis.h"
+#include "view/table/cells.h"
+
+#define PROCESS_WINDOW 2.0 /* seconds */
+#define CUDA_PATIENCE 30.0
+
+enum {
+    MESSAGE_COLUMN = 22
+};
+
+static const char *const verdict_names[] = {"ok", "warning", "problem"};
+
+static void write_json(Buffer *text, const Diagnosis *diagnosis, bool is_demo)
+{
+    json_open(text, '{');
+    json_key(text, "schema");
+    json_number(text, SNAPSHOT_SCHEMA, 0);
+    json_pair(text, "source", origin_name(is_demo ? ORIGIN_DEMO : ORIGIN_LIVE));
+    json_key(text, "ok");
+    json_bool(text, diagnosis_worst(diagnosis) != VERDICT_PROBLEM);
+    json_field(text, "computing", UNIT_BOOLEAN, diagnosis->computing);
+
+    json_key(text, "checks");
+    json_open(text, '[');
+    ARRAY_EACH (check, diagnosis->checks) {
+        json_open(text, '{');
+        json_pair(text, "name", check->name);
+        json_pair(text, "verdict", verdict_names[check->verdict]);
+        json_pair(text, "message", check->message);
+        json_pair(text, "cure", check->cure);
+        json_close(text, '}');
+    }
+    json_close(text, ']');
+
+    json_key(text, "cuda_devices");
+    if (diagnosis->cuda_answered) {
+        json_open(text, '[');
+        ARRAY_EACH (device, diagnosis->cuda_devices) {
+            json_open(text, '{');
+            json_key(text, "ordinal");
+            json_number(text, (double)(device - diagnosis->cuda_devices.items), 0);
+            json_field(text, "gpu", UNIT_ID, device->gpu);
+            json_pair(text, "uuid", value_text_or(device->uuid, NULL));
+            json_pair(text, "name", value_text_or(device->name, NULL));
+            json_close(text, '}');
+        }
+        json_close(text, ']');
+    } else {
+        json_text(text, NULL);
+    }
+    json_close(text, '}');
+    buffer_add_char(text, '\n');
+}
+
+static Line *add_indented(Page *page)
+{
+    Line *line = page_add(page);
+    line_pad(line, MESSAGE_COLUMN);
+    return line;
+}
+
+static void add_cuda_devices(Page *page, const Diagnosis *diagnosis)
+{
+    ARRAY_EACH (device, diagnosis->cuda_devices) {
+        Line *line = add_indented(page);
+        line_printf(line, STYLE_PLAIN, "cuda:%d is GPU ",
+                    (int)(device - diagnosis->cuda_devices.items));
+        cell_value(line, STYLE_PLAIN, UNIT_ID,
+                   value_known(device->gpu) ? device->gpu : value_unknown(VALUE_STALE));
+        line_printf(line, STYLE_FAINT, "  %s  %.12s", value_text_or(device->name, ""),
+                    value_text_or(device->uuid, ""));
+    }
+}
+
+static void render(Page *page, const Diagnosis *diagnosis, int width)
+{
+    static const Style styles[] = {STYLE_GOOD, STYLE_WARNING, STYLE_BAD};
+    size_t problems = 0;
+    ARRAY_EACH (check, diagnosis->checks) {
+        Line *line = page_add(page);
+        line_printf(line, styles[check->verdict], "%-9s", verdict_names[check->verdict]);
+        line_add(line, STYLE_BOLD, check->name);
+        line_pad(line, MESSAGE_COLUMN);
+        page_add_wrapped(page, line, STYLE_PLAIN, check->message, MESSAGE_COLUMN, width);
+        if (check->cure) {
+            line = add_indented(page);
+            line_add(line, STYLE_ACCENT, "cure: ");
+            page_add_wrapped(page, line, STYLE_ACCENT, check->cure, MESSAGE_COLUMN, width);
+        }
+        if (text_equal(check->name, "cuda"))
+            add_cuda_devices(page, diagnosis);
+        problems += check->verdict == VERDICT_PROBLEM;
+    }
+    page_add(page);
+    if (problems)
+        line_printf(page_add(page), STYLE_BAD, "%zu problem%s found.", problems,
+                    text_plural(problems));
+    else
+        line_add(page_add(page), STYLE_GOOD, "The GPUs can be used from here.");
+}
+
+static void print_diagnosis(const Diagnosis *diagnosis, const Snapshot *snapshot,
+                            const Options *options, Error *error)
+{
+    bool is_demo = options_have(options, OPT(DEMO));
+    if (options_have(options, OPT(JSON))) {
+        Buffer text = {0};
+        write_json(&text, diagnosis, is_demo);
+        output_write(&text, error);
+        buffer_free(&text);
+        return;
+    }
+    Output output = output_open(options);
+    Page page = {0};
+    if (is_demo)
+        cell_host_title(page_add(&page), snapshot);
+    render(&page, diagnosis, output.width);
+    output_write_page(&output, &page, error);
+    page_free(&page);
+}
+
+typedef struct {
+    int pid;
+    TreeActivity activity;
+} Patient;
+
+static void observe(const Snapshot *snapshot, void *context)
+{
+    Patient *patient = context;
+    tree_activity_add(&patient->activity, snapshot, patient->pid);
+}
+
+static ErrorKind run_doctor(const Options *options, Error *error)
+{
+    Patient patient = {0};
+    if (options->pids.data && !parse_index(span_of(options->pids.data), &patient.pid)) {
+        error_set(error, ERROR_USAGE, "doctor takes one pid");
+        return error->kind;
+    }
+    bool is_demo = options_have(options, OPT(DEMO));
+    double window =
+        options_have(options, OPT(WINDOW)) || !patient.pid ? options->window : PROCESS_WINDOW;
+
+    /* It needs every process, to know whether some cannot be named. */
+    Monitor monitor;
+    Error failure = {0};
+    bool opened =
+        session_open(&monitor, options, GROUPS_FOR_FINDINGS | GROUP_MODES, window, &failure);
+    monitor.filter = (Filter){0};
+    const Snapshot *snapshot =
+        opened && session_watch(&monitor, observe, &patient, &failure) ? &monitor.snapshot : NULL;
+
+    Diagnosis diagnosis = {0};
+    if (!is_demo)
+        diagnose_machine(&diagnosis, snapshot, &failure);
+    if (snapshot)
+        diagnose_gpus(&diagnosis, snapshot);
+    if (!is_demo)
+        diagnose_cuda(&diagnosis, snapshot,
+                      options_have(options, OPT(TIMEOUT)) ? options->timeout : CUDA_PATIENCE);
+    if (snapshot && patient.pid)
+        diagnose_process(&diagnosis, &patient.activity, patient.pid, window);
+    print_diagnosis(&diagnosis, snapshot, options, error);
+
+    bool cuda_sees_nothing = diagnosis.cuda_answered && !diagnosis.cuda_devices.count;
+    bool has_problem = diagnosis_worst(&diagnosis) == VERDICT_PROBLEM;
+    diagnosis_free(&diagnosis);
+    ErrorKind result = session_close(&monitor, error->kind ? error : &failure);
+    return result              ? result
+           : cuda_sees_nothing ? ERROR_NO_GPU
+           : has_problem       ? ERROR_FAILURE
+                               : ERROR_NONE;
+}
+
+const Command doctor_command = {
+    .name = "doctor",
+    .summary = "Whether the GPUs work from here and, if not, why.",
+    .options = OPT(JSON) | OPT(PID) | OPT(WINDOW) | OPTS_SOURCE | OPTS_LOOKS,
+    .examples = "warptop doctor\n"
+                "warptop doctor -p 41810      is this process tree computing on a GPU?\n",
+    .run = run_doctor,
+};

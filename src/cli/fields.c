@@ -1,0 +1,89 @@
+#include "cli/command.h"
+#include "cli/output.h"
+#include "codec/json.h"
+#include "view/table/cells.h"
+#include "view/table/grid.h"
+
+static const Scope *const scopes[] = {&host_scope,    &gpu_scope, &mig_scope,
+                                      &process_scope, &job_scope, &finding_scope};
+
+static bool is_wanted(const Options *options, const Scope *scope)
+{
+    return !options->operand_count || text_equal(options->operands[0], scope->name);
+}
+
+static void write_metric(Buffer *text, const Scope *scope, const Metric *metric)
+{
+    const Unit *unit = unit_get(metric->unit);
+    const char *const pairs[][2] = {
+        {"scope", scope->name},
+        {"key", metric->key},
+        {"title", metric->title},
+        {"unit", unit->name},
+        {"aggregate", metric_aggregate_name(metric->aggregate)},
+        {"group", metric_group_name(metric->group)},
+        {"help", metric->help},
+    };
+    json_open(text, '{');
+    TABLE_EACH (pair, pairs) {
+        json_pair(text, (*pair)[0], (*pair)[1]);
+    }
+    if (unit->name_count) {
+        json_key(text, "values");
+        json_open(text, '[');
+        for (size_t i = 0; i < unit->name_count; i++)
+            json_text(text, unit->names[i]);
+        json_close(text, ']');
+    }
+    json_close(text, '}');
+}
+
+static void print_json(const Options *options, Error *error)
+{
+    Buffer text = {0};
+    json_open(&text, '[');
+    TABLE_EACH (scope, scopes)
+        METRIC_EACH (metric, *scope)
+            if (is_wanted(options, *scope))
+                write_metric(&text, *scope, metric);
+    json_close(&text, ']');
+    buffer_add_char(&text, '\n');
+    output_write(&text, error);
+    buffer_free(&text);
+}
+
+static void print_table(const Options *options, Error *error)
+{
+    Output output = output_open(options);
+    Grid grid = {.gap = 2};
+    grid_add_header(&grid, (const char *[]){"<SCOPE", "<KEY", "<UNIT", "<MEANING", NULL});
+    TABLE_EACH (scope, scopes) {
+        METRIC_EACH (metric, *scope) {
+            if (!is_wanted(options, *scope))
+                break;
+            line_add(grid_add_cell(&grid), STYLE_FAINT, (*scope)->name);
+            line_add(grid_add_cell(&grid), STYLE_ACCENT, metric->key);
+            line_add(grid_add_cell(&grid), STYLE_PLAIN, unit_get(metric->unit)->name);
+            line_add(grid_add_cell(&grid), STYLE_PLAIN, metric->help);
+        }
+    }
+    Page page = {0};
+    grid_finish(&grid, &page, UNLIMITED_WIDTH);
+    output_write_page(&output, &page, error);
+    page_free(&page);
+}
+
+static ErrorKind run_fields(const Options *options, Error *error)
+{
+    (options_have(options, OPT(JSON)) ? print_json : print_table)(options, error);
+    return error->kind;
+}
+
+const Command fields_command = {
+    .name = "fields",
+    .summary = "Every metric, with its unit and meaning.",
+    .options = OPT(JSON) | OPTS_LOOKS,
+    .operand = "host|gpu|mig|process|job|finding",
+    .examples = "warptop fields process      the columns of 'warptop ps'\n",
+    .run = run_fields,
+};

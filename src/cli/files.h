@@ -1,0 +1,40 @@
+/* The files that commands write. One that exists is never overwritten without --force. */
+#pragma once
+
+#include "cli/options.h"
+#include "model/summary.h"
+
+#include <limits.h>
+
+/* A zeroed one stands for a file that was not asked for. */
+typedef struct {
+    char path[PATH_MAX];
+    int fd;
+    bool is_open, is_new;
+    bool is_shared; /* it is stdout or stderr */
+} OutputFile;
+
+/* In a pattern, %h is the host, %r this process's rank, %p its pid, and %% a percent sign. */
+bool file_expand(char path[PATH_MAX], const char *pattern, Error *error);
+
+/* Opens a file for writing, but changes none that exists until file_take. A NULL path does nothing.
+ */
+bool file_claim(OutputFile *file, const char *path, const Options *options, Error *error);
+
+/* Whether a descriptor is the regular file that a path names. */
+bool file_is(int fd, const char *path);
+
+/* Empties the file and gives its descriptor, which the caller closes. */
+int file_take(OutputFile *file);
+
+/* Gives up a claim that was not taken, and removes the file if the claim created it. */
+void file_abandon(OutputFile *file);
+
+typedef void SummaryWriter(Buffer *out, const Summary *summary);
+
+/* Fills a claimed file and closes it. Does nothing for one that was not asked for. */
+bool file_write_summary(OutputFile *file, SummaryWriter *write, const Summary *summary,
+                        Error *error);
+
+/* Returns false. */
+bool file_error(const char *path, int failure, Error *error);

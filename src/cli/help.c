@@ -1,0 +1,72 @@
+/* --help, from the tables of commands and options. */
+#include "cli/command.h"
+#include "view/table/palette.h"
+
+enum {
+    HELP_WIDTH = 80,
+    OPTION_COLUMN = 26,
+    COMMAND_COLUMN = 15
+};
+
+static void add_entry(Page *page, const char *term, const char *meaning, int column)
+{
+    Line *line = page_add(page);
+    line_printf(line, STYLE_PLAIN, "  %s", term);
+    if (line->width + 2 > column)
+        line = page_add(page);
+    line_pad(line, column);
+    page_add_wrapped(page, line, STYLE_PLAIN, meaning, column, HELP_WIDTH);
+}
+
+static void add_heading(Page *page, const char *heading)
+{
+    page_add(page);
+    line_add(page_add(page), STYLE_PLAIN, heading);
+}
+
+static void add_option(Page *page, const Option *option)
+{
+    char term[64];
+    char letter[] = {'-', option->letter, ',', '\0'};
+    text_format(term, sizeof term, "%3s --%s%s%s", option->letter ? letter : "", option->name,
+                option->argument ? " " : "", option->argument ? option->argument : "");
+    add_entry(page, term, option->help, OPTION_COLUMN);
+}
+
+void command_write_help(Buffer *out, const Command *command)
+{
+    bool is_top = command == commands[0];
+    Page page = {0};
+    Line *usage = page_add(&page);
+    line_printf(usage, STYLE_PLAIN, "Usage: warptop %s [OPTIONS]",
+                is_top ? "[COMMAND]" : command->name);
+    if (command->operands != OPERANDS_NONE)
+        line_add(usage, STYLE_PLAIN,
+                 command->operands == OPERANDS_FILES ? " FILE..." : " -- COMMAND...");
+    if (command->operand)
+        line_printf(usage, STYLE_PLAIN, " [%s]", command->operand);
+    page_add(&page);
+    page_add_wrapped(&page, page_add(&page), STYLE_PLAIN, command->summary, 0, HELP_WIDTH);
+
+    if (is_top) {
+        add_heading(&page, "Commands (each has its own --help):");
+        for (const Command *const *other = commands + 1; *other; other++)
+            add_entry(&page, (*other)->name, (*other)->summary, COMMAND_COLUMN);
+    }
+    add_heading(&page, "Options:");
+    for (int id = 0; id < OPTION_ID_COUNT; id++)
+        if (command_options(command) >> id & 1)
+            add_option(&page, &option_table[id]);
+
+    add_heading(&page, "Examples:");
+    const char *examples = command->examples;
+    for (Span example; text_next_token(&examples, "\n", &example);)
+        line_printf(page_add(&page), STYLE_PLAIN, "  %.*s", (int)example.length, example.start);
+    if (is_top) {
+        add_heading(&page, "Exit codes: 0 fine, 1 failure, 2 wrong usage, 3 no driver or no GPU,");
+        line_add(page_add(&page), STYLE_PLAIN,
+                 "4 output printed, but a GPU is lost or not answering.");
+    }
+    page_to_text(out, &page, 0);
+    page_free(&page);
+}

@@ -1,0 +1,57 @@
+#include "cli/command.h"
+#include "cli/output.h"
+#include "cli/session.h"
+#include "codec/json.h"
+#include "codec/snapshot_json.h"
+#include "view/table/cells.h"
+#include "view/table/jobs_table.h"
+
+#define USUAL_WINDOW 3.0 /* seconds */
+
+static void print_json(const Snapshot *snapshot, Error *error)
+{
+    Buffer text = {0};
+    json_open(&text, '{');
+    snapshot_json_preamble(&text, snapshot);
+    snapshot_json_jobs(&text, snapshot);
+    json_close(&text, '}');
+    buffer_add_char(&text, '\n');
+    output_write(&text, error);
+    buffer_free(&text);
+}
+
+static void print_table(const Snapshot *snapshot, const Options *options, Error *error)
+{
+    Output output = output_open(options);
+    Page page = {0};
+    if (snapshot->origin == ORIGIN_DEMO)
+        cell_host_title(page_add(&page), snapshot);
+    jobs_table_render(&page, snapshot, output.width);
+    output_write_page(&output, &page, error);
+    page_free(&page);
+}
+
+static ErrorKind run_jobs(const Options *options, Error *error)
+{
+    bool needs_no_wait =
+        options_have(options, OPT(WINDOW) | OPT(DEMO)); /* the demo brings its past */
+    Monitor monitor;
+    if (session_open(&monitor, options, GROUPS_FOR_FINDINGS,
+                     needs_no_wait ? options->window : USUAL_WINDOW, error) &&
+        session_watch(&monitor, NULL, NULL, error)) {
+        if (options_have(options, OPT(JSON)))
+            print_json(&monitor.snapshot, error);
+        else
+            print_table(&monitor.snapshot, options, error);
+    }
+    return session_close(&monitor, error);
+}
+
+const Command jobs_command = {
+    .name = "jobs",
+    .summary = "Jobs, their ranks and what looks wrong, after watching for 3 s.",
+    .options = OPT(JSON) | OPT(WINDOW) | OPTS_FILTERS | OPTS_SOURCE | OPTS_LOOKS,
+    .examples = "warptop jobs --job 8812 --window 30      a surer verdict on stragglers\n"
+                "warptop jobs --json | jq -r '.findings[].message'\n",
+    .run = run_jobs,
+};

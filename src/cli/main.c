@@ -1,0 +1,106 @@
+#include "cli/command.h"
+#include "cli/output.h"
+
+#include <signal.h>
+
+const Command *const commands[] = {
+    &top_command,    &status_command, &ps_command,     &jobs_command,        &stream_command,
+    &doctor_command, &pick_command,   &run_command,    &record_command,      &replay_command,
+    &report_command, &export_command, &fields_command, &completions_command, NULL,
+};
+
+sigset_t signals_ignored_by_us;
+
+static const Command *find_command(const char *name, Error *error)
+{
+    for (const Command *const *command = commands + 1; *command; command++)
+        if (text_equal((*command)->name, name))
+            return *command;
+    error_set(error, ERROR_USAGE, "unknown command '%s'; see 'warptop --help'", name);
+    return NULL;
+}
+
+static bool check_operands(const Command *command, const Options *options, const char *invocation,
+                           Error *error)
+{
+    if (command->operands != OPERANDS_NONE)
+        return options->operand_count ||
+               error_set(error, ERROR_USAGE, "name %s; see '%s --help'",
+                         command->operands == OPERANDS_FILES ? "a file" : "the command to run",
+                         invocation);
+    const char *choices = command->operand;
+    for (Span choice;
+         choices && options->operand_count == 1 && text_next_token(&choices, "|", &choice);)
+        if (span_is(choice, options->operands[0]))
+            return true;
+    return !options->operand_count ||
+           error_set(error, ERROR_USAGE, "unexpected argument '%s'; see '%s --help'",
+                     options->operands[options->operand_count - 1], invocation);
+}
+
+static ErrorKind print_about(const Command *command, bool help, Error *error)
+{
+    Buffer text = {0};
+    if (help)
+        command_write_help(&text, command);
+    else
+        buffer_add_text(&text, "warptop " WARPTOP_VERSION "\n");
+    output_write(&text, error);
+    buffer_free(&text);
+    return error->kind;
+}
+
+static ErrorKind run(const Command *command, int argc, char **argv, Error *error)
+{
+    char invocation[64];
+    text_format(invocation, sizeof invocation, "warptop%s%s", command->name[0] ? " " : "",
+                command->name);
+    Options options;
+    ErrorKind result;
+    if (!options_parse(&options, argc, argv, command_options(command),
+                       command->operands == OPERANDS_COMMAND, invocation, error))
+        result = error->kind;
+    else if (options_have(&options, OPT(HELP) | OPT(VERSION)))
+        result = print_about(command, options_have(&options, OPT(HELP)), error);
+    else
+        result = check_operands(command, &options, invocation, error)
+                     ? command->run(&options, error)
+                     : error->kind;
+    options_free(&options);
+    return result;
+}
+
+static ErrorKind dispatch(int argc, char **argv, Error *error)
+{
+    int position = options_find_command(argc, argv);
+    if (!position)
+        return run(&top_command, argc, argv, error);
+
+    bool asks_for_help = text_equal(argv[position], "help");
+    const char *name = argv[position + asks_for_help];
+    const Command *command = name ? find_command(name, error) : &top_command;
+    if (!command)
+        return error->kind;
+    if (asks_for_help)
+        return print_about(command, true, error);
+
+    /* Options may stand before the command too. */
+    memmove(argv + position, argv + position + 1, (size_t)(argc - position) * sizeof *argv);
+    return run(command, argc - 1, argv, error);
+}
+
+int main(int argc, char **argv)
+{
+    /* Both then come back as errors from write, where they are handled. */
+    static const int from_writes[] = {SIGPIPE, SIGXFSZ};
+    sigemptyset(&signals_ignored_by_us);
+    TABLE_EACH (number, from_writes)
+        if (signal(*number, SIG_IGN) != SIG_IGN)
+            sigaddset(&signals_ignored_by_us, *number);
+
+    Error error = {0};
+    ErrorKind result = dispatch(argc, argv, &error);
+    if (error.kind)
+        output_complain("%s", error.message);
+    return (int)result;
+}

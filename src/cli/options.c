@@ -1,0 +1,240 @@
+#include "cli/options.h"
+
+#include <getopt.h>
+
+#define LONGEST_SECONDS (366 * 86400.0)
+#define IN(member) offsetof(Options, member)
+
+enum {
+    FIRST_LONG_CODE = 256
+};
+
+const Option option_table[OPTION_ID_COUNT] = {
+    [OPTION_OUTPUT] = {"output", 'o',
+                       "Record to this file; %h is the host, %r the rank and %p the pid",
+                       TAKES_TEXT, "FILE", IN(output)},
+    [OPTION_SUMMARY] = {"summary", 0, "Write the summary as JSON", TAKES_TEXT, "FILE", IN(summary)},
+    [OPTION_HTML] = {"html", 0, "Write the report as one self-contained page", TAKES_TEXT, "FILE",
+                     IN(html)},
+    [OPTION_FORCE] = {"force", 0, "Overwrite files that exist"},
+    [OPTION_QUIET] = {"quiet", 'q', "Print no summary"},
+    [OPTION_DURATION] = {"duration", 0, "Stop after this long, such as 90s or 12h", TAKES_SECONDS,
+                         "TIME", IN(duration), 0.01},
+    [OPTION_ROTATE_SIZE] = {"rotate-size", 0, "Begin a new, numbered file at this size",
+                            TAKES_BYTES, "SIZE", IN(rotate_size), KIB},
+    [OPTION_ROTATE_TIME] = {"rotate-time", 0, "Begin a new, numbered file after this long",
+                            TAKES_SECONDS, "TIME", IN(rotate_time), 0.01},
+    [OPTION_KEEP] = {"keep", 0, "Delete the oldest numbered files beyond this many", TAKES_COUNT,
+                     "N", IN(keep), 1},
+    [OPTION_EXPORT_FORMAT] = {"format", 0, "What to write (default csv)", TAKES_CHOICE,
+                              "csv|jsonl|trace", IN(export_format)},
+    [OPTION_TABLE] = {"table", 0, "Whose rows to write (default gpus); a trace has both",
+                      TAKES_CHOICE, "gpus|processes", IN(table)},
+    [OPTION_LOG_INTERVAL] =
+        {"interval", 'd',
+         "Time between the samples of an nvidia-smi log, in place of its own times", TAKES_SECONDS,
+         "SECONDS", IN(interval), 0.001},
+    [OPTION_JSON] = {"json", 0, "Print JSON"},
+    [OPTION_WATCH] = {"watch", 'w', "Print again at every interval"},
+    [OPTION_COLUMNS] = {"columns", 'o', "The columns to show, by key or title", TAKES_LIST, "COLS",
+                        IN(columns)},
+    [OPTION_SORT] = {"sort", 0, "Sort by a column; +COL ascends and -COL descends", TAKES_TEXT,
+                     "COL", IN(sort)},
+    [OPTION_TREE] = {"tree", 't', "Show ancestors in the table, with GPU totals per branch"},
+    [OPTION_ALL] = {"all", 'a', "Add descendants, and whoever holds a GPU device open"},
+    [OPTION_FULL] = {"full", 'f', "Do not shorten or cut commands"},
+    [OPTION_FORMAT] = {"format", 0, "How to print", TAKES_CHOICE, "table|csv|json", IN(format)},
+    [OPTION_NO_HEADER] = {"no-header", 0, "Leave out the line of titles"},
+    [OPTION_COUNT] = {"count", 'c', "Stop after this many snapshots", TAKES_COUNT, "N", IN(count),
+                      1},
+    [OPTION_PCIE] = {"pcie", 0,
+                     "Sample PCIe traffic too, which holds the driver for 40 ms per GPU"},
+    [OPTION_NUMBER] = {"number", 'n', "How many to choose (default 1)", TAKES_COUNT, "N",
+                       IN(number), 1},
+    [OPTION_MIN_FREE] =
+        {"min-free", 0,
+         "Need this much free memory, such as 20G, and accept a GPU in use that has it",
+         TAKES_BYTES, "SIZE", IN(min_free), MIB},
+    [OPTION_WAIT] = {"wait", 0, "Wait until there are enough, or until --timeout"},
+    [OPTION_INDICES] = {"indices", 0, "Print indices instead of UUIDs"},
+    [OPTION_GPU] = {"gpu", 'g', "Only these GPUs: indices, ranges, UUIDs or bus ids", TAKES_LIST,
+                    "LIST", IN(gpus)},
+    [OPTION_VISIBLE] = {"visible", 0, "Only the GPUs in CUDA_VISIBLE_DEVICES"},
+    [OPTION_USER] = {"user", 'u', "Only these users, by name or uid", TAKES_LIST, "LIST",
+                     IN(users)},
+    [OPTION_PID] = {"pid", 'p', "Only these processes and their descendants", TAKES_PIDS, "LIST",
+                    IN(pids)},
+    [OPTION_JOB] = {"job", 0, "Only these jobs, such as slurm:8812 or 8812", TAKES_LIST, "LIST",
+                    IN(jobs)},
+    [OPTION_INTERVAL] = {"interval", 'd', "Time between samples (default 1)", TAKES_SECONDS,
+                         "SECONDS", IN(interval), 0.01},
+    [OPTION_WINDOW] = {"window", 0, "Watch this long first, to give rates and every finding",
+                       TAKES_SECONDS, "SECONDS", IN(window)},
+    [OPTION_TIMEOUT] = {"timeout", 0, "How long to wait for a driver that does not answer",
+                        TAKES_SECONDS, "SECONDS", IN(timeout), 0.01},
+    [OPTION_COLOR] = {"color", 0, "When to use colour; auto obeys NO_COLOR", TAKES_CHOICE,
+                      "auto|always|never", IN(color)},
+    [OPTION_ASCII] = {"ascii", 0, "Draw with ASCII alone"},
+    [OPTION_READONLY] = {"readonly", 0, "Never signal a process"},
+    [OPTION_DEMO] = {"demo", 0, "Show a made-up machine with 8 GPUs"},
+    [OPTION_HELP] = {"help", 'h', "Show this help"},
+    [OPTION_VERSION] = {"version", 'V', "Show the version"},
+};
+
+static bool consumes_next_word(const char *word)
+{
+    TABLE_EACH (option, option_table) {
+        bool named = word[1] == '-' ? text_equal(word + 2, option->name)
+                                    : option->letter && word[1] == option->letter && !word[2];
+        if (named)
+            return option->kind != TAKES_NOTHING;
+    }
+    return false;
+}
+
+int options_find_command(int argc, char **argv)
+{
+    for (int i = 1; i < argc; i += 1 + consumes_next_word(argv[i]))
+        if (argv[i][0] != '-')
+            return i;
+    return 0;
+}
+
+static bool add_to_list(Buffer *list, const char *text, bool pids_only)
+{
+    size_t before = list->length;
+    int pid;
+    for (Span entry; text_next_token(&text, ", \n", &entry);) {
+        if (pids_only && !(parse_index(entry, &pid) && pid > 0))
+            return false;
+        buffer_printf(list, "%s%.*s", list->length ? "," : "", (int)entry.length, entry.start);
+    }
+    return list->length > before;
+}
+
+static bool find_choice(const char *choices, const char *text, int *position)
+{
+    Span choice;
+    for (*position = 0; text_next_token(&choices, "|", &choice); ++*position)
+        if (span_is(choice, text))
+            return true;
+    return false;
+}
+
+static bool store(Options *options, const Option *option, const char *text)
+{
+    void *field = (char *)options + option->offset;
+    switch (option->kind) {
+    case TAKES_NOTHING:
+        return true;
+    case TAKES_TEXT:
+        *(const char **)field = text;
+        return *text;
+    case TAKES_LIST:
+    case TAKES_PIDS:
+        return add_to_list(field, text, option->kind == TAKES_PIDS);
+    case TAKES_CHOICE:
+        return find_choice(option->argument, text, field);
+    case TAKES_COUNT:
+        return parse_index(span_of(text), field) && *(int *)field >= option->least;
+    case TAKES_SECONDS:
+        return parse_seconds(text, field) && *(double *)field >= option->least &&
+               *(double *)field <= LONGEST_SECONDS;
+    case TAKES_BYTES:
+        return parse_bytes(text, field) && *(double *)field >= option->least;
+    }
+    return false;
+}
+
+static bool reject_value(const Option *option, const char *text, Error *error)
+{
+    static const char *const wanted[] = {
+        [TAKES_TEXT] = "a name",
+        [TAKES_LIST] = "a list with commas between its entries",
+        [TAKES_PIDS] = "process ids with commas between them",
+        [TAKES_COUNT] = "a whole number from 1 up",
+        [TAKES_BYTES] = "a size with its unit, such as 500M or 20G",
+    };
+    if (option->kind == TAKES_SECONDS)
+        return error_set(
+            error, ERROR_USAGE,
+            "--%s takes a time from %g seconds to a year, such as 0.5, 30s or 5m, not '%s'",
+            option->name, option->least, text);
+    return error_set(error, ERROR_USAGE, "--%s takes %s, not '%s'", option->name,
+                     option->kind == TAKES_CHOICE ? option->argument : wanted[option->kind], text);
+}
+
+static const Option *option_for_code(int code, OptionSet allowed)
+{
+    TABLE_EACH (option, option_table)
+        if (code && (allowed >> (option - option_table) & 1) &&
+            (code == option->letter || code == FIRST_LONG_CODE + (option - option_table)))
+            return option;
+    return NULL;
+}
+
+/* `code` is what getopt returned, and `word` the argument that it stopped after. */
+static bool reject_option(int code, const char *word, OptionSet allowed, const char *command,
+                          Error *error)
+{
+    const Option *option = option_for_code(optopt, allowed);
+    if (option)
+        return error_set(error, ERROR_USAGE, "--%s %s", option->name,
+                         code == ':' ? "needs a value" : "takes no value");
+    char letter[] = {'-', (char)optopt, '\0'};
+    return error_set(error, ERROR_USAGE, "unknown option '%s'; see '%s --help'",
+                     optopt ? letter : word, command);
+}
+
+bool options_parse(Options *options, int argc, char **argv, OptionSet allowed,
+                   bool stops_at_operand, const char *command, Error *error)
+{
+    struct option longs[OPTION_ID_COUNT + 1] = {0};
+    char shorts[2 * OPTION_ID_COUNT + 3] = "+:";
+    struct option *next_long = longs;
+    char *next_short = shorts + 2;
+    for (int id = 0; id < OPTION_ID_COUNT; id++) {
+        const Option *option = &option_table[id];
+        bool has_value = option->kind != TAKES_NOTHING;
+        if (!(allowed >> id & 1))
+            continue;
+        *next_long++ = (struct option){option->name, has_value, NULL, FIRST_LONG_CODE + id};
+        if (option->letter)
+            *next_short++ = option->letter;
+        if (option->letter && has_value)
+            *next_short++ = ':';
+    }
+
+    *options = (Options){.interval = 1, .number = 1};
+    for (int code;
+         (code = getopt_long(argc, argv, shorts + !stops_at_operand, longs, NULL)) != -1;) {
+        const Option *option = option_for_code(code, allowed);
+        if (!option)
+            return reject_option(code, argv[optind - 1], allowed, command, error);
+        if (!store(options, option, optarg))
+            return reject_value(option, optarg, error);
+        options->given |= UINT64_C(1) << (option - option_table);
+    }
+    options->operands = argv + optind;
+    options->operand_count = argc - optind;
+    return true;
+}
+
+Filter options_filter(const Options *options)
+{
+    return (Filter){
+        .gpus = options->gpus.data,
+        .visible = options_have(options, OPT(VISIBLE)) ? getenv("CUDA_VISIBLE_DEVICES") : NULL,
+        .users = options->users.data,
+        .pids = options->pids.data,
+        .jobs = options->jobs.data,
+    };
+}
+
+void options_free(Options *options)
+{
+    Buffer *lists[] = {&options->columns, &options->gpus, &options->users, &options->pids,
+                       &options->jobs};
+    TABLE_EACH (list, lists)
+        buffer_free(*list);
+}

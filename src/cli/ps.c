@@ -1,0 +1,162 @@
+#include "cli/command.h"
+#include "cli/output.h"
+#include "cli/session.h"
+#include "codec/csv.h"
+#include "codec/json.h"
+#include "view/table/cells.h"
+#include "view/table/palette.h"
+#include "view/table/process_table.h"
+
+enum {
+    PIPED_WIDTH = 119
+}; /* chooses the columns where there is no terminal to fit */
+
+typedef struct {
+    const Options *options;
+    const Snapshot *snapshot;
+    Columns columns;
+    SortOrder sort;
+    Rows rows;
+} Listing;
+
+static bool is_demo(const Listing *listing)
+{
+    return listing->snapshot->origin == ORIGIN_DEMO;
+}
+
+/* Data gets the measured values alone: no branch totals, and no CPU use averaged over a life. */
+static void collect_rows(Listing *listing, bool for_people)
+{
+    ARRAY_EACH (process, listing->snapshot->processes)
+        if (for_people)
+            rows_add(&listing->rows, process);
+        else
+            ARRAY_ADD(listing->rows, (Row){.process = *process});
+    if (for_people && options_have(listing->options, OPT(TREE)))
+        rows_make_tree(&listing->rows, listing->snapshot, listing->sort);
+    else
+        rows_sort(&listing->rows, listing->sort);
+}
+
+static void write_json(const Listing *listing, Buffer *text)
+{
+    json_open(text, '[');
+    ARRAY_EACH (row, listing->rows) {
+        json_open(text, '{');
+        json_metrics(text, listing->columns.items, listing->columns.count, &row->process);
+        if (is_demo(listing)) {
+            json_pair(text, "source", origin_name(ORIGIN_DEMO));
+        }
+        json_close(text, '}');
+    }
+    json_close(text, ']');
+    buffer_add_char(text, '\n');
+}
+
+static void write_csv(const Listing *listing, Buffer *text)
+{
+    const Columns *columns = &listing->columns;
+    if (!options_have(listing->options, OPT(NO_HEADER))) {
+        for (size_t i = 0; i < columns->count; i++)
+            csv_text(text, columns->items[i]->key);
+        if (is_demo(listing))
+            csv_text(text, "source");
+        csv_end_row(text);
+    }
+    ARRAY_EACH (row, listing->rows) {
+        for (size_t i = 0; i < columns->count; i++)
+            csv_value(text, columns->items[i]->unit, metric_get(columns->items[i], &row->process));
+        if (is_demo(listing))
+            csv_text(text, origin_name(ORIGIN_DEMO));
+        csv_end_row(text);
+    }
+}
+
+static void write_table(Listing *listing, Buffer *text)
+{
+    Output output = output_open(listing->options);
+    bool full = options_have(listing->options, OPT(FULL));
+    int width = full ? UNLIMITED_WIDTH : output.width;
+    if (!listing->columns.count)
+        columns_choose(&listing->columns, listing->snapshot,
+                       output.is_terminal ? output.width : PIPED_WIDTH);
+
+    Page page = {0};
+    if (is_demo(listing))
+        cell_host_title(page_add(&page), listing->snapshot);
+    Grid grid = {.gap = width >= 120 ? 2 : 1};
+    ProcessTable table = {listing->snapshot, &listing->rows, 0,     listing->rows.count,
+                          &listing->columns, NULL,           width, full};
+    process_table_fill(&table, &grid);
+    grid.skips_header = options_have(listing->options, OPT(NO_HEADER));
+    grid_finish(&grid, &page, width);
+    page_to_text(text, &page, output.colors);
+    page_free(&page);
+}
+
+/* On stderr, so that every format keeps to its rows. */
+static void mention_caveats(const Listing *listing)
+{
+    Page page = {0};
+    Buffer text = {0};
+    if (value_known(listing->snapshot->host.error))
+        output_complain("%s", listing->snapshot->host.error.text);
+    page_add_caveats(&page, listing->snapshot, UNLIMITED_WIDTH);
+    page_to_text(&text, &page, 0);
+    const char *cursor = buffer_text(&text);
+    for (Span line; text_next_token(&cursor, "\n", &line);)
+        output_complain("%.*s", (int)line.length, line.start);
+    buffer_free(&text);
+    page_free(&page);
+}
+
+static void print_listing(Listing *listing, Error *error)
+{
+    OutputFormat format =
+        options_have(listing->options, OPT(JSON)) ? FORMAT_JSON : listing->options->format;
+    if (format != FORMAT_TABLE && !listing->columns.count)
+        METRIC_EACH (metric, &process_scope)
+            if (metric->group != GROUP_MERGED)
+                listing->columns.items[listing->columns.count++] = metric;
+    collect_rows(listing, format == FORMAT_TABLE);
+
+    Buffer text = {0};
+    if (format == FORMAT_JSON)
+        write_json(listing, &text);
+    else if (format == FORMAT_CSV)
+        write_csv(listing, &text);
+    else
+        write_table(listing, &text);
+    if (output_write(&text, error))
+        mention_caveats(listing);
+    buffer_free(&text);
+    ARRAY_FREE(listing->rows);
+}
+
+static ErrorKind run_ps(const Options *options, Error *error)
+{
+    Monitor monitor;
+    Listing listing = {options, &monitor.snapshot, .sort = sort_order_for(PROCESS_METRIC(gpu))};
+    if ((options->columns.data && !columns_parse(&listing.columns, options->columns.data, error)) ||
+        (options->sort && !sort_order_parse(&listing.sort, options->sort, error)))
+        return error->kind;
+
+    MetricGroups groups = GROUP_JOBS | (options_have(options, OPT(TREE)) ? GROUP_ANCESTORS : 0) |
+                          (options_have(options, OPT(ALL)) ? GROUP_DESCENDANTS | GROUP_HOLDERS : 0);
+    if (session_open(&monitor, options, groups, options->window, error) &&
+        session_watch(&monitor, NULL, NULL, error))
+        print_listing(&listing, error);
+    return session_close(&monitor, error);
+}
+
+const Command ps_command = {
+    .name = "ps",
+    .summary = "The processes on the GPUs, a row for each GPU that one uses.",
+    .options = OPT(COLUMNS) | OPT(SORT) | OPT(TREE) | OPT(ALL) | OPT(FULL) | OPT(FORMAT) |
+               OPT(JSON) | OPT(NO_HEADER) | OPT(WINDOW) | OPTS_FILTERS | OPTS_SOURCE | OPTS_LOOKS,
+    .examples = "warptop ps --sort mem                       who holds the most memory\n"
+                "warptop ps --tree -p 41810                  one launcher's processes\n"
+                "warptop ps --all -g 3                       who may hold GPU 3's memory\n"
+                "warptop ps -o pid,user,sm --format csv\n",
+    .run = run_ps,
+};

@@ -1,0 +1,36 @@
+#include "source/replay.h"
+#include "cli/command.h"
+#include "cli/output.h"
+#include "cli/reading.h"
+#include "view/tui/tui.h"
+
+/* The screen is in use while files are read, so the latest warning waits until it is not. */
+static Error latest_warning;
+
+static void keep_warning(const char *message)
+{
+    error_set(&latest_warning, ERROR_FAILURE, "warning: %s", message);
+}
+
+static ErrorKind run_replay(const Options *options, Error *error)
+{
+    Playback *playback = reading_open_files(options, keep_warning, error);
+    Monitor monitor = {playback ? source_open_replay(playback, error) : NULL,
+                       options_filter(options)};
+    if (monitor.source && !top_show(&monitor, options, error))
+        error_set(error, ERROR_USAGE,
+                  "replay needs a terminal; 'warptop report' and 'warptop export' do not");
+    monitor_close(&monitor);
+    if (latest_warning.kind)
+        output_complain("%s", latest_warning.message);
+    return error->kind;
+}
+
+const Command replay_command = {
+    .name = "replay",
+    .summary = "The live view over recordings; ? lists the keys that steer it.",
+    .options = OPT(LOG_INTERVAL) | OPT(READONLY) | OPTS_FILE_FILTERS | OPTS_LOOKS,
+    .operands = OPERANDS_FILES,
+    .examples = "warptop replay job-*.jsonl.gz\n",
+    .run = run_replay,
+};

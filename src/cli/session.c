@@ -1,0 +1,107 @@
+#include "cli/session.h"
+
+#include "base/clock.h"
+#include "cli/output.h"
+
+#include <pwd.h>
+#include <unistd.h>
+
+/* In seconds. */
+#define ONE_SHOT_PATIENCE 5.0
+#define ROUND_PATIENCE 1.0
+#define START_PATIENCE 30.0 /* without persistence mode, each GPU takes up to 3 s to attach */
+#define START_WORTH_MENTION 1.0
+
+/* Not an error: a user of the host has no name in a container, yet may own processes. */
+static void warn_of_unknown_users(const char *list)
+{
+    for (Span entry; list && text_next_token(&list, ",", &entry);) {
+        char name[256];
+        int uid;
+        text_copy_span(name, sizeof name, entry);
+        if (!parse_index(entry, &uid) && !getpwnam(name))
+            output_complain("there is no user called '%s' here", name);
+    }
+}
+
+/* So that a whole number of intervals fills the window. */
+static double interval_within(double window, double interval)
+{
+    if (window == 0 || window == SESSION_ENDLESS)
+        return interval;
+    return window / (double)(int64_t)(window / interval + 0.999);
+}
+
+bool session_open(Monitor *monitor, const Options *options, MetricGroups groups, double window,
+                  Error *error)
+{
+    bool is_demo = options_have(options, OPT(DEMO));
+    bool has_timeout = options_have(options, OPT(TIMEOUT));
+    *monitor = (Monitor){.filter = options_filter(options),
+                         .analyst.window = is_demo ? SESSION_ENDLESS : window,
+                         .analyst.hasty = window == 0,
+                         .window = window};
+    Demand demand = {
+        .groups = groups | filter_groups(&monitor->filter),
+        .interval = interval_within(window, options->interval),
+        .patience = has_timeout   ? options->timeout
+                    : window == 0 ? ONE_SHOT_PATIENCE
+                                  : ROUND_PATIENCE,
+        .eager = window != SESSION_ENDLESS,
+        .thorough = window != SESSION_ENDLESS,
+        .pcie_gpu = DEMAND_EVERY_GPU,
+    };
+    if (window == SESSION_ENDLESS)
+        demand.patience = MIN(demand.patience, MAX(ROUND_PATIENCE, demand.interval / 2));
+
+    if (is_demo) {
+        monitor->source = source_open_demo(demand, error);
+    } else {
+        monitor->source =
+            source_open_local(demand, has_timeout ? options->timeout : START_PATIENCE, error);
+        warn_of_unknown_users(monitor->filter.users);
+    }
+    return monitor->source;
+}
+
+bool session_next(Monitor *monitor, Error *error)
+{
+    bool is_first = !monitor->analyst.rounds;
+    double mention_at = is_first ? clock_monotonic() + START_WORTH_MENTION : INFINITY;
+    SourceEvent event;
+    while ((event = monitor_wait(monitor, error)) == SOURCE_STARTING) {
+        if (clock_monotonic() >= mention_at && isatty(STDERR_FILENO)) {
+            output_complain("waiting for the driver to start...");
+            mention_at = INFINITY;
+        }
+    }
+    if (event == SOURCE_SNAPSHOT && is_first && monitor->filter.visible &&
+        !monitor->indices_agree && !strchr(monitor->filter.visible, '-'))
+        output_complain("these GPUs differ, so CUDA may number them otherwise; set "
+                        "CUDA_DEVICE_ORDER=PCI_BUS_ID");
+    return event == SOURCE_SNAPSHOT;
+}
+
+bool session_watch(Monitor *monitor, SnapshotVisitor *visit, void *context, Error *error)
+{
+    double end = NAN;
+    do {
+        if (!session_next(monitor, error))
+            return false;
+        if (visit)
+            visit(&monitor->snapshot, context);
+        if (isnan(end))
+            end = monitor->snapshot.uptime + monitor->window -
+                  MIN(monitor->window, monitor->source->demand.interval) / 2;
+    } while (monitor->snapshot.uptime < end);
+    return true;
+}
+
+ErrorKind session_close(Monitor *monitor, const Error *error)
+{
+    ErrorKind result = error->kind                            ? error->kind
+                       : snapshot_answers(&monitor->snapshot) ? ERROR_NONE
+                                                              : ERROR_NOT_ANSWERING;
+    monitor_close(monitor);
+    return result;
+}

@@ -1,0 +1,75 @@
+#include "cli/command.h"
+#include "cli/output.h"
+#include "cli/session.h"
+#include "codec/snapshot_json.h"
+#include "view/table/palette.h"
+#include "view/table/status_table.h"
+
+#define HOME_AND_CLEAR "\033[H\033[J"
+
+static bool print_status(const Snapshot *snapshot, const Options *options, Output output,
+                         Error *error)
+{
+    Buffer text = {0};
+    if (options_have(options, OPT(JSON))) {
+        snapshot_json_write(&text, snapshot);
+    } else {
+        bool watches = options_have(options, OPT(WATCH));
+        Page page = {0};
+        status_table_render(&page, snapshot, output.width);
+        if (watches && output.is_terminal)
+            buffer_add_text(&text, HOME_AND_CLEAR);
+        else if (watches)
+            page_add(&page);
+        page_to_text(&text, &page, output.colors);
+        page_free(&page);
+    }
+    bool written = output_write(&text, error);
+    buffer_free(&text);
+    return written;
+}
+
+static bool take_once(Monitor *monitor, Error *error)
+{
+    Source *source = monitor->source;
+    if (!session_watch(monitor, NULL, NULL, error))
+        return false;
+    if ((source->demand.groups & GROUP_JOBS) || !analyst_moment_needs_jobs(&monitor->snapshot))
+        return true;
+    source->demand.groups |= GROUP_JOBS;
+    source_hurry(source);
+    return session_next(monitor, error);
+}
+
+static ErrorKind run_status(const Options *options, Error *error)
+{
+    bool watches = options_have(options, OPT(WATCH));
+    MetricGroups groups = GROUPS_FOR_FINDINGS;
+    if (options_have(options, OPT(JSON)))
+        groups |= GROUPS_CHEAP | (options->window > 0 && !watches ? GROUP_PCIE : 0);
+    else if (!watches && options->window == 0)
+        groups &= ~GROUP_JOBS; /* the table names no jobs, so they are read only for a finding */
+
+    Monitor monitor;
+    if (session_open(&monitor, options, groups, watches ? SESSION_ENDLESS : options->window,
+                     error)) {
+        Output output = output_open(options); /* while the sampler starts */
+        if (watches)
+            while (session_next(&monitor, error) &&
+                   print_status(&monitor.snapshot, options, output_open(options), error))
+                continue; /* the terminal may be resized between prints */
+        else if (take_once(&monitor, error))
+            print_status(&monitor.snapshot, options, output, error);
+    }
+    return session_close(&monitor, error);
+}
+
+const Command status_command = {
+    .name = "status",
+    .summary = "One line per GPU, with who uses it.",
+    .options = OPT(JSON) | OPT(WATCH) | OPT(WINDOW) | OPTS_FILTERS | OPTS_SOURCE | OPTS_LOOKS,
+    .examples = "warptop status --watch -d 5\n"
+                "warptop status --json | jq '.gpus[].memory_used_bytes'\n"
+                "warptop status --json --window 2     with rates, such as CPU and PCIe use\n",
+    .run = run_status,
+};

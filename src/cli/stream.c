@@ -1,0 +1,29 @@
+#include "cli/command.h"
+#include "cli/output.h"
+#include "cli/session.h"
+#include "codec/snapshot_json.h"
+
+static ErrorKind run_stream(const Options *options, Error *error)
+{
+    MetricGroups groups = GROUPS_CHEAP | (options_have(options, OPT(PCIE)) ? GROUP_PCIE : 0);
+    Monitor monitor;
+    Buffer line = {0};
+    bool going = session_open(&monitor, options, groups, SESSION_ENDLESS, error);
+    for (int64_t sent = 0; going && (!options->count || sent < options->count); sent++) {
+        going = session_next(&monitor, error);
+        if (going)
+            snapshot_json_write(&line, &monitor.snapshot);
+        going = going && output_write(&line, error);
+    }
+    buffer_free(&line);
+    return session_close(&monitor, error);
+}
+
+const Command stream_command = {
+    .name = "stream",
+    .summary = "One JSON snapshot a line, at every interval.",
+    .options = OPT(COUNT) | OPT(PCIE) | OPTS_FILTERS | OPTS_SOURCE,
+    .examples = "warptop stream --count 60 > minute.jsonl\n"
+                "warptop stream -d 5 | jq -c '[.gpus[].util_percent]'\n",
+    .run = run_stream,
+};

@@ -1,0 +1,46 @@
+#include "cli/command.h"
+#include "cli/output.h"
+#include "cli/session.h"
+#include "view/tui/tui.h"
+
+#include <unistd.h>
+
+bool top_show(Monitor *monitor, const Options *options, Error *error)
+{
+    Output output = output_open(options);
+    if (!output.is_terminal)
+        return false;
+    TuiOutcome outcome =
+        tui_run(monitor, &(TuiOptions){output.colors > 0, options_have(options, OPT(READONLY))});
+    *error = outcome.error;
+    if (outcome.warning.kind && outcome.ran)
+        output_complain("%s", outcome.warning.message);
+    if (outcome.signal && outcome.signal != SIGINT) /* Ctrl-C is just a way to quit */
+        raise(outcome.signal);
+    return outcome.ran;
+}
+
+static ErrorKind run_top(const Options *options, Error *error)
+{
+    Monitor monitor = {0};
+    bool shown = isatty(STDOUT_FILENO) &&
+                 session_open(&monitor, options, TUI_GROUPS, SESSION_ENDLESS, error) &&
+                 top_show(&monitor, options, error);
+    monitor_close(&monitor);
+    return shown || error->kind ? error->kind : status_command.run(options, error);
+}
+
+const Command top_command = {
+    .name = "",
+    .summary = "Shows what your jobs are doing on the GPUs. Without a command it starts the live "
+               "view, where ? lists the "
+               "keys; if stdout is no terminal, it prints the status instead.",
+    .options = OPTS_FILTERS | OPTS_SOURCE | OPTS_LOOKS,
+    .examples = "warptop                       the live view\n"
+                "warptop --demo                try it on any machine\n"
+                "warptop -g 0-3 -u $USER       your processes on the first four GPUs\n"
+                "warptop ps --sort mem         who holds the most memory\n"
+                "warptop run -- python t.py    how much GPU a command uses\n"
+                "warptop doctor                why the GPUs do not work from here\n",
+    .run = run_top,
+};

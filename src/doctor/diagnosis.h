@@ -1,0 +1,59 @@
+/* Answers "can I use the GPUs from here?" as a list of checks, each problem with its cure. */
+#pragma once
+
+#include "base/error.h"
+#include "model/snapshot.h"
+#include "probe/cuda/inventory.h"
+
+typedef enum {
+    VERDICT_OK,
+    VERDICT_WARNING,
+    VERDICT_PROBLEM
+} Verdict;
+
+typedef struct {
+    const char *name;
+    Verdict verdict;
+    const char *message;
+    const char *cure; /* NULL where nothing is wrong */
+} Check;
+
+/* One GPU or MIG instance as CUDA numbers it. */
+typedef struct {
+    Value name, uuid;
+    Value gpu; /* NVML's index for it */
+} CudaOrdinal;
+
+/* A zeroed one is ready to use. Its texts are its own, and clean. */
+typedef struct {
+    ARRAY(Check) checks;
+    bool cuda_answered;
+    ARRAY(CudaOrdinal) cuda_devices;
+    Value
+        computing; /* whether the process tree is, where one was asked about and it can be known */
+    Arena text;
+} Diagnosis;
+
+/* Each adds its checks. `snapshot` is NULL when the driver did not start, and `failure` says why.
+ */
+void diagnose_machine(Diagnosis *diagnosis, const Snapshot *snapshot, const Error *failure);
+void diagnose_gpus(Diagnosis *diagnosis, const Snapshot *snapshot);
+void diagnose_cuda(Diagnosis *diagnosis, const Snapshot *snapshot, double seconds);
+
+/* What was seen of a process tree over a few snapshots. It starts zeroed. */
+typedef struct {
+    bool on_gpu, unresolved_seen, list_missing;
+    Value peak_sm_percent, peak_gpu_percent, memory_bytes;
+    int gpu;
+} TreeActivity;
+
+void tree_activity_add(TreeActivity *activity, const Snapshot *snapshot, int pid);
+void diagnose_process(Diagnosis *diagnosis, const TreeActivity *activity, int pid, double seconds);
+
+/* For the checks themselves. `cure` may be NULL. */
+PRINTF_LIKE(5) void diagnosis_add(Diagnosis *diagnosis, const char *name, Verdict verdict,
+                                  const char *cure, const char *format, ...);
+const char *diagnosis_text(Diagnosis *diagnosis, const char *raw);
+
+Verdict diagnosis_worst(const Diagnosis *diagnosis);
+void diagnosis_free(Diagnosis *diagnosis);

@@ -1,0 +1,210 @@
+/* Checks of the library, the kernel module, the device files, the container and the GPUs. */
+#include "base/buffer.h"
+#include "doctor/diagnosis.h"
+#include "probe/linux/installation.h"
+
+/* A start-up error is what happened, a full stop, and the cure. */
+static void check_failure(Diagnosis *diagnosis, const Error *failure)
+{
+    const char *cure = text_after(failure->message, ". ");
+    int length = cure ? (int)(cure - failure->message) - 2 : (int)strlen(failure->message);
+    diagnosis_add(diagnosis, "library", VERDICT_PROBLEM,
+                  cure ? cure : "Reinstall the NVIDIA driver", "%.*s", length, failure->message);
+}
+
+static void check_library(Diagnosis *diagnosis, const Host *host)
+{
+    if (value_int(host->state) != HOST_OK)
+        diagnosis_add(diagnosis, "library", VERDICT_PROBLEM,
+                      "Look for Xid errors in 'dmesg'. A hung driver usually needs a reboot", "%s",
+                      value_text_or(host->error, "the driver is not answering"));
+    else if (value_known(host->driver_library))
+        diagnosis_add(diagnosis, "library", VERDICT_OK, NULL,
+                      "%s works, with driver %s for CUDA up to %s", host->driver_library.text,
+                      value_text_or(host->driver_version, "?"),
+                      value_text_or(host->cuda_version, "?"));
+}
+
+/* Where the driver works, a file that cannot be seen is only hidden, as sandboxes do. */
+static void check_module(Diagnosis *diagnosis, const Installation *installation,
+                         const Snapshot *snapshot)
+{
+    const char *loaded = installation->module_version;
+    char library[48] = "";
+    if (snapshot && value_known(snapshot->host.driver_library))
+        installation_library_version(snapshot->host.driver_library.text, library, sizeof library);
+    const char *expected =
+        library[0] || !snapshot ? library : value_text_or(snapshot->host.driver_version, "");
+
+    if (installation->is_wsl)
+        diagnosis_add(diagnosis, "driver", VERDICT_OK, NULL,
+                      "this is WSL, where the driver is Windows's own");
+    else if (!*loaded && !snapshot)
+        diagnosis_add(diagnosis, "driver", VERDICT_PROBLEM,
+                      "Install the driver, then 'sudo modprobe nvidia'. Secure Boot refuses an "
+                      "unsigned module",
+                      "no nvidia kernel module is loaded");
+    else if (!*loaded)
+        diagnosis_add(
+            diagnosis, "driver", VERDICT_OK, NULL,
+            "the kernel module's version is not to be seen from here, but it accepts the library");
+    else if (*expected && !text_equal(loaded, expected))
+        diagnosis_add(diagnosis, "driver", VERDICT_WARNING,
+                      "Reboot after an upgrade. In a container, use the host's library, not one "
+                      "from the image",
+                      "version mismatch: the kernel module is %s and the library is %s", loaded,
+                      expected);
+    else
+        diagnosis_add(diagnosis, "driver", VERDICT_OK, NULL, "the %s kernel module %s is loaded%s",
+                      installation->module_is_open ? "open" : "proprietary", loaded,
+                      *expected ? ", and matches the library" : "");
+}
+
+static void check_devices(Diagnosis *diagnosis, const Installation *installation, bool driver_works)
+{
+    if (installation->forbidden[0])
+        diagnosis_add(
+            diagnosis, "devices", VERDICT_PROBLEM,
+            "Join the group that 'ls -l /dev/nvidia*' shows, often 'video', and log in again",
+            "you may not read and write %s", installation->forbidden);
+    else if (!installation->has_control)
+        diagnosis_add(diagnosis, "devices", driver_works ? VERDICT_WARNING : VERDICT_PROBLEM,
+                      "Start a container with '--gpus all'. On a host, 'nvidia-modprobe -c0 -u' "
+                      "creates the files",
+                      "there is no /dev/nvidiactl");
+    else if (!installation->has_uvm && !installation->is_wsl)
+        diagnosis_add(
+            diagnosis, "devices", VERDICT_WARNING,
+            "Run 'nvidia-modprobe -c0 -u' on the host. A container needs the 'compute' capability",
+            "there is no /dev/nvidia-uvm, which CUDA needs");
+    else
+        diagnosis_add(diagnosis, "devices", VERDICT_OK, NULL,
+                      "you may read and write the device files");
+}
+
+static void check_container(Diagnosis *diagnosis, const Installation *installation,
+                            const Snapshot *snapshot)
+{
+    int hidden = installation->machine_gpu_count - (int)snapshot->gpus.count;
+    if (hidden > 0 && snapshot->gpus.count)
+        diagnosis_add(
+            diagnosis, "container", VERDICT_WARNING,
+            "Ask your scheduler or container runtime for more, if you need them",
+            "a container or cgroup hides %d of this machine's %d GPUs, and renumbers the rest",
+            hidden, installation->machine_gpu_count);
+
+    const char *notice = value_text_or(snapshot->host.pid_notice, NULL);
+    const char *cure = notice ? text_after(notice, ". ") : NULL;
+    if (cure)
+        diagnosis_add(diagnosis, "container", VERDICT_WARNING, cure, "%.*s",
+                      (int)(cure - notice) - 2, notice);
+    else if (hidden <= 0)
+        diagnosis_add(
+            diagnosis, "container", VERDICT_OK, NULL, "%s",
+            installation->is_wsl ? "WSL lists no Windows processes, and no memory per process"
+            : installation->in_pid_namespace ? "in a container, with the host's processes in view"
+                                             : "no container hides GPUs or processes");
+}
+
+void diagnose_machine(Diagnosis *diagnosis, const Snapshot *snapshot, const Error *failure)
+{
+    Installation installation;
+    installation_inspect(&installation);
+    if (snapshot)
+        check_library(diagnosis, &snapshot->host);
+    else
+        check_failure(diagnosis, failure);
+    check_module(diagnosis, &installation, snapshot);
+    check_devices(diagnosis, &installation, snapshot);
+    if (snapshot && snapshot->gpus.count)
+        check_container(diagnosis, &installation, snapshot);
+}
+
+static const char *cure_for(FindingKind kind)
+{
+    switch (kind) {
+    case FINDING_DRIVER_HUNG:
+    case FINDING_GPU_LOST:
+        return "Look for Xid errors in 'dmesg'. It needs a reset or a reboot; meanwhile use the "
+               "other GPUs";
+    case FINDING_ECC:
+        return "Stop its jobs and have it reset; replace it if the errors come back";
+    case FINDING_THROTTLED:
+        return "Check its cooling, its power cables and its power limit";
+    case FINDING_UNATTRIBUTED_MEMORY:
+        return "End the processes that 'warptop ps --all' shows as holders";
+    case FINDING_PCIE_DEGRADED:
+        return "Check its slot, riser and BIOS settings";
+    default:
+        return NULL; /* about a job, not about whether the GPU can be used */
+    }
+}
+
+static void check_usability(Diagnosis *diagnosis, const Snapshot *snapshot, const Gpu *gpu)
+{
+    int index = value_int(gpu->index);
+    bool has_instance = false;
+    ARRAY_EACH (mig, snapshot->migs)
+        has_instance |= value_same_number(mig->gpu, gpu->index);
+
+    if (value_int(gpu->state) == GPU_DENIED)
+        diagnosis_add(diagnosis, "gpus", VERDICT_WARNING,
+                      "Ask your scheduler or administrator for it", "GPU %d is not yours to use",
+                      index);
+    else if (value_int(gpu->compute_mode) == COMPUTE_PROHIBITED)
+        diagnosis_add(diagnosis, "gpus", VERDICT_WARNING,
+                      "An administrator can allow it with 'nvidia-smi -c DEFAULT'",
+                      "GPU %d's compute mode is 'prohibited'", index);
+    else if (value_true(gpu->mig_enabled) && !has_instance)
+        diagnosis_add(diagnosis, "gpus", VERDICT_WARNING,
+                      "An administrator can create some with 'nvidia-smi mig -cgi'",
+                      "GPU %d is in MIG mode, and has no instance that you can see", index);
+}
+
+static void check_persistence(Diagnosis *diagnosis, const Snapshot *snapshot)
+{
+    Buffer off = {0};
+    bool any_on = false;
+    ARRAY_EACH (gpu, snapshot->gpus) {
+        any_on |= value_true(gpu->persistence_mode);
+        if (value_or_nan(gpu->persistence_mode) == 0)
+            buffer_printf(&off, "%s%d", off.length ? ", " : "", value_int(gpu->index));
+    }
+    if (off.length)
+        diagnosis_add(diagnosis, "persistence", VERDICT_WARNING,
+                      "Run 'sudo systemctl enable --now nvidia-persistenced'",
+                      "persistence mode is off for GPU %s, so programs may take seconds to start",
+                      off.data);
+    else if (any_on)
+        diagnosis_add(diagnosis, "persistence", VERDICT_OK, NULL, "persistence mode is on");
+    buffer_free(&off);
+}
+
+void diagnose_gpus(Diagnosis *diagnosis, const Snapshot *snapshot)
+{
+    size_t answering = 0;
+    size_t asleep = 0;
+    ARRAY_EACH (gpu, snapshot->gpus) {
+        answering += value_int(gpu->state) == GPU_OK;
+        asleep += value_int(gpu->state) == GPU_ASLEEP;
+    }
+    if (asleep)
+        diagnosis_add(diagnosis, "gpus", VERDICT_OK, NULL,
+                      "asleep to save power; any CUDA program wakes it");
+    else if (snapshot->gpus.count)
+        diagnosis_add(diagnosis, "gpus", answering ? VERDICT_OK : VERDICT_PROBLEM,
+                      answering ? NULL : "See the lines that follow",
+                      "%zu of %zu GPU%s can be read", answering, snapshot->gpus.count,
+                      text_plural(snapshot->gpus.count));
+
+    ARRAY_EACH (gpu, snapshot->gpus)
+        check_usability(diagnosis, snapshot, gpu);
+    ARRAY_EACH (finding, snapshot->findings) {
+        FindingKind kind = (FindingKind)value_int(finding->kind);
+        if (cure_for(kind) && value_known(finding->gpu))
+            diagnosis_add(diagnosis, "gpus",
+                          kind <= FINDING_GPU_LOST ? VERDICT_PROBLEM : VERDICT_WARNING,
+                          cure_for(kind), "%s", finding->message.text);
+    }
+    check_persistence(diagnosis, snapshot);
+}

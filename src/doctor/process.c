@@ -1,0 +1,83 @@
+/* The check of whether a process tree is really computing on a GPU. */
+#include "base/format.h"
+#include "doctor/diagnosis.h"
+#include "probe/linux/installation.h"
+
+static void keep_peak(Value *peak, Value fresh)
+{
+    if (value_known(fresh) && !(fresh.number < value_or_nan(*peak)))
+        *peak = fresh;
+}
+
+void tree_activity_add(TreeActivity *activity, const Snapshot *snapshot, int pid)
+{
+    Value memory = {0};
+    ARRAY_EACH (gpu, snapshot->gpus)
+        activity->list_missing |=
+            gpu_hides_processes(snapshot, gpu) && value_int(gpu->state) != GPU_DENIED;
+    ARRAY_EACH (process, snapshot->processes) {
+        activity->unresolved_seen |= !value_true(process->resolved);
+        if (!process_uses_gpu(process) || !snapshot_descends_from(snapshot, process, pid))
+            continue;
+        if (!activity->on_gpu ||
+            value_or_nan(process->sm_percent) > value_or_nan(activity->peak_sm_percent))
+            activity->gpu = value_int(process->gpu);
+        activity->on_gpu = true;
+        value_accumulate(&memory, process->gpu_memory_bytes);
+        keep_peak(&activity->peak_sm_percent, process->sm_percent);
+        const Gpu *gpu = snapshot_gpu(snapshot, process->gpu);
+        keep_peak(&activity->peak_gpu_percent, gpu ? gpu->util_percent : (Value){0});
+    }
+    keep_peak(&activity->memory_bytes, memory);
+}
+
+static void check_absent(Diagnosis *diagnosis, const TreeActivity *activity, int pid)
+{
+    if (!installation_has_process(pid)) {
+        diagnosis_add(diagnosis, "process", VERDICT_PROBLEM,
+                      "Check the pid, and that you are in the same container as it",
+                      "there is no process %d here", pid);
+    } else if (activity->unresolved_seen || activity->list_missing) {
+        diagnosis_add(
+            diagnosis, "process", VERDICT_WARNING,
+            "'warptop ps' says what is hidden and how to see it",
+            "cannot tell whether process %d uses a GPU: some GPU processes cannot be named", pid);
+    } else {
+        diagnosis->computing = value_number(false);
+        diagnosis_add(
+            diagnosis, "process", VERDICT_PROBLEM,
+            "Check that its framework is a CUDA build, and that it moves its work to the GPU",
+            "process %d and its descendants are not using any GPU", pid);
+    }
+}
+
+void diagnose_process(Diagnosis *diagnosis, const TreeActivity *activity, int pid, double seconds)
+{
+    if (!activity->on_gpu) {
+        check_absent(diagnosis, activity, pid);
+        return;
+    }
+    Formatted memory = value_known(activity->memory_bytes)
+                           ? format_bytes_in_words(activity->memory_bytes.number)
+                           : (Formatted){"memory"};
+    double sm = value_or_nan(activity->peak_sm_percent);
+    if (sm > 0) {
+        diagnosis->computing = value_number(true);
+        diagnosis_add(diagnosis, "process", VERDICT_OK, NULL,
+                      "process %d's tree is computing: up to %.0f%% SM on GPU %d, holding %s", pid,
+                      sm, activity->gpu, memory.text);
+    } else if (sm == 0 || value_or_nan(activity->peak_gpu_percent) == 0) {
+        diagnosis->computing = value_number(false);
+        diagnosis_add(
+            diagnosis, "process", VERDICT_PROBLEM,
+            "It may be loading data, waiting, or computing on the CPU. --window watches for longer",
+            "process %d's tree holds %s on GPU %d but is not computing: idle for the %s watched",
+            pid, memory.text, activity->gpu, format_elapsed_in_words(seconds).text);
+    } else {
+        diagnosis_add(
+            diagnosis, "process", VERDICT_WARNING,
+            "Watch its GPU's power and SM activity in the live view",
+            "process %d's tree holds %s on GPU %d, but the driver does not say how busy it is", pid,
+            memory.text, activity->gpu);
+    }
+}

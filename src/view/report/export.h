@@ -1,0 +1,41 @@
+/* Snapshots as data for other tools: tidy tables, and a trace for Perfetto. */
+#pragma once
+
+#include "base/buffer.h"
+#include "model/snapshot.h"
+
+typedef enum {
+    EXPORT_CSV,
+    EXPORT_JSONL,
+    EXPORT_TRACE
+} ExportFormat;
+typedef enum {
+    EXPORT_GPUS,
+    EXPORT_PROCESSES
+} ExportTable;
+
+/* A process or finding that has a track or an open slice in the trace. */
+typedef struct {
+    int track, kind, pid, gpu;
+    double start_ticks;
+    bool seen;
+} TraceItem;
+
+/* Starts zeroed but for the first two members. */
+typedef struct {
+    ExportFormat format;
+    ExportTable table; /* a trace has both */
+    size_t samples;
+    MetricGroups groups; /* of the first snapshot, so that every row has the same columns */
+    ARRAY(TraceItem) items;
+    int tracks;
+    double last_uptime;
+} Exporter;
+
+/* Both append to `out`, which the caller may write out and clear in between. */
+void exporter_add(Exporter *exporter, Buffer *out, const Snapshot *snapshot);
+void exporter_finish(Exporter *exporter, Buffer *out);
+
+/* The trace's share of those two. */
+void trace_add(Exporter *exporter, Buffer *out, const Snapshot *snapshot);
+void trace_finish(Exporter *exporter, Buffer *out);

@@ -1,0 +1,120 @@
+#include "view/report/figures.h"
+
+#include "base/format.h"
+
+Worded report_word(UnitId unit, Value value)
+{
+    const double watt_hour = 3600;
+    Worded worded = {"unknown"};
+    double number = value_or_nan(value);
+    if (isnan(number))
+        return worded;
+    if (unit == UNIT_BYTES)
+        text_copy(worded.text, sizeof worded.text, format_bytes_in_words(number).text);
+    else if (unit == UNIT_JOULES && number >= 1000 * watt_hour)
+        text_format(worded.text, sizeof worded.text, "%.2f kWh", number / watt_hour / 1000);
+    else if (unit == UNIT_JOULES)
+        text_format(worded.text, sizeof worded.text, "%.*f Wh", number < 10 * watt_hour ? 2 : 1,
+                    number / watt_hour);
+    else if (unit == UNIT_SECONDS && number < 60)
+        text_format(worded.text, sizeof worded.text, "%.1f s", number);
+    else if (unit == UNIT_SECONDS)
+        text_copy(worded.text, sizeof worded.text, format_elapsed(number).text);
+    else
+        text_format(worded.text, sizeof worded.text, "%s%s", format_fixed(number, 0).text,
+                    unit == UNIT_WATTS ? " W" : "%");
+    return worded;
+}
+
+Worded report_hours(Value seconds)
+{
+    Worded worded = {"unknown"};
+    if (value_known(seconds))
+        text_copy(worded.text, sizeof worded.text,
+                  format_fixed(seconds.number / 3600, seconds.number < 360 ? 4 : 2).text);
+    return worded;
+}
+
+static Figure figure_of(const char *label, UnitId unit, Value value, const char *remark)
+{
+    Figure figure = {label};
+    text_copy(figure.value, sizeof figure.value, report_word(unit, value).text);
+    text_copy(figure.remark, sizeof figure.remark, remark);
+    return figure;
+}
+
+static Value mean_gpu_util(const Summary *summary)
+{
+    Timeline all = {0};
+    ARRAY_EACH (gpu, summary->gpus) {
+        all.sum += (*gpu)->util.sum;
+        all.seconds += (*gpu)->util.seconds;
+    }
+    return timeline_mean(&all);
+}
+
+size_t report_figures(const Summary *summary, Figure figures[REPORT_MOST_FIGURES])
+{
+    const Subject *subject = &summary->subject;
+    size_t count = 0;
+    char remark[64] = "";
+    if (value_known(subject->exit_code))
+        text_format(remark, sizeof remark, "exit code %d", value_int(subject->exit_code));
+    else
+        text_format(remark, sizeof remark, "%zu sample%s", summary->samples,
+                    text_plural(summary->samples));
+    figures[count++] = figure_of(subject->kind == SUBJECT_COMMAND ? "Run time" : "Length",
+                                 UNIT_SECONDS, value_number(summary_seconds(summary)), remark);
+    if (!summary->gpus.count)
+        return count;
+
+    if (subject->kind == SUBJECT_MACHINE || subject->kind == SUBJECT_GPUS)
+        figures[count++] =
+            figure_of("Mean utilisation", UNIT_PERCENT, mean_gpu_util(summary), "of all GPUs");
+    if (summary->processes.count) {
+        text_format(remark, sizeof remark, "p95 %s",
+                    report_word(UNIT_PERCENT, summary_sm_p95(summary)).text);
+        figures[count++] =
+            figure_of("Peak GPU memory", UNIT_BYTES, summary->memory_peak_bytes, "sampled");
+        figures[count++] = figure_of("Mean SM", UNIT_PERCENT, summary_sm_mean(summary), remark);
+        figures[count++] =
+            figure_of("Idle", UNIT_PERCENT, summary_idle_percent(summary), "of the time on a GPU");
+    }
+    text_format(remark, sizeof remark, "of %zu GPU%s%s", summary->gpus.count,
+                text_plural(summary->gpus.count),
+                summary_energy_shared(summary) ? ", which others used too" : "");
+    figures[count++] = figure_of("Energy", UNIT_JOULES, summary_energy(summary), remark);
+    return count;
+}
+
+bool report_spans_hosts(const Summary *summary)
+{
+    return summary->gpus.count && !text_equal(summary->gpus.items[0]->host,
+                                              summary->gpus.items[summary->gpus.count - 1]->host);
+}
+
+void report_add_title(Buffer *out, const Summary *summary)
+{
+    const char *host = summary->gpus.count ? summary->gpus.items[0]->host : "";
+    buffer_add_text(out, summary->is_demo ? "DEMO (made-up data): " : "");
+    if (summary->subject.command[0])
+        buffer_add_text(out, summary->subject.command);
+    else
+        buffer_printf(out, "GPU use%s%s%s", *host ? " on " : "", host,
+                      report_spans_hosts(summary) ? " and other hosts" : "");
+}
+
+void report_add_caveats(Buffer *out, const Summary *summary)
+{
+    if (summary_is_blind(summary))
+        buffer_add_text(out, summary->samples
+                                 ? "Whether it used a GPU is unknown: the GPUs' processes could "
+                                   "not be read or named.\n"
+                                 : "Whether it used a GPU is unknown: no sample was taken.\n");
+    if (summary->gap_seconds > 0)
+        buffer_printf(out, "Gaps of %s in all are left out of the means and the energy.\n",
+                      format_elapsed_in_words(summary->gap_seconds).text);
+    if (summary->processes_left_out)
+        buffer_printf(out, "%zu short-lived processes count in the totals, but are not listed.\n",
+                      summary->processes_left_out);
+}

@@ -1,0 +1,281 @@
+#include "view/report/html.h"
+
+#include "base/format.h"
+#include "model/command.h"
+#include "view/report/figures.h"
+
+/* page.html, with the styles and the script, as the build turns it into bytes. */
+static const unsigned char page_start[] = {
+#include "page.html.inc"
+};
+
+enum {
+    MOST_CHART_ROWS = 128,
+    CHART_HEIGHT = 100
+};
+
+static void add_escaped(Buffer *out, const char *text)
+{
+    for (; *text; text++) {
+        if (strchr("<>&\"'", *text))
+            buffer_printf(out, "&#%d;", *text);
+        else
+            buffer_add_char(out, *text);
+    }
+}
+
+static void add_element(Buffer *out, const char *tag, const char *text)
+{
+    buffer_printf(out, "<%s>", tag);
+    add_escaped(out, text);
+    buffer_printf(out, "</%.*s>", (int)strcspn(tag, " "), tag);
+}
+
+typedef struct {
+    const char *title, *class;
+    UnitId unit;
+    const Timeline *timeline;
+    double top; /* of the axis; it rises to the peak, also from NaN */
+} Chart;
+
+typedef enum {
+    EDGE_ZERO,
+    EDGE_LOW,
+    EDGE_MEAN,
+    EDGE_HIGH
+} Edge;
+
+static Formatted height_of(const Chart *chart, size_t bucket, Edge edge)
+{
+    const Bucket *point = &chart->timeline->buckets[bucket];
+    double values[] = {0, point->low, point->mean, point->high};
+    return format_decimal(CHART_HEIGHT * (1 - values[edge] / chart->top), 1);
+}
+
+/* Steps along `upper` for each stretch that has readings, and back along `lower` to close a shape.
+ */
+static void add_path(Buffer *out, const Chart *chart, size_t count, const char *class, Edge upper,
+                     Edge lower)
+{
+    const Bucket *buckets = chart->timeline->buckets;
+    buffer_printf(out, "<path class=\"%s\" d=\"", class);
+    for (size_t first = 0, end = 0; first < count; first = end + 1) {
+        for (end = first; end < count && buckets[end].seconds > 0; end++)
+            buffer_printf(out, end == first ? "M%zu %sh1" : "L%zu %sh1", end,
+                          height_of(chart, end, upper).text);
+        for (size_t i = end; lower != upper && i-- > first;)
+            buffer_printf(out, "V%sh-1", height_of(chart, i, lower).text);
+    }
+    buffer_add_text(out, "\"/>");
+}
+
+static void add_points(Buffer *out, const Chart *chart, size_t count)
+{
+    double scale = chart->unit == UNIT_BYTES ? MIB : 1;
+    for (size_t i = 0; i < count; i++) {
+        const Bucket *point = &chart->timeline->buckets[i];
+        buffer_add_text(out, i ? "," : "");
+        if (point->seconds > 0)
+            buffer_printf(out, "%s/%s", format_fixed(point->mean / scale, 0).text,
+                          format_fixed(point->high / scale, 0).text);
+    }
+}
+
+static void add_chart(Buffer *out, const Summary *summary, Chart chart)
+{
+    size_t count = summary_bucket_count(summary);
+    bool shows_peak = chart.unit == UNIT_BYTES;
+    Worded headline =
+        report_word(chart.unit, (shows_peak ? timeline_peak : timeline_mean)(chart.timeline));
+    if (!(chart.top >= chart.timeline->peak) || chart.top <= 0)
+        chart.top = MAX(chart.timeline->peak, 1);
+
+    buffer_printf(out, "<figure><figcaption><span>%s</span><span>%s <b>%s</b></span></figcaption>",
+                  chart.title, shows_peak ? "peak" : "mean", headline.text);
+    buffer_printf(out,
+                  "<svg class=\"%s\" role=\"img\" aria-label=\"%s over time\" viewBox=\"0 0 %zu "
+                  "%d\" preserveAspectRatio=\"none\" data-points=\"",
+                  chart.class, chart.title, count, CHART_HEIGHT);
+    add_points(out, &chart, count);
+    buffer_add_text(out, "\">");
+    add_path(out, &chart, count, "area", EDGE_MEAN, EDGE_ZERO);
+    add_path(out, &chart, count, "range", EDGE_HIGH, EDGE_LOW);
+    add_path(out, &chart, count, "mean", EDGE_MEAN, EDGE_MEAN);
+    buffer_printf(out, "<line y2=\"%d\"/></svg><div class=\"axis\"><span>", CHART_HEIGHT);
+    if (chart.timeline->seconds > 0)
+        buffer_printf(out, "scale 0 to %s", report_word(chart.unit, value_number(chart.top)).text);
+    buffer_printf(out, "</span><span>%s</span></div></figure>",
+                  report_word(UNIT_SECONDS, value_number(summary->seconds)).text);
+}
+
+static void add_gpu_name(Buffer *out, const Summary *summary, const GpuSummary *gpu)
+{
+    if (report_spans_hosts(summary)) {
+        add_escaped(out, gpu->host);
+        buffer_add_char(out, ' ');
+    }
+    buffer_printf(out, "GPU %d", gpu->index);
+}
+
+static void add_gpu_row(Buffer *out, const Summary *summary, const GpuSummary *gpu)
+{
+    buffer_add_text(out, "<div class=\"row\"><div><h3>");
+    add_gpu_name(out, summary, gpu);
+    buffer_add_text(out, "</h3>");
+    add_element(out, "p class=\"faint\"", gpu->name);
+    buffer_printf(out, "<small>Energy: %s%s</small></div>",
+                  report_word(UNIT_JOULES, gpu->energy_joules).text,
+                  gpu->shared ? ", shared with others" : "");
+    add_chart(out, summary, (Chart){"Utilisation", "busy", UNIT_PERCENT, &gpu->util, 100});
+    add_chart(out, summary,
+              (Chart){"Memory", "memory", UNIT_BYTES, &gpu->memory,
+                      value_or_nan(gpu->memory_total_bytes)});
+    add_chart(
+        out, summary,
+        (Chart){"Power", "power", UNIT_WATTS, &gpu->power, value_or_nan(gpu->power_limit_watts)});
+    buffer_add_text(out, "</div>\n");
+}
+
+static bool is_flagged(const Summary *summary, const ProcessSummary *process)
+{
+    ARRAY_EACH (finding, summary->findings)
+        if (value_int(finding->pid) == process->pid &&
+            text_equal(finding->gpu_uuid, process->gpu->uuid))
+            return true;
+    return false;
+}
+
+static void add_process_row(Buffer *out, const Summary *summary, const ProcessSummary *process)
+{
+    const GpuSummary *gpu = process->gpu;
+    bool has_rank = value_known(process->rank);
+    buffer_printf(out, "<div class=\"row%s\"><div><h3>%s %d</h3><p class=\"faint\">",
+                  is_flagged(summary, process) ? " flagged" : "", has_rank ? "Rank" : "Process",
+                  has_rank ? value_int(process->rank) : process->pid);
+    add_gpu_name(out, summary, gpu);
+    if (has_rank)
+        buffer_printf(out, ", pid %d", process->pid);
+    buffer_add_text(out, "</p>");
+    Buffer command = {0};
+    if (summary->subject.kind != SUBJECT_COMMAND && process->user[0])
+        buffer_printf(&command, "%s: ", process->user);
+    command_shorten(&command, process->command, sizeof process->command, NULL, 0);
+    add_element(out, "small", buffer_text(&command));
+    buffer_free(&command);
+    buffer_add_text(out, "</div>");
+
+    add_chart(out, summary, (Chart){"SM use", "busy", UNIT_PERCENT, &process->sm, 100});
+    add_chart(out, summary,
+              (Chart){"Memory", "memory", UNIT_BYTES, &process->memory,
+                      value_or_nan(gpu->memory_total_bytes)});
+    add_chart(out, summary,
+              (Chart){"Its GPU's power", "power", UNIT_WATTS, &gpu->power,
+                      value_or_nan(gpu->power_limit_watts)});
+    buffer_add_text(out, "</div>\n");
+}
+
+static void end_rows(Buffer *out, size_t total)
+{
+    buffer_add_text(out, "</div>\n");
+    if (total > MOST_CHART_ROWS)
+        buffer_printf(
+            out, "<p class=\"faint\">%zu more are in <code>warptop report --json</code>.</p>\n",
+            total - MOST_CHART_ROWS);
+}
+
+static void add_timelines(Buffer *out, const Summary *summary)
+{
+    if (summary->gpus.count) {
+        buffer_add_text(out, "<h2>GPUs</h2><div class=\"card\">\n");
+        for (size_t i = 0; i < MIN(summary->gpus.count, MOST_CHART_ROWS); i++)
+            add_gpu_row(out, summary, summary->gpus.items[i]);
+        end_rows(out, summary->gpus.count);
+    }
+    if (summary->processes.count) {
+        buffer_printf(out, "<h2>%s</h2><div class=\"card\">\n",
+                      value_known(summary->processes.items[0]->rank) ? "Ranks and processes"
+                                                                     : "Processes");
+        for (size_t i = 0; i < MIN(summary->processes.count, MOST_CHART_ROWS); i++)
+            add_process_row(out, summary, summary->processes.items[i]);
+        end_rows(out, summary->processes.count);
+    }
+}
+
+static void add_ledger(Buffer *out, const Ledger *ledger, const char *heading, const char *column)
+{
+    if (!ledger->accounts.count)
+        return;
+    buffer_printf(out,
+                  "<h2>%s</h2><div class=\"card\"><table><tr><th>%s<th>GPU-hours<th>Idle "
+                  "hours<th>Energy (split by SM use)\n",
+                  heading, column);
+    ARRAY_EACH (account, ledger->accounts) {
+        buffer_add_text(out, "<tr>");
+        add_element(out, "td", account->name);
+        buffer_printf(out, "<td>%s<td>%s<td>%s\n",
+                      report_hours(value_number(account->gpu_seconds)).text,
+                      report_hours(account->idle_seconds).text,
+                      report_word(UNIT_JOULES, account->energy_joules).text);
+    }
+    buffer_add_text(out, "</table></div>\n");
+}
+
+static void add_findings(Buffer *out, const Summary *summary)
+{
+    buffer_add_text(out, summary->findings.count
+                             ? "<h2>Findings</h2><ul>\n"
+                             : "<h2>Findings</h2><p class=\"faint\">None.</p><ul>");
+    ARRAY_EACH (finding, summary->findings) {
+        buffer_add_text(out, finding->kind < FINDING_STRAGGLER ? "<li class=\"urgent\">" : "<li>");
+        add_escaped(out, finding->message);
+        buffer_printf(out, "<small>%s, first reported at +%s, and for %s in all</small>\n",
+                      unit_choice_name(UNIT_FINDING_KIND, (int)finding->kind),
+                      format_elapsed(finding->first_at).text,
+                      report_word(UNIT_SECONDS, value_number(finding->seconds)).text);
+    }
+    buffer_add_text(out, "</ul>\n");
+}
+
+static void add_headline(Buffer *out, const Summary *summary)
+{
+    Buffer text = {0};
+    report_add_title(&text, summary);
+    add_element(out, "title", buffer_text(&text));
+    add_element(out, "h1", buffer_text(&text));
+    if (summary->start_time > 0) {
+        Formatted start = format_timestamp(summary->start_time);
+        buffer_printf(out, "<p class=\"faint\">Started %.10s at %.8s UTC</p>", start.text,
+                      start.text + strlen("YYYY-MM-DDT"));
+    }
+
+    Figure figures[REPORT_MOST_FIGURES];
+    size_t count = report_figures(summary, figures);
+    buffer_add_text(out, "\n<dl>");
+    for (size_t i = 0; i < count; i++)
+        buffer_printf(out, "<div><dt>%s<dd><b>%s</b><small>%s</small></div>", figures[i].label,
+                      figures[i].value, figures[i].remark);
+    buffer_add_text(out, "</dl>\n");
+
+    buffer_clear(&text);
+    report_add_caveats(&text, summary);
+    add_element(out, "p class=\"faint\"", buffer_text(&text));
+    buffer_free(&text);
+}
+
+void report_html_write(Buffer *out, const Summary *summary)
+{
+    buffer_add(out, page_start, sizeof page_start);
+    add_headline(out, summary);
+    add_findings(out, summary);
+    add_timelines(out, summary);
+    add_ledger(out, &summary->users, "Per user", "User");
+    add_ledger(out, &summary->jobs, "Per job", "Job");
+    buffer_printf(out,
+                  "<footer class=\"faint\">Made by warptop from %zu samples, %s s apart, so a "
+                  "briefer peak may have been missed. "
+                  "Lines are means, and the darker bands reach from the lowest sample to the "
+                  "highest.</footer>\n"
+                  "<div id=\"tip\" hidden data-bucket-seconds=\"%g\"></div>\n</html>\n",
+                  summary->samples, format_decimal(summary->subject.interval, 3).text,
+                  summary->bucket_seconds);
+}

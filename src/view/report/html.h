@@ -1,0 +1,7 @@
+/* A finished summary as one page that loads nothing from elsewhere. */
+#pragma once
+
+#include "base/buffer.h"
+#include "model/summary.h"
+
+void report_html_write(Buffer *out, const Summary *summary);

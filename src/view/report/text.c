@@ -1,0 +1,151 @@
+#include "view/report/text.h"
+
+#include "base/format.h"
+#include "model/command.h"
+#include "view/report/figures.h"
+#include "view/table/cells.h"
+#include "view/table/grid.h"
+#include "view/table/meter.h"
+
+enum {
+    SPARKLINE_WIDTH = 20,
+    MOST_ROWS = 32
+};
+
+static void add_sparkline(Line *cell, const Summary *summary, const Timeline *timeline)
+{
+    size_t buckets = summary_bucket_count(summary);
+    size_t width = MIN(buckets, SPARKLINE_WIDTH);
+    for (size_t x = 0; x < width; x++) {
+        Bucket span = timeline_span(timeline, x * buckets / width, (x + 1) * buckets / width);
+        line_add(cell, STYLE_GOOD, meter_level(span.seconds > 0 ? span.mean / 100.0 : NAN));
+    }
+}
+
+static void add_place(Grid *grid, const Summary *summary, const GpuSummary *gpu)
+{
+    Line *cell = grid_add_cell(grid);
+    if (report_spans_hosts(summary))
+        line_printf(cell, STYLE_PLAIN, "%s:", gpu->host);
+    line_printf(cell, STYLE_PLAIN, "%d", gpu->index);
+}
+
+static void finish_table(Grid *grid, Page *page, size_t total, int width)
+{
+    page_add(page);
+    grid_finish(grid, page, width);
+    if (total > MOST_ROWS)
+        line_printf(page_add(page), STYLE_FAINT, "and %zu more, which the JSON has",
+                    total - MOST_ROWS);
+}
+
+static void add_gpus(Page *page, const Summary *summary, int width)
+{
+    Grid grid = {.gap = 2};
+    grid_add_header(&grid, (const char *[]){">GPU", ">UTIL", "<", ">PEAK-MEM", ">POWER", ">ENERGY",
+                                            "<NAME", NULL});
+    for (size_t i = 0; i < MIN(summary->gpus.count, MOST_ROWS); i++) {
+        const GpuSummary *gpu = summary->gpus.items[i];
+        add_place(&grid, summary, gpu);
+        cell_value(grid_add_cell(&grid), STYLE_PLAIN, UNIT_PERCENT, timeline_mean(&gpu->util));
+        add_sparkline(grid_add_cell(&grid), summary, &gpu->util);
+        cell_value(grid_add_cell(&grid), STYLE_PLAIN, UNIT_BYTES, timeline_peak(&gpu->memory));
+        cell_value(grid_add_cell(&grid), STYLE_PLAIN, UNIT_WATTS, timeline_mean(&gpu->power));
+        cell_value(grid_add_cell(&grid), STYLE_PLAIN, UNIT_JOULES, gpu->energy_joules);
+        line_add(grid_add_cell(&grid), STYLE_PLAIN, gpu->name);
+    }
+    finish_table(&grid, page, summary->gpus.count, width);
+}
+
+static void add_processes(Page *page, const Summary *summary, int width)
+{
+    Grid grid = {.gap = 2};
+    Buffer command = {0};
+    grid_add_header(&grid, (const char *[]){">RANK", ">GPU", ">PID", ">SM", "<", ">PEAK-MEM",
+                                            "<COMMAND", NULL});
+    for (size_t i = 0; i < MIN(summary->processes.count, MOST_ROWS); i++) {
+        const ProcessSummary *process = summary->processes.items[i];
+        cell_value(grid_add_cell(&grid), STYLE_PLAIN, UNIT_ID, process->rank);
+        add_place(&grid, summary, process->gpu);
+        cell_value(grid_add_cell(&grid), STYLE_PLAIN, UNIT_ID, value_number(process->pid));
+        cell_value(grid_add_cell(&grid), STYLE_PLAIN, UNIT_PERCENT, timeline_mean(&process->sm));
+        add_sparkline(grid_add_cell(&grid), summary, &process->sm);
+        cell_value(grid_add_cell(&grid), STYLE_PLAIN, UNIT_BYTES, timeline_peak(&process->memory));
+        buffer_clear(&command);
+        command_shorten(&command, process->command, UNLIMITED_WIDTH, NULL, 0);
+        line_add(grid_add_cell(&grid), STYLE_PLAIN, buffer_text(&command));
+    }
+    buffer_free(&command);
+    finish_table(&grid, page, summary->processes.count, width);
+}
+
+static void add_ledger(Page *page, const Ledger *ledger, const char *title, int width)
+{
+    if (!ledger->accounts.count)
+        return;
+    Grid grid = {.gap = 2};
+    grid_add_header(&grid, (const char *[]){title, ">GPU-HOURS", ">IDLE-HOURS", ">ENERGY", NULL});
+    for (size_t i = 0; i < MIN(ledger->accounts.count, MOST_ROWS); i++) {
+        const Account *account = &ledger->accounts.items[i];
+        line_add(grid_add_cell(&grid), STYLE_PLAIN, account->name);
+        line_add(grid_add_cell(&grid), STYLE_PLAIN,
+                 report_hours(value_number(account->gpu_seconds)).text);
+        line_add(grid_add_cell(&grid), STYLE_PLAIN, report_hours(account->idle_seconds).text);
+        cell_value(grid_add_cell(&grid), STYLE_PLAIN, UNIT_JOULES, account->energy_joules);
+    }
+    finish_table(&grid, page, ledger->accounts.count, width);
+}
+
+static void add_headline(Page *page, const Summary *summary, int width)
+{
+    Buffer title = {0};
+    report_add_title(&title, summary);
+    Line *line = page_add(page);
+    line_add(line, STYLE_FAINT, "warptop: ");
+    line_add_clipped(line, STYLE_BOLD, buffer_text(&title), width - line->width);
+    buffer_free(&title);
+
+    Figure figures[REPORT_MOST_FIGURES];
+    size_t count = report_figures(summary, figures);
+    Grid grid = {.gap = 2};
+    grid_add_column(&grid, ALIGN_LEFT, 0);
+    grid_add_column(&grid, ALIGN_RIGHT, 0);
+    grid_add_column(&grid, ALIGN_LEFT, 0);
+    for (size_t i = 0; i < count; i++) {
+        line_printf(grid_add_cell(&grid), STYLE_PLAIN, "  %s", figures[i].label);
+        line_add(grid_add_cell(&grid), STYLE_BOLD, figures[i].value);
+        line_add(grid_add_cell(&grid), STYLE_FAINT, figures[i].remark);
+    }
+    grid_finish(&grid, page, width);
+}
+
+static void add_notices(Page *page, const Summary *summary, int width)
+{
+    Buffer text = {0};
+    for (size_t i = 0; i < MIN(summary->findings.count, MOST_ROWS); i++) {
+        const FindingSummary *finding = &summary->findings.items[i];
+        buffer_clear(&text);
+        buffer_add_text(&text, finding->message);
+        if (finding->kind != FINDING_GPU_UNUSED)
+            buffer_printf(&text, " (first at +%s)", format_elapsed(finding->first_at).text);
+        page_add_finding(
+            page, &(Finding){value_number(finding->kind), value_text(buffer_text(&text))}, width);
+    }
+    buffer_clear(&text);
+    report_add_caveats(&text, summary);
+    for (char *rest = text.data, *sentence; rest && *(sentence = strsep(&rest, "\n"));)
+        page_add_wrapped(page, page_add(page), STYLE_FAINT, sentence, 0, width);
+    buffer_free(&text);
+}
+
+void report_text_render(Page *page, const Summary *summary, int width, bool brief)
+{
+    add_headline(page, summary, width);
+    add_notices(page, summary, width);
+    if (summary->gpus.count && !brief)
+        add_gpus(page, summary, width);
+    if (summary->processes.count)
+        add_processes(page, summary, width);
+    add_ledger(page, &summary->users, "<USER", width);
+    add_ledger(page, &summary->jobs, "<JOB", width);
+}

@@ -1,0 +1,141 @@
+/* Chrome's trace event format. Each GPU, process and finding is a group of its own, with counters
+ * for its readings and a slice for its life. */
+#include "codec/json.h"
+#include "model/command.h"
+#include "view/report/export.h"
+
+/* Beside the kinds of finding. */
+enum {
+    ITEM_GPU = -1,
+    ITEM_PROCESS = -2
+};
+
+#define TRACE_START "{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n"
+
+static void begin_event(Buffer *out, const char *phase, const char *name, int track, double seconds,
+                        bool is_first)
+{
+    buffer_add_text(out, is_first ? TRACE_START : ",\n");
+    json_open(out, '{');
+    json_pair(out, "ph", phase);
+    json_pair(out, "name", name);
+    json_field(out, "pid", UNIT_ID, value_number(track));
+    json_field(out, "tid", UNIT_ID, value_number(track));
+    json_field(out, "ts", UNIT_COUNT, value_number(seconds * 1e6));
+}
+
+static void add_event(Buffer *out, const char *phase, const char *name, int track, double seconds)
+{
+    begin_event(out, phase, name, track, seconds, false);
+    json_close(out, '}');
+}
+
+static void end_with_argument(Buffer *out, const char *key, UnitId unit, Value value)
+{
+    json_key(out, "args");
+    json_open(out, '{');
+    json_field(out, key, unit, value);
+    buffer_add_text(out, "}}");
+}
+
+/* The item's track. One that is new is given `title`, and a slice called `slice` begins on it. */
+static int track_of(Exporter *exporter, Buffer *out, const Snapshot *snapshot, TraceItem key,
+                    Value host, const char *title, const char *slice)
+{
+    ARRAY_EACH (item, exporter->items) {
+        if (item->kind == key.kind && item->pid == key.pid && item->gpu == key.gpu &&
+            item->start_ticks == key.start_ticks) {
+            item->seen = true;
+            return item->track;
+        }
+    }
+    key.track = ++exporter->tracks;
+    key.seen = true;
+    ARRAY_ADD(exporter->items, key);
+
+    Buffer name = {0};
+    const char *where = snapshot->origin == ORIGIN_DEMO
+                            ? "DEMO"
+                            : value_text_or(snapshot_host_of(snapshot, host), "");
+    buffer_printf(&name, "%s%s%s, track", where, *where ? " " : "",
+                  title); /* Perfetto adds its number */
+    begin_event(out, "M", "process_name", key.track, 0, key.track == 1);
+    end_with_argument(out, "name", UNIT_TEXT, value_text(buffer_text(&name)));
+    buffer_free(&name);
+    add_event(out, "B", slice, key.track, snapshot->uptime);
+    return key.track;
+}
+
+static void add_counters(Buffer *out, const Metric *const *metrics, size_t count,
+                         const void *record, int track, double seconds)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (!value_known(metric_get(metrics[i], record)))
+            continue;
+        begin_event(out, "C", metrics[i]->key, track, seconds, false);
+        end_with_argument(out, "value", metrics[i]->unit, metric_get(metrics[i], record));
+    }
+}
+
+static void add_gpu(Exporter *exporter, Buffer *out, const Snapshot *snapshot, const Gpu *gpu)
+{
+    const Metric *metrics[] = {GPU_METRIC(util_percent), GPU_METRIC(memory_used_bytes),
+                               GPU_METRIC(power_watts),  GPU_METRIC(temperature_celsius),
+                               GPU_METRIC(sm_clock_mhz), GPU_METRIC(sm_activity_percent)};
+    char title[32];
+    text_format(title, sizeof title, "GPU %d", value_int(gpu_own_index(gpu)));
+    TraceItem key = {.kind = ITEM_GPU, .gpu = value_int(gpu->index)};
+    int track =
+        track_of(exporter, out, snapshot, key, gpu->host, title, value_text_or(gpu->name, title));
+    add_counters(out, metrics, COUNT_OF(metrics), gpu, track, snapshot->uptime);
+}
+
+static void add_process(Exporter *exporter, Buffer *out, const Snapshot *snapshot,
+                        const Process *process)
+{
+    const Metric *metrics[] = {PROCESS_METRIC(sm_percent), PROCESS_METRIC(gpu_memory_bytes),
+                               PROCESS_METRIC(cpu_percent)};
+    const Gpu *gpu = snapshot_gpu(snapshot, process->gpu);
+    bool has_rank = value_known(process->rank);
+    char title[64];
+    text_format(title, sizeof title, "%s %d on GPU %d", has_rank ? "rank" : "pid",
+                value_int(has_rank ? process->rank : process->pid),
+                gpu ? value_int(gpu_own_index(gpu)) : -1);
+    TraceItem key = {0, ITEM_PROCESS, value_int(process->pid), value_int(process->gpu),
+                     process->start_ticks.number};
+    int track = track_of(exporter, out, snapshot, key, process->host, title,
+                         value_text_or(process->command, title));
+    add_counters(out, metrics, COUNT_OF(metrics), process, track, snapshot->uptime);
+}
+
+static void end_unseen(Exporter *exporter, Buffer *out)
+{
+    ARRAY_EACH (item, exporter->items)
+        if (!item->seen)
+            add_event(out, "E", "", item->track, exporter->last_uptime);
+    ARRAY_KEEP(item, exporter->items, item->seen);
+    ARRAY_EACH (item, exporter->items)
+        item->seen = false;
+}
+
+void trace_add(Exporter *exporter, Buffer *out, const Snapshot *snapshot)
+{
+    exporter->last_uptime = snapshot->uptime;
+    ARRAY_EACH (gpu, snapshot->gpus)
+        add_gpu(exporter, out, snapshot, gpu);
+    ARRAY_EACH (process, snapshot->processes)
+        add_process(exporter, out, snapshot, process);
+    ARRAY_EACH (finding, snapshot->findings) {
+        TraceItem key = {0, value_int(finding->kind), value_int(finding->pid),
+                         value_int(finding->gpu)};
+        track_of(exporter, out, snapshot, key, finding->host,
+                 unit_choice_name(UNIT_FINDING_KIND, key.kind), finding->message.text);
+    }
+    end_unseen(exporter, out);
+}
+
+void trace_finish(Exporter *exporter, Buffer *out)
+{
+    end_unseen(exporter, out);
+    buffer_add_text(out, exporter->tracks ? "\n]}\n" : TRACE_START "]}\n");
+}

@@ -1,0 +1,208 @@
+#include "view/table/cells.h"
+
+#include "base/format.h"
+#include "view/table/palette.h"
+
+#include <time.h>
+
+static void add_number(Line *line, Style style, Formatted number, const char *suffix)
+{
+    line_add(line, style, number.text);
+    line_add(line, style, suffix);
+}
+
+static void add_local_time(Line *line, Style style, double unix_seconds)
+{
+    time_t whole = (time_t)CLAMP(unix_seconds, 0, 1e11);
+    struct tm local;
+    char text[32] = "";
+    if (localtime_r(&whole, &local))
+        strftime(text, sizeof text, "%Y-%m-%d %H:%M:%S", &local);
+    line_add(line, style, text);
+}
+
+static void add_flags(Line *line, Style style, UnitId unit, uint64_t flags)
+{
+    Buffer names = {0};
+    unit_add_flag_names(&names, unit, flags, ", ");
+    line_add(line, style, names.length ? names.data : "none");
+    buffer_free(&names);
+}
+
+static void add_quantity(Line *line, Style style, UnitId unit, double number)
+{
+    static const char *const suffixes[UNIT_THROTTLE + 1] = {
+        [UNIT_PERCENT] = "%", [UNIT_CELSIUS] = "°C", [UNIT_WATTS] = "W", [UNIT_MHZ] = "MHz"};
+    const double watt_hour = 3600;
+
+    if (unit == UNIT_BYTES || unit == UNIT_BYTE_RATE)
+        add_number(line, style, format_bytes(number), unit == UNIT_BYTES ? "" : "/s");
+    else if (unit == UNIT_SECONDS)
+        add_number(line, style, format_elapsed(number), "");
+    else if (unit == UNIT_JOULES && number >= 1000 * watt_hour)
+        add_number(line, style, format_fixed(number / watt_hour / 1000, 1), "kWh");
+    else if (unit == UNIT_JOULES)
+        add_number(line, style, format_fixed(number / watt_hour, 2), "Wh");
+    else
+        add_number(line, style, format_fixed(number, unit == UNIT_NUMBER),
+                   suffixes[unit] ? suffixes[unit] : "");
+}
+
+void cell_value(Line *line, Style style, UnitId unit, Value value)
+{
+    if (!value_known(value)) {
+        line_add(line, STYLE_FAINT,
+                 value.status == VALUE_NONE          ? "-"
+                 : value.status == VALUE_UNSUPPORTED ? "n/a"
+                                                     : "?");
+        return;
+    }
+    switch (unit_get(unit)->type) {
+    case TYPE_TEXT:
+        line_add(line, style, value.text);
+        break;
+    case TYPE_BOOLEAN:
+        line_add(line, style, value_true(value) ? "yes" : "no");
+        break;
+    case TYPE_NUMBER:
+        add_quantity(line, style, unit, value.number);
+        break;
+    case TYPE_TIME:
+        add_local_time(line, style, value.number);
+        break;
+    case TYPE_CHOICE:
+        line_add(line, style, unit_choice_name(unit, value_int(value)));
+        break;
+    case TYPE_FLAGS:
+        add_flags(line, style, unit, (uint64_t)value.number);
+        break;
+    }
+}
+
+void cell_part_of(Line *line, Style style, UnitId unit, Value part, Value whole)
+{
+    if (!value_known(part) || !value_known(whole)) {
+        cell_value(line, style, unit, part);
+    } else if (unit == UNIT_BYTES) {
+        line_add(line, style, format_bytes_of(part.number, whole.number).text);
+    } else {
+        add_number(line, style, format_fixed(part.number, 0), "/");
+        cell_value(line, style, unit, whole);
+    }
+}
+
+void cell_temperature(Line *line, const Gpu *gpu)
+{
+    const double usual_slowdown = 90;
+    const double warning_margin = 8;
+    Value slowdown = gpu->slowdown_temperature_celsius;
+    double limit = value_or_nan(slowdown) > 0 ? slowdown.number : usual_slowdown;
+    bool slowed = gpu_throttle_bits(gpu) & (THROTTLE_SOFTWARE_THERMAL | THROTTLE_HARDWARE_THERMAL);
+    Style style = slowed ? STYLE_BAD
+                         : style_for_level(value_or_nan(gpu->temperature_celsius),
+                                           limit - warning_margin, limit);
+    cell_value(line, style == STYLE_GOOD ? STYLE_PLAIN : style, UNIT_CELSIUS,
+               gpu->temperature_celsius);
+}
+
+Style memory_style(Value used, Value total)
+{
+    Style style = style_for_level(value_or_nan(value_percent(used, total)), 85, 94);
+    return style == STYLE_GOOD ? STYLE_ACCENT : style;
+}
+
+const char *gpu_short_name(const Gpu *gpu)
+{
+    static const char *const brands[] = {"NVIDIA ", "GeForce ", "Tesla "};
+    const char *name = value_text_or(gpu->name, "?");
+    TABLE_EACH (brand, brands)
+        if (text_starts_with(name, *brand))
+            name += strlen(*brand);
+    return name;
+}
+
+const char *gpu_trouble(const Gpu *gpu)
+{
+    switch (value_int(gpu->state)) {
+    case GPU_OK:
+        return NULL;
+    case GPU_LOST:
+        return "lost: the driver cannot reach it";
+    case GPU_DENIED:
+        return "denied: not yours to use";
+    case GPU_ASLEEP:
+        return "asleep: left so, to save power";
+    default:
+        return "stale: not answering";
+    }
+}
+
+void cell_host_title(Line *line, const Snapshot *snapshot)
+{
+    if (snapshot->origin == ORIGIN_DEMO) {
+        line_add(line, STYLE_INVERSE, " DEMO ");
+        line_add(line, STYLE_PLAIN, " ");
+    }
+    line_add(line, STYLE_BOLD,
+             snapshot->origin == ORIGIN_DEMO ? "made-up data"
+                                             : value_text_or(snapshot->host.name, "?"));
+}
+
+Style finding_style(const Finding *finding)
+{
+    return value_int(finding->kind) < FINDING_STRAGGLER ? STYLE_BAD : STYLE_WARNING;
+}
+
+void page_add_finding(Page *page, const Finding *finding, int width)
+{
+    Line *line = page_add(page);
+    line_add(line, finding_style(finding), "! ");
+    page_add_wrapped(page, line, finding_style(finding), value_text_or(finding->message, ""), 2,
+                     width);
+}
+
+void page_add_findings(Page *page, const Snapshot *snapshot, int width)
+{
+    ARRAY_EACH (finding, snapshot->findings)
+        page_add_finding(page, finding, width);
+}
+
+static void add_caveat(Page *page, const char *text, int width)
+{
+    Line *line = page_add(page);
+    line_add(line, STYLE_FAINT, "note: ");
+    page_add_wrapped(page, line, STYLE_FAINT, text, line->width, width);
+}
+
+void page_add_caveats(Page *page, const Snapshot *snapshot, int width)
+{
+    Buffer text = {0};
+    ARRAY_EACH (gpu, snapshot->gpus)
+        if (gpu_hides_processes(snapshot, gpu))
+            buffer_printf(&text, "%s%d",
+                          text.length ? ", " : "the process list is unavailable for GPU ",
+                          value_int(gpu->index));
+    if (text.length)
+        add_caveat(page, text.data, width);
+
+    ARRAY_EACH (process, snapshot->processes) {
+        if (value_known(process->unresolved_reason)) {
+            buffer_clear(&text);
+            buffer_printf(&text, "pid %d is unresolved. %s", value_int(process->pid),
+                          process->unresolved_reason.text);
+            add_caveat(page, buffer_text(&text), width);
+            break;
+        }
+    }
+
+    int hidden = value_int(snapshot->host.holders_hidden_count);
+    if (hidden > 0) {
+        buffer_clear(&text);
+        buffer_printf(
+            &text,
+            "privilege hides the open files of %d process%s; root can see whether they hold a GPU",
+            hidden, hidden == 1 ? "" : "es");
+        add_caveat(page, buffer_text(&text), width);
+    }
+    buffer_free(&text);
+}

@@ -1,0 +1,161 @@
+#include "view/table/jobs_table.h"
+
+#include "model/jobs.h"
+#include "view/table/cells.h"
+#include "view/table/grid.h"
+#include "view/table/meter.h"
+#include "view/table/process_table.h"
+
+enum {
+    BAR_WIDTH = 10,
+    BAR_FROM_WIDTH = 76
+};
+
+static void add_job_title(Line *line, const Job *job)
+{
+    int gpus = value_int(job->gpu_count);
+    line_add(line, STYLE_BOLD, job->id.text);
+    line_printf(line, STYLE_PLAIN, "  %s  %s", value_text_or(job->user, "?"),
+                value_text_or(job->launcher, "?"));
+    if (value_known(job->world_size))
+        line_printf(line, STYLE_PLAIN, "  %d rank%s", value_int(job->world_size),
+                    text_plural((size_t)job->world_size.number));
+    line_printf(line, STYLE_PLAIN, "  %d GPU%s  ", gpus, text_plural((size_t)gpus));
+    cell_value(line, STYLE_PLAIN, UNIT_PERCENT, job->sm_percent);
+    line_add(line, STYLE_FAINT, " SM  ");
+    cell_value(line, STYLE_PLAIN, UNIT_BYTES, job->gpu_memory_bytes);
+    line_add(line, STYLE_PLAIN, "  ");
+    cell_value(line, STYLE_PLAIN, UNIT_SECONDS, job->run_seconds);
+}
+
+static void add_member(Grid *grid, const Snapshot *snapshot, const JobMember *member, int width)
+{
+    const Process *lead = member->lead;
+    const Gpu *found = snapshot_gpu(snapshot, lead->gpu);
+    const Gpu gpu = found ? *found : (Gpu){0};
+    const Finding *finding = snapshot_finding_about(snapshot, lead);
+    Style style = finding ? finding_style(finding) : STYLE_PLAIN;
+
+    Line *rank = grid_add_cell(grid);
+    line_add(rank, style, finding ? "! " : "");
+    cell_value(rank, style, UNIT_ID, lead->rank);
+    cell_value(grid_add_cell(grid), STYLE_PLAIN, UNIT_ID, lead->gpu);
+    cell_value(grid_add_cell(grid), STYLE_PLAIN, UNIT_ID, lead->pid);
+    Line *sm = grid_add_cell(grid);
+    if (width >= BAR_FROM_WIDTH)
+        meter_bar(sm, finding ? style : STYLE_GOOD, value_or_nan(member->sm_percent) / 100,
+                  BAR_WIDTH);
+    cell_value(grid_add_cell(grid), style, UNIT_PERCENT, member->sm_percent);
+    cell_value(grid_add_cell(grid), STYLE_PLAIN, UNIT_BYTES, member->gpu_memory_bytes);
+    cell_value(grid_add_cell(grid), STYLE_PLAIN, UNIT_PERCENT, member->cpu_percent);
+    cell_value(grid_add_cell(grid), STYLE_PLAIN, UNIT_MHZ, gpu.sm_clock_mhz);
+    cell_value(grid_add_cell(grid), STYLE_PLAIN, UNIT_WATTS, gpu.power_watts);
+
+    Line *command = grid_add_cell(grid);
+    if (member->process_count > 1)
+        line_printf(command, STYLE_FAINT, "(+%d) ", member->process_count - 1);
+    cell_command(command, lead, width, NULL, 0);
+}
+
+/* One grid serves all jobs, so that their members line up; each job's title goes between its rows.
+ */
+static void add_jobs(Page *page, const Snapshot *snapshot, int width)
+{
+    Grid grid = {.gap = 1};
+    grid_add_header(&grid, (const char *[]){">  RANK", ">GPU", ">PID", "<", ">SM", ">GPU-MEM",
+                                            "> CPU", ">CLOCK", ">POWER", "<COMMAND", NULL});
+    JobMembers members = {0};
+    ARRAY(size_t) sizes = {0};
+    ARRAY_EACH (job, snapshot->jobs) {
+        job_members(snapshot, job, &members);
+        if (ARRAY_ADD(sizes, members.count))
+            ARRAY_EACH (member, members)
+                add_member(&grid, snapshot, member, width);
+    }
+    Page rows = {0};
+    grid_finish(&grid, &rows, width);
+
+    Line title = {0};
+    size_t row = 0;
+    for (size_t i = 0; i < sizes.count && row < rows.count; i++) {
+        if (!i)
+            line_append(page_add(page), &rows.lines.items[row++]);
+        line_clear(&title);
+        add_job_title(&title, &snapshot->jobs.items[i]);
+        line_append_clipped(page_add(page), &title, width);
+        for (size_t end = MIN(row + sizes.items[i], rows.count); row < end; row++)
+            line_append(page_add(page), &rows.lines.items[row]);
+    }
+    line_free(&title);
+    page_free(&rows);
+    ARRAY_FREE(sizes);
+    ARRAY_FREE(members);
+}
+
+typedef struct {
+    const char *name;
+    int process_count;
+    Totals totals;
+} UserTotals;
+
+static int most_memory_first(const void *first, const void *second)
+{
+    const UserTotals *a = first;
+    const UserTotals *b = second;
+    int order = COMPARE(b->totals.gpu_memory_bytes.number, a->totals.gpu_memory_bytes.number);
+    return order ? order : strcmp(a->name, b->name);
+}
+
+static void add_users(Page *page, const Snapshot *snapshot, int width)
+{
+    ARRAY(UserTotals) users = {0};
+    ARRAY_EACH (process, snapshot->processes) {
+        if (!process_uses_gpu(process))
+            continue;
+        const char *name = value_text_or(process->user, "?");
+        UserTotals *found = NULL;
+        ARRAY_EACH (user, users)
+            if (text_equal(user->name, name))
+                found = user;
+        if (!found && ARRAY_ADD(users, (UserTotals){.name = name}))
+            found = &users.items[users.count - 1];
+        if (!found)
+            continue;
+        const Process *first_row = snapshot_process(snapshot, process->pid);
+        found->process_count += !first_row || first_row == process || !process_uses_gpu(first_row);
+        totals_add(&found->totals, process);
+    }
+    if (!users.count)
+        return;
+    ARRAY_SORT(users, most_memory_first);
+
+    Grid grid = {.gap = 2};
+    grid_add_header(&grid,
+                    (const char *[]){"<USER", ">GPUS", ">PROCESSES", ">SM", ">GPU-MEM", NULL});
+    ARRAY_EACH (user, users) {
+        line_add(grid_add_cell(&grid), STYLE_PLAIN, user->name);
+        line_printf(grid_add_cell(&grid), STYLE_PLAIN, "%zu", user->totals.gpus.count);
+        line_printf(grid_add_cell(&grid), STYLE_PLAIN, "%d", user->process_count);
+        cell_value(grid_add_cell(&grid), STYLE_PLAIN, UNIT_PERCENT,
+                   totals_sm_percent(&user->totals));
+        cell_value(grid_add_cell(&grid), STYLE_PLAIN, UNIT_BYTES, user->totals.gpu_memory_bytes);
+        totals_free(&user->totals);
+    }
+    ARRAY_FREE(users);
+    page_add(page);
+    grid_finish(&grid, page, width);
+}
+
+void jobs_table_render(Page *page, const Snapshot *snapshot, int width)
+{
+    if (snapshot->jobs.count)
+        add_jobs(page, snapshot, width);
+    else
+        line_add_clipped(page_add(page), STYLE_FAINT,
+                         "No GPU process belongs to a job that warptop can see.", width);
+    add_users(page, snapshot, width);
+    if (snapshot->findings.count)
+        page_add(page);
+    page_add_findings(page, snapshot, width);
+    page_add_caveats(page, snapshot, width);
+}

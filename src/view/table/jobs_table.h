@@ -1,0 +1,7 @@
+/* Jobs with their members side by side, and totals per user. */
+#pragma once
+
+#include "model/snapshot.h"
+#include "view/table/line.h"
+
+void jobs_table_render(Page *page, const Snapshot *snapshot, int width);

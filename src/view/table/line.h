@@ -1,0 +1,70 @@
+/* Styled text that knows how many terminal columns it fills.
+ *
+ * Views write Unicode. On a terminal that takes only ASCII, each glyph is swapped as it is added.
+ */
+#pragma once
+
+#include "base/array.h"
+#include "base/buffer.h"
+#include "base/text.h"
+
+typedef enum {
+    STYLE_PLAIN,
+    STYLE_BOLD,
+    STYLE_FAINT,
+    STYLE_GOOD,
+    STYLE_WARNING,
+    STYLE_BAD,
+    STYLE_ACCENT,
+    STYLE_INVERSE,
+    STYLE_COUNT,
+} Style;
+
+/* A zeroed line is empty and ready to use. */
+typedef struct {
+    Buffer bytes; /* UTF-8, with a control byte wherever the style changes */
+    int width;
+    Style style;      /* at its end */
+    bool highlighted; /* as a whole, like the row under the cursor */
+} Line;
+
+/* Process-wide, like the locale that it follows. ASCII until it is called. */
+void line_set_unicode(bool unicode);
+
+int text_width(const char *text);
+
+void line_add(Line *line, Style style, const char *text);
+PRINTF_LIKE(3) void line_printf(Line *line, Style style, const char *format, ...);
+void line_repeat(Line *line, Style style, const char *glyph, int count);
+void line_pad(Line *line, int width);
+
+/* Adds at most `width` columns, ending in an ellipsis if something was left out. */
+void line_add_clipped(Line *line, Style style, const char *text, int width);
+void line_append_clipped(Line *line, const Line *other, int width);
+
+/* Adds columns `from` to `from + width` of another line. Half of a wide character is a blank. */
+void line_append_part(Line *line, const Line *other, int from, int width);
+void line_append(Line *line, const Line *other);
+
+/* Walks the stretches of one style. `*cursor` starts at 0 and `*style` as STYLE_PLAIN. */
+bool line_next_run(const Line *line, size_t *cursor, Style *style, Span *text);
+
+void line_clear(Line *line);
+void line_free(Line *line);
+
+/* Lines, whose memory is kept from one use to the next. A zeroed page is empty and ready to use. */
+typedef struct {
+    ARRAY(Line) lines; /* the first `count` are in use */
+    size_t count;
+    Line overflow; /* swallows text when memory has run out */
+} Page;
+
+/* An empty line at the end, valid until the next is added. Never NULL. */
+Line *page_add(Page *page);
+
+/* Breaks text between words. Lines after the first are indented by `indent`. */
+void page_add_wrapped(Page *page, Line *first, Style style, const char *text, int indent,
+                      int width);
+
+void page_clear(Page *page);
+void page_free(Page *page);

@@ -1,0 +1,264 @@
+/* The screens about the host, one GPU or one process. */
+#include "view/table/cells.h"
+#include "view/table/process_table.h"
+#include "view/tui/draw.h"
+#include "view/tui/graph.h"
+
+enum {
+    LABEL_WIDTH = 11,
+    FACT_WIDTH = 52,
+    FACT_GAP = 2
+};
+
+/* A label and a sentence in which each {key} stands for that metric's value. */
+typedef struct {
+    const char *label, *pattern;
+} Fact;
+
+static const Fact host_facts[] = {
+    {"Host", "{name}, {state}"},
+    {"Driver", "{driver_version}, for CUDA up to {cuda_version}"},
+    {"CPU", "{cpu_percent} of {cpu_count} CPUs"},
+    {"Load", "{load_1m}, {load_5m} and {load_15m} over 1, 5 and 15 min"},
+    {"RAM", "{memory_used_bytes} of {memory_total_bytes}"},
+    {"Swap", "{swap_used_bytes} of {swap_total_bytes}"},
+    {"Disks", "read {disk_read_bytes_per_second}, written {disk_write_bytes_per_second}"},
+    {"Root disk", "{disk_used_bytes} used, {disk_free_bytes} free, of {disk_total_bytes}"},
+    {"Network", "in {network_rx_bytes_per_second}, out {network_tx_bytes_per_second}"},
+    {"Library", "{driver_library}"},
+};
+
+static const Fact gpu_facts[] = {
+    {"Busy", "{util_percent} of the time, memory bus {memory_bus_percent}"},
+    {"SMs", "{sm_activity_percent} active, {sm_occupancy_percent} occupied"},
+    {"Engines", "tensor {tensor_activity_percent}, DRAM {dram_activity_percent}"},
+    {"Video", "encoder {encoder_percent}, decoder {decoder_percent}, {video_clock_mhz}"},
+    {"Memory", "{memory_used_bytes} used, {memory_free_bytes} free, of {memory_total_bytes}"},
+    {"", "{memory_reserved_bytes} reserved, {memory_unattributed_bytes} unattributed"},
+    {"BAR1", "{bar1_used_bytes} of {bar1_total_bytes}, unified memory: {unified_memory}"},
+    {"Power", "{power_watts} of {power_limit_watts}, {energy_joules} since load"},
+    {"Heat", "{temperature_celsius}, memory {memory_temperature_celsius}, slows at "
+             "{slowdown_temperature_celsius}"},
+    {"Fan", "{fan_percent}"},
+    {"SM clock", "{sm_clock_mhz} of {sm_clock_max_mhz}, P-state {performance_state}"},
+    {"Clocks", "memory {memory_clock_mhz}, graphics {graphics_clock_mhz}"},
+    {"Throttle", "{throttle_reasons}"},
+    {"PCIe", "gen {pcie_generation} x{pcie_width} of gen {pcie_generation_max} x{pcie_width_max}"},
+    {"", "in {pcie_rx_bytes_per_second}, out {pcie_tx_bytes_per_second}"},
+    {"NVLink", "in {nvlink_rx_bytes_per_second}, out {nvlink_tx_bytes_per_second}"},
+    {"ECC", "{ecc_corrected_count} corrected, {ecc_uncorrected_count} uncorrected"},
+    {"", "lifetime {ecc_corrected_lifetime_count} and {ecc_uncorrected_lifetime_count}"},
+    {"Xid", "{xid_count} seen, last {xid_last_code} {xid_last_time}"},
+    {"Modes", "compute {compute_mode}, persistence {persistence_mode}"},
+    {"Bus", "{pci_bus_id}, minor {minor_number}"},
+    {"UUID", "{uuid}"},
+};
+
+static const Fact process_facts[] = {
+    {"GPU", "{gpu}, type {type}, holds {gpu_memory_bytes}"},
+    {"SM", "{sm_percent} (from the {sm_source}), bus {memory_bus_percent}"},
+    {"Video", "encoder {encoder_percent}, decoder {decoder_percent}"},
+    {"CPU", "{cpu_percent}, {cpu_seconds} in all"},
+    {"RAM", "{rss_bytes}, {rss_percent} of the host's"},
+    {"Started", "{start_time}, {run_seconds} ago"},
+    {"Process", "{name}, parent {ppid}"},
+    {"Owner", "{user}, uid {uid}"},
+    {"Job", "{job_id} ({launcher})"},
+    {"Rank", "{rank} of {world_size}, local {local_rank}"},
+    {"Task", "{task}"},
+    {"Visible", "{visible_devices}"},
+    {"MIG", "{mig_uuid}"},
+    {"Container", "{container_runtime} {container_id}"},
+    {"Pod", "{pod_uid}"},
+};
+
+/* Returns whether any of its values applies. */
+static bool fill_fact(Line *line, const Fact *fact, const Scope *scope, const void *record)
+{
+    bool applies = false;
+    line_add(line, STYLE_BOLD, fact->label);
+    line_pad(line, LABEL_WIDTH);
+    for (const char *cursor = fact->pattern; *cursor;) {
+        int words = (int)strcspn(cursor, "{");
+        line_printf(line, STYLE_FAINT, "%.*s", words, cursor);
+        cursor += words;
+        Span key;
+        const Metric *metric =
+            text_next_token(&cursor, "{}", &key) ? metric_find(scope, key) : NULL;
+        if (metric) {
+            applies |= metric_get(metric, record).status != VALUE_NONE;
+            cell_value(line, STYLE_PLAIN, metric->unit, metric_get(metric, record));
+            cursor++;
+        }
+    }
+    return applies;
+}
+
+/* In as many columns as fit, reading down each. */
+static void add_facts(Page *page, const Fact *facts, size_t count, const Scope *scope,
+                      const void *record, int width)
+{
+    Page filled = {0};
+    for (size_t i = 0; i < count; i++)
+        if (!fill_fact(page_add(&filled), &facts[i], scope, record) && filled.count)
+            filled.count--;
+
+    size_t columns = (size_t)MAX((width + FACT_GAP) / (FACT_WIDTH + FACT_GAP - 2), 1);
+    size_t rows = (filled.count + columns - 1) / columns;
+    int stride = (width + FACT_GAP) / (int)columns;
+    for (size_t row = 0; row < rows; row++) {
+        Line *line = page_add(page);
+        for (size_t i = row; i < filled.count; i += rows) {
+            line_pad(line, (int)(i / rows) * stride);
+            line_append_clipped(line, &filled.lines.items[i],
+                                i + rows < filled.count ? stride - 1 : UNLIMITED_WIDTH);
+        }
+    }
+    page_free(&filled);
+}
+
+static void add_graphs(const Ui *ui, Page *page, const Graph graphs[TREND_COUNT])
+{
+    graphs_draw(page, graphs, TREND_COUNT, ui->width, CLAMP(ui->height / 4, 5, 12),
+                ui->monitor->source->demand.interval);
+}
+
+static void add_findings_about(const Ui *ui, Page *page, const Metric *subject, Value value)
+{
+    ARRAY_EACH (finding, ui->snapshot->findings)
+        if (value_same_number(metric_get(subject, finding), value))
+            page_add_finding(page, finding, ui->width);
+}
+
+static void add_instances(const Ui *ui, Page *page, const Gpu *gpu)
+{
+    Grid grid = {.gap = 1};
+    grid_add_header(&grid, (const char *[]){">MIG", "<PROFILE", ">GI", ">CI", ">SM-ACT", ">MEMORY",
+                                            "<UUID", NULL});
+    ARRAY_EACH (mig, ui->snapshot->migs) {
+        if (!value_same_number(mig->gpu, gpu->index))
+            continue;
+        cell_value(grid_add_cell(&grid), STYLE_PLAIN, UNIT_ID, mig->index);
+        cell_value(grid_add_cell(&grid), STYLE_PLAIN, UNIT_TEXT, mig->profile);
+        cell_value(grid_add_cell(&grid), STYLE_PLAIN, UNIT_ID, mig->gpu_instance);
+        cell_value(grid_add_cell(&grid), STYLE_PLAIN, UNIT_ID, mig->compute_instance);
+        cell_value(grid_add_cell(&grid), STYLE_PLAIN, UNIT_PERCENT, mig->sm_activity_percent);
+        cell_part_of(grid_add_cell(&grid), STYLE_PLAIN, UNIT_BYTES, mig->memory_used_bytes,
+                     mig->memory_total_bytes);
+        cell_value(grid_add_cell(&grid), STYLE_FAINT, UNIT_TEXT, mig->uuid);
+    }
+    grid_finish(&grid, page, UNLIMITED_WIDTH);
+}
+
+static void add_processes(const Ui *ui, Page *page, const Gpu *gpu)
+{
+    Rows rows = {0};
+    ARRAY_EACH (process, ui->snapshot->processes)
+        if (value_same_number(process->gpu, gpu->index))
+            rows_add(&rows, process);
+    if (!rows.count)
+        return;
+    rows_sort(&rows, sort_order_for(PROCESS_METRIC(gpu_memory_bytes)));
+    Columns columns;
+    columns_choose(&columns, ui->snapshot, ui->width);
+    Grid grid = {.gap = 1};
+    process_table_fill(
+        &(ProcessTable){ui->snapshot, &rows, 0, rows.count, &columns, .width = ui->width}, &grid);
+    page_add(page);
+    grid_finish(&grid, page, ui->width);
+    ARRAY_FREE(rows);
+}
+
+void draw_gpu_details(const Ui *ui, Page *page)
+{
+    const Gpu *gpu = ui_current_gpu(ui);
+    if (!gpu)
+        return;
+    Line *title = page_add(page);
+    line_printf(title, STYLE_INVERSE, " GPU %d ", value_int(gpu->index));
+    line_printf(title, STYLE_BOLD, " %s ", value_text_or(gpu->name, ""));
+    line_add(title, STYLE_BAD, gpu_trouble(gpu) ? gpu_trouble(gpu) : "");
+    add_findings_about(ui, page, METRIC_OF(finding_scope, Finding, gpu), gpu->index);
+    if (value_true(gpu->mig_enabled))
+        add_instances(ui, page, gpu);
+
+    const Track *track = history_of_gpu(&ui->history, gpu);
+    Graph graphs[TREND_COUNT];
+    graphs_of_gpu(graphs, gpu, &track);
+    add_graphs(ui, page, graphs);
+    add_facts(page, gpu_facts, COUNT_OF(gpu_facts), &gpu_scope, gpu, ui->width);
+    add_processes(ui, page, gpu);
+}
+
+static const Process *find_subject(const Ui *ui)
+{
+    ARRAY_EACH (process, ui->snapshot->processes)
+        if (process_key_matches(&ui->subject, process) &&
+            value_int(process->gpu) == value_int(ui->subject.gpu))
+            return process;
+    const Process *other_row = snapshot_process(ui->snapshot, ui->subject.pid);
+    return other_row && process_key_matches(&ui->subject, other_row) ? other_row : NULL;
+}
+
+static void add_subject_title(const Ui *ui, Page *page, const char *what)
+{
+    Line *title = page_add(page);
+    line_printf(title, STYLE_INVERSE, " %s %d ", what, value_int(ui->subject.pid));
+    line_printf(title, STYLE_BOLD, " %s", ui->subject.label);
+}
+
+static void add_paragraph(const Ui *ui, Page *page, const char *label, Style style, Value text)
+{
+    if (!value_known(text))
+        return;
+    Line *line = page_add(page);
+    line_add(line, STYLE_BOLD, label);
+    line_pad(line, LABEL_WIDTH);
+    page_add_wrapped(page, line, style, text.text, LABEL_WIDTH, ui->width);
+}
+
+void draw_host_details(const Ui *ui, Page *page)
+{
+    const Host *host = &ui->snapshot->host;
+    add_facts(page, host_facts, COUNT_OF(host_facts), &host_scope, host, ui->width);
+    add_paragraph(ui, page, "Trouble", STYLE_BAD, host->error);
+    add_paragraph(ui, page, "Container", STYLE_PLAIN, host->pid_notice);
+}
+
+void draw_process_details(const Ui *ui, Page *page)
+{
+    add_subject_title(ui, page, "Process");
+    const Process *process = find_subject(ui);
+    if (!process) {
+        line_add(page_add(page), STYLE_WARNING, "It has exited, or no longer uses a GPU.");
+        return;
+    }
+    add_findings_about(ui, page, METRIC_OF(finding_scope, Finding, pid), process->pid);
+    add_paragraph(ui, page, "Unresolved", STYLE_WARNING, process->unresolved_reason);
+    add_paragraph(ui, page, "Command", STYLE_PLAIN, process->command);
+
+    const Track *track = history_of_process(&ui->history, process);
+    const Graph graphs[TREND_COUNT] = {
+        {"SM", &track, 1, TREND_BUSY, false, UNIT_PERCENT, 100, STYLE_GOOD},
+        {"GPU memory", &track, 1, TREND_MEMORY, false, UNIT_BYTES, NAN, STYLE_ACCENT},
+        {"CPU", &track, 1, TREND_THIRD, false, UNIT_PERCENT, 100, STYLE_WARNING},
+    };
+    if (track)
+        add_graphs(ui, page, graphs);
+    add_facts(page, process_facts, COUNT_OF(process_facts), &process_scope, process, ui->width);
+}
+
+void draw_environment(const Ui *ui, Page *page)
+{
+    add_subject_title(ui, page, "Environment of");
+    line_add(page_add(page), STYLE_FAINT,
+             "As it was at the start. Values that look secret are masked.");
+    const Buffer *entries = &ui->environment;
+    for (size_t at = 0; at < entries->length; at += strlen(entries->data + at) + 1) {
+        const char *entry = entries->data + at;
+        int name_length = (int)strcspn(entry, "=");
+        Line *line = page_add(page);
+        line_printf(line, STYLE_ACCENT, "%.*s", name_length, entry);
+        line_add(line, STYLE_PLAIN, entry + name_length);
+    }
+}

@@ -1,0 +1,175 @@
+/* Divides the screen among its parts. */
+#include "base/clock.h"
+#include "view/table/cells.h"
+#include "view/table/jobs_table.h"
+#include "view/tui/draw.h"
+
+enum {
+    PROCESS_ROWS_PROMISED = 10,
+    ROOMY_HEIGHT = 32, /* from here on there is a second host line and more findings */
+    LEAST_GRAPH_LINES = 6,
+    MOST_GRAPH_LINES = 14,
+    LEAST_GRAPH_WIDTH = 60,
+};
+
+static int lines_left(const Ui *ui)
+{
+    return ui->height - (int)ui->frame.count;
+}
+
+static void skip_to(Ui *ui, int y)
+{
+    while ((int)ui->frame.count < y)
+        page_add(&ui->frame);
+}
+
+/* Findings and caveats, a line each. They get their own screen when there are too many. */
+static void collect_notices(Ui *ui)
+{
+    page_clear(&ui->scratch);
+    page_add_findings(&ui->scratch, ui->snapshot, UNLIMITED_WIDTH);
+    page_add_caveats(&ui->scratch, ui->snapshot, UNLIMITED_WIDTH);
+}
+
+static void draw_notices(Ui *ui, int lines)
+{
+    for (int i = 0; i < lines; i++) {
+        const Line *notice = &ui->scratch.lines.items[i];
+        int hidden = i == lines - 1 ? (int)ui->scratch.count - lines : 0;
+        char more[24] = "";
+        if (hidden)
+            text_format(more, sizeof more, " +%d", hidden);
+
+        Line *line = page_add(&ui->frame);
+        line_append_clipped(line, notice, ui->width - (int)strlen(more));
+        line_add(line, STYLE_BOLD, more);
+        ui_add_hit(ui, 0, ui->width, HIT_KEY, '!');
+    }
+}
+
+static int graph_lines(const Ui *ui, int free_lines)
+{
+    int wanted_for_rows = 1 + CLAMP((int)ui->rows.count, PROCESS_ROWS_PROMISED,
+                                    MAX(free_lines * 3 / 4, PROCESS_ROWS_PROMISED));
+    int lines = MIN(free_lines - wanted_for_rows, MOST_GRAPH_LINES);
+    bool fits = lines >= LEAST_GRAPH_LINES && ui->width >= LEAST_GRAPH_WIDTH;
+    return fits && ui->preferences.graphs && ui->snapshot->gpus.count ? lines : 0;
+}
+
+static void draw_overview(Ui *ui)
+{
+    bool roomy = ui->height >= ROOMY_HEIGHT;
+    bool has_extras = ui->height >= SMALLEST_HEIGHT_WITH_HOST;
+    if (has_extras)
+        draw_host(ui, roomy ? 2 : 1);
+
+    collect_notices(ui);
+    int notices = MIN((int)ui->scratch.count, has_extras);
+    int shared = lines_left(ui) - 1 - notices;
+    int process_lines =
+        1 + CLAMP((int)ui->rows.count, MIN(PROCESS_ROWS_PROMISED, shared / 2), shared / 2);
+    draw_gpu_panel(ui,
+                   shared - MAX(process_lines, MIN(1 + PROCESS_ROWS_PROMISED, shared * 11 / 20)));
+
+    int spare = lines_left(ui) - 1 - (1 + PROCESS_ROWS_PROMISED);
+    notices = MIN((int)ui->scratch.count, CLAMP(spare, notices, roomy ? 4 : 2));
+    int free_lines = lines_left(ui) - 1 - notices;
+    int graphs = graph_lines(ui, free_lines);
+    if (graphs) {
+        int margin = graphs >= LEAST_GRAPH_LINES + 2;
+        skip_to(ui, (int)ui->frame.count + margin);
+        draw_overview_graphs(ui, graphs - 2 * margin);
+        skip_to(ui, (int)ui->frame.count + margin);
+    }
+    draw_process_panel(ui, free_lines - graphs);
+    skip_to(ui, ui->height - 1 - notices);
+    draw_notices(ui, notices);
+}
+
+static void draw_findings(const Ui *ui, Page *page)
+{
+    line_add(page_add(page), STYLE_BOLD, "Findings");
+    if (!ui->snapshot->findings.count)
+        line_add(page_add(page), STYLE_FAINT, "Nothing looks wrong.");
+    page_add_findings(page, ui->snapshot, ui->width);
+    page_add_caveats(page, ui->snapshot, ui->width);
+}
+
+static void draw_jobs(const Ui *ui, Page *page)
+{
+    jobs_table_render(page, ui->snapshot, ui->width + ui->side_scroll);
+}
+
+/* The screens that are one long page under the host's line. */
+static void draw_page(Ui *ui)
+{
+    static void (*const drawers[])(const Ui *, Page *) = {
+        [SCREEN_HOST] = draw_host_details,
+        [SCREEN_GPU] = draw_gpu_details,
+        [SCREEN_PROCESS] = draw_process_details,
+        [SCREEN_ENVIRONMENT] = draw_environment,
+        [SCREEN_JOBS] = draw_jobs,
+        [SCREEN_FINDINGS] = draw_findings,
+        [SCREEN_HELP] = draw_help,
+    };
+    if (ui->snapshot)
+        draw_host(ui, 1);
+    Page *page = &ui->scratch;
+    page_clear(page);
+    drawers[ui->screen](ui, page);
+
+    int widest = 0;
+    for (size_t i = 0; i < page->count; i++)
+        widest = MAX(widest, page->lines.items[i].width);
+    ui->rows_shown = MAX(lines_left(ui) - 1, 1);
+    ui->page_scroll = CLAMP(ui->page_scroll, 0, (int)page->count - ui->rows_shown);
+    ui->side_scroll = CLAMP(ui->side_scroll, 0, widest - ui->width);
+    for (size_t i = (size_t)ui->page_scroll; i < page->count && lines_left(ui) > 1; i++)
+        line_append_part(page_add(&ui->frame), &page->lines.items[i], ui->side_scroll, ui->width);
+}
+
+static void draw_waiting(Ui *ui)
+{
+    Line *line = page_add(&ui->frame);
+    line_printf(line, STYLE_BOLD, "Waiting for the driver to start… %.0f s",
+                clock_monotonic() - ui->opened_at);
+    page_add_wrapped(&ui->frame, page_add(&ui->frame), STYLE_FAINT,
+                     "Without persistence mode, it takes a few seconds for each GPU.", 0,
+                     ui->width);
+}
+
+/* Whatever the parts did on a tiny terminal, the frame ends up no larger than the screen. */
+static void trim(Ui *ui)
+{
+    Line cut = {0};
+    for (size_t i = 0; i < ui->frame.count; i++) {
+        Line *line = &ui->frame.lines.items[i];
+        if (line->width <= ui->width)
+            continue;
+        line_clear(&cut);
+        line_append_part(&cut, line, 0, ui->width);
+        cut.highlighted = line->highlighted;
+        SWAP(*line, cut);
+    }
+    line_free(&cut);
+}
+
+void draw_frame(Ui *ui)
+{
+    page_clear(&ui->frame);
+    ui->hits.count = 0;
+    if (!ui->snapshot && ui->screen != SCREEN_HELP)
+        draw_waiting(ui);
+    else if (ui->screen == SCREEN_OVERVIEW)
+        draw_overview(ui);
+    else
+        draw_page(ui);
+
+    int footer_y = MAX(ui->height - 1, 0);
+    ui->frame.count = MIN(ui->frame.count, (size_t)footer_y);
+    skip_to(ui, footer_y);
+    draw_footer(ui);
+    if (ui->menu.title)
+        draw_menu(ui);
+    trim(ui);
+}

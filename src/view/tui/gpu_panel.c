@@ -1,0 +1,326 @@
+/* A line per GPU, with the parts that fit; MIG instances, panes and scrolling as the count grows.
+ */
+#include "view/table/cells.h"
+#include "view/table/meter.h"
+#include "view/tui/draw.h"
+
+/* From left to right. */
+typedef enum {
+    INDEX,
+    NAME,
+    UTIL_BAR,
+    UTIL,
+    HISTORY,
+    MEMORY_BAR,
+    MEMORY,
+    TEMPERATURE,
+    POWER,
+    FAN,
+    CLOCK,
+    PSTATE,
+    BUS,
+    SM_ACTIVITY,
+    TENSOR,
+    PART_COUNT,
+} Part;
+
+enum {
+    NARROWEST_PANE = 38,
+    PANE_GAP = 2,
+    WHOLE_NAMES_FROM = 96,
+    SHORT_NAME = 11
+};
+
+static const struct {
+    Part part;
+    const char *title;
+    int width, widest;
+    int from_width; /* of the pane */
+} parts[] = {
+    /* in the order in which they get room */
+    {INDEX, "GPU", 3, 3, 0},        {UTIL, "UTIL", 4, 4, 0},    {MEMORY, "MEMORY", 10, 10, 0},
+    {TEMPERATURE, "TEMP", 4, 4, 0}, {UTIL_BAR, "", 4, 16, 0},   {POWER, "POWER", 8, 9, 0},
+    {NAME, "NAME", 9, 24, 0},       {MEMORY_BAR, "", 6, 14, 0}, {HISTORY, "HISTORY", 8, 60, 0},
+    {CLOCK, "CLOCK", 7, 7, 100},    {FAN, "FAN", 4, 4, 100},    {SM_ACTIVITY, "SM-ACT", 6, 6, 116},
+    {TENSOR, "TENSOR", 6, 6, 124},  {BUS, "BUS", 4, 4, 132},    {PSTATE, "PERF", 4, 4, 140},
+};
+
+typedef struct {
+    int widths[PART_COUNT]; /* 0 for a part that is left out */
+    const char *titles[PART_COUNT];
+} Layout;
+
+static const Metric *metric_of(Part part)
+{
+    const Metric *metrics[PART_COUNT] = {
+        [FAN] = GPU_METRIC(fan_percent),
+        [CLOCK] = GPU_METRIC(sm_clock_mhz),
+        [PSTATE] = GPU_METRIC(performance_state),
+        [BUS] = GPU_METRIC(memory_bus_percent),
+        [SM_ACTIVITY] = GPU_METRIC(sm_activity_percent),
+        [TENSOR] = GPU_METRIC(tensor_activity_percent),
+    };
+    return metrics[part];
+}
+
+static bool any_gpu_has(const Snapshot *snapshot, const Metric *metric)
+{
+    ARRAY_EACH (gpu, snapshot->gpus)
+        if (!gpu_trouble(gpu) && metric_get(metric, gpu).status != VALUE_UNSUPPORTED)
+            return true;
+    return false;
+}
+
+static int longest_name(const Snapshot *snapshot)
+{
+    int longest = snapshot->migs.count ? (int)strlen(" MIG 1g.10gb") : 0;
+    ARRAY_EACH (gpu, snapshot->gpus)
+        longest = MAX(longest, text_width(gpu_short_name(gpu)));
+    return longest;
+}
+
+static Layout plan(Ui *ui, int width)
+{
+    Layout layout = {0};
+    int spare = width + 1;
+    ui->gpu_groups = ui->snapshot->migs.count ? GROUP_GPM : 0;
+    TABLE_EACH (row, parts) {
+        const Metric *metric = metric_of(row->part);
+        if (width < row->from_width || spare <= row->width)
+            continue;
+        ui->gpu_groups |= metric ? metric->group : 0;
+        if (metric && !any_gpu_has(ui->snapshot, metric))
+            continue;
+        layout.widths[row->part] = row->width;
+        layout.titles[row->part] = row->title;
+        spare -= row->width + 1;
+    }
+
+    /* What is left goes round a column at a time, to those that can use it. */
+    int name_width = MIN(longest_name(ui->snapshot), width < WHOLE_NAMES_FROM ? SHORT_NAME : width);
+    for (int before = -1; spare != before;) {
+        before = spare;
+        TABLE_EACH (row, parts) {
+            int *grown = &layout.widths[row->part];
+            if (spare > 0 && *grown &&
+                *grown < MIN(row->widest, row->part == NAME ? name_width : row->widest)) {
+                ++*grown;
+                spare--;
+            }
+        }
+    }
+    return layout;
+}
+
+static bool is_left_aligned(Part part)
+{
+    return part == NAME || part == UTIL_BAR || part == HISTORY || part == MEMORY_BAR;
+}
+
+static void place(Line *line, const Line *cell, const Layout *layout, Part part)
+{
+    int width = layout->widths[part];
+    int start = line->width + (part != INDEX);
+    line_pad(line, start + (is_left_aligned(part) ? 0 : MAX(width - cell->width, 0)));
+    line_append_clipped(line, cell, width);
+    line_pad(line, start + width);
+}
+
+/* "H100 80GB" reads better than "H100 80GB HB…". */
+static void add_name(Line *cell, const char *name, int width)
+{
+    const char *blank =
+        text_width(name) > width ? memrchr(name, ' ', MIN(strlen(name), (size_t)width + 1)) : NULL;
+    if (blank && blank - name >= width / 2)
+        line_printf(cell, STYLE_PLAIN, "%.*s", (int)(blank - name), name);
+    else
+        line_add(cell, STYLE_PLAIN, name);
+}
+
+static void add_history(Line *cell, const Ui *ui, const Gpu *gpu, int width)
+{
+    const Track *track = history_of_gpu(&ui->history, gpu);
+    Buffer glyphs = {0};
+    for (int age = width - 1; age >= 0; age--)
+        buffer_add_text(&glyphs, meter_level(track_point(track, TREND_BUSY, (size_t)age) / 100));
+    line_add(cell, STYLE_GOOD, buffer_text(&glyphs));
+    buffer_free(&glyphs);
+}
+
+/* A split GPU has no utilisation, so its instances' memory takes that place: a glyph for each. */
+static void add_instances(Line *cell, const Snapshot *snapshot, const Gpu *gpu, int width)
+{
+    Line glyphs = {0};
+    ARRAY_EACH (mig, snapshot->migs)
+        if (value_same_number(mig->gpu, gpu->index))
+            line_add(&glyphs, memory_style(mig->memory_used_bytes, mig->memory_total_bytes),
+                     meter_level(value_or_nan(value_percent(mig->memory_used_bytes,
+                                                            mig->memory_total_bytes)) /
+                                 100));
+    if (glyphs.width <= width)
+        line_append(cell, &glyphs);
+    else
+        line_printf(cell, STYLE_FAINT, "×%d", glyphs.width);
+    line_free(&glyphs);
+}
+
+static void fill_part(Line *cell, const Ui *ui, const Gpu *gpu, Part part, int width)
+{
+    Style memory = memory_style(gpu->memory_used_bytes, gpu->memory_total_bytes);
+    bool split = value_true(gpu->mig_enabled);
+    if (part == INDEX) {
+        cell_value(cell, STYLE_BOLD, UNIT_ID, gpu->index);
+    } else if (part == NAME && value_known(gpu->host)) {
+        line_printf(cell, STYLE_PLAIN, "%s:%d", gpu->host.text, value_int(gpu_own_index(gpu)));
+    } else if (part == NAME) {
+        add_name(cell, gpu_short_name(gpu), width);
+    } else if (part == UTIL_BAR && split) {
+        add_instances(cell, ui->snapshot, gpu, width);
+    } else if (part == UTIL_BAR) {
+        meter_bar(cell, STYLE_GOOD, value_or_nan(gpu->util_percent) / 100, width);
+    } else if (part == UTIL && split) {
+        line_add(cell, STYLE_FAINT, "MIG");
+    } else if (part == UTIL) {
+        cell_value(cell, STYLE_BOLD, UNIT_PERCENT, gpu->util_percent);
+    } else if (part == HISTORY) {
+        add_history(cell, ui, gpu, width);
+    } else if (part == MEMORY_BAR) {
+        meter_bar(cell, memory,
+                  value_or_nan(value_percent(gpu->memory_used_bytes, gpu->memory_total_bytes)) /
+                      100,
+                  width);
+    } else if (part == MEMORY) {
+        cell_part_of(cell, STYLE_PLAIN, UNIT_BYTES, gpu->memory_used_bytes,
+                     gpu->memory_total_bytes);
+    } else if (part == TEMPERATURE) {
+        cell_temperature(cell, gpu);
+    } else if (part == POWER) {
+        cell_part_of(cell, STYLE_PLAIN, UNIT_WATTS, gpu->power_watts, gpu->power_limit_watts);
+    } else {
+        const Metric *metric = metric_of(part);
+        bool slowed = part == CLOCK && (gpu_throttle_bits(gpu) & THROTTLE_TROUBLE);
+        line_add(cell, STYLE_PLAIN,
+                 part == PSTATE && value_known(gpu->performance_state) ? "P" : "");
+        cell_value(cell, slowed ? STYLE_BAD : STYLE_PLAIN, metric->unit, metric_get(metric, gpu));
+    }
+}
+
+static void add_gpu(Line *line, Line *cell, const Ui *ui, const Layout *layout, const Gpu *gpu)
+{
+    for (Part part = 0; part < PART_COUNT; part++) {
+        if (part > NAME && gpu_trouble(gpu)) {
+            line_add(line, STYLE_PLAIN, " ");
+            line_add(line, value_int(gpu->state) == GPU_ASLEEP ? STYLE_FAINT : STYLE_BAD,
+                     gpu_trouble(gpu));
+            return;
+        }
+        if (!layout->widths[part])
+            continue;
+        line_clear(cell);
+        fill_part(cell, ui, gpu, part, layout->widths[part]);
+        place(line, cell, layout, part);
+    }
+}
+
+/* An instance is drawn as a GPU of its own, whose utilisation is its SM activity. */
+static void add_instance(Line *line, Line *cell, const Ui *ui, const Layout *layout,
+                         const MigInstance *mig)
+{
+    const Gpu like = {
+        .util_percent = mig->sm_activity_percent,
+        .memory_used_bytes = mig->memory_used_bytes,
+        .memory_total_bytes = mig->memory_total_bytes,
+    };
+    for (Part part = 0; part <= MEMORY; part++) {
+        line_clear(cell);
+        if (part == INDEX)
+            line_printf(cell, STYLE_FAINT, ":%d", value_int(mig->index));
+        else if (part == NAME)
+            line_printf(cell, STYLE_FAINT, " MIG %s", value_text_or(mig->profile, ""));
+        else if (part != HISTORY)
+            fill_part(cell, ui, &like, part, layout->widths[part]);
+        if (layout->widths[part])
+            place(line, cell, layout, part);
+    }
+}
+
+static void add_header(Line *line, Line *cell, const Layout *layout)
+{
+    for (Part part = 0; part < PART_COUNT; part++) {
+        if (!layout->widths[part])
+            continue;
+        line_clear(cell);
+        line_add(cell, STYLE_BOLD, layout->titles[part]);
+        place(line, cell, layout, part);
+    }
+}
+
+typedef struct {
+    Layout layout;
+    int count, width, rows;
+    Line pane, cell; /* scratch */
+} Panes;
+
+/* `row` is -1 for the header. GPUs run down each pane in turn. */
+static void draw_row(Ui *ui, Panes *panes, int row)
+{
+    Line *line = page_add(&ui->frame);
+    for (int pane = 0; pane < panes->count; pane++) {
+        int position = pane * panes->rows + row;
+        if (position >= (int)ui->snapshot->gpus.count)
+            break;
+        int start = pane * (panes->width + PANE_GAP);
+        line_clear(&panes->pane);
+        if (row < 0) {
+            add_header(&panes->pane, &panes->cell, &panes->layout);
+        } else {
+            add_gpu(&panes->pane, &panes->cell, ui, &panes->layout,
+                    &ui->snapshot->gpus.items[position]);
+            ui_add_hit(ui, start, start + panes->width, HIT_GPU, position);
+        }
+
+        line_pad(line, start);
+        int skipped = 0;
+        if (row >= 0 && ui->gpus_focused && position == ui->gpu_cursor) {
+            line_printf(line, STYLE_INVERSE, "%3d",
+                        value_int(ui->snapshot->gpus.items[position].index));
+            line->highlighted = panes->count == 1;
+            skipped = line->width - start;
+        }
+        line_append_part(line, &panes->pane, skipped, panes->width - skipped);
+    }
+}
+
+void draw_gpu_panel(Ui *ui, int most_lines)
+{
+    const Snapshot *snapshot = ui->snapshot;
+    int count = (int)snapshot->gpus.count;
+    bool has_header = most_lines > 2;
+    int room = MAX(most_lines - has_header, 1);
+    if (!count)
+        return;
+
+    Panes panes = {.count = CLAMP((count + room - 1) / room, 1,
+                                  (ui->width + PANE_GAP) / (NARROWEST_PANE + PANE_GAP))};
+    panes.width = (ui->width + PANE_GAP) / panes.count - PANE_GAP;
+    panes.rows = (count + panes.count - 1) / panes.count;
+    panes.layout = plan(ui, panes.width);
+    bool lists_instances = count + (int)snapshot->migs.count <= room;
+    int shown = MIN(panes.rows, room);
+    ui->gpu_scroll = scroll_to_show(ui->gpu_scroll, ui->gpu_cursor % panes.rows, shown, panes.rows);
+
+    if (has_header)
+        draw_row(ui, &panes, -1);
+    for (int row = ui->gpu_scroll; row < ui->gpu_scroll + shown; row++) {
+        draw_row(ui, &panes, row);
+        ARRAY_EACH (mig, snapshot->migs) {
+            if (lists_instances && value_same_number(mig->gpu, snapshot->gpus.items[row].index)) {
+                add_instance(page_add(&ui->frame), &panes.cell, ui, &panes.layout, mig);
+                ui_add_hit(ui, 0, ui->width, HIT_GPU, row);
+            }
+        }
+    }
+    ui->gpus_hidden = MAX(count - shown * panes.count, 0);
+    line_free(&panes.pane);
+    line_free(&panes.cell);
+}

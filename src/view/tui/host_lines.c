@@ -1,0 +1,109 @@
+/* The top of the screen: the host's name and load, with as many figures as fit. */
+#include "view/table/cells.h"
+#include "view/tui/draw.h"
+#include "view/tui/transport.h"
+
+typedef enum {
+    DRIVER,
+    CPU,
+    RAM,
+    DISK_IO,
+    NETWORK,
+    LOAD,
+    SWAP,
+    DISK_SPACE,
+    CUDA,
+    FIGURE_COUNT
+} Figure;
+
+static void add_rates(Line *line, bool apart, Value in, Value out, const char *in_label,
+                      const char *out_label)
+{
+    if (!apart) {
+        value_accumulate(&in, out);
+        cell_value(line, STYLE_PLAIN, UNIT_BYTE_RATE, in);
+        return;
+    }
+    line_add(line, STYLE_FAINT, in_label);
+    cell_value(line, STYLE_PLAIN, UNIT_BYTE_RATE, in);
+    line_add(line, STYLE_FAINT, out_label);
+    cell_value(line, STYLE_PLAIN, UNIT_BYTE_RATE, out);
+}
+
+static void add_figure(Line *line, const Host *host, Figure figure, bool detailed)
+{
+    static const char *const labels[] = {
+        [DRIVER] = "driver ", [CPU] = "CPU ",         [RAM] = "RAM ",
+        [DISK_IO] = "disk ",  [NETWORK] = "net ",     [LOAD] = "load ",
+        [SWAP] = "swap ",     [DISK_SPACE] = "root ", [CUDA] = "CUDA ",
+    };
+    line_add(line, STYLE_FAINT, labels[figure]);
+    switch (figure) {
+    case DRIVER:
+    case CUDA:
+        cell_value(line, STYLE_PLAIN, UNIT_TEXT,
+                   figure == DRIVER ? host->driver_version : host->cuda_version);
+        break;
+    case CPU:
+        cell_value(line, STYLE_PLAIN, UNIT_PERCENT, host->cpu_percent);
+        break;
+    case RAM:
+        cell_part_of(line, STYLE_PLAIN, UNIT_BYTES, host->memory_used_bytes,
+                     host->memory_total_bytes);
+        break;
+    case DISK_IO:
+        add_rates(line, detailed, host->disk_read_bytes_per_second,
+                  host->disk_write_bytes_per_second, "r ", " w ");
+        break;
+    case NETWORK:
+        add_rates(line, detailed, host->network_rx_bytes_per_second,
+                  host->network_tx_bytes_per_second, "in ", " out ");
+        break;
+    case LOAD:
+        cell_value(line, STYLE_PLAIN, UNIT_NUMBER, host->load_1m);
+        break;
+    case SWAP:
+        cell_part_of(line, STYLE_PLAIN, UNIT_BYTES, host->swap_used_bytes, host->swap_total_bytes);
+        break;
+    default:
+        cell_part_of(line, STYLE_PLAIN, UNIT_BYTES, host->disk_used_bytes, host->disk_total_bytes);
+    }
+}
+
+/* Adds the figures in turn, up to the first that does not fit. */
+static void add_figures(Ui *ui, Line *line, const Figure *figures, size_t count, bool detailed)
+{
+    Line figure = {0};
+    for (size_t i = 0; i < count; i++) {
+        line_clear(&figure);
+        line_add(&figure, STYLE_FAINT, line->width ? "  " : "");
+        add_figure(&figure, &ui->snapshot->host, figures[i], detailed);
+        if (line->width + figure.width > ui->width)
+            break;
+        line_append(line, &figure);
+    }
+    line_free(&figure);
+}
+
+void draw_host(Ui *ui, int lines)
+{
+    static const Figure alone[] = {CPU,    RAM,  DISK_IO,    NETWORK, LOAD,
+                                   DRIVER, SWAP, DISK_SPACE, CUDA};
+    static const Figure upper[] = {DRIVER, CUDA, CPU, LOAD, RAM, SWAP};
+    static const Figure lower[] = {DISK_IO, NETWORK, DISK_SPACE};
+
+    Line *line = page_add(&ui->frame);
+    cell_host_title(line, ui->snapshot);
+    ui_add_hit(ui, 0, ui->width, HIT_KEY, 'H');
+    transport_describe(ui, line);
+    if (ui->paused) {
+        line_add(line, STYLE_PLAIN, " ");
+        line_add(line, STYLE_INVERSE, " PAUSED ");
+    }
+    if (lines == 1) {
+        add_figures(ui, line, alone, COUNT_OF(alone), false);
+        return;
+    }
+    add_figures(ui, line, upper, COUNT_OF(upper), true);
+    add_figures(ui, page_add(&ui->frame), lower, COUNT_OF(lower), true);
+}

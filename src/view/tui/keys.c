@@ -1,0 +1,290 @@
+#include "view/tui/keys.h"
+
+#include "base/utf8.h"
+#include "source/replay.h"
+#include "view/tui/menu.h"
+#include "view/tui/requests.h"
+#include "view/tui/transport.h"
+
+enum {
+    SIDE_STEP = 8,
+    CTRL_U = 21
+};
+
+static void toggle_screen(Ui *ui, Screen screen)
+{
+    ui_show(ui, ui->screen == screen ? SCREEN_OVERVIEW : screen);
+}
+
+static void show_help(Ui *ui)
+{
+    toggle_screen(ui, SCREEN_HELP);
+}
+
+static void show_jobs(Ui *ui)
+{
+    toggle_screen(ui, SCREEN_JOBS);
+}
+
+static void show_host(Ui *ui)
+{
+    toggle_screen(ui, SCREEN_HOST);
+}
+
+static void show_findings(Ui *ui)
+{
+    toggle_screen(ui, SCREEN_FINDINGS);
+}
+
+static void show_details(Ui *ui)
+{
+    const Process *process = ui->gpus_focused ? NULL : ui_current_process(ui);
+    if (process)
+        ui->subject = process_key_of(process);
+    if (process || ui_current_gpu(ui))
+        ui_show(ui, process ? SCREEN_PROCESS : SCREEN_GPU);
+}
+
+static void go_back(Ui *ui)
+{
+    if (ui->screen != SCREEN_OVERVIEW) {
+        ui_show(ui, SCREEN_OVERVIEW);
+        return;
+    }
+    ui->search[0] = ui->only_user[0] = '\0';
+    ui->only_gpu = NO_GPU;
+    ui->tagged.count = 0;
+    ui->gpus_focused = false;
+    ui->side_scroll = 0;
+}
+
+static void quit(Ui *ui)
+{
+    ui->quitting = true;
+}
+
+static void switch_focus(Ui *ui)
+{
+    if (ui->screen == SCREEN_GPU)
+        ui->gpu_cursor = (ui->gpu_cursor + 1) % MAX((int)ui->snapshot->gpus.count, 1);
+    else
+        ui->gpus_focused = !ui->gpus_focused;
+}
+
+static void start_search(Ui *ui)
+{
+    ui->searching = true;
+    ui->gpus_focused = false;
+}
+
+static void reverse_sort(Ui *ui)
+{
+    sort_by(ui, ui->preferences.sort.metric);
+}
+
+static void toggle_tree(Ui *ui)
+{
+    ui_move_cursor(ui, ui->cursor); /* so that it stays on its process, not on the top row */
+    ui->preferences.tree = !ui->preferences.tree;
+}
+
+static void toggle_all(Ui *ui)
+{
+    ui->show_all = !ui->show_all;
+}
+
+static void toggle_full_commands(Ui *ui)
+{
+    ui->preferences.full_commands = !ui->preferences.full_commands;
+}
+
+static void toggle_graphs(Ui *ui)
+{
+    ui->preferences.graphs = !ui->preferences.graphs;
+}
+
+static void toggle_mouse(Ui *ui)
+{
+    ui->preferences.mouse = !ui->preferences.mouse;
+    terminal_use_mouse(ui->preferences.mouse);
+    ui_say(ui, STYLE_PLAIN,
+           ui->preferences.mouse ? "The mouse is on." : "The mouse is off, so it can select text.");
+}
+
+static void toggle_pause(Ui *ui)
+{
+    ui->paused = !ui->paused;
+}
+
+#define ON(screen) (1U << SCREEN_##screen)
+#define ANYWHERE (~0U)
+
+const Binding bindings[] = {
+    {'?', "?", "help", "This help", ANYWHERE, show_help},
+    {INPUT_ESCAPE, "Esc", "back", "Go back; clear the search, filters and tags", ANYWHERE, go_back},
+    {'n', "n", "next finding", "Go to where the next finding begins", ANYWHERE,
+     transport_next_finding, true},
+    {'T', "T", "time", "Go to a time: 14:05, 90s from the start, +10m or -10m", ANYWHERE,
+     transport_ask_for_time, true},
+    {'+', "+", "faster", "Play faster", ANYWHERE, transport_faster, true},
+    {'-', "-", NULL, "Play slower", ANYWHERE, transport_slower, true},
+    {'.', ".", "step", "Pause, and step one sample forward", ANYWHERE, transport_step_forward,
+     true},
+    {',', ",", NULL, "Pause, and step one sample back", ANYWHERE, transport_step_back, true},
+    {']', "]", NULL, "Skip 60 samples forward", ANYWHERE, transport_skip_forward, true},
+    {'[', "[", NULL, "Skip 60 samples back", ANYWHERE, transport_skip_back, true},
+    {'/', "/", "search", "Search commands, users, jobs and pids", ON(OVERVIEW), start_search},
+    {'s', "s", "sort", "Sort by any column (or click its title)", ON(OVERVIEW), menu_open_sort},
+    {'t', "t", "tree", "Process tree, with GPU totals (Σ) per branch", ON(OVERVIEW), toggle_tree},
+    {'J', "J", "jobs", "Jobs, their ranks, and totals per user", ANYWHERE, show_jobs},
+    {INPUT_ENTER, "Enter", "details", "Details and graphs of the process or GPU", ON(OVERVIEW),
+     show_details},
+    {'k', "k", "signal", "Signal the tagged processes, or this one", ON(OVERVIEW) | ON(PROCESS),
+     requests_choose_signal},
+    {'\t', "Tab", "GPUs", "Move between GPUs and processes; next GPU", ON(OVERVIEW) | ON(GPU),
+     switch_focus},
+    {'!', "!", "findings", "All findings and notes", ANYWHERE, show_findings},
+    {'e', "e", "env", "The process's environment, secrets masked", ON(OVERVIEW) | ON(PROCESS),
+     requests_show_environment},
+    {'u', "u", "user", "Show one user's processes", ON(OVERVIEW), menu_open_users},
+    {'g', "g", "GPU", "Show one GPU's processes", ON(OVERVIEW), menu_open_gpus},
+    {'c', "c", "columns", "Choose columns", ON(OVERVIEW), menu_open_columns},
+    {'H', "H", "host", "The host: load, swap, disks and network", ANYWHERE, show_host},
+    {'p', "p", "pause", "Pause and resume", ANYWHERE, toggle_pause},
+    {' ', "Space", NULL, "Tag or untag the process", ON(OVERVIEW), requests_toggle_tag},
+    {'r', "r", NULL, "Reverse the order", ON(OVERVIEW), reverse_sort},
+    {'a', "a", NULL, "Also show descendants and device holders", ON(OVERVIEW), toggle_all},
+    {'f', "f", NULL, "Full or short commands", ON(OVERVIEW), toggle_full_commands},
+    {'G', "G", NULL, "Show or hide the graphs", ON(OVERVIEW), toggle_graphs},
+    {'m', "m", NULL, "Turn the mouse off or on", ANYWHERE, toggle_mouse},
+    {'q', "q", "quit", "Quit", ANYWHERE, quit},
+};
+const size_t binding_count = COUNT_OF(bindings);
+
+bool binding_exists(const Binding *binding, const Ui *ui)
+{
+    return !binding->only_in_replay || source_as_replay(ui->monitor->source);
+}
+
+bool binding_applies(const Binding *binding, const Ui *ui)
+{
+    bool needs_data = binding->act != quit && binding->act != show_help && binding->act != go_back;
+    return binding_exists(binding, ui) && (binding->screens >> ui->screen & 1) &&
+           (ui->snapshot || !needs_data);
+}
+
+static void move(Ui *ui, int distance)
+{
+    if (ui->screen != SCREEN_OVERVIEW)
+        ui->page_scroll += distance;
+    else if (ui->gpus_focused)
+        ui->gpu_cursor += distance;
+    else
+        ui_move_cursor(ui, ui->cursor + distance);
+}
+
+static void press(Ui *ui, int key)
+{
+    int distance = key_distance(key, ui->rows_shown);
+    if (distance)
+        move(ui, distance);
+    if (key == INPUT_LEFT || key == INPUT_RIGHT)
+        ui->side_scroll = MAX(ui->side_scroll + (key == INPUT_LEFT ? -SIDE_STEP : SIDE_STEP), 0);
+    if (key == 'h')
+        key = '?';
+    TABLE_EACH (binding, bindings) {
+        if (binding->key == key && binding_applies(binding, ui)) {
+            binding->act(ui);
+            return;
+        }
+    }
+}
+
+/* Returns whether the prompt stays open. */
+static bool edit(char *text, size_t size, int key)
+{
+    size_t length = strlen(text);
+    if (key == INPUT_ESCAPE || key == CTRL_U) {
+        length = 0;
+    } else if (key == INPUT_BACKSPACE) {
+        while (length && (text[--length] & 0xC0) == 0x80)
+            continue;
+    } else if (key >= ' ' && key < INPUT_NONE && length + UTF8_MAX_BYTES < size) {
+        length += utf8_write((uint32_t)key, text + length);
+    }
+    text[length] = '\0';
+    return key != INPUT_ESCAPE && key != INPUT_ENTER;
+}
+
+static void edit_search(Ui *ui, int key)
+{
+    ui->searching = edit(ui->search, sizeof ui->search, key);
+    if (key_distance(key, ui->rows_shown))
+        press(ui, key);
+}
+
+static void edit_time(Ui *ui, int key)
+{
+    ui->asking_time = edit(ui->typed_time, sizeof ui->typed_time, key);
+    if (!ui->asking_time && ui->typed_time[0])
+        transport_go_to(ui, ui->typed_time);
+}
+
+/* A click selects, and a click on what is selected opens it. */
+static void follow_hit(Ui *ui, const Hit *hit)
+{
+    bool again = hit->kind == HIT_GPU ? ui->gpus_focused && ui->gpu_cursor == hit->value
+                                      : !ui->gpus_focused && ui->cursor == hit->value;
+    switch (hit->kind) {
+    case HIT_KEY:
+        press(ui, hit->value);
+        return;
+    case HIT_COLUMN:
+        sort_by(ui, &process_scope.metrics[hit->value]);
+        return;
+    case HIT_MENU_ITEM:
+        ui->menu.cursor = hit->value;
+        menu_handle_key(ui, INPUT_ENTER);
+        return;
+    case HIT_GPU:
+        ui->gpu_cursor = hit->value;
+        break;
+    case HIT_ROW:
+        ui_move_cursor(ui, hit->value);
+        break;
+    }
+    ui->gpus_focused = hit->kind == HIT_GPU;
+    if (again)
+        show_details(ui);
+}
+
+static void click(Ui *ui, int x, int y)
+{
+    ui->searching = ui->asking_time = false;
+    ARRAY_EACH (hit, ui->hits) {
+        if (hit->y == y && x >= hit->from && x < hit->to) {
+            follow_hit(ui, hit);
+            return;
+        }
+    }
+    ui->menu.title = NULL;
+}
+
+void keys_handle(Ui *ui, Input input)
+{
+    if (input.key == INPUT_REDRAW)
+        return;
+    ui->message_until = 0;
+    if (ui->pending_signal)
+        requests_answer(ui, input.key == 'y' || input.key == 'Y');
+    else if (input.key == INPUT_CLICK)
+        click(ui, input.x, input.y);
+    else if (ui->menu.title)
+        menu_handle_key(ui, input.key);
+    else if (ui->asking_time)
+        edit_time(ui, input.key);
+    else if (ui->searching)
+        edit_search(ui, input.key);
+    else
+        press(ui, input.key);
+}

@@ -1,0 +1,88 @@
+/* The overview's process table. */
+#include "view/table/cells.h"
+#include "view/table/process_table.h"
+#include "view/tui/draw.h"
+
+static const char *why_empty(const Ui *ui)
+{
+    if (ui_filters_rows(ui))
+        return "No process matches. Esc clears the search and the filters.";
+    ARRAY_EACH (gpu, ui->snapshot->gpus)
+        if (gpu_hides_processes(ui->snapshot, gpu))
+            return "No process is known: some GPUs' lists are unavailable.";
+    if (filter_narrows_processes(&ui->monitor->filter))
+        return "No process matches the command line's filters.";
+    return ui->snapshot->gpus.count ? "No process is using a GPU." : "No process is known.";
+}
+
+static void add_row(Ui *ui, Line *whole, size_t row, bool tagged)
+{
+    line_clear(whole);
+    grid_render_row(&ui->grid, row, whole);
+    Line *line = page_add(&ui->frame);
+    if (ui->tagged.count)
+        line_add(line, STYLE_WARNING, tagged ? "*" : " ");
+
+    int room = ui->width - line->width;
+    bool cut = whole->width - ui->side_scroll > room;
+    line_append_part(line, whole, ui->side_scroll, room - cut);
+    if (cut)
+        line_add(line, STYLE_FAINT, "…");
+}
+
+static void add_column_hits(Ui *ui)
+{
+    int shift = (ui->tagged.count > 0) - ui->side_scroll;
+    for (size_t i = 0; i < ui->columns.count; i++)
+        ui_add_hit(ui, shift + grid_column_start(&ui->grid, i),
+                   shift + grid_column_start(&ui->grid, i + 1), HIT_COLUMN,
+                   (int)(ui->columns.items[i] - process_scope.metrics));
+}
+
+void draw_process_panel(Ui *ui, int lines)
+{
+    if (lines < 1)
+        return;
+    bool has_header = lines > 1;
+    int count = (int)ui->rows.count;
+    ui->rows_shown = lines - has_header;
+    ui->row_scroll = scroll_to_show(ui->row_scroll, ui->cursor, ui->rows_shown, count);
+
+    ui->columns = ui->preferences.columns;
+    if (!ui->columns.count) {
+        columns_choose(&ui->columns, ui->snapshot, ui->width);
+        if (!columns_include(&ui->columns, ui->preferences.sort.metric))
+            columns_add(&ui->columns, ui->preferences.sort.metric);
+    }
+    ProcessTable table = {
+        .snapshot = ui->snapshot,
+        .rows = &ui->rows,
+        .first = (size_t)ui->row_scroll,
+        .count = (size_t)MIN(ui->rows_shown, count - ui->row_scroll),
+        .columns = &ui->columns,
+        .marked = &ui->preferences.sort,
+        .width = ui->side_scroll ? UNLIMITED_WIDTH : ui->width - (ui->tagged.count > 0),
+        .full_commands = ui->preferences.full_commands,
+    };
+    grid_clear(&ui->grid);
+    ui->grid.gap = ui->width >= 120 ? 2 : 1;
+    process_table_fill(&table, &ui->grid);
+    int widest = grid_column_start(&ui->grid, ui->columns.count);
+    ui->side_scroll = CLAMP(ui->side_scroll, 0, MAX(widest - ui->width, 1));
+
+    Line whole = {0};
+    if (has_header) {
+        add_row(ui, &whole, 0, false);
+        add_column_hits(ui);
+    }
+    for (size_t i = 0; i < table.count; i++) {
+        int position = ui->row_scroll + (int)i;
+        add_row(ui, &whole, i + 1, ui_is_tagged(ui, &ui->rows.items[position].process));
+        ui->frame.lines.items[ui->frame.count - 1].highlighted =
+            position == ui->cursor && !ui->gpus_focused;
+        ui_add_hit(ui, 0, ui->width, HIT_ROW, position);
+    }
+    line_free(&whole);
+    if (!count)
+        line_add(page_add(&ui->frame), STYLE_FAINT, why_empty(ui));
+}

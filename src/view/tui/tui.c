@@ -1,0 +1,129 @@
+/* The live view's loop. It only ever waits in terminal_wait, so keys answer whatever the driver
+ * does. */
+#include "view/tui/tui.h"
+
+#include "base/clock.h"
+#include "source/replay.h"
+#include "view/tui/draw.h"
+#include "view/tui/keys.h"
+
+#define WAITING_REDRAW 0.25 /* seconds */
+
+/* Asks the source for what is on show, and no more. */
+static void update_demand(Ui *ui)
+{
+    Source *source = ui->monitor->source;
+    if (source_as_replay(source))
+        return;
+    const Gpu *detailed = ui->screen == SCREEN_GPU ? ui_current_gpu(ui) : NULL;
+    MetricGroups groups = TUI_GROUPS | filter_groups(&ui->monitor->filter) | ui->gpu_groups;
+    if (detailed)
+        groups |= GROUPS_CHEAP | GROUP_PCIE;
+    if (ui->preferences.tree)
+        groups |= GROUP_ANCESTORS;
+    if (ui->show_all)
+        groups |= GROUP_DESCENDANTS | GROUP_HOLDERS;
+    if (ui->snapshot && snapshot_has_finding(ui->snapshot, FINDING_UNATTRIBUTED_MEMORY, NULL))
+        groups |= GROUP_HOLDERS;
+
+    if (groups & ~source->demand.groups)
+        source_hurry(source);
+    source->demand.groups = groups;
+    source->demand.pcie_gpu = detailed ? value_int(detailed->index) : DEMAND_EVERY_GPU;
+}
+
+/* Returns whether there is something new to draw. */
+static bool take_snapshots(Ui *ui, Error *error)
+{
+    SourceEvent event;
+    bool is_news = false;
+    do {
+        event = monitor_step(ui->monitor, error);
+        is_news |= event != SOURCE_WAITING;
+        if (event == SOURCE_SNAPSHOT || event == SOURCE_BACKLOG) {
+            ui->snapshot = &ui->monitor->snapshot;
+            history_add(&ui->history, ui->snapshot, ui->monitor->source->demand.interval);
+        }
+    } while (event == SOURCE_BACKLOG);
+
+    if (event == SOURCE_FAILED) {
+        ui->quitting = true;
+        ui->snapshot = NULL;
+    }
+    return is_news;
+}
+
+static void compose(Ui *ui)
+{
+    terminal_size(&ui->width, &ui->height);
+    ui_update_rows(ui);
+    draw_frame(ui);
+}
+
+/* When the screen changes by itself: a message ends, or the wait for the driver is worth showing.
+ */
+static double next_change_at(const Ui *ui)
+{
+    if (!ui->snapshot)
+        return ui->painted_at + WAITING_REDRAW;
+    return ui->message_until > ui->painted_at ? ui->message_until : INFINITY;
+}
+
+/* A paused replay still goes where it is sent. */
+static bool stands_still(const Ui *ui)
+{
+    const Replay *replay = source_as_replay(ui->monitor->source);
+    return ui->paused && !(replay && replay->travelling);
+}
+
+static void run(Ui *ui, Error *error)
+{
+    Source *source = ui->monitor->source;
+    bool changed = false;
+    for (;;) {
+        changed |= !stands_still(ui) && take_snapshots(ui, error);
+        changed |= clock_monotonic() >= next_change_at(ui);
+        if (ui->quitting)
+            return;
+        if (changed) {
+            ui->painted_at = clock_monotonic();
+            compose(ui);
+            terminal_paint(&ui->frame);
+            update_demand(ui);
+        }
+
+        double wake_at = stands_still(ui) ? INFINITY : source->wake_at;
+        if (!terminal_wait(stands_still(ui) ? -1 : source->fd, MIN(wake_at, next_change_at(ui))))
+            return;
+
+        /* Each key acts on what the one before it left, as if the user had seen that. */
+        changed = false;
+        for (Input input; !ui->quitting && (input = terminal_read()).key != INPUT_NONE;
+             changed = true) {
+            if (changed)
+                compose(ui);
+            keys_handle(ui, input);
+        }
+    }
+}
+
+TuiOutcome tui_run(Monitor *monitor, const TuiOptions *options)
+{
+    TuiOutcome outcome = {0};
+    Ui ui = {
+        .monitor = monitor, .options = options, .opened_at = clock_monotonic(), .only_gpu = NO_GPU};
+    ui.painted_at = ui.opened_at;
+    if (!preferences_load(&ui.preferences, &outcome.warning))
+        ui_say(&ui, STYLE_WARNING, "%s", outcome.warning.message);
+    const Preferences loaded = ui.preferences;
+
+    outcome.ran = terminal_open(options->color, ui.preferences.mouse);
+    if (outcome.ran) {
+        update_demand(&ui);
+        run(&ui, &outcome.error);
+        outcome.signal = terminal_close();
+        preferences_save(&ui.preferences, &loaded, &outcome.warning);
+    }
+    ui_free(&ui);
+    return outcome;
+}

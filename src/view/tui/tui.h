@@ -1,0 +1,21 @@
+/* The live view. */
+#pragma once
+
+#include "source/monitor.h"
+
+typedef struct {
+    bool color;
+    bool readonly;
+} TuiOptions;
+
+typedef struct {
+    bool ran;      /* false if stdout is no terminal that can show it */
+    int signal;    /* that ended it, or 0 */
+    Error error;   /* that ended it */
+    Error warning; /* to print now that the terminal is back */
+} TuiOutcome;
+
+/* The groups to open the monitor's source with. The view adjusts them as it goes. */
+#define TUI_GROUPS (GROUPS_FOR_FINDINGS | GROUP_HOST)
+
+TuiOutcome tui_run(Monitor *monitor, const TuiOptions *options);

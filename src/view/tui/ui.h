@@ -1,0 +1,134 @@
+/* The live view's state, which its screens draw from and its keys change. */
+#pragma once
+
+#include "model/history.h"
+#include "view/table/grid.h"
+#include "view/table/rows.h"
+#include "view/tui/preferences.h"
+#include "view/tui/terminal.h"
+#include "view/tui/tui.h"
+
+typedef struct Ui Ui;
+
+typedef enum {
+    SCREEN_OVERVIEW,
+    SCREEN_HOST,
+    SCREEN_GPU,
+    SCREEN_PROCESS,
+    SCREEN_ENVIRONMENT,
+    SCREEN_JOBS,
+    SCREEN_FINDINGS,
+    SCREEN_HELP,
+} Screen;
+
+/* Enough of a process to know it again in a later snapshot. */
+typedef struct {
+    Value pid, start_ticks, gpu;
+    char label[48];
+} ProcessKey;
+
+typedef ARRAY(ProcessKey) ProcessKeys;
+
+typedef struct {
+    char label[96];
+    int value;
+    bool checked;
+} MenuItem;
+
+typedef struct {
+    const char *title; /* NULL while no menu is open */
+    ARRAY(MenuItem) items;
+    int cursor, scroll;
+    void (*choose)(Ui *ui, const MenuItem *item);
+} Menu;
+
+/* What a click on a stretch of the screen does. */
+typedef enum {
+    HIT_KEY,
+    HIT_ROW,
+    HIT_GPU,
+    HIT_COLUMN,
+    HIT_MENU_ITEM
+} HitKind;
+
+typedef struct {
+    int y, from, to;
+    HitKind kind;
+    int value;
+} Hit;
+
+enum {
+    NO_GPU = -1
+};
+
+struct Ui {
+    Monitor *monitor;
+    const Snapshot *snapshot; /* the monitor's; NULL until there is one */
+    const TuiOptions *options;
+    Preferences preferences;
+    History history;
+    double opened_at, painted_at; /* monotonic */
+    int width, height;
+    bool paused, quitting;
+
+    Screen screen;
+    int page_scroll; /* of the screens other than the overview */
+    int side_scroll;
+    ProcessKey subject; /* of the process and environment screens */
+    Buffer environment; /* masked entries, each ending in a NUL */
+
+    /* The overview. */
+    Rows rows;
+    Columns columns; /* those on show */
+    int cursor, row_scroll, rows_shown;
+    ProcessKey selected; /* the cursor follows it; its pid is unknown until the cursor has moved */
+    bool gpus_focused;
+    int gpu_cursor, gpu_scroll; /* positions among the snapshot's GPUs */
+    int gpus_hidden;
+    MetricGroups gpu_groups; /* what the GPU panel has room to show */
+    char search[64], only_user[64];
+    int only_gpu;
+    bool show_all; /* holders and descendants too */
+    ProcessKeys tagged;
+
+    /* What is in the foreground. */
+    Menu menu;
+    bool searching, asking_time;
+    char typed_time[64];
+    ProcessKeys targets;
+    int pending_signal; /* awaits confirmation unless it is 0 */
+    char message[256];
+    Style message_style;
+    double message_until;
+
+    /* Of the latest frame. */
+    Page frame, scratch;
+    Grid grid;
+    ARRAY(Hit) hits;
+};
+
+ProcessKey process_key_of(const Process *process);
+bool process_key_matches(const ProcessKey *key, const Process *process);
+
+/* Rebuilds `rows` from the snapshot, and keeps the cursor on its process. */
+void ui_update_rows(Ui *ui);
+
+/* The row under the cursor, and the GPU under the other one; NULL where there is none. */
+const Process *ui_current_process(const Ui *ui);
+const Gpu *ui_current_gpu(const Ui *ui);
+
+void ui_show(Ui *ui, Screen screen);
+void ui_move_cursor(Ui *ui, int position);
+bool ui_is_tagged(const Ui *ui, const Process *process);
+bool ui_filters_rows(const Ui *ui);
+
+/* Shows a message in place of the key bar for a few seconds. */
+PRINTF_LIKE(3) void ui_say(Ui *ui, Style style, const char *format, ...);
+
+/* Makes columns `from` to `to` of the frame's latest line clickable. */
+void ui_add_hit(Ui *ui, int from, int to, HitKind kind, int value);
+
+/* The scroll position nearest to `scroll` at which `cursor` is among `shown` of `count` rows. */
+int scroll_to_show(int scroll, int cursor, int shown, int count);
+
+void ui_free(Ui *ui);
