@@ -1,0 +1,248 @@
+"""Runs warptop and its peers on one simulated driver, and prints what each costs."""
+
+import contextlib
+import fcntl
+import json
+import os
+import shutil
+import signal
+import statistics
+import struct
+import subprocess
+import sys
+import tempfile
+import termios
+import threading
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+BUILD = Path(__file__).resolve().parent.parent / "build"
+PEERS = Path(sys.executable).parent
+WARPTOP = str(BUILD / "warptop")
+GPUS = 8
+WARM_UP_SECONDS = 6
+LIVE_SECONDS = 20
+
+Command = list[str]
+Env = dict[str, str]
+
+
+class LiveCost(NamedTuple):
+    cpu_ms: float  # per second
+    pss_mib: float
+
+
+@contextlib.contextmanager
+def sleepers(count: int) -> Iterator[list[int]]:
+    """Real processes that look like the ranks of MPI jobs of eight."""
+    processes = []
+    reader, writer = os.pipe()
+    for i in range(count):
+        env = {"OMPI_COMM_WORLD_RANK": str(i % GPUS), "PMIX_NAMESPACE": str(i // GPUS)}
+        title = f"python train.py --seed {i // GPUS}"
+        processes.append(subprocess.Popen([title], executable="/bin/cat", stdin=reader, env=env))
+    try:
+        yield [process.pid for process in processes]
+    finally:
+        os.close(writer)
+        os.close(reader)
+        for process in processes:
+            process.wait()
+
+
+def write_scene(env: Env, pids: list[int], **settings: Any) -> None:
+    def between(low: int, high: int) -> dict[str, list[int]]:
+        return {"between": [low, high]}
+
+    def gpu(index: int) -> dict[str, Any]:
+        return {
+            "name": "NVIDIA H100 80GB HBM3",
+            "util": between(60, 100),
+            "memory_bus": between(20, 60),
+            "memory_total_mib": 81559,
+            "memory_reserved_mib": 480,
+            "temperature": between(60, 70),
+            "power_watts": between(400, 690),
+            "power_limit_watts": 700,
+            "sm_clock": between(1800, 1980),
+            "sm_clock_max": 1980,
+            "graphics_clock": 1980,
+            "graphics_clock_max": 1980,
+            "memory_clock": 2619,
+            "throttle": 0,
+            "pstate": 0,
+            "encoder": 0,
+            "decoder": 0,
+            "ecc_uncorrected": 0,
+            "pcie_generation": 5,
+            "pcie_width": 16,
+            "pcie_rx_kb": between(0, 9999),
+            "pcie_tx_kb": 700,
+            "gpm": {"sm_activity": between(40, 90), "tensor": between(20, 60)},
+            "processes": [
+                {
+                    "pid": pid,
+                    "memory_mib": 1500,
+                    "sm": between(10, 25),
+                    "memory_bus": between(5, 15),
+                }
+                for pid in pids[index::GPUS]
+            ],
+        }
+
+    Path(env["WARPTOP_SIM_SCENE"]).write_text(
+        json.dumps({"gpus": [gpu(i) for i in range(GPUS)], **settings})
+    )
+
+
+def time_one_shots(commands: dict[str, Command], env: Env, runs: int) -> dict[str, float]:
+    """Median milliseconds from start to exit, with the commands taking turns."""
+    times: dict[str, list[float]] = {name: [] for name in commands}
+    for _ in range(runs):
+        for name, command in commands.items():
+            began = time.perf_counter()
+            subprocess.run(
+                command, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True
+            )
+            times[name].append((time.perf_counter() - began) * 1000)
+            time.sleep(0.005)  # so that one's sampler does not die on the next one's time
+    return {name: statistics.median(taken) for name, taken in times.items()}
+
+
+def family(pid: int) -> list[int]:
+    found = subprocess.run(["pgrep", "-P", str(pid)], capture_output=True, text=True, check=False)
+    return [pid, *map(int, found.stdout.split())]
+
+
+def cpu_ms(pids: list[int]) -> float:
+    files = [file for pid in pids for file in Path(f"/proc/{pid}/task").glob("*/schedstat")]
+    return sum(int(file.read_text().split()[0]) for file in files) / 1e6
+
+
+def pss_mib(pids: list[int]) -> float:
+    rollups = [Path(f"/proc/{pid}/smaps_rollup").read_text() for pid in pids]
+    return sum(int(text.partition("\nPss:")[2].split()[0]) for text in rollups) / 1024
+
+
+def drain(terminal: int) -> None:
+    with contextlib.suppress(OSError):
+        while os.read(terminal, 65536):
+            pass
+    os.close(terminal)
+
+
+@contextlib.contextmanager
+def live_view(command: Command, env: Env) -> Iterator[list[int]]:
+    """Runs it on a 160x50 terminal, and gives its pids once it has warmed up."""
+    terminal, its_end = os.openpty()
+    fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 50, 160, 0, 0))
+    process = subprocess.Popen(command, env=env, stdin=its_end, stdout=its_end, stderr=its_end)
+    os.close(its_end)
+    threading.Thread(target=drain, args=[terminal], daemon=True).start()
+    try:
+        time.sleep(WARM_UP_SECONDS)
+        if process.poll() is not None:
+            raise RuntimeError(f"{command[0]} ended with {process.returncode}")
+        yield family(process.pid)
+    finally:
+        process.send_signal(signal.SIGKILL)
+        process.wait()
+
+
+def measure_live(command: Command, env: Env) -> LiveCost:
+    with live_view(command, env) as pids:
+        before = cpu_ms(pids)
+        time.sleep(LIVE_SECONDS)
+        return LiveCost((cpu_ms(pids) - before) / LIVE_SECONDS, pss_mib(pids))
+
+
+def count_calls(command: Command, env: Env, log: Path) -> float:
+    """Per second. It is a run of its own, because logging costs CPU."""
+    with live_view(command, env):
+        before = log.read_text().count("\n")
+        time.sleep(8)
+        return (log.read_text().count("\n") - before) / 8
+
+
+def print_rows(title: str, unit: str, figures: dict[str, float], base: str) -> None:
+    for name, figure in figures.items():
+        print(
+            f"| {title} | {name} | {figure:.2f} {unit} | {figure / figures[base]:.2f}x {base} |",
+            flush=True,
+        )
+
+
+def compare(env: Env, folder: Path, pids: list[int]) -> LiveCost:
+    write_scene(env, pids)
+    quick = {
+        "bare loop": [str(BUILD / "bench/bare_loop")],
+        "warptop status": [WARPTOP, "status"],
+        "warptop run -- true": [WARPTOP, "run", "--", "true"],
+    }
+    slow = {"nvitop": [str(PEERS / "nvitop"), "-1"], "gpustat": [str(PEERS / "gpustat")]}
+    print_rows(
+        "One shot",
+        "ms",
+        time_one_shots(quick, env, 200) | time_one_shots(slow, env, 5),
+        "bare loop",
+    )
+
+    nvtop = shutil.which("nvtop") or str(BUILD / "nvtop/usr/bin/nvtop")
+    views = {
+        "warptop": [WARPTOP],
+        "nvtop": [nvtop, "-d", "10"],
+        "nvitop": [str(PEERS / "nvitop"), "-m", "--interval", "1"],
+    }
+    costs = {name: measure_live(command, env) for name, command in views.items()}
+    print_rows("Live, CPU", "ms/s", {name: cost.cpu_ms for name, cost in costs.items()}, "nvtop")
+    print_rows("Live, PSS", "MiB", {name: cost.pss_mib for name, cost in costs.items()}, "nvtop")
+
+    log = folder / "calls"
+    write_scene(env, pids, log=str(log))
+    print_rows(
+        "Driver calls",
+        "/s",
+        {name: count_calls(command, env, log) for name, command in views.items()},
+        "nvtop",
+    )
+    return costs["warptop"]
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder, sleepers(32) as pids:
+        env = {
+            "PATH": os.environ["PATH"],
+            "HOME": folder,
+            "TERM": "xterm-256color",
+            "LANG": "C.UTF-8",
+            "LD_LIBRARY_PATH": str(BUILD / "sim/580"),
+            "WARPTOP_SIM_SCENE": f"{folder}/scene.json",
+        }
+        print("Simulated driver, 8 GPUs, 32 processes.\n")
+        print("| Measure | Program | Figure | Ratio |\n|---|---|---|---|")
+        usual = compare(env, Path(folder), pids)
+
+        write_scene(env, pids)
+        with sleepers(3000):
+            crowded = measure_live([WARPTOP], env)
+        with sleepers(320) as many:
+            write_scene(env, many)
+            large = measure_live([WARPTOP], env)
+        cpu = {
+            "usual": usual.cpu_ms,
+            "3,000 other processes": crowded.cpu_ms,
+            "320 GPU processes": large.cpu_ms,
+        }
+        print_rows("warptop's CPU", "ms/s", cpu, "usual")
+        print_rows(
+            "warptop's PSS",
+            "MiB",
+            {"usual": usual.pss_mib, "320 GPU processes": large.pss_mib},
+            "usual",
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,298 @@
+"""`warptop run`: what it credits, and that the command cannot tell."""
+
+import gzip
+import json
+import os
+import resource
+import signal
+import subprocess
+import sys
+
+import pytest
+from browser import hover_texts
+from harness import GIB, MIB, PATIENCE, children_of, h100, is_running, until, uses
+from mpi import launch_mpi
+
+FAST = ["-d", "0.1"]
+
+
+def start_run(machine, script, *options, **more):
+    command = [machine.program, "run", *FAST, *options, "--", "sh", "-c", script]
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    return machine.start(command, machine.env, cwd=machine.folder, **pipes | more)
+
+
+def let_samples_pass(machine, count):
+    machine.log.unlink(missing_ok=True)
+    until(
+        lambda: (
+            machine.calls("nvmlDeviceGetUtilization").count(("nvmlDeviceGetUtilizationRates", 0))
+            >= count
+        )
+    )
+
+
+def summary_of(machine):
+    return json.loads((machine.folder / "s.json").read_text())
+
+
+def test_only_its_tree_is_credited_daemons_included(machine):
+    script = "(setsid sleep 600 >/dev/null 2>&1 & echo $!); echo $$; read stop; exit 7"
+    run = start_run(machine, script, "--summary", "s.json", "-o", "r.gz")
+    daemon, shell = int(run.stdout.readline()), int(run.stdout.readline())
+    machine.leftovers.callback(os.kill, daemon, signal.SIGKILL)
+    stranger = uses(machine.process("python", "stranger.py"), 30000, sm=30)
+    machine.show(
+        h100(
+            power_watts=400,
+            processes=[uses(shell, 1000, sm=20), uses(daemon, 2000, sm=40), stranger],
+        ),
+        h100(power_watts=700, ecc_uncorrected=1),
+    )
+    let_samples_pass(machine, 8)
+    _, printed = run.communicate(b"\n", timeout=PATIENCE)
+
+    summary = summary_of(machine)
+    assert (run.returncode, summary["exit_code"], summary["energy_shared"]) == (7, 7, True)
+    assert (summary["gpu_memory_peak_bytes"], summary["sm_percent_p95"]) == (3000 * MIB, 60)
+    assert 50 < summary["sm_percent_mean"] <= 60  # the last sample has the daemon alone
+    assert {p["pid"]: p["sm_percent_mean"] for p in summary["processes"]} == {shell: 20, daemon: 40}
+    assert summary["energy_joules"] == pytest.approx(
+        400 * summary["processes"][0]["seconds"], rel=0.3
+    )
+    assert (len(summary["gpus"]), summary["findings"]) == (1, [])
+    assert all(words in printed.decode() for words in ["2.9 GiB", "p95 60%", "exit code 7", "▃▃"])
+    assert b"stranger" not in gzip.decompress((machine.folder / "r.gz").read_bytes())
+
+    reported = machine.json("report", "r.gz")
+    same = [
+        "command",
+        "exit_code",
+        "seconds",
+        "samples",
+        "gpu_memory_peak_bytes",
+        "sm_percent_p95",
+    ]
+    assert [reported[key] for key in same] == [summary[key] for key in same]
+
+
+def test_a_command_that_never_touches_a_gpu(machine):
+    result = machine.run("run", *FAST, "--summary", "s.json", "sleep", 0.5)
+    assert (result.stdout, "did not use a GPU" in result.stderr) == ("", True)
+    assert [finding["kind"] for finding in summary_of(machine)["findings"]] == ["gpu_unused"]
+
+
+@pytest.mark.parametrize(
+    ("scene", "warning"),
+    [
+        ({"faults": {"nvmlInit": 9}}, "not loaded"),
+        ({"faults": {"*": "hang"}}, "did not answer"),
+        ({"faults": {"nvmlDeviceGetComputeRunning": 3}}, "unknown"),
+    ],
+)
+def test_a_driver_that_fails_is_a_warning_and_no_verdict(machine, scene, warning):
+    machine.show(h100(), **scene)
+    result = machine.run(
+        "run",
+        "--summary",
+        "s.json",
+        "-o",
+        "r.gz",
+        "sh",
+        "-c",
+        "sleep .5; cat; exit 3",
+        input="in",
+        code=3,
+    )
+    assert (result.stdout, warning in result.stderr) == ("in", True)
+    assert (summary_of(machine)["findings"], summary_of(machine)["sm_percent_mean"]) == ([], None)
+    assert machine.json("report", "r.gz")["exit_code"] == 3
+
+
+def test_a_disk_that_fills_is_a_warning(machine):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2500, 2500))
+
+    machine.show(h100(util={"between": [0, 100]}), log=None)
+    result = machine.run(
+        "run",
+        "-d",
+        0.01,
+        "-o",
+        "r.gz",
+        "--summary",
+        "/dev/full",
+        "sh",
+        "-c",
+        "sleep 2; echo done",
+        preexec_fn=limit,
+    )
+    assert (result.stdout, result.stderr.count("warning: cannot write")) == ("done\n", 2)
+    assert machine.json("report", "r.gz")["samples"] > 1
+
+
+@pytest.mark.parametrize("option", ["-o", "--summary", "--html"])
+def test_an_unusable_output_is_refused_before_the_command_starts(machine, option):
+    (machine.folder / "old").write_text("precious")
+    for path, code in [("no/such/folder", 1), ("old", 1), (".", 1), ("%r", 2), ("%x", 2)]:
+        assert machine.run("run", option, path, "touch", "ran", code=code).stderr.count("\n") == 1
+    assert not (machine.folder / "ran").exists()
+    machine.run("run", option, "old", "--force", "no-such-command", code=127)
+    assert (machine.folder / "old").read_text() == "precious"
+    machine.run("run", option, "old", "--force", "true")
+    assert (machine.folder / "old").read_bytes() != b"precious"
+
+
+def test_the_command_inherits_what_it_would_have(machine):
+    script = "grep -E 'Sig(Blk|Ign)' /proc/self/status; ls /proc/self/fd; env | sort; echo $0 $1"
+    command = ["sh", "-c", script, "--help", "-o"]
+    alone = subprocess.check_output(
+        command, env=machine.env, cwd=machine.folder, stdin=subprocess.DEVNULL, text=True
+    )
+    assert machine.run("run", "-q", "-o", "r.gz", *command).stdout == alone
+
+
+def test_death_by_a_signal_and_closed_pipes_pass_through(machine):
+    machine.run("run", "sh", "-c", "kill -USR1 $$", code=-signal.SIGUSR1)
+    run = start_run(machine, "exec >&-; read stop")
+    assert (run.stdout.read(), run.poll()) == (b"", None)
+
+
+@pytest.mark.parametrize("send", [os.kill, os.killpg])
+def test_each_signal_arrives_once(machine, send):
+    code = """
+import signal
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+print(flush=True)
+signal.sigwait([signal.SIGTERM])
+print("twice" if signal.sigtimedwait([signal.SIGTERM], 1) else "once")"""
+    run = machine.start(
+        [machine.program, "run", "-q", sys.executable, "-c", code],
+        machine.env,
+        stdout=subprocess.PIPE,
+    )
+    run.stdout.readline()
+    until(lambda: len(children_of(run.pid)) == 3)
+    helpers = children_of(run.pid)
+    send(run.pid, signal.SIGTERM)
+    assert (run.stdout.read(), run.wait(PATIENCE)) == (b"once\n", 0)
+    until(lambda: not any(map(is_running, helpers)))
+
+
+def test_the_terminal_stays_the_commands(live):
+    terminal = live(
+        "run", "--", "sh", "-c", 'echo ready; read word; echo "got $word"; sleep 600', ready="ready"
+    )
+    terminal.press("C-z")
+    terminal.wait_for("Stopped")
+    terminal.type("fg\n")
+    terminal.until(lambda: terminal.ask("pane_current_command") == "warptop")
+    terminal.type("hello\n")
+    terminal.wait_for("got hello")
+    terminal.press("C-c")
+    terminal.wait_for("exit code 130")
+    assert terminal.exit_code() == 130
+
+
+def test_secrets_and_environments_are_never_stored(machine):
+    script = "echo $$; read stop # --api-key hunter2 --lr 1 s3://me:hunter2@x <script>"
+    machine.env |= {"CUDA_VISIBLE_DEVICES": "hunter2", "PLAIN": "hunter2"}
+    run = start_run(machine, script, "-o", "r.gz", "--summary", "s.json", "--html", "p.html")
+    machine.show(h100(processes=[uses(int(run.stdout.readline()))]))
+    let_samples_pass(machine, 3)
+    _, printed = run.communicate(b"\n", timeout=PATIENCE)
+    page = (machine.folder / "p.html").read_text()
+    stored = [
+        gzip.decompress((machine.folder / "r.gz").read_bytes()).decode(),
+        json.dumps(summary_of(machine)),
+        page,
+        printed.decode(),
+    ]
+    assert [("hunter2" in text, "--api-key ******** --lr 1" in text) for text in stored] == [
+        (False, True)
+    ] * 4
+    assert page.count("<script>") == 1
+
+
+@pytest.mark.parametrize("wraps", ["the launcher", "each rank"])
+def test_a_real_mpi_job_agrees_with_its_script_everywhere(machine, live, wraps):
+    machine.show(*[h100()] * 2)
+    run = [machine.program, "run", "-q", *FAST, "-o"]
+    if wraps == "each rank":
+        launcher, pids = launch_mpi(machine, "mpich", inside=[*run, "job-%h-%r.jsonl.gz", "--"])
+    else:
+        launcher, pids = launch_mpi(machine, "openmpi", outside=[*run, "job-all.jsonl.gz", "--"])
+    ranks = [uses(pid, 1024 * (rank + 1), sm=10 * (rank + 1)) for rank, pid in enumerate(pids)]
+    machine.show(
+        h100(power_watts=300, processes=ranks[:2]), h100(power_watts=500, processes=ranks[2:])
+    )
+    let_samples_pass(machine, 120 if wraps == "each rank" else 30)
+    (machine.folder / "stop").touch()
+    assert launcher.wait(PATIENCE) == 0
+
+    files = sorted(map(str, machine.folder.glob("job-*")))
+    assert len(files) == (4 if wraps == "each rank" else 1)
+    summary = machine.json("report", *files, "--html", "p.html")
+    assert [
+        (p["rank"], p["pid"], p["gpu"], p["sm_percent_mean"], p["gpu_memory_peak_bytes"])
+        for p in summary["processes"]
+    ] == [
+        (rank, pid, rank // 2, 10 * (rank + 1), (rank + 1) * GIB) for rank, pid in enumerate(pids)
+    ]
+    assert (summary["gpu_memory_peak_bytes"], summary["exit_code"]) == (10 * GIB, 0)
+    assert summary["sm_percent_mean"] == pytest.approx(50, abs=5)
+    assert summary["energy_joules"] == pytest.approx(
+        800 * summary["processes"][0]["seconds"], rel=0.2
+    )
+    assert len({process["job_id"] for process in summary["processes"]}) == 1
+
+    hovered = hover_texts(machine.folder / "p.html")
+    assert [text.partition(": ")[2] for text in hovered[-3:]] == ["40%", "4.0 GiB", "500 W"]
+
+    terminal = live("replay", *files, size=(120, 40), ready="REPLAY")
+    terminal.type(f"pT{summary['seconds'] * 0.8:.1f}\n")
+    terminal.until(
+        lambda: any(
+            " 3/4 " in line and " 40 " in line and "4.0G" in line for line in terminal.lines()
+        )
+    )
+    assert len(terminal.lines("H100")) == 2
+
+
+def test_a_command_with_its_own_group_keeps_the_terminal(live):
+    script = 'echo ready; read word; echo "got $word"; sleep 600'
+    terminal = live("run", "--", "timeout", 600, "sh", "-c", script, ready="ready")
+    terminal.type("hello\n")
+    terminal.wait_for("got hello")
+    terminal.press("C-c")
+    terminal.wait_for("exit code 130")
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGRTMIN + 1])
+def test_a_signal_to_every_warptop_reaches_the_command(machine, number):
+    run = start_run(machine, "echo; read stop")
+    run.stdout.readline()
+
+    def warptops():
+        family = children_of(run.pid)
+        return [pid for pid in family if os.path.samefile(f"/proc/{pid}/exe", machine.program)]
+
+    until(lambda: len(children_of(run.pid)) == 3 and len(warptops()) == 1)
+    for pid in [*warptops(), run.pid]:
+        os.kill(pid, number)
+    assert run.wait(PATIENCE) == -number
+
+
+def test_a_reader_that_stalls_is_a_warning(machine):
+    os.mkfifo(machine.folder / "pipe")
+    reader = os.open(machine.folder / "pipe", os.O_RDWR | os.O_NONBLOCK)
+    machine.leftovers.callback(os.close, reader)
+    os.write(reader, bytes(1 << 20))
+    assert "timed out" in machine.run("run", "-o", "pipe", "sleep", 0.5).stderr
+
+
+def test_outputs_never_overwrite_each_other(machine):
+    machine.run("run", "--force", "-o", "a", "--summary", "./a", "true", code=2)
+    with open(machine.folder / "out", "w") as out:
+        machine.run("run", "--summary", "/dev/stdout", "echo", "first", stdout=out)
+    assert (machine.folder / "out").read_text().startswith('first\n{"schema"')

@@ -1,0 +1,107 @@
+/* The rules that need time, on a clock that the test moves. */
+#include "job_scene.h"
+#include "model/findings/analyst.h"
+#include "source/demo_scene.h"
+#include "unit.h"
+
+enum {
+    SEEDS = 40
+};
+
+static void healthy_jobs_are_left_alone(void **state)
+{
+    for (Story story = 0; story_is_healthy(story); story++)
+        for (unsigned seed = 0; seed < SEEDS; seed++)
+            if (story_play(story, seed).false_alarm)
+                fail_msg("false alarm in '%s', seed %u", story_name(story), seed);
+}
+
+static void stragglers_are_flagged_in_time_and_cleared(void **state)
+{
+    for (Story story = STORY_STARVED; story < STORY_SLIGHTLY_STARVED; story++) {
+        for (unsigned seed = 0; seed < SEEDS; seed++) {
+            Outcome outcome = story_play(story, seed);
+            if (outcome.false_alarm || !(outcome.seconds_to_flag <= 30) ||
+                outcome.seconds_to_clear > 15)
+                fail_msg("'%s', seed %u: flagged after %g s, cleared after %g s, false alarm %d",
+                         story_name(story), seed, outcome.seconds_to_flag, outcome.seconds_to_clear,
+                         outcome.false_alarm);
+        }
+    }
+}
+
+static void the_evidence_fits_the_fault(void **state)
+{
+    assert_non_null(strstr(story_play(STORY_STARVED, 0).message, "% SM against a median of"));
+    assert_non_null(
+        strstr(story_play(STORY_THROTTLED, 0).message, "MHz (heat) against a median of 1980"));
+    assert_non_null(strstr(story_play(STORY_OTHERS_SPIN, 0).message, "W while the others spin at"));
+}
+
+typedef void Change(Snapshot *snapshot, int second);
+
+/* The first and last second at which the demo's scene, so changed, has a finding about a GPU. */
+static void expect_span(Change *change, FindingKind kind, int gpu, int first, int last)
+{
+    Analyst analyst = {.window = ANALYST_UNLIMITED};
+    Snapshot snapshot = {0};
+    int seen[2] = {-1, -1};
+    for (int second = 0; second < 700; second++) {
+        snapshot_clear(&snapshot);
+        snapshot.time = snapshot.uptime = second;
+        demo_scene_describe(&snapshot, second);
+        change(&snapshot, second);
+        analyst_examine(&analyst, &snapshot);
+        if (snapshot_has_finding(&snapshot, kind, &snapshot.gpus.items[gpu])) {
+            seen[0] = seen[0] < 0 ? second : seen[0];
+            seen[1] = second;
+        }
+    }
+    snapshot_free(&snapshot);
+    analyst_free(&analyst);
+    assert_int_equal(seen[0], first);
+    assert_int_equal(seen[1], last);
+}
+
+static void notebook_works_now_and_then(Snapshot *snapshot, int second)
+{
+    ARRAY_EACH (process, snapshot->processes)
+        if (value_int(process->gpu) == 6 && (second == 20 || second >= 100))
+            process->sm_percent = value_number(3);
+}
+
+static void memory_leaks_after_a_blip(Snapshot *snapshot, int second)
+{
+    if (second == 5 || second == 6 || (second >= 10 && second < 20))
+        snapshot->gpus.items[0].memory_unattributed_bytes = value_number(GIB);
+}
+
+static void an_xid_arrives(Snapshot *snapshot, int second)
+{
+    if (second >= 50)
+        snapshot->gpus.items[0].xid_last_time = value_number(50);
+}
+
+static void ranks_are_of_two_launches(Snapshot *snapshot, int second)
+{
+    snapshot->processes.items[2].job_step = value_text("another");
+}
+
+static void findings_begin_and_end_on_time(void **state)
+{
+    expect_span(notebook_works_now_and_then, FINDING_IDLE_HOLDER, 6, 51, 99);
+    expect_span(memory_leaks_after_a_blip, FINDING_UNATTRIBUTED_MEMORY, 0, 13, 19);
+    expect_span(an_xid_arrives, FINDING_XID, 0, 50, 649);
+    expect_span(ranks_are_of_two_launches, FINDING_STRAGGLER, 2, -1, -1);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(healthy_jobs_are_left_alone),
+        cmocka_unit_test(stragglers_are_flagged_in_time_and_cleared),
+        cmocka_unit_test(the_evidence_fits_the_fault),
+        cmocka_unit_test(findings_begin_and_end_on_time),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
