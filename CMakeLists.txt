@@ -31,11 +31,13 @@ if(WARPTOP_STATIC)
 endif()
 find_library(JANSSON jansson)
 find_library(ZLIB z)
+find_library(EVENT_HTTP event_extra)
+find_library(EVENT event_core)
 find_library(NCURSES ncursesw)
 find_library(TINFO NAMES tinfow tinfo) # part of ncursesw on some systems
 set(CMAKE_FIND_LIBRARY_SUFFIXES .so .a)
-if(NOT JANSSON OR NOT ZLIB OR NOT NCURSES)
-  message(FATAL_ERROR "jansson, zlib or ncursesw is missing; 'make deps' installs them")
+if(NOT JANSSON OR NOT ZLIB OR NOT EVENT_HTTP OR NOT EVENT OR NOT NCURSES)
+  message(FATAL_ERROR "jansson, zlib, libevent or ncursesw is missing; 'make deps' installs them")
 endif()
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
@@ -43,14 +45,18 @@ list(FILTER core_sources EXCLUDE REGEX "/src/cli/[^/]*$")
 add_library(warptop_core STATIC ${core_sources})
 target_include_directories(warptop_core PUBLIC src PRIVATE ${CMAKE_BINARY_DIR}/embedded)
 
-# The report's page goes into the program as a list of bytes.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS src/view/report/page.html)
-file(READ src/view/report/page.html page HEX)
-string(REGEX REPLACE "(..)" "0x\\1," page "${page}")
-file(CONFIGURE OUTPUT embedded/page.html.inc CONTENT "${page}")
+# The files of the web pages go into the program as lists of bytes.
+file(GLOB_RECURSE page_files CONFIGURE_DEPENDS src/*.html src/*.css src/*.js)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_files})
+foreach(path ${page_files})
+  get_filename_component(name ${path} NAME)
+  file(READ ${path} bytes HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
+  file(CONFIGURE OUTPUT embedded/${name}.inc CONTENT "${bytes}")
+endforeach()
 
-target_link_libraries(warptop_core PUBLIC
-  ${JANSSON} ${ZLIB} ${NCURSES} $<$<BOOL:${TINFO}>:${TINFO}> Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(warptop_core PUBLIC ${JANSSON} ${ZLIB} ${EVENT_HTTP} ${EVENT}
+  ${NCURSES} $<$<BOOL:${TINFO}>:${TINFO}> Threads::Threads ${CMAKE_DL_LIBS})
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(warptop ${cli_sources})

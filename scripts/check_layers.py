@@ -16,7 +16,8 @@ MAY_USE = {
     "source": {"base", "model", "probe", "codec", "sampler"},
     "doctor": {"base", "model", "probe"},
     "view": {"base", "model", "codec", "source"},
-    "cli": {"base", "model", "codec", "source", "doctor", "view"},
+    "serve": {"base", "model", "codec", "source", "view"},
+    "cli": {"base", "model", "codec", "source", "doctor", "view", "serve"},
 }
 IO_HEADERS = {"base/io.h", "base/child.h", "base/clock.h", "unistd.h", "fcntl.h", "dirent.h"}
 

@@ -24,20 +24,31 @@ apt_install() {
 
 can_build() {
     command -v cmake >/dev/null &&
-        printf '#include <curses.h>\n#include <jansson.h>\n#include <zlib.h>\n' | cc -E - >/dev/null 2>&1
+        printf '#include <%s.h>\n' curses event2/http jansson zlib | cc -E - >/dev/null 2>&1
 }
 
 install_for_build() {
     if can_build; then
         return
     elif command -v apt-get >/dev/null; then
-        apt_install gcc libc6-dev cmake libncurses-dev libjansson-dev zlib1g-dev
+        apt_install gcc libc6-dev cmake libncurses-dev libevent-dev libjansson-dev zlib1g-dev
     elif command -v dnf >/dev/null; then
-        as_root dnf install -y gcc cmake ncurses-devel jansson-devel zlib-devel
+        as_root dnf install -y gcc cmake ncurses-devel libevent-devel jansson-devel zlib-devel
     else
-        echo "Please install a C compiler, CMake, and the headers of ncursesw, jansson and zlib." >&2
+        echo "Please install a C compiler, CMake, and the headers of ncursesw, libevent, jansson and zlib." >&2
         exit 1
     fi
+}
+
+# Installing these would start them as services, on every interface. The tests run them from build/.
+unpack_servers() {
+    local folder=$PWD/build/servers archive
+    [ -f "$folder/unpacked" ] && return
+    mkdir -p "$folder"
+    apt-cache show prometheus >/dev/null 2>&1 || as_root apt-get update -qq
+    (cd "$folder" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download prometheus openssh-server)
+    for archive in "$folder"/*.deb; do dpkg-deb -x "$archive" "$folder" && rm "$archive"; done
+    touch "$folder/unpacked"
 }
 
 install_for_tests() {
@@ -45,7 +56,9 @@ install_for_tests() {
         echo "The tests' tools are named for Debian and Ubuntu; see $0 for the list." >&2
     else
         apt_install libcmocka-dev python3-venv tmux openmpi-bin mpich util-linux mount procps iproute2 \
-            clang-tidy shellcheck zsh fish man-db time jq chromium fonts-dejavu-core
+            clang-tidy shellcheck zsh fish man-db time jq chromium fonts-dejavu-core \
+            curl openssl openssh-client libwrap0 systemd wrk
+        unpack_servers
     fi
     if ! cmp -s requirements-dev.txt .venv/installed.txt; then
         python3 -m venv .venv
