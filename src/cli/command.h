@@ -36,6 +36,8 @@ static inline OptionSet command_options(const Command *command)
     return command->options | OPT(HELP) | OPT(VERSION);
 }
 
+int library_helper_main(int argc, char **argv);
+
 void command_write_help(Buffer *out, const Command *command);
 
 /* Shows the live view over a monitor. False, having done nothing, if there is no terminal for it.

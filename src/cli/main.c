@@ -91,6 +91,9 @@ static ErrorKind dispatch(int argc, char **argv, Error *error)
 
 int main(int argc, char **argv)
 {
+    if (argc > 1 && text_equal(argv[1], "library-helper"))
+        return library_helper_main(argc - 1, argv + 1);
+
     /* Both then come back as errors from write, where they are handled. */
     static const int from_writes[] = {SIGPIPE, SIGXFSZ};
     sigemptyset(&signals_ignored_by_us);

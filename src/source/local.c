@@ -34,6 +34,11 @@ static void run_sampler(int socket, const void *unused)
     sampler_run(socket);
 }
 
+void source_be_sampler(int socket)
+{
+    sampler_run(socket);
+}
+
 static bool start_sampler(Local *local, Error *error)
 {
     int failure = child_start(&local->sampler, run_sampler, NULL);

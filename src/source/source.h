@@ -41,6 +41,9 @@ struct Source {
  * After `start_patience` seconds, a driver that is still starting counts as not answering. */
 Source *source_open_local(Demand demand, double start_patience, Error *error);
 
+/* Turns this process into the sampler of whoever holds the socket's other end. */
+_Noreturn void source_be_sampler(int socket);
+
 /* A made-up machine. */
 Source *source_open_demo(Demand demand, Error *error);
 
