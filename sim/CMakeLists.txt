@@ -12,7 +12,7 @@ endfunction()
 
 foreach(release 418 470 580)
   warptop_add_sim(sim_${release} ${release} nvidia-ml
-    call.c events.c gpm.c processes.c readings.c scene.c system.c)
+    board.c call.c events.c fields.c gpm.c processes.c readings.c scene.c system.c)
   target_compile_definitions(sim_${release} PRIVATE SIM_DRIVER=${release})
 endforeach()
 warptop_add_sim(sim_stub stub nvidia-ml stub.c)

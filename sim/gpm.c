@@ -52,6 +52,8 @@ nvmlReturn_t nvmlGpmMigSampleGet(nvmlDevice_t device, unsigned gpu_instance, nvm
 static const char *key_of(unsigned metric)
 {
     switch (metric) {
+    case NVML_GPM_METRIC_GRAPHICS_UTIL:
+        return "graphics_activity";
     case NVML_GPM_METRIC_SM_UTIL:
         return "sm_activity";
     case NVML_GPM_METRIC_SM_OCCUPANCY:

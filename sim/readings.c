@@ -10,12 +10,18 @@
 
 READING(nvmlDeviceGetPowerUsage, "power_watts", 1000)
 READING(nvmlDeviceGetEnforcedPowerLimit, "power_limit_watts", 1000)
-READING(nvmlDeviceGetPowerManagementLimit, "power_limit_watts", 1000)
+READING(nvmlDeviceGetPowerManagementLimit, "power_limit_requested_watts", 1000)
+READING(nvmlDeviceGetPowerManagementDefaultLimit, "power_limit_default_watts", 1000)
+READING(nvmlDeviceGetAccountingBufferSize, "accounting_capacity", 1)
+READING(nvmlDeviceGetPcieReplayCounter, "pcie_replays", 1)
 READING(nvmlDeviceGetFanSpeed, "fan", 1)
 READING(nvmlDeviceGetCurrPcieLinkGeneration, "pcie_generation", 1)
 READING(nvmlDeviceGetMaxPcieLinkGeneration, "pcie_generation_max", 1)
 READING(nvmlDeviceGetCurrPcieLinkWidth, "pcie_width", 1)
 READING(nvmlDeviceGetMaxPcieLinkWidth, "pcie_width_max", 1)
+#if SIM_DRIVER >= 525
+READING(nvmlDeviceGetGpuMaxPcieLinkGeneration, "pcie_generation_gpu_max", 1)
+#endif
 
 #define MODE(function, Type, key)                                                                  \
     nvmlReturn_t function(nvmlDevice_t device, __typeof__(Type) *out)                              \
@@ -27,6 +33,9 @@ READING(nvmlDeviceGetMaxPcieLinkWidth, "pcie_width_max", 1)
 MODE(nvmlDeviceGetPerformanceState, nvmlPstates_t, "pstate")
 MODE(nvmlDeviceGetPersistenceMode, nvmlEnableState_t, "persistence")
 MODE(nvmlDeviceGetDisplayActive, nvmlEnableState_t, "display_active")
+MODE(nvmlDeviceGetDisplayMode, nvmlEnableState_t, "display_attached")
+MODE(nvmlDeviceGetAccountingMode, nvmlEnableState_t, "accounting")
+MODE(nvmlDeviceGetPowerManagementMode, nvmlEnableState_t, "power_management")
 MODE(nvmlDeviceGetComputeMode, nvmlComputeMode_t, "compute_mode")
 
 /* Under MIG, the real driver gives no utilisation of any kind. */
@@ -42,21 +51,20 @@ nvmlReturn_t nvmlDeviceGetUtilizationRates(nvmlDevice_t device, nvmlUtilization_
     return give_uint(&rates->gpu, utilisation(&call, "util"));
 }
 
-nvmlReturn_t nvmlDeviceGetEncoderUtilization(nvmlDevice_t device, unsigned *percent,
-                                             unsigned *period)
-{
-    CALL(device);
-    *period = 167000;
-    return give_uint(percent, utilisation(&call, "encoder"));
-}
+#define ENGINE(function, key)                                                                      \
+    nvmlReturn_t function(nvmlDevice_t device, unsigned *percent, unsigned *period)                \
+    {                                                                                              \
+        CALL(device);                                                                              \
+        *period = 167000;                                                                          \
+        return give_uint(percent, utilisation(&call, key));                                        \
+    }
 
-nvmlReturn_t nvmlDeviceGetDecoderUtilization(nvmlDevice_t device, unsigned *percent,
-                                             unsigned *period)
-{
-    CALL(device);
-    *period = 167000;
-    return give_uint(percent, utilisation(&call, "decoder"));
-}
+ENGINE(nvmlDeviceGetEncoderUtilization, "encoder")
+ENGINE(nvmlDeviceGetDecoderUtilization, "decoder")
+#if SIM_DRIVER >= 535
+ENGINE(nvmlDeviceGetJpgUtilization, "jpeg")
+ENGINE(nvmlDeviceGetOfaUtilization, "optical_flow")
+#endif
 
 static double held_mib(const json_t *node)
 {
@@ -81,6 +89,7 @@ static nvmlReturn_t read_memory(const Call *call, nvmlMemory_v2_t *memory)
     nvmlReturn_t result =
         give_ullong(&memory->total, scene_number(call->node, "memory_total_mib") * SIM_MIB);
     memory->free = memory->total - memory->used - memory->reserved;
+    give_ullong(&memory->free, scene_number(call->node, "memory_free_mib") * SIM_MIB);
     return result;
 }
 
@@ -135,9 +144,15 @@ nvmlReturn_t nvmlDeviceGetTemperatureThreshold(nvmlDevice_t device,
                                                nvmlTemperatureThresholds_t which, unsigned *celsius)
 {
     CALL(device);
-    return give_uint(celsius, which == NVML_TEMPERATURE_THRESHOLD_SLOWDOWN
-                                  ? scene_number(call.node, "slowdown_temperature")
-                                  : NAN);
+    static const char *const keys[NVML_TEMPERATURE_THRESHOLD_COUNT] = {
+        [NVML_TEMPERATURE_THRESHOLD_SHUTDOWN] = "shutdown_temperature",
+        [NVML_TEMPERATURE_THRESHOLD_SLOWDOWN] = "slowdown_temperature",
+        [NVML_TEMPERATURE_THRESHOLD_MEM_MAX] = "memory_temperature_max",
+        [NVML_TEMPERATURE_THRESHOLD_GPU_MAX] = "temperature_max",
+        [NVML_TEMPERATURE_THRESHOLD_ACOUSTIC_CURR] = "target_temperature",
+    };
+    bool is_known = which < NVML_TEMPERATURE_THRESHOLD_COUNT && keys[which];
+    return give_uint(celsius, is_known ? scene_number(call.node, keys[which]) : NAN);
 }
 
 static double clock_of(const Call *call, nvmlClockType_t type, const char *suffix)
@@ -151,17 +166,18 @@ static double clock_of(const Call *call, nvmlClockType_t type, const char *suffi
     return scene_number(call->node, key);
 }
 
-nvmlReturn_t nvmlDeviceGetClockInfo(nvmlDevice_t device, nvmlClockType_t type, unsigned *mhz)
-{
-    CALL(device);
-    return give_uint(mhz, clock_of(&call, type, ""));
-}
+#define CLOCK(function, suffix)                                                                    \
+    nvmlReturn_t function(nvmlDevice_t device, nvmlClockType_t type, unsigned *mhz)                \
+    {                                                                                              \
+        CALL(device);                                                                              \
+        return give_uint(mhz, clock_of(&call, type, suffix));                                      \
+    }
 
-nvmlReturn_t nvmlDeviceGetMaxClockInfo(nvmlDevice_t device, nvmlClockType_t type, unsigned *mhz)
-{
-    CALL(device);
-    return give_uint(mhz, clock_of(&call, type, "_max"));
-}
+CLOCK(nvmlDeviceGetClockInfo, "")
+CLOCK(nvmlDeviceGetMaxClockInfo, "_max")
+CLOCK(nvmlDeviceGetMaxCustomerBoostClock, "_boost")
+CLOCK(nvmlDeviceGetApplicationsClock, "_set")
+CLOCK(nvmlDeviceGetDefaultApplicationsClock, "_default")
 
 nvmlReturn_t nvmlDeviceGetCurrentClocksThrottleReasons(nvmlDevice_t device,
                                                        unsigned long long *reasons)
@@ -204,27 +220,4 @@ nvmlReturn_t nvmlDeviceGetTotalEccErrors(nvmlDevice_t device, nvmlMemoryErrorTyp
              type == NVML_MEMORY_ERROR_TYPE_CORRECTED ? "corrected" : "uncorrected",
              counter == NVML_AGGREGATE_ECC ? "_lifetime" : "");
     return give_ullong(count, scene_number(call.node, key));
-}
-
-nvmlReturn_t nvmlDeviceGetFieldValues(nvmlDevice_t device, int count, nvmlFieldValue_t *values)
-{
-    CALL(device);
-    for (nvmlFieldValue_t *field = values; field < values + count; field++) {
-        bool all_links = field->scopeId == UINT32_MAX;
-        const char *key =
-            field->fieldId == NVML_FI_DEV_NVLINK_THROUGHPUT_DATA_TX && all_links   ? "nvlink_tx_kib"
-            : field->fieldId == NVML_FI_DEV_NVLINK_THROUGHPUT_DATA_RX && all_links ? "nvlink_rx_kib"
-                                                                                   : "";
-        field->timestamp = (long long)(sim_now() * 1e6);
-        field->value.ullVal = UINT64_MAX; /* so that reading it as the wrong type shows */
-        if (field->fieldId == NVML_FI_DEV_MEMORY_TEMP) {
-            field->valueType = NVML_VALUE_TYPE_UNSIGNED_INT;
-            field->nvmlReturn =
-                give_uint(&field->value.uiVal, scene_number(call.node, "memory_temperature"));
-        } else {
-            field->valueType = NVML_VALUE_TYPE_UNSIGNED_LONG_LONG;
-            field->nvmlReturn = give_ullong(&field->value.ullVal, scene_number(call.node, key));
-        }
-    }
-    return NVML_SUCCESS;
 }

@@ -1,6 +1,8 @@
 /* Starting the library, and finding and naming devices. */
 #include "call.h"
 
+#define DEFAULT_DRIVER "580.95.05"
+
 static nvmlReturn_t plain_call(const char *function)
 {
     Call call = call_begin(function, NULL);
@@ -31,7 +33,15 @@ const char *nvmlErrorString(nvmlReturn_t result)
 nvmlReturn_t nvmlSystemGetDriverVersion(char *version, unsigned length)
 {
     CALL(NULL);
-    return give_text(version, length, scene_text_or(call.scene, "driver", "580.95.05"));
+    return give_text(version, length, scene_text_or(call.scene, "driver", DEFAULT_DRIVER));
+}
+
+/* It answers even where the library could not start. */
+nvmlReturn_t nvmlSystemGetNVMLVersion(char *version, unsigned length)
+{
+    snprintf(version, length, "13.%s", scene_text_or(scene_acquire(), "driver", DEFAULT_DRIVER));
+    scene_release();
+    return NVML_SUCCESS;
 }
 
 nvmlReturn_t nvmlSystemGetCudaDriverVersion(int *version)
@@ -93,10 +103,15 @@ nvmlReturn_t nvmlDeviceGetName(nvmlDevice_t device, char *name, unsigned length)
 nvmlReturn_t nvmlDeviceGetPciInfo_v3(nvmlDevice_t device, nvmlPciInfo_t *pci)
 {
     CALL(device);
-    *pci = (nvmlPciInfo_t){.bus = (0x10 + (unsigned)call.index) % 256, .pciDeviceId = 0x233010DE};
-    snprintf(pci->busId, sizeof pci->busId, NVML_DEVICE_PCI_BUS_ID_FMT, 0, pci->bus, 0);
+    *pci = (nvmlPciInfo_t){
+        .bus = (unsigned)scene_number_or(call.gpu, "pci_bus", (0x10 + call.index) % 256),
+        .device = (unsigned)scene_number_or(call.gpu, "pci_device", 0),
+        .pciDeviceId = (unsigned)scene_number_or(call.gpu, "pci_device_id", 0x233010DE),
+        .pciSubSystemId = (unsigned)scene_number_or(call.gpu, "pci_subsystem_id", 0x16C110DE),
+    };
+    snprintf(pci->busId, sizeof pci->busId, NVML_DEVICE_PCI_BUS_ID_FMT, 0, pci->bus, pci->device);
     snprintf(pci->busIdLegacy, sizeof pci->busIdLegacy, NVML_DEVICE_PCI_BUS_ID_LEGACY_FMT, 0,
-             pci->bus, 0);
+             pci->bus, pci->device);
     return NVML_SUCCESS;
 }
 

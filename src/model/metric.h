@@ -30,8 +30,19 @@ typedef enum {
 
     GROUP_MERGED = 1 << 17, /* given by the merging of recordings, and never asked for */
 
+    /* What nvidia-smi's and gpustat's formats need beyond the rest. */
+    GROUP_BOARD = 1 << 18,
+    GROUP_LIMITS = 1 << 19,
+    GROUP_SETTINGS = 1 << 20,
+    GROUP_ENGINES = 1 << 21,
+    GROUP_SENSORS = 1 << 22,
+    GROUP_SLOWDOWNS = 1 << 23,
+    GROUP_SAMPLES = 1 << 24,
+    GROUP_ARGUMENTS = 1 << 25,
+
     GROUPS_FOR_FINDINGS = GROUP_CORE | GROUP_HEALTH | GROUP_XID | GROUP_JOBS,
     GROUPS_CHEAP = GROUP_PCIE - 1,
+    GROUPS_RARE = 2 * GROUP_ARGUMENTS - GROUP_BOARD,
 } MetricGroup;
 
 typedef uint32_t MetricGroups;
@@ -56,7 +67,7 @@ typedef struct {
 } Metric;
 
 enum {
-    SCOPE_MOST_METRICS = 128
+    SCOPE_MOST_METRICS = 160
 };
 
 /* The metrics of one kind of record. */

@@ -66,6 +66,7 @@ static bool enrol_gpus(Fleet *fleet)
         gpu->reading = (Chore){.run = read_gpu, .context = gpu};
         gpu->pcie_sampling = (Chore){.run = sample_pcie, .context = &gpu->pcie};
         gpu->device.api = gpu->pcie.api = &fleet->driver.api;
+        gpu->device.driver_version = fleet->driver.version;
         gpu->device.index = i;
     }
     return fleet->gpus;

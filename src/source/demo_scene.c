@@ -133,6 +133,7 @@ static Process describe_identity(const Snapshot *snapshot, const Identity *who, 
         .uid = value_number(text_equal(who->user, "root") ? 0 : 1000 + who->user[0] - 'a'),
         .name = value_text(who->name),
         .command = value_text(who->command),
+        .arguments = value_text(who->command),
         .cpu_percent = whole(cpu * (1 + 0.04 * wander(seconds, 2, who->pid))),
         .cpu_seconds = value_number(age * cpu / 100),
         .rss_bytes = whole(rss),
@@ -200,6 +201,11 @@ static Gpu describe_hardware(Snapshot *snapshot, int index)
         .ecc_uncorrected_count = zero,
         .ecc_corrected_lifetime_count = zero,
         .ecc_uncorrected_lifetime_count = zero,
+        .remapped_rows_corrected_count = zero,
+        .remapped_rows_uncorrected_count = zero,
+        .row_remap_pending = zero,
+        .row_remap_failed = zero,
+        .pcie_replay_count = zero,
         .xid_count = zero,
         .fan_percent = value_unknown(VALUE_UNSUPPORTED),
         .performance_state = zero,
@@ -210,6 +216,9 @@ static Gpu describe_hardware(Snapshot *snapshot, int index)
         .bar1_total_bytes = value_number(128 * GIB),
         .persistence_mode = value_number(true),
         .compute_mode = value_number(COMPUTE_DEFAULT),
+        .display_active = zero,
+        .ecc_enabled = value_number(true),
+        .mig_enabled_pending = zero,
     };
 }
 
@@ -256,6 +265,7 @@ static Gpu describe_gpu(Snapshot *snapshot, int index, double seconds)
     gpu.throttle_reasons = value_number(hot        ? THROTTLE_SOFTWARE_THERMAL
                                         : load > 0 ? 0
                                                    : THROTTLE_IDLE);
+    gpu.graphics_activity_percent = percent(0.98 * load);
     gpu.sm_activity_percent = percent((in_mpi_job ? 0.82 : 0.45) * load);
     gpu.sm_occupancy_percent = percent(0.3 * load);
     gpu.tensor_activity_percent = percent((in_mpi_job ? 0.56 : 0.2) * load);

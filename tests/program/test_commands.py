@@ -28,6 +28,18 @@ COMMANDS = [
     "export",
 ]
 
+ON_REQUEST_ONLY = [
+    "merged",
+    "board",
+    "limits",
+    "settings",
+    "engines",
+    "sensors",
+    "slowdowns",
+    "samples",
+    "arguments",
+]
+
 
 @pytest.fixture
 def busy(machine):
@@ -257,7 +269,7 @@ def test_fields_lists_every_key(busy):
     keys = {}
     for field in busy.json("fields"):
         assert field["help"]
-        if field["group"] != "merged":
+        if field["group"] not in ON_REQUEST_ONLY:
             keys.setdefault(field["scope"], set()).add(field["key"])
     snapshot = busy.status("--window", 0.1)
     assert set(snapshot["gpus"][0]) == keys["gpu"] | {"unknown", "mig"}

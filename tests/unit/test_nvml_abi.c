@@ -62,6 +62,7 @@ static void selectors(void **state)
     SAME(NV_FIELD_NVLINK_RX_KIB, NVML_FI_DEV_NVLINK_THROUGHPUT_DATA_RX);
     SAME(NV_GPM_VERSION, NVML_GPM_METRICS_GET_VERSION);
     SAME(NV_GPM_VERSION, NVML_GPM_SUPPORT_VERSION);
+    SAME(NV_GPM_GRAPHICS_ACTIVITY, NVML_GPM_METRIC_GRAPHICS_UTIL);
     SAME(NV_GPM_SM_ACTIVITY, NVML_GPM_METRIC_SM_UTIL);
     SAME(NV_GPM_SM_OCCUPANCY, NVML_GPM_METRIC_SM_OCCUPANCY);
     SAME(NV_GPM_TENSOR_ACTIVITY, NVML_GPM_METRIC_ANY_TENSOR_UTIL);
@@ -73,6 +74,36 @@ static void selectors(void **state)
     SAME(NV_TYPE_LONGLONG, NVML_VALUE_TYPE_SIGNED_LONG_LONG);
     SAME(NV_TYPE_INT, NVML_VALUE_TYPE_SIGNED_INT);
     SAME(NV_TYPE_USHORT, NVML_VALUE_TYPE_UNSIGNED_SHORT);
+}
+
+static void rare_selectors(void **state)
+{
+    SAME(NV_THRESHOLD_SHUTDOWN, NVML_TEMPERATURE_THRESHOLD_SHUTDOWN);
+    SAME(NV_THRESHOLD_MEMORY_MAX, NVML_TEMPERATURE_THRESHOLD_MEM_MAX);
+    SAME(NV_THRESHOLD_GPU_MAX, NVML_TEMPERATURE_THRESHOLD_GPU_MAX);
+    SAME(NV_THRESHOLD_TARGET, NVML_TEMPERATURE_THRESHOLD_ACOUSTIC_CURR);
+    SAME(NV_LOCATION_SRAM, NVML_MEMORY_LOCATION_SRAM);
+    SAME(NV_POLICY_POWER, NVML_PERF_POLICY_POWER);
+    SAME(NV_POLICY_THERMAL, NVML_PERF_POLICY_THERMAL);
+    SAME(NV_SAMPLES_POWER, NVML_TOTAL_POWER_SAMPLES);
+    SAME(NV_SAMPLES_UTIL, NVML_GPU_UTILIZATION_SAMPLES);
+    SAME(NV_SAMPLES_MEMORY_BUS, NVML_MEMORY_UTILIZATION_SAMPLES);
+    SAME(NV_SAMPLES_ENCODER, NVML_ENC_UTILIZATION_SAMPLES);
+    SAME(NV_SAMPLES_DECODER, NVML_DEC_UTILIZATION_SAMPLES);
+    SAME(NV_SAMPLES_SM_CLOCK, NVML_PROCESSOR_CLK_SAMPLES);
+    SAME(NV_SAMPLES_MEMORY_CLOCK, NVML_MEMORY_CLK_SAMPLES);
+    SAME(NV_FIELD_POWER_CAP_TIME, NVML_FI_DEV_CLOCKS_EVENT_REASON_SW_POWER_CAP);
+    SAME(NV_FIELD_SYNC_BOOST_TIME, NVML_FI_DEV_CLOCKS_EVENT_REASON_SYNC_BOOST);
+    SAME(NV_FIELD_SW_THERMAL_TIME, NVML_FI_DEV_CLOCKS_EVENT_REASON_SW_THERM_SLOWDOWN);
+    SAME(NV_FIELD_HW_THERMAL_TIME, NVML_FI_DEV_CLOCKS_EVENT_REASON_HW_THERM_SLOWDOWN);
+    SAME(NV_FIELD_POWER_BRAKE_TIME, NVML_FI_DEV_CLOCKS_EVENT_REASON_HW_POWER_BRAKE_SLOWDOWN);
+    SAME(NV_FIELD_POWER_AVERAGE, NVML_FI_DEV_POWER_AVERAGE);
+    SAME(NV_FIELD_POWER_INSTANT, NVML_FI_DEV_POWER_INSTANT);
+    SAME(NV_FIELD_SHUTDOWN_MARGIN, NVML_FI_DEV_TEMPERATURE_SHUTDOWN_TLIMIT);
+    SAME(NV_FIELD_SLOWDOWN_MARGIN, NVML_FI_DEV_TEMPERATURE_SLOWDOWN_TLIMIT);
+    SAME(NV_FIELD_MEMORY_MAX_MARGIN, NVML_FI_DEV_TEMPERATURE_MEM_MAX_TLIMIT);
+    SAME(NV_FIELD_GPU_MAX_MARGIN, NVML_FI_DEV_TEMPERATURE_GPU_MAX_TLIMIT);
+    SAME(NV_POWER_OF_MEMORY, NVML_POWER_SCOPE_MEMORY);
 }
 
 static void values_that_the_model_takes_over(void **state)
@@ -188,6 +219,49 @@ static void field(void **state)
     MEMBER(value, value);
 }
 
+static void pci_extended(void **state)
+{
+    STRUCTS(NvPciExtended, nvmlPciInfoExt_v1_t);
+    MEMBER(version, version);
+    MEMBER(base_class, baseClass);
+    MEMBER(subclass, subClass);
+    MEMBER(bus_id, busId);
+    SAME(NV_STRUCT_VERSION(Ours, 1), nvmlPciInfoExt_v1);
+}
+
+static void attributes(void **state)
+{
+    STRUCTS(NvAttributes, nvmlDeviceAttributes_t);
+    MEMBER(sms, multiprocessorCount);
+    MEMBER(copy_engines, sharedCopyEngineCount);
+    MEMBER(decoders, sharedDecoderCount);
+    MEMBER(encoders, sharedEncoderCount);
+    MEMBER(jpeg_decoders, sharedJpegCount);
+    MEMBER(optical_flow_engines, sharedOfaCount);
+}
+
+static void margin(void **state)
+{
+    STRUCTS(NvMargin, nvmlMarginTemperature_v1_t);
+    MEMBER(version, version);
+    MEMBER(celsius, marginTemperature);
+    SAME(NV_STRUCT_VERSION(Ours, 1), nvmlMarginTemperature_v1);
+}
+
+static void violation(void **state)
+{
+    STRUCTS(NvViolation, nvmlViolationTime_t);
+    MEMBER(unix_microseconds, referenceTime);
+    MEMBER(nanoseconds, violationTime);
+}
+
+static void device_sample(void **state)
+{
+    STRUCTS(NvSample, nvmlSample_t);
+    MEMBER(microseconds, timeStamp);
+    MEMBER(value, sampleValue);
+}
+
 static void event(void **state)
 {
     STRUCTS(NvEvent, nvmlEventData_t);
@@ -242,6 +316,12 @@ int main(void)
         cmocka_unit_test(process_v2),
         cmocka_unit_test(sample),
         cmocka_unit_test(field),
+        cmocka_unit_test(rare_selectors),
+        cmocka_unit_test(pci_extended),
+        cmocka_unit_test(attributes),
+        cmocka_unit_test(margin),
+        cmocka_unit_test(violation),
+        cmocka_unit_test(device_sample),
         cmocka_unit_test(event),
         cmocka_unit_test(gpm_support),
         cmocka_unit_test(gpm_metric),

@@ -4,6 +4,15 @@
 
 #include <errno.h>
 
+static void escape_arguments(Buffer *out, const char *raw, size_t length)
+{
+    for (const char *byte = raw; byte < raw + length; byte++) {
+        if (*byte && strchr("\\ \t\n\v\f\r", *byte)) /* cleaning turns each blank into a space */
+            buffer_add_char(out, '\\');
+        buffer_add(out, *byte ? byte : " ", 1);
+    }
+}
+
 static void read_command(Peek *peek, Procfs *procfs)
 {
     if (!procfs_read_of(procfs, peek->pid, "cmdline") && errno != EFBIG)
@@ -14,6 +23,8 @@ static void read_command(Peek *peek, Procfs *procfs)
     size_t length = MIN(raw->length, SNAPSHOT_TEXT_LIMIT - 1);
     while (length && (raw->data[length - 1] == '\0' || raw->data[length - 1] == ' '))
         length--;
+    if (peek->wants_arguments)
+        escape_arguments(&peek->arguments, raw->data, length);
     buffer_add(&peek->command, raw->data, length);
     for (size_t i = 0; i < peek->command.length; i++)
         if (!peek->command.data[i])
@@ -47,5 +58,6 @@ void peek_take(Peek *peek)
 void peek_free(Peek *peek)
 {
     buffer_free(&peek->command);
+    buffer_free(&peek->arguments);
     job_clues_free(&peek->clues);
 }

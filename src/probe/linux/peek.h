@@ -8,9 +8,10 @@
 typedef struct {
     int procfs_root, pid;
     double start_ticks;
-    bool wants_clues;
+    bool wants_clues, wants_arguments;
 
-    Buffer command; /* arguments, joined by spaces; empty if there are none to be had */
+    Buffer command;   /* arguments, joined by spaces; empty if there are none to be had */
+    Buffer arguments; /* the same, escaped as the metric of that name says */
     JobClues clues;
 } Peek;
 

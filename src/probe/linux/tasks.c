@@ -39,6 +39,7 @@ static void empty_task(Task *task)
     if (task->stat_fd >= 0)
         close(task->stat_fd);
     buffer_free(&task->command);
+    buffer_free(&task->arguments);
     job_clues_free(&task->clues);
     *task = (Task){.pid = task->pid, .round = task->round, .stat_fd = -1};
 }
@@ -205,7 +206,8 @@ bool tasks_peek_is_due(const Tasks *tasks, const Task *task)
 
 Peek tasks_begin_peek(const Tasks *tasks, Task *task)
 {
-    Peek peek = {tasks->procfs->root, task->pid, task->stat.start_ticks, needs_clues(tasks, task)};
+    Peek peek = {tasks->procfs->root, task->pid, task->stat.start_ticks, needs_clues(tasks, task),
+                 tasks->demand->groups & GROUP_ARGUMENTS};
     task->peeking = true;
     task->has_new_program &= !peek.wants_clues;
     return peek;
@@ -224,11 +226,14 @@ bool tasks_end_peek(Tasks *tasks, Peek *peek)
         peek->command.length && !text_equal(peek->command.data, buffer_text(&task->command));
     if (new_command)
         SWAP(task->command, peek->command);
+    bool new_arguments = peek->arguments.length && (new_command || !task->arguments.length);
+    if (new_command || new_arguments)
+        SWAP(task->arguments, peek->arguments);
     if (peek->wants_clues)
         SWAP(task->clues, peek->clues);
 
-    bool is_news =
-        new_command || peek->wants_clues || attribution_wants_folder(buffer_text(&task->command));
+    bool is_news = new_command || new_arguments || peek->wants_clues ||
+                   attribution_wants_folder(buffer_text(&task->command));
     if (is_news)
         task->attribution_number = 0;
     return is_news;
@@ -257,6 +262,7 @@ void tasks_describe(Tasks *tasks, const Task *task, Value host_memory, Process *
                         : task->uid;
     process->name = value_text(stat->name);
     process->command = value_text(task->command.length ? task->command.data : stat->name);
+    process->arguments = value_text(task->arguments.data);
     process->cpu_percent = task->cpu_percent;
     process->cpu_seconds = value_number(stat->cpu_ticks / tasks->ticks_per_second);
 

@@ -22,7 +22,7 @@ typedef struct Task {
     /* From peeks. */
     double peeked_at; /* monotonic; 0 asks for a peek now */
     bool peeking, has_new_program;
-    Buffer command;
+    Buffer command, arguments;
     JobClues clues;
 
     /* See task_jobs.h. */

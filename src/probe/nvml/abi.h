@@ -35,7 +35,11 @@ typedef struct NvGpmSampleOpaque *NvGpmSample;
 enum {
     NV_TEXT_SIZE = 96, /* holds any name, UUID or version */
     NV_SENSOR_GPU = 0,
+    NV_THRESHOLD_SHUTDOWN = 0,
     NV_THRESHOLD_SLOWDOWN = 1,
+    NV_THRESHOLD_MEMORY_MAX = 2,
+    NV_THRESHOLD_GPU_MAX = 3,
+    NV_THRESHOLD_TARGET = 5,
     NV_CLOCK_GRAPHICS = 0,
     NV_CLOCK_SM = 1,
     NV_CLOCK_MEMORY = 2,
@@ -46,11 +50,34 @@ enum {
     NV_ECC_UNCORRECTED = 1,
     NV_ECC_VOLATILE = 0,
     NV_ECC_AGGREGATE = 1,
+    NV_LOCATION_SRAM = 7,
+    NV_POLICY_POWER = 0,
+    NV_POLICY_THERMAL = 1,
+    NV_SAMPLES_POWER = 0,
+    NV_SAMPLES_UTIL = 1,
+    NV_SAMPLES_MEMORY_BUS = 2,
+    NV_SAMPLES_ENCODER = 3,
+    NV_SAMPLES_DECODER = 4,
+    NV_SAMPLES_SM_CLOCK = 5,
+    NV_SAMPLES_MEMORY_CLOCK = 6,
     NV_EVENT_XID = 0x8,
+    NV_FIELD_POWER_CAP_TIME = 74,
+    NV_FIELD_SYNC_BOOST_TIME = 76,
     NV_FIELD_MEMORY_TEMPERATURE = 82,
     NV_FIELD_NVLINK_TX_KIB = 138,
     NV_FIELD_NVLINK_RX_KIB = 139,
+    NV_FIELD_POWER_AVERAGE = 185,
+    NV_FIELD_POWER_INSTANT = 186,
+    NV_FIELD_SHUTDOWN_MARGIN = 193,
+    NV_FIELD_SLOWDOWN_MARGIN = 194,
+    NV_FIELD_MEMORY_MAX_MARGIN = 195,
+    NV_FIELD_GPU_MAX_MARGIN = 196,
+    NV_FIELD_SW_THERMAL_TIME = 269,
+    NV_FIELD_HW_THERMAL_TIME = 270,
+    NV_FIELD_POWER_BRAKE_TIME = 271,
+    NV_POWER_OF_MEMORY = 2, /* a field's scope */
     NV_GPM_VERSION = 1,
+    NV_GPM_GRAPHICS_ACTIVITY = 1,
     NV_GPM_SM_ACTIVITY = 2,
     NV_GPM_SM_OCCUPANCY = 3,
     NV_GPM_TENSOR_ACTIVITY = 5,
@@ -63,6 +90,17 @@ typedef struct {
     unsigned domain, bus, device, device_id, subsystem_id;
     char bus_id[32];
 } NvPci;
+
+typedef struct {
+    unsigned version, domain, bus, device, device_id, subsystem_id, base_class, subclass;
+    char bus_id[32];
+} NvPciExtended;
+
+typedef struct {
+    unsigned sms, copy_engines, decoders, encoders, jpeg_decoders, optical_flow_engines;
+    unsigned gpu_slices, compute_slices;
+    uint64_t memory_mib;
+} NvAttributes;
 
 typedef struct {
     unsigned gpu, memory;
@@ -82,6 +120,15 @@ typedef struct {
     unsigned version, sensor;
     int celsius;
 } NvTemperature;
+
+typedef struct {
+    unsigned version;
+    int celsius;
+} NvMargin;
+
+typedef struct {
+    uint64_t unix_microseconds, nanoseconds;
+} NvViolation;
 
 typedef struct {
     unsigned pid;
@@ -110,19 +157,26 @@ typedef enum {
     NV_TYPE_USHORT,
 } NvFieldType;
 
+typedef union {
+    double real;
+    uint16_t u16;
+    int32_t i32;
+    uint32_t u32;
+    int64_t i64;
+    uint64_t u64;
+} NvNumber;
+
+typedef struct {
+    uint64_t microseconds;
+    NvNumber value;
+} NvSample;
+
 typedef struct {
     unsigned id, scope;
     int64_t timestamp, latency;
     NvFieldType type;
     NvResult result;
-    union {
-        double real;
-        uint16_t u16;
-        int32_t i32;
-        uint32_t u32;
-        int64_t i64;
-        uint64_t u64;
-    } value;
+    NvNumber value;
 } NvField;
 
 typedef struct {
@@ -161,6 +215,7 @@ typedef struct {
     NvResult (*init)(void);
     const char *(*error_text)(NvResult);
     NvResult (*driver_version)(char *, unsigned size);
+    NvResult (*library_version)(char *, unsigned size);
     NvResult (*cuda_version)(int *);
     NvResult (*device_count)(unsigned *);
     NvResult (*device_by_index)(unsigned, NvDevice *);
@@ -179,6 +234,26 @@ typedef struct {
     NvGetNumberOf *temperature, *temperature_threshold, *clock, *clock_max, *pcie_throughput;
     NvGetTwoNumbers *encoder, *decoder, *mig_mode;
     NvGetWideNumber *energy, *throttle_reasons;
+
+    NvResult (*remapped_rows)(NvDevice, unsigned *corrected, unsigned *uncorrected,
+                              unsigned *pending, unsigned *failed);
+    NvResult (*pci_extended)(NvDevice, NvPciExtended *);
+    NvResult (*attributes)(NvDevice, NvAttributes *);
+    NvResult (*compute_capability)(NvDevice, int *major, int *minor);
+    NvResult (*encoder_stats)(NvDevice, unsigned *sessions, unsigned *rate, unsigned *latency);
+    NvResult (*protected_memory)(NvDevice, NvMemory *);
+    NvResult (*temperature_margin)(NvDevice, NvMargin *);
+    NvResult (*violation)(NvDevice, unsigned policy, NvViolation *);
+    NvResult (*errors_at)(NvDevice, unsigned kind, unsigned span, unsigned location, uint64_t *);
+    NvResult (*samples)(NvDevice, unsigned kind, uint64_t since, NvFieldType *, unsigned *count,
+                        NvSample *);
+    NvGetText *serial, *vbios_version;
+    NvGetNumber *pcie_replays, *pcie_generation_gpu_max, *power_limit_requested,
+        *power_limit_default, *power_management, *display_attached, *display_active,
+        *accounting_mode, *accounting_capacity;
+    NvGetNumberOf *boost_clock_max, *application_clock, *application_clock_default;
+    NvGetTwoNumbers *power_limit_range, *ecc_mode, *jpeg, *optical_flow;
+    NvGetWideNumber *throttle_reasons_supported;
 
     NvGetProcesses *compute_processes, *graphics_processes, *mps_processes;
     NvGetProcesses *compute_processes_v1, *graphics_processes_v1;

@@ -38,6 +38,7 @@ static const struct {
     SYMBOL(init, "nvmlInit_v2", "nvmlInit"),
     SYMBOL(error_text, "nvmlErrorString"),
     SYMBOL(driver_version, "nvmlSystemGetDriverVersion"),
+    SYMBOL(library_version, "nvmlSystemGetNVMLVersion"),
     SYMBOL(cuda_version, "nvmlSystemGetCudaDriverVersion", "nvmlSystemGetCudaDriverVersion_v2"),
     SYMBOL(device_count, "nvmlDeviceGetCount_v2", "nvmlDeviceGetCount"),
     SYMBOL(device_by_index, "nvmlDeviceGetHandleByIndex_v2", "nvmlDeviceGetHandleByIndex"),
@@ -72,6 +73,36 @@ static const struct {
     SYMBOL(pcie_width, "nvmlDeviceGetCurrPcieLinkWidth"),
     SYMBOL(pcie_width_max, "nvmlDeviceGetMaxPcieLinkWidth"),
     SYMBOL(pcie_throughput, "nvmlDeviceGetPcieThroughput"),
+    SYMBOL(remapped_rows, "nvmlDeviceGetRemappedRows"),
+    SYMBOL(pci_extended, "nvmlDeviceGetPciInfoExt"),
+    SYMBOL(attributes, "nvmlDeviceGetAttributes_v2"),
+    SYMBOL(compute_capability, "nvmlDeviceGetCudaComputeCapability"),
+    SYMBOL(encoder_stats, "nvmlDeviceGetEncoderStats"),
+    SYMBOL(protected_memory, "nvmlDeviceGetConfComputeProtectedMemoryUsage"),
+    SYMBOL(temperature_margin, "nvmlDeviceGetMarginTemperature"),
+    SYMBOL(violation, "nvmlDeviceGetViolationStatus"),
+    SYMBOL(errors_at, "nvmlDeviceGetMemoryErrorCounter"),
+    SYMBOL(samples, "nvmlDeviceGetSamples"),
+    SYMBOL(serial, "nvmlDeviceGetSerial"),
+    SYMBOL(vbios_version, "nvmlDeviceGetVbiosVersion"),
+    SYMBOL(pcie_replays, "nvmlDeviceGetPcieReplayCounter"),
+    SYMBOL(pcie_generation_gpu_max, "nvmlDeviceGetGpuMaxPcieLinkGeneration"),
+    SYMBOL(power_limit_requested, "nvmlDeviceGetPowerManagementLimit"),
+    SYMBOL(power_limit_default, "nvmlDeviceGetPowerManagementDefaultLimit"),
+    SYMBOL(power_limit_range, "nvmlDeviceGetPowerManagementLimitConstraints"),
+    SYMBOL(power_management, "nvmlDeviceGetPowerManagementMode"),
+    SYMBOL(display_attached, "nvmlDeviceGetDisplayMode"),
+    SYMBOL(display_active, "nvmlDeviceGetDisplayActive"),
+    SYMBOL(accounting_mode, "nvmlDeviceGetAccountingMode"),
+    SYMBOL(accounting_capacity, "nvmlDeviceGetAccountingBufferSize"),
+    SYMBOL(boost_clock_max, "nvmlDeviceGetMaxCustomerBoostClock"),
+    SYMBOL(application_clock, "nvmlDeviceGetApplicationsClock"),
+    SYMBOL(application_clock_default, "nvmlDeviceGetDefaultApplicationsClock"),
+    SYMBOL(ecc_mode, "nvmlDeviceGetEccMode"),
+    SYMBOL(jpeg, "nvmlDeviceGetJpgUtilization"),
+    SYMBOL(optical_flow, "nvmlDeviceGetOfaUtilization"),
+    SYMBOL(throttle_reasons_supported, "nvmlDeviceGetSupportedClocksEventReasons",
+           "nvmlDeviceGetSupportedClocksThrottleReasons"),
     SYMBOL(compute_processes, "nvmlDeviceGetComputeRunningProcesses_v2"),
     SYMBOL(graphics_processes, "nvmlDeviceGetGraphicsRunningProcesses_v2"),
     SYMBOL(mps_processes, "nvmlDeviceGetMPSComputeRunningProcesses_v2"),
@@ -140,6 +171,16 @@ static const char *explain(NvResult result)
     }
 }
 
+/* Gives ", release 535.309.01", or nothing. NVML writes CUDA's major version before its own. */
+static void describe_release(const Nvml *api, char text[NV_TEXT_SIZE])
+{
+    char version[NV_TEXT_SIZE] = "";
+    NvResult result = NV_CALL(api->library_version, version, sizeof version - 1);
+    const char *release = result == NV_OK ? text_after(version, ".") : NULL;
+    if (release)
+        text_format(text, NV_TEXT_SIZE, ", release %s", release);
+}
+
 static void note_failure(Search *search, const char *path, NvResult result)
 {
     /* The toolkit's stub answers "not loaded" too, but with a whole paragraph. */
@@ -152,11 +193,14 @@ static void note_failure(Search *search, const char *path, NvResult result)
         return;
     search->error_weight = weight;
     text_copy(search->driver->path, sizeof search->driver->path, path);
-    error_set(search->error, ERROR_NO_GPU, "%s (NVML code %d from %s)",
+    char release[NV_TEXT_SIZE] = "";
+    if (result == NV_DRIVER_MISMATCH)
+        describe_release(api, release);
+    error_set(search->error, ERROR_NO_GPU, "%s (NVML code %d from %s%s)",
               stub ? "only the CUDA toolkit's stub library was found, not a driver. Take its "
                      "'stubs' folder off LD_LIBRARY_PATH, or install the NVIDIA driver"
                    : explain(result),
-              result, path);
+              result, path, release);
 }
 
 static bool is_new_file(Search *search, const char *path)
@@ -235,7 +279,7 @@ bool nv_driver_start(NvDriver *driver, Error *error)
     if (counted == NV_OK && (driver->gpu_count == 0 || driver->gpu_count > MOST_GPUS))
         counted = driver->gpu_count ? NV_UNKNOWN : NV_NO_GPU;
     if (counted != NV_OK)
-        return error_set(error, ERROR_NO_GPU, "%s", explain(counted));
+        return error_set(error, ERROR_NO_GPU, "%s (NVML code %d)", explain(counted), counted);
 
     if (NV_CALL(api->driver_version, driver->version, sizeof driver->version - 1) != NV_OK)
         driver->version[0] = '\0';

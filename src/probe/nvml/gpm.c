@@ -32,13 +32,14 @@ static NvGpmValues compare_samples(const NvGpm *gpm, const Nvml *api)
 {
     NvGpmQuery query = {
         .version = NV_GPM_VERSION,
-        .count = 4,
+        .count = 5,
         .older = gpm->older,
         .newer = gpm->newer,
         .metrics = {{NV_GPM_SM_ACTIVITY, .result = NV_UNKNOWN},
                     {NV_GPM_SM_OCCUPANCY, .result = NV_UNKNOWN},
                     {NV_GPM_TENSOR_ACTIVITY, .result = NV_UNKNOWN},
-                    {NV_GPM_DRAM_ACTIVITY, .result = NV_UNKNOWN}},
+                    {NV_GPM_DRAM_ACTIVITY, .result = NV_UNKNOWN},
+                    {NV_GPM_GRAPHICS_ACTIVITY, .result = NV_UNKNOWN}},
     };
     NvResult result = NV_CALL(api->gpm_metrics, &query);
     return (NvGpmValues){
@@ -46,6 +47,7 @@ static NvGpmValues compare_samples(const NvGpm *gpm, const Nvml *api)
         .sm_occupancy = percent_of(result, &query.metrics[1]),
         .tensor_activity = percent_of(result, &query.metrics[2]),
         .dram_activity = percent_of(result, &query.metrics[3]),
+        .graphics_activity = percent_of(result, &query.metrics[4]),
     };
 }
 
@@ -63,7 +65,7 @@ bool nv_gpm_read(NvGpm *gpm, const Nvml *api, NvDevice device, unsigned gpu_inst
                      : NV_CALL(api->gpm_mig_sample, device, gpu_instance, gpm->newer);
     if (result != NV_OK) {
         Value unknown = value_unknown(nv_status(result));
-        *values = (NvGpmValues){unknown, unknown, unknown, unknown};
+        *values = (NvGpmValues){unknown, unknown, unknown, unknown, unknown};
         gpm->older_at = 0;
         return true;
     }

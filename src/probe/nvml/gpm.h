@@ -11,7 +11,7 @@ typedef struct {
 } NvGpm;
 
 typedef struct {
-    Value sm_activity, sm_occupancy, tensor_activity, dram_activity;
+    Value sm_activity, sm_occupancy, tensor_activity, dram_activity, graphics_activity;
 } NvGpmValues;
 
 /* Gives the means since the previous call, for a whole GPU (NV_NO_INSTANCE) or one GPU instance.

@@ -54,6 +54,7 @@ static void detach(NvGpu *gpu, GpuState state)
     gpu->rare_lists_read_at = 0;
     gpu->xid_watch = VALUE_NONE;
     memset(gpu->read_at, 0, sizeof gpu->read_at);
+    memset(gpu->rare_read_at, 0, sizeof gpu->rare_read_at);
     nv_usage_reset(&gpu->usage, VALUE_STALE);
     nv_mig_clear(&gpu->mig, gpu->api);
     gpu_mark_unreadable(&gpu->record, state);

@@ -12,16 +12,18 @@
 #include <stdatomic.h>
 
 enum {
-    NV_MOST_READINGS = 40
+    NV_MOST_READINGS = 40,
+    NV_MOST_RARE_READINGS = 64
 };
 
 typedef struct {
     char uuid[NV_TEXT_SIZE], name[NV_TEXT_SIZE], bus_id[32];
 } NvIdentity;
 
-/* Starts zeroed but for `api` and `index`, and never moves. */
+/* Starts zeroed but for `api`, `driver_version` and `index`, and never moves. */
 typedef struct {
     const Nvml *api;
+    const char *driver_version;
     unsigned index;
     NvDevice handle; /* NULL while the GPU is lost or denied */
 
@@ -31,6 +33,8 @@ typedef struct {
     NvIdentity identity;
 
     Gpu record;
+    char serial[NV_TEXT_SIZE], vbios_version[NV_TEXT_SIZE];  /* which `record` borrows */
+    char samples[NV_SAMPLES_MEMORY_CLOCK + 1][NV_TEXT_SIZE]; /* the same, by kind */
     NvClientList clients;
     bool clients_complete; /* every list that the driver has was read in this round */
     NvUsage usage;
@@ -38,10 +42,10 @@ typedef struct {
     ValueStatus xid_watch; /* VALUE_KNOWN while its Xid events are being delivered */
 
     /* What one round remembers for the next. Times are monotonic, and 0 means never. */
-    double read_at[NV_MOST_READINGS];
+    double read_at[NV_MOST_READINGS], rare_read_at[NV_MOST_RARE_READINGS];
     double rare_lists_read_at, memory_beyond_compute;
     bool rare_lists_in_use;
-    Rate nvlink_rx, nvlink_tx;
+    Rate nvlink_rx, nvlink_tx, capped[NV_POLICY_THERMAL + 1];
     NvGpm gpm;
 } NvGpu;
 

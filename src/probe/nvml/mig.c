@@ -93,6 +93,29 @@ static void read_activity(NvMigSlot *slot, const Nvml *api, NvDevice parent, con
         *activity = values.sm_activity;
 }
 
+static void read_hardware(MigInstance *record, const Nvml *api, NvDevice handle)
+{
+    if (!value_known(record->sm_count)) {
+        NvAttributes got = {0};
+        NvResult result = NV_CALL(api->attributes, handle, &got);
+        record->sm_count = nv_value(result, got.sms, UINT16_MAX);
+        record->copy_engine_count = nv_value(result, got.copy_engines, UINT16_MAX);
+        record->encoder_count = nv_value(result, got.encoders, UINT16_MAX);
+        record->decoder_count = nv_value(result, got.decoders, UINT16_MAX);
+        record->optical_flow_count = nv_value(result, got.optical_flow_engines, UINT16_MAX);
+        record->jpeg_count = nv_value(result, got.jpeg_decoders, UINT16_MAX);
+    }
+
+    NvMemoryValues bar1 = nv_bar1_read(api, handle);
+    record->bar1_used_bytes = bar1.used;
+    record->bar1_total_bytes = bar1.total;
+
+    uint64_t errors = 0;
+    NvResult result = NV_CALL(api->errors_at, handle, NV_ECC_UNCORRECTED, NV_ECC_VOLATILE,
+                              NV_LOCATION_SRAM, &errors);
+    record->ecc_uncorrected_count = nv_value(result, (double)errors, NV_LARGEST_EXACT);
+}
+
 void nv_mig_read(NvMig *mig, const Nvml *api, NvDevice parent, const Demand *demand,
                  NvClientList *clients)
 {
@@ -115,6 +138,8 @@ void nv_mig_read(NvMig *mig, const Nvml *api, NvDevice parent, const Demand *dem
             nv_clients_read(clients, api, slot->handle, CLIENT_COMPUTE, value_int(record->index));
         record->processes_state = value_number(listed == NV_OK ? LIST_OK : LIST_UNAVAILABLE);
         read_activity(slot, api, parent, demand);
+        if (demand->groups & GROUP_BOARD)
+            read_hardware(record, api, slot->handle);
     }
 }
 

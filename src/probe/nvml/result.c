@@ -26,28 +26,28 @@ Value nv_value(NvResult result, double number, double limit)
     return number >= 0 && number <= limit ? value_number(number) : value_unknown(VALUE_STALE);
 }
 
-static double field_number(const NvField *field)
+double nv_number(NvFieldType type, NvNumber number)
 {
-    switch (field->type) {
+    switch (type) {
     case NV_TYPE_DOUBLE:
-        return field->value.real;
+        return number.real;
     case NV_TYPE_UINT:
-        return field->value.u32;
+        return number.u32;
     case NV_TYPE_ULONG:
     case NV_TYPE_ULONGLONG:
-        return (double)field->value.u64;
+        return (double)number.u64;
     case NV_TYPE_LONGLONG:
-        return (double)field->value.i64;
+        return (double)number.i64;
     case NV_TYPE_INT:
-        return field->value.i32;
+        return number.i32;
     case NV_TYPE_USHORT:
-        return field->value.u16;
+        return number.u16;
     }
     return NAN;
 }
 
 Value nv_field_value(NvResult batch_result, const NvField *field, double limit)
 {
-    return nv_value(batch_result == NV_OK ? field->result : batch_result, field_number(field),
-                    limit);
+    return nv_value(batch_result == NV_OK ? field->result : batch_result,
+                    nv_number(field->type, field->value), limit);
 }

@@ -9,6 +9,9 @@ ValueStatus nv_status(NvResult result);
 /* The number if the call worked and it is within 0 to `limit`; anything else there is junk. */
 Value nv_value(NvResult result, double number, double limit);
 
+/* NaN for a type that is newer than this code. */
+double nv_number(NvFieldType type, NvNumber number);
+
 /* One entry of a batched read, which has its own result and type. */
 Value nv_field_value(NvResult batch_result, const NvField *field, double limit);
 
