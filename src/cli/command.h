@@ -1,6 +1,7 @@
 /* The commands. Each has a file of its own, and a row in main.c. */
 #pragma once
 
+#include "cli/flags.h"
 #include "cli/options.h"
 #include "source/monitor.h"
 
@@ -22,18 +23,25 @@ typedef struct {
 
     /* Returns the exit code. An error with a message is printed for it. */
     ErrorKind (*run)(const Options *options, Error *error);
+
+    /* A command that stands in for another program has these in place of `options` and `run`. */
+    const Flag *flags;
+    int (*main)(
+        char **words);     /* given what follows its name, up to a NULL; returns the exit code */
+    const char *link_name; /* the program is this command when it is run by that name */
 } Command;
 
 extern const Command top_command, status_command, ps_command, jobs_command, stream_command,
     doctor_command, pick_command, fields_command, completions_command, run_command, record_command,
-    replay_command, report_command, export_command;
+    replay_command, report_command, export_command, smi_command, dmon_command, pmon_command,
+    gpustat_command;
 
 /* Ends in NULL. The live view comes first. */
 extern const Command *const commands[];
 
 static inline OptionSet command_options(const Command *command)
 {
-    return command->options | OPT(HELP) | OPT(VERSION);
+    return command->flags ? 0 : command->options | OPT(HELP) | OPT(VERSION);
 }
 
 int library_helper_main(int argc, char **argv);

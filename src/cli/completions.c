@@ -15,6 +15,17 @@ static void add_choices(Buffer *out, const char *choices)
         buffer_printf(out, "%.*s ", (int)choice.length, choice.start);
 }
 
+/* Calls `add` for each name of each flag that a command has in place of options. */
+static void add_flags(Buffer *out, const Command *command,
+                      void (*add)(Buffer *, const Command *, const Flag *, Span name))
+{
+    for (const Flag *flag = command->flags; flag && flag->names; flag++) {
+        const char *names = flag->names;
+        for (Span name; text_next_token(&names, " ", &name);)
+            add(out, command, flag, name);
+    }
+}
+
 static void add_command_names(Buffer *out, const char *separator)
 {
     for (const Command *const *command = commands + 1; *command; command++)
@@ -44,6 +55,12 @@ static void add_description(Buffer *out, const char *text)
             buffer_add_char(out, *text);
 }
 
+static void add_bash_flag(Buffer *out, const Command *command, const Flag *flag, Span name)
+{
+    (void)command, (void)flag;
+    buffer_printf(out, "%.*s ", (int)name.length, name.start);
+}
+
 static void write_bash(Buffer *out)
 {
     buffer_add_text(
@@ -56,6 +73,7 @@ static void write_bash(Buffer *out)
         TABLE_EACH (option, option_table)
             if (has_option(*command, option))
                 buffer_printf(out, "--%s ", option->name);
+        add_flags(out, *command, add_bash_flag);
         add_choices(out, (*command)->operand);
         if (command == commands)
             add_command_names(out, " ");
@@ -86,6 +104,14 @@ static void add_zsh_option(Buffer *out, const Option *option)
     buffer_add_text(out, option->kind == TAKES_NOTHING ? "" : ")'");
 }
 
+static void add_zsh_flag(Buffer *out, const Command *command, const Flag *flag, Span name)
+{
+    (void)command;
+    buffer_printf(out, " \\\n        %.*s'[", (int)name.length, name.start);
+    add_description(out, flag->help);
+    buffer_add_text(out, "]'");
+}
+
 static void write_zsh(Buffer *out)
 {
     buffer_add_text(out, "#compdef warptop\nlocal command=${words[(r)(");
@@ -105,6 +131,7 @@ static void write_zsh(Buffer *out)
         TABLE_EACH (option, option_table)
             if (has_option(*command, option))
                 add_zsh_option(out, option);
+        add_flags(out, *command, add_zsh_flag);
         buffer_add_text(out, ";;\n");
     }
     buffer_add_text(out, "esac\n");
@@ -125,6 +152,15 @@ static void end_fish_rule(Buffer *out, const char *description)
     buffer_add_text(out, "' -d '");
     add_description(out, description);
     buffer_add_text(out, "'\n");
+}
+
+static void add_fish_flag(Buffer *out, const Command *command, const Flag *flag, Span name)
+{
+    int dashes = span_starts_with(name, "--") ? 2 : 1;
+    begin_fish_rule(out, command);
+    buffer_printf(out, " %s %.*s -a '", dashes == 2 ? "-l" : "-o", (int)name.length - dashes,
+                  name.start + dashes);
+    end_fish_rule(out, flag->help);
 }
 
 static void write_fish(Buffer *out)
@@ -156,6 +192,7 @@ static void write_fish(Buffer *out)
             add_values(out, option);
             end_fish_rule(out, option->help);
         }
+        add_flags(out, *command, add_fish_flag);
     }
 }
 

@@ -33,6 +33,18 @@ static void add_option(Page *page, const Option *option)
     add_entry(page, term, option->help, OPTION_COLUMN);
 }
 
+static void add_flag(Page *page, const Flag *flag)
+{
+    Buffer term = {0};
+    const char *names = flag->names;
+    for (Span name; text_next_token(&names, " ", &name);)
+        buffer_printf(&term, "%.*s%s", (int)name.length, name.start, *names ? ", " : "");
+    if (flag->argument)
+        buffer_printf(&term, " %s", flag->argument);
+    add_entry(page, buffer_text(&term), flag->help, OPTION_COLUMN);
+    buffer_free(&term);
+}
+
 void command_write_help(Buffer *out, const Command *command)
 {
     bool is_top = command == commands[0];
@@ -47,6 +59,9 @@ void command_write_help(Buffer *out, const Command *command)
         line_printf(usage, STYLE_PLAIN, " [%s]", command->operand);
     page_add(&page);
     page_add_wrapped(&page, page_add(&page), STYLE_PLAIN, command->summary, 0, HELP_WIDTH);
+    if (command->link_name)
+        line_printf(page_add(&page), STYLE_PLAIN, "A link to warptop named %s runs this command.",
+                    command->link_name);
 
     if (is_top) {
         add_heading(&page, "Commands (each has its own --help):");
@@ -57,6 +72,8 @@ void command_write_help(Buffer *out, const Command *command)
     for (int id = 0; id < OPTION_ID_COUNT; id++)
         if (command_options(command) >> id & 1)
             add_option(&page, &option_table[id]);
+    for (const Flag *flag = command->flags; flag && flag->names; flag++)
+        add_flag(&page, flag);
 
     add_heading(&page, "Examples:");
     const char *examples = command->examples;

@@ -4,9 +4,25 @@
 #include <signal.h>
 
 const Command *const commands[] = {
-    &top_command,    &status_command, &ps_command,     &jobs_command,        &stream_command,
-    &doctor_command, &pick_command,   &run_command,    &record_command,      &replay_command,
-    &report_command, &export_command, &fields_command, &completions_command, NULL,
+    &top_command,
+    &status_command,
+    &ps_command,
+    &jobs_command,
+    &stream_command,
+    &doctor_command,
+    &pick_command,
+    &run_command,
+    &record_command,
+    &replay_command,
+    &report_command,
+    &export_command,
+    &smi_command,
+    &dmon_command,
+    &pmon_command,
+    &gpustat_command,
+    &fields_command,
+    &completions_command,
+    NULL,
 };
 
 sigset_t signals_ignored_by_us;
@@ -70,23 +86,29 @@ static ErrorKind run(const Command *command, int argc, char **argv, Error *error
     return result;
 }
 
-static ErrorKind dispatch(int argc, char **argv, Error *error)
+/* Returns the exit code. */
+static int dispatch(int argc, char **argv, Error *error)
 {
+    for (const Command *const *command = commands; argc > 0 && *command; command++)
+        if ((*command)->link_name &&
+            span_is(span_basename(span_of(argv[0])), (*command)->link_name))
+            return (*command)->main(argv + 1);
+
     int position = options_find_command(argc, argv);
     if (!position)
-        return run(&top_command, argc, argv, error);
+        return (int)run(&top_command, argc, argv, error);
 
     bool asks_for_help = text_equal(argv[position], "help");
     const char *name = argv[position + asks_for_help];
     const Command *command = name ? find_command(name, error) : &top_command;
     if (!command)
-        return error->kind;
+        return (int)error->kind;
     if (asks_for_help)
-        return print_about(command, true, error);
+        return (int)print_about(command, true, error);
 
     /* Options may stand before the command too. */
     memmove(argv + position, argv + position + 1, (size_t)(argc - position) * sizeof *argv);
-    return run(command, argc - 1, argv, error);
+    return command->main ? command->main(argv + 1) : (int)run(command, argc - 1, argv, error);
 }
 
 int main(int argc, char **argv)
@@ -102,8 +124,8 @@ int main(int argc, char **argv)
             sigaddset(&signals_ignored_by_us, *number);
 
     Error error = {0};
-    ErrorKind result = dispatch(argc, argv, &error);
+    int exit_code = dispatch(argc, argv, &error);
     if (error.kind)
         output_complain("%s", error.message);
-    return (int)result;
+    return exit_code;
 }

@@ -219,6 +219,9 @@ static Gpu describe_hardware(Snapshot *snapshot, int index)
         .display_active = zero,
         .ecc_enabled = value_number(true),
         .mig_enabled_pending = zero,
+        .power_limit_requested_watts = value_number(700),
+        .protected_memory_used_bytes = zero,
+        .protected_memory_total_bytes = zero,
     };
 }
 

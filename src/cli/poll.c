@@ -1,0 +1,107 @@
+#include "cli/poll.h"
+
+#include "base/clock.h"
+#include "base/io.h"
+#include "cli/session.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+/* In seconds. */
+#define FIRST_PATIENCE 5.0
+#define LATER_PATIENCE 1.0
+#define START_PATIENCE 30.0
+#define RATE_SPAN 0.15
+
+static bool open_source(Poll *poll, Error *error)
+{
+    Demand demand = {
+        .groups = poll->groups | GROUP_AWAKE,
+        .interval = poll->interval > 0 ? poll->interval : 1,
+        .patience = poll->timeout > 0 ? poll->timeout : FIRST_PATIENCE,
+        .eager = true,
+        .thorough = true,
+        .pcie_gpu = DEMAND_EVERY_GPU,
+    };
+    Monitor *monitor = &poll->monitor;
+    monitor->source =
+        poll->is_demo
+            ? source_open_demo(demand, error)
+            : source_open_local(demand, poll->timeout > 0 ? poll->timeout : START_PATIENCE, error);
+    if (!monitor->source || !session_next(monitor, error))
+        return false;
+    if (!monitor->snapshot.gpus.count)
+        return error_set(
+            error, ERROR_NOT_ANSWERING, "%s",
+            value_text_or(monitor->snapshot.host.error, "the driver is not answering"));
+
+    Source *source = monitor->source;
+    source->demand.patience = poll->timeout > 0 ? poll->timeout : LATER_PATIENCE;
+    if (!poll->needs_rates && !(poll->groups & (GROUP_GPM | GROUP_NVLINK | GROUP_SLOWDOWNS)))
+        return true;
+    source->due_at = source->wake_at = clock_monotonic() + RATE_SPAN;
+    return session_next(monitor, error);
+}
+
+static bool is_named(Gpu *gpu, const Snapshot *snapshot, Span entry)
+{
+    char name[128];
+    text_copy_span(name, sizeof name, entry);
+    Snapshot alone = {.gpus = {gpu, 1, 1}, .migs = snapshot->migs};
+    Error unused;
+    return filter_check(&(Filter){.gpus = name}, &alone, &unused);
+}
+
+static void put_in_order(Snapshot *snapshot, const char *list)
+{
+    size_t placed = 0;
+    for (Span entry; text_next_token(&list, ", ", &entry);)
+        for (size_t i = placed; i < snapshot->gpus.count; i++)
+            if (is_named(&snapshot->gpus.items[i], snapshot, entry)) {
+                SWAP(snapshot->gpus.items[i], snapshot->gpus.items[placed]);
+                placed++;
+            }
+}
+
+bool poll_next(Poll *poll, Error *error)
+{
+    bool is_first = !poll->monitor.source;
+    if (!(is_first ? open_source(poll, error) : session_next(&poll->monitor, error)))
+        return false;
+
+    /* A GPU that a cgroup forbids does not exist for those programs. */
+    Snapshot *snapshot = &poll->monitor.snapshot;
+    ARRAY_KEEP(gpu, snapshot->gpus, value_int(gpu->state) != GPU_DENIED);
+    poll->gpu_count = snapshot->gpus.count;
+
+    Filter filter = {.gpus = poll->gpus};
+    if (is_first) {
+        poll->names_no_gpu =
+            poll->gpu_count ? !filter_check(&filter, snapshot, error)
+                            : !error_set(error, ERROR_NO_GPU,
+                                         "access to every GPU is denied; see 'warptop doctor'");
+        if (poll->names_no_gpu)
+            return false;
+    }
+    filter_apply(&filter, snapshot);
+    if (poll->gpus)
+        put_in_order(snapshot, poll->gpus);
+    return true;
+}
+
+static Span last_words;
+
+static void leave(int number)
+{
+    (void)number;
+    io_write_all(STDOUT_FILENO, last_words.start, last_words.length);
+    _exit(0);
+}
+
+void poll_end_on_interrupt(const char *farewell)
+{
+    last_words = span_of(farewell);
+    struct sigaction action = {.sa_handler = leave};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+}

@@ -1,0 +1,25 @@
+/* Takes snapshots as the programs that we stand in for do: of the GPUs that were named, in that
+ * order, with every reading fresh. */
+#pragma once
+
+#include "source/monitor.h"
+
+typedef struct {
+    /* What is wanted; the rest starts zeroed. */
+    MetricGroups groups;
+    const char *gpus; /* as for a Filter */
+    double interval;  /* 0 for one snapshot */
+    double timeout;   /* 0 for the usual ones */
+    bool is_demo;
+    bool needs_rates; /* so that the first snapshot has one before it */
+
+    Monitor monitor;
+    size_t gpu_count;  /* in the latest snapshot, before any were chosen */
+    bool names_no_gpu; /* the reason for the error, if it is that */
+} Poll;
+
+/* Leaves the next snapshot in the monitor, which the caller closes in the end, whatever happens. */
+bool poll_next(Poll *poll, Error *error);
+
+/* From now on, SIGINT and SIGTERM end the program with success, after this text on stdout. */
+void poll_end_on_interrupt(const char *farewell);

@@ -1,0 +1,202 @@
+#include "cli/smi_session.h"
+#include "view/smi/log.h"
+#include "view/smi/query.h"
+#include "view/smi/table.h"
+
+#include <ctype.h>
+
+#define USUAL_LOOP_SECONDS 5
+
+enum {
+    LIST = SMI_FLAG_OWN,
+    QUERY_GPU,
+    QUERY_APPS,
+    FORMAT,
+    QUERY,
+    DISPLAY,
+    LOOP,
+    LOOP_MS,
+    VERSION,
+    HELP_GPU,
+    HELP_APPS,
+};
+
+static const Flag flags[] = {
+    SMI_COMMON_FLAGS,
+    [LIST] = {"-L --list-gpus", NULL, "List the GPUs and MIG instances, with their UUIDs"},
+    [QUERY_GPU] = {"--query-gpu", "FIELDS", "A row for each GPU"},
+    [QUERY_APPS] = {"--query-compute-apps", "FIELDS",
+                    "A row for each compute process; our own columns may be among the fields"},
+    [FORMAT] = {"--format", "LIST", "csv, which those two need, and noheader or nounits"},
+    [QUERY] = {"-q --query", NULL, "Every GPU's readings, one a line"},
+    [DISPLAY] = {"-d --display", "LIST",
+                 "Only these parts of -q: MEMORY, UTILIZATION, TEMPERATURE, POWER, CLOCK, PIDS"},
+    [LOOP] = {"-l --loop", "[SECONDS]", "Print again at this interval (default 5)"},
+    [LOOP_MS] = {"-lms --loop-ms", "MILLISECONDS", "The same in milliseconds"},
+    [VERSION] = {"--version", NULL, "Show the driver's versions"},
+    [HELP_GPU] = {"--help-query-gpu", NULL, "List the fields of --query-gpu"},
+    [HELP_APPS] = {"--help-query-compute-apps", NULL, "List the fields of --query-compute-apps"},
+    {0},
+};
+
+static const char lacking[] =
+    "-B --list-excluded-gpus -col --columns --show-all-processes -u --unit -x --xml-format --dtd "
+    "--debug -eow --error-on-warning -lmci --lock-memory-clocks-info -gvfd --get-vf-derate-info "
+    "--get-hostname --query-supported-clocks --query-accounted-apps --query-retired-pages "
+    "--query-remapped-rows --help-query-supported-clocks --help-query-accounted-apps "
+    "--help-query-retired-pages --help-query-remapped-rows daemon replay stats topo drain nvlink "
+    "c2c clocks encodersessions fbcsessions vgpu mig compute-policy boost-slider power-hint "
+    "base-clocks event-log cper conf-compute gpm pci power-smoothing power-profiles rusd prm soc";
+
+static const char lacking_sections[] =
+    "ECC COMPUTE PERFORMANCE SUPPORTED_CLOCKS PAGE_RETIREMENT ACCOUNTING ENCODER_STATS "
+    "SUPPORTED_GPU_TARGET_TEMP VOLTAGE FBC_STATS ROW_REMAPPER RESET_STATUS GSP_FIRMWARE_VERSION "
+    "POWER_SMOOTHING POWER_PROFILES";
+
+typedef struct {
+    int mode; /* the flag that says what to print; 0 for the table */
+    SmiQuery query;
+    bool has_format, is_csv;
+    SmiSections sections;
+} Request;
+
+static void write_sample(Buffer *out, const void *context, SmiRow row, bool is_first)
+{
+    const Request *request = context;
+    if (request->query.subject && is_first)
+        smi_query_write_header(out, &request->query);
+    if (request->query.subject)
+        smi_query_write_rows(out, &request->query, row);
+    else if (request->mode == QUERY)
+        smi_write_log(out, request->sections, row);
+    else if (request->mode == LIST)
+        smi_write_list(out, row.snapshot);
+    else if (request->mode == VERSION)
+        smi_write_version(out, row.snapshot);
+    else
+        smi_write_table(out, row.snapshot);
+}
+
+static void reject_combination(SmiSession *session)
+{
+    smi_fail(session, SMI_EXIT_BAD_ARGUMENT,
+             "Invalid combination of input arguments. Please run 'nvidia-smi -h' for help.");
+}
+
+static void read_fields(SmiSession *session, SmiQuery *query, const FlagReader *reader)
+{
+    const char *cursor = reader->value;
+    for (Span name; text_next_token(&cursor, ", \t\n", &name);)
+        if (!smi_query_add(query, name))
+            smi_fail(session, SMI_EXIT_BAD_ARGUMENT,
+                     "Field \"%.*s\" is not a valid field to query.", (int)name.length, name.start);
+    if (!query->columns.count)
+        smi_reject_value(session, reader, "a list of fields");
+}
+
+static void read_format(SmiSession *session, Request *request, const FlagReader *reader)
+{
+    const char *cursor = reader->value;
+    request->has_format = true;
+    for (Span word; text_next_token(&cursor, ", ", &word);) {
+        if (span_is(word, "csv"))
+            request->is_csv = true;
+        else if (span_is(word, "noheader"))
+            request->query.no_header = true;
+        else if (span_is(word, "nounits"))
+            request->query.no_units = true;
+        else
+            smi_reject_value(session, reader, "csv, noheader and nounits");
+    }
+}
+
+static void read_sections(SmiSession *session, Request *request, const FlagReader *reader)
+{
+    const char *cursor = reader->value;
+    for (Span word; !session->is_over && text_next_token(&cursor, ", ", &word);) {
+        char name[64];
+        text_copy_span(name, sizeof name, word);
+        for (char *letter = name; *letter; letter++)
+            *letter = (char)toupper((unsigned char)*letter);
+        request->sections |= smi_section_named(name);
+        if (flags_include(lacking_sections, name))
+            smi_refuse(session, name);
+        else if (!smi_section_named(name))
+            smi_reject_value(session, reader, smi_section_names);
+    }
+    if (!request->sections)
+        smi_reject_value(session, reader, smi_section_names);
+}
+
+static void take_flag(SmiSession *session, Request *request, const FlagReader *reader, int id)
+{
+    Buffer help = {0};
+    switch (id) {
+    case FORMAT:
+        read_format(session, request, reader);
+        break;
+    case DISPLAY:
+        read_sections(session, request, reader);
+        break;
+    case LOOP:
+    case LOOP_MS:
+        session->poll.interval = reader->value
+                                     ? smi_read_time(session, reader, id == LOOP ? 1 : 0.001)
+                                     : USUAL_LOOP_SECONDS;
+        break;
+    case HELP_GPU:
+    case HELP_APPS:
+        smi_query_write_help(&help, id == HELP_GPU ? &smi_gpus : &smi_compute_apps);
+        smi_finish_with(session, &help);
+        break;
+    default:
+        if (request->mode && request->mode != id)
+            reject_combination(session);
+        request->mode = id;
+        if (reader->value && !session->is_over) {
+            request->query.subject = id == QUERY_GPU ? &smi_gpus : &smi_compute_apps;
+            read_fields(session, &request->query, reader);
+        }
+    }
+}
+
+static int smi_main(char **words)
+{
+    static const Command *const monitors[] = {&dmon_command, &pmon_command};
+    TABLE_EACH (monitor, monitors)
+        if (*words && text_equal(*words, (*monitor)->name))
+            return (*monitor)->main(words + 1);
+
+    SmiSession session = {0};
+    Request request = {0};
+    FlagReader reader = {flags, words};
+    for (int id; (id = smi_next_flag(&session, &reader, &smi_command, lacking)) != FLAGS_ENDED;)
+        take_flag(&session, &request, &reader, id);
+
+    if (request.query.subject && !request.is_csv)
+        smi_fail(&session, SMI_EXIT_BAD_ARGUMENT,
+                 "%s is missing. Please run 'nvidia-smi -h' for help.",
+                 request.has_format ? "\"csv\" in \"--format=\"" : "\"--format=\" switch");
+    if ((request.has_format && !request.query.subject) ||
+        (request.sections && request.mode != QUERY))
+        reject_combination(&session);
+
+    session.poll.groups = request.mode == QUERY ? smi_log_groups(request.sections)
+                          : request.mode        ? request.query.groups
+                                                : SMI_TABLE_GROUPS;
+    int exit_code = smi_run(&session, write_sample, &request);
+    ARRAY_FREE(request.query.columns);
+    return exit_code;
+}
+
+const Command smi_command = {
+    .name = "smi",
+    .summary = "nvidia-smi's flags and output, for all that only reads.",
+    .link_name = "nvidia-smi",
+    .flags = flags,
+    .examples = "warptop smi --query-gpu=index,utilization.gpu,memory.used --format=csv -l 1\n"
+                "warptop smi --query-compute-apps=pid,user,job_id,rank,sm_percent --format=csv\n"
+                "warptop smi -q -d POWER,CLOCK -i 0\n"
+                "warptop smi dmon        the same as 'warptop dmon'; pmon likewise\n",
+    .main = smi_main,
+};

@@ -1,0 +1,239 @@
+#include "cli/smi_session.h"
+
+#include "base/utf8.h"
+#include "cli/output.h"
+#include "view/smi/table.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define SHORTEST_SECONDS 0.001
+#define LONGEST_SECONDS (366 * 86400.0)
+#define INIT_FAILED "Failed to initialize NVML: "
+
+static void end(SmiSession *session, int exit_code)
+{
+    session->is_over = true;
+    session->exit_code = exit_code;
+}
+
+/* False, and the end of the session, where no more can be written. */
+static bool flush(SmiSession *session, Buffer *text)
+{
+    Error error = {0};
+    if (output_write(text, &error))
+        return true;
+    if (error.kind)
+        output_complain("%s", error.message);
+    end(session, error.kind ? SMI_EXIT_OTHER : session->exit_code);
+    return false;
+}
+
+void smi_finish_with(SmiSession *session, Buffer *text)
+{
+    session->is_over = true;
+    flush(session, text);
+    buffer_free(text);
+}
+
+static void say(SmiSession *session, int exit_code, const char *lines)
+{
+    Buffer text = {0};
+    buffer_add_text(&text, lines);
+    end(session, exit_code);
+    smi_finish_with(session, &text);
+}
+
+void smi_fail(SmiSession *session, int exit_code, const char *format, ...)
+{
+    char raw[512];
+    char clean[sizeof raw + sizeof "\n\n"];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(raw, sizeof raw, format, arguments);
+    va_end(arguments);
+    size_t length = utf8_clean(clean, sizeof raw, raw, strlen(raw));
+    text_copy(clean + length, sizeof clean - length, "\n\n");
+    if (!session->is_over)
+        say(session, exit_code, clean);
+}
+
+void smi_refuse(SmiSession *session, const char *name)
+{
+    output_complain("'%s' is not supported; use NVIDIA's own nvidia-smi for it", name);
+    end(session, SMI_EXIT_NOT_AVAILABLE);
+}
+
+void smi_reject_value(SmiSession *session, const FlagReader *reader, const char *wanted)
+{
+    smi_fail(session, SMI_EXIT_BAD_ARGUMENT, "Option %s takes %s, not \"%s\".", reader->name,
+             wanted, reader->value);
+}
+
+double smi_read_time(SmiSession *session, const FlagReader *reader, double unit)
+{
+    double seconds = 0;
+    if (!reader->value[strspn(reader->value, "0123456789.")] &&
+        parse_seconds(reader->value, &seconds))
+        seconds *= unit;
+    if (seconds < SHORTEST_SECONDS || seconds > LONGEST_SECONDS)
+        smi_reject_value(session, reader,
+                         unit < 1 ? "a positive number of milliseconds"
+                                  : "a positive number of seconds");
+    return seconds;
+}
+
+static void reject_name(SmiSession *session, const char *name, const char *lacking)
+{
+    static const char changing[] =
+        "-pm --persistence-mode -e --ecc-config -p --reset-ecc-errors -c --compute-mode --gom -r "
+        "--gpu-reset -vm --virt-mode -lgc --lock-gpu-clocks -m --mode -rgc --reset-gpu-clocks -lmc "
+        "--lock-memory-clocks -rmc --reset-memory-clocks -lmcd --lock-memory-clocks-deferred -rmcd "
+        "--reset-memory-clocks-deferred -ac --applications-clocks -rac --reset-applications-clocks "
+        "-acp --applications-clocks-permission -svfd --set-vf-derate -pl --power-limit -sc --scope "
+        "-cc --cuda-clocks -am --accounting-mode -caa --clear-accounted-apps --auto-boost-default "
+        "--auto-boost-permission -mig --multi-instance-gpu -gtt --gpu-target-temp -den "
+        "--dram-encryption --set-hostname -t --toggle-led -dm --driver-model -fdm "
+        "--force-driver-model";
+    if (flags_include(lacking, name)) {
+        smi_refuse(session, name);
+    } else if (flags_include(changing, name)) {
+        output_complain(
+            "'%s' changes a GPU, which warptop never does; use NVIDIA's own nvidia-smi for it",
+            name);
+        end(session, SMI_EXIT_NOT_AVAILABLE);
+    } else {
+        smi_fail(session, SMI_EXIT_OTHER,
+                 "ERROR: Option %s is not recognized. Please run 'nvidia-smi -h'.", name);
+    }
+}
+
+int smi_next_flag(SmiSession *session, FlagReader *reader, const Command *command,
+                  const char *lacking)
+{
+    while (!session->is_over) {
+        Buffer help = {0};
+        int id = flags_next(reader);
+        switch (id) {
+        case FLAGS_UNKNOWN:
+            reject_name(session, reader->name, lacking);
+            break;
+        case FLAGS_LACKS_VALUE:
+        case FLAGS_TAKES_NO_VALUE:
+            smi_fail(session, SMI_EXIT_BAD_ARGUMENT,
+                     "Option %s %s value. Please run 'nvidia-smi -h' for help.", reader->name,
+                     id == FLAGS_LACKS_VALUE ? "needs a" : "takes no");
+            break;
+        case SMI_FLAG_ID:
+            session->poll.gpus = reader->value;
+            if (!reader->value[strspn(reader->value, ", ")])
+                smi_reject_value(session, reader, "indices, UUIDs or bus ids");
+            break;
+        case SMI_FLAG_FILE:
+            session->file = reader->value;
+            break;
+        case SMI_FLAG_TIMEOUT:
+            session->poll.timeout = smi_read_time(session, reader, 1);
+            break;
+        case SMI_FLAG_DEMO:
+            session->poll.is_demo = true;
+            break;
+        case SMI_FLAG_HELP:
+            command_write_help(&help, command);
+            smi_finish_with(session, &help);
+            break;
+        default:
+            return id;
+        }
+    }
+    return FLAGS_ENDED;
+}
+
+/* Scripts know nvidia-smi's words, which go to stdout. Ours name the cure, and go to stderr. */
+static void report_failure(SmiSession *session, const Error *error)
+{
+    static const struct {
+        int nvml_code, exit_code;
+        const char *lines;
+    } failures[] = {
+        {4, 4, INIT_FAILED "Insufficient Permissions\n"},
+        {9, 9,
+         "NVIDIA-SMI has failed because it couldn't communicate with the NVIDIA driver. Make sure "
+         "that the latest NVIDIA driver is installed and running.\n\n"},
+        {13, 13, INIT_FAILED "Function Not Found\n"},
+        {17, 17, INIT_FAILED "GPU access blocked by the operating system\n"},
+        {18, 18, INIT_FAILED "Driver/library version mismatch\n"},
+        {28, SMI_EXIT_NO_DEVICE, "No devices were found\n"},
+    };
+    const char *code = session->poll.names_no_gpu ? "28" : text_after(error->message, "NVML code ");
+    TABLE_EACH (failure, failures)
+        if (code && strtol(code, NULL, 10) == failure->nvml_code)
+            say(session, failure->exit_code, failure->lines);
+
+    const char *release = session->is_over ? text_after(error->message, ", release ") : NULL;
+    if (release) {
+        char line[128];
+        text_format(line, sizeof line, "NVML library version: %.*s\n", smi_release_length(release),
+                    release);
+        say(session, session->exit_code, line);
+    }
+    bool lacks_library = error->kind == ERROR_NO_GPU && !code && !strstr(error->message, "sampler");
+    if (!session->is_over && lacks_library)
+        say(session, SMI_EXIT_NO_LIBRARY,
+            "NVIDIA-SMI couldn't find libnvidia-ml.so library in your system.\n");
+    else if (!session->is_over)
+        say(session, SMI_EXIT_OTHER, INIT_FAILED "Unknown Error\n");
+    output_complain("%s", error->message);
+}
+
+/* Sets the exit code from the GPUs' states, and names those in trouble whenever it changes. */
+static void note_states(SmiSession *session, const Snapshot *snapshot)
+{
+    int code = 0;
+    ARRAY_EACH (gpu, snapshot->gpus)
+        if (value_int(gpu->state) != GPU_OK && code != SMI_EXIT_GPU_LOST)
+            code = value_int(gpu->state) == GPU_LOST ? SMI_EXIT_GPU_LOST : SMI_EXIT_OTHER;
+    ARRAY_EACH (gpu, snapshot->gpus)
+        if (value_int(gpu->state) != GPU_OK && code != session->exit_code)
+            output_complain("GPU %d is %s; see 'warptop doctor'", value_int(gpu->index),
+                            value_int(gpu->state) == GPU_LOST ? "lost" : "not answering");
+    session->exit_code = code;
+}
+
+static void redirect(SmiSession *session)
+{
+    int fd = open(session->file, O_WRONLY | O_CREAT | O_TRUNC, 0666);
+    if (fd < 0 || dup2(fd, STDOUT_FILENO) < 0) {
+        output_complain("cannot write to '%s': %s", session->file, strerror(errno));
+        end(session, SMI_EXIT_OTHER);
+    }
+    if (fd >= 0 && fd != STDOUT_FILENO)
+        close(fd);
+}
+
+int smi_run(SmiSession *session, SmiWriter *write, const void *request)
+{
+    Poll *poll = &session->poll;
+    if (!session->is_over && session->file)
+        redirect(session);
+
+    Buffer text = {0};
+    Error error = {0};
+    for (int64_t taken = 1; !session->is_over && poll_next(poll, &error); taken++) {
+        if (taken == 1 && poll->interval > 0)
+            poll_end_on_interrupt("");
+        const Snapshot *snapshot = &poll->monitor.snapshot;
+        write(&text, request, (SmiRow){snapshot, poll->gpu_count}, taken == 1);
+        note_states(session, snapshot);
+        if (flush(session, &text))
+            session->is_over = poll->interval == 0 || taken == session->count;
+    }
+    if (error.kind)
+        report_failure(session, &error);
+    buffer_free(&text);
+    monitor_close(&poll->monitor);
+    return session->exit_code;
+}

@@ -1,0 +1,65 @@
+/* What smi, dmon and pmon share: nvidia-smi's complaints, its exit codes and its loop. */
+#pragma once
+
+#include "cli/command.h"
+#include "cli/poll.h"
+#include "view/smi/cell.h"
+
+/* Beside these, a driver that fails to start gives its own NVML code. */
+enum {
+    SMI_EXIT_BAD_ARGUMENT = 2,
+    SMI_EXIT_NOT_AVAILABLE = 3,
+    SMI_EXIT_NO_DEVICE = 6,
+    SMI_EXIT_NO_LIBRARY = 12,
+    SMI_EXIT_GPU_LOST = 15,
+    SMI_EXIT_OTHER = 255,
+};
+
+/* The first rows of each command's table of flags. */
+enum {
+    SMI_FLAG_ID,
+    SMI_FLAG_FILE,
+    SMI_FLAG_TIMEOUT,
+    SMI_FLAG_DEMO,
+    SMI_FLAG_HELP,
+    SMI_FLAG_OWN
+};
+
+#define SMI_COMMON_FLAGS                                                                           \
+    {"-i -g --id", "LIST", "Only these GPUs: indices, UUIDs or bus ids"},                          \
+        {"-f --filename", "FILE", "Write to this file, which is flushed at every sample"},         \
+        FLAG_TIMEOUT, FLAG_DEMO, FLAG_HELP
+
+/* Starts zeroed. */
+typedef struct {
+    Poll poll;
+    const char *file;
+    int count; /* of samples in a loop; 0 for no end */
+
+    bool is_over; /* something has been said, and there is nothing left to do but exit */
+    int exit_code;
+} SmiSession;
+
+/* Says it on stdout, as nvidia-smi does, with a blank line after it. */
+PRINTF_LIKE(3) void smi_fail(SmiSession *session, int exit_code, const char *format, ...);
+
+/* Says on stderr that warptop lacks something that nvidia-smi has. */
+void smi_refuse(SmiSession *session, const char *name);
+
+/* Writes the text and frees it. */
+void smi_finish_with(SmiSession *session, Buffer *text);
+
+/* The next flag from SMI_FLAG_OWN on, having dealt with the others; FLAGS_ENDED too once it is
+ * over. `lacking` lists the names that nvidia-smi knows and we do not. */
+int smi_next_flag(SmiSession *session, FlagReader *reader, const Command *command,
+                  const char *lacking);
+
+void smi_reject_value(SmiSession *session, const FlagReader *reader, const char *wanted);
+
+/* The flag's value, in units of this many seconds. */
+double smi_read_time(SmiSession *session, const FlagReader *reader, double unit);
+
+typedef void SmiWriter(Buffer *out, const void *request, SmiRow row, bool is_first);
+
+/* Prints every sample, unless it is over already, and returns the exit code. */
+int smi_run(SmiSession *session, SmiWriter *write, const void *request);
