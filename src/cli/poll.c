@@ -15,8 +15,9 @@
 
 static bool open_source(Poll *poll, Error *error)
 {
+    bool names_instance = poll->gpus && strstr(poll->gpus, "MIG-");
     Demand demand = {
-        .groups = poll->groups | GROUP_AWAKE,
+        .groups = (poll->groups | GROUP_AWAKE) & ~(names_instance ? GROUP_GPUS_ALONE : 0),
         .interval = poll->interval > 0 ? poll->interval : 1,
         .patience = poll->timeout > 0 ? poll->timeout : FIRST_PATIENCE,
         .eager = true,

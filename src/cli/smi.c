@@ -182,7 +182,7 @@ static int smi_main(char **words)
         reject_combination(&session);
 
     session.poll.groups = request.mode == QUERY ? smi_log_groups(request.sections)
-                          : request.mode        ? request.query.groups
+                          : request.mode        ? smi_query_groups(&request.query)
                                                 : SMI_TABLE_GROUPS;
     int exit_code = smi_run(&session, write_sample, &request);
     ARRAY_FREE(request.query.columns);

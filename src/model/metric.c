@@ -66,12 +66,12 @@ const Metric *metric_find(const Scope *scope, Span name)
 const char *metric_group_name(MetricGroup group)
 {
     static const char *const by_bit[] = {
-        "core",        "host",    "health",    "xid",     "fan",       "pstate", "energy",
-        "detail",      "modes",   "gpm",       "nvlink",  "jobs",      "pcie",   "ancestors",
-        "descendants", "holders", "awake",     "merged",  "board",     "limits", "settings",
-        "engines",     "sensors", "slowdowns", "samples", "arguments",
+        "core",        "host",    "health",    "xid",     "fan",       "pstate",    "energy",
+        "detail",      "modes",   "gpm",       "nvlink",  "jobs",      "pcie",      "ancestors",
+        "descendants", "holders", "awake",     "merged",  "board",     "limits",    "settings",
+        "engines",     "sensors", "slowdowns", "samples", "instances", "arguments", "gpus_alone",
     };
-    _Static_assert(1 << (COUNT_OF(by_bit) - 1) == GROUP_ARGUMENTS, "every group has a name");
+    _Static_assert(1 << (COUNT_OF(by_bit) - 1) == GROUP_GPUS_ALONE, "every group has a name");
     return by_bit[__builtin_ctz(group)];
 }
 

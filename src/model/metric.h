@@ -38,11 +38,14 @@ typedef enum {
     GROUP_SENSORS = 1 << 22,
     GROUP_SLOWDOWNS = 1 << 23,
     GROUP_SAMPLES = 1 << 24,
-    GROUP_ARGUMENTS = 1 << 25,
+    GROUP_INSTANCES = 1 << 25,
+    GROUP_ARGUMENTS = 1 << 26,
+
+    GROUP_GPUS_ALONE = 1 << 27, /* no processes or MIG instances, whose lists are slow */
 
     GROUPS_FOR_FINDINGS = GROUP_CORE | GROUP_HEALTH | GROUP_XID | GROUP_JOBS,
     GROUPS_CHEAP = GROUP_PCIE - 1,
-    GROUPS_RARE = 2 * GROUP_ARGUMENTS - GROUP_BOARD,
+    GROUPS_RARE = GROUP_GPUS_ALONE - GROUP_BOARD,
 } MetricGroup;
 
 typedef uint32_t MetricGroups;

@@ -34,6 +34,16 @@ NUMBERS = {
 }
 TEXTS = {"uuid": "uuid", "name": "name", "pci.bus_id": "pci_bus_id"}
 
+# What `warptop smi` must print byte for byte, and what is saved from both for reading side by side.
+FIXED = "uuid,serial,vbios_version,compute_cap,pci.device_id,memory.total,power.max_limit"
+SAME_BYTES = ["-L", f"--query-gpu={FIXED} --format=csv"]
+MOVING = [
+    "",
+    "-q -d MEMORY,UTILIZATION,TEMPERATURE,POWER,CLOCK,PIDS",
+    "dmon -c 1 -s pucvmet -o DT",
+    "pmon -c 1 -s um -o DT",
+]
+
 Row = dict[str, str]
 Verdict = tuple[bool, str]
 
@@ -134,6 +144,21 @@ def check_under_load(load_pid: int) -> list[Verdict]:
     return verdicts + compare_processes(snapshot, listed, load_pid)
 
 
+def compare_smi() -> list[Verdict]:
+    programs: dict[str, list[str | Path]] = {
+        "nvidia-smi": ["nvidia-smi"],
+        "warptop-smi": [BUILD / "warptop", "smi"],
+    }
+    printed = []
+    for name, program in programs.items():
+        printed.append({flags: output(*program, *flags.split()) for flags in SAME_BYTES + MOVING})
+        (RESULTS / f"{name}.txt").write_text("".join(printed[-1].values()))
+    theirs, ours = printed
+    return [
+        (theirs[flags] == ours[flags], f"the bytes of smi {flags[:11]}") for flags in SAME_BYTES
+    ]
+
+
 def main() -> int:
     if not shutil.which("nvidia-smi") or "GPU 0" not in output("nvidia-smi", "-L"):
         print("check-gpu did not run: nvidia-smi is missing, or lists no GPU.")
@@ -145,7 +170,7 @@ def main() -> int:
     ) as load:
         started = load.stdout is not None and load.stdout.readline() == b"running\n"
         time.sleep(3 if started else 0)  # for clocks and power to settle
-        verdicts = [(started, "the CUDA load starts"), *check_under_load(load.pid)]
+        verdicts = [(started, "the CUDA load starts"), *check_under_load(load.pid), *compare_smi()]
 
     failed = sum(not agrees for agrees, _ in verdicts)
     lines = [f"{'ok  ' if agrees else 'FAIL'} {words}" for agrees, words in verdicts]

@@ -7,7 +7,7 @@ from harness import PATIENCE, ROOT, h100
 
 SMI = """#!/bin/sh
 case $1 in
--L) echo 'GPU 0: NVIDIA H100 80GB HBM3';;
+-L) echo 'GPU 0: NVIDIA H100 80GB HBM3 (UUID: GPU-a)';;
 --query-gpu=*) echo 'GPU-a, NVIDIA H100 80GB HBM3, 00000000:10:00.0, 81559, 0, 81079, 0, 77, 72.50,\
  700.00, [N/A], 1980, 1980, [N/A], 5, 16';;
 esac
@@ -38,6 +38,7 @@ def test_it_finds_a_disagreement_and_saves_latencies(machine):
         "FAIL the CUDA load starts",  # the simulated libcuda runs no kernels
         "FAIL GPU 0 temperature.gpu: warptop 41, nvidia-smi ['77', '77']",
         "FAIL the load's pid is not resolved: None",
+        "FAIL the bytes of smi --query-gpu",  # the script above has one answer for every query
     ]
     assert result.returncode == 1
     assert "\nutilization,0," in (machine.folder / "out/latencies.csv").read_text()

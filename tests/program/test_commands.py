@@ -37,6 +37,7 @@ ON_REQUEST_ONLY = [
     "sensors",
     "slowdowns",
     "samples",
+    "instances",
     "arguments",
 ]
 

@@ -228,6 +228,18 @@ def test_a_loop_reads_everything_afresh(machine):
     until(lambda: process.stdout.readline() == b"77\n")
 
 
+@pytest.mark.parametrize("command", [f"smi --query-gpu=memory.used {PLAIN}", "dmon -c 1"])
+def test_figures_of_gpus_cost_no_process_lists(pair, command):
+    assert pair.run(*command.split()).stdout
+    assert [name for name, _ in pair.calls() if "Process" in name or "Serial" in name] == []
+    assert query(pair, "compute_process_count") == "1\n0\n"
+
+
+def test_a_mig_instance_chooses_its_gpu(machine):
+    machine.show(h100(), h100(mig=[{"uuid": "MIG-a1", "memory_total_mib": 9984}]))
+    assert query(machine, "index,mig.mode.current", "-i", "MIG-a1") == "1, Enabled\n"
+
+
 def test_timestamps_are_local(machine):
     before = time.time()
     text = query(machine, "timestamp", env={"TZ": "AAA-5"}).strip()

@@ -138,6 +138,14 @@ static void read_processes(NvGpu *gpu, const Demand *demand, double now)
         nv_usage_read(&gpu->usage, gpu->api, gpu->handle, record->util_percent);
 }
 
+/* MIG instances go too, as they are read together with their processes. */
+static void forget_processes(NvGpu *gpu)
+{
+    gpu->clients.count = 0;
+    gpu->record.processes_state = value_number(LIST_UNAVAILABLE);
+    nv_mig_clear(&gpu->mig, gpu->api);
+}
+
 void nv_gpu_read(NvGpu *gpu, const Demand *demand, NvEventSet events)
 {
     if (!gpu->handle && !attach(gpu))
@@ -147,7 +155,10 @@ void nv_gpu_read(NvGpu *gpu, const Demand *demand, NvEventSet events)
         detach(gpu, GPU_LOST);
         return;
     }
-    read_processes(gpu, demand, now);
+    if (demand->groups & GROUP_GPUS_ALONE)
+        forget_processes(gpu);
+    else
+        read_processes(gpu, demand, now);
 
     if (events && gpu->xid_watch == VALUE_NONE)
         gpu->xid_watch =

@@ -138,7 +138,7 @@ void nv_mig_read(NvMig *mig, const Nvml *api, NvDevice parent, const Demand *dem
             nv_clients_read(clients, api, slot->handle, CLIENT_COMPUTE, value_int(record->index));
         record->processes_state = value_number(listed == NV_OK ? LIST_OK : LIST_UNAVAILABLE);
         read_activity(slot, api, parent, demand);
-        if (demand->groups & GROUP_BOARD)
+        if (demand->groups & GROUP_INSTANCES)
             read_hardware(record, api, slot->handle);
     }
 }

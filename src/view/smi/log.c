@@ -171,7 +171,7 @@ static bool includes(SmiSections sections, SmiSections section)
 
 MetricGroups smi_log_groups(SmiSections sections)
 {
-    MetricGroups groups = includes(sections, PIDS) ? GROUP_ARGUMENTS : 0;
+    MetricGroups groups = includes(sections, PIDS) ? GROUP_ARGUMENTS : GROUP_GPUS_ALONE;
     for (size_t i = 0; i < COUNT_OF(section_lines); i++)
         for (const LogLine *line = section_lines[i]; line->label && includes(sections, 1U << i);
              line++)

@@ -100,7 +100,7 @@ static Chosen choose(const SmiMonitor *monitor, SmiRelease release)
 
 MetricGroups smi_monitor_groups(const SmiMonitor *monitor)
 {
-    MetricGroups groups = monitor->of_processes ? GROUP_ARGUMENTS : 0;
+    MetricGroups groups = monitor->of_processes ? GROUP_ARGUMENTS : GROUP_GPUS_ALONE;
     Chosen chosen = choose(monitor, 0);
     for (const Column **column = chosen.items; *column; column++)
         groups |= smi_source_groups(&(*column)->source);

@@ -25,17 +25,25 @@ bool smi_query_add(SmiQuery *query, Span name)
     for (const SmiField *field = subject->fields; field < subject->fields + subject->count;
          field++) {
         Span title = find_title(field, name);
-        if (title.length) {
-            query->groups |= smi_source_groups(&field->source);
+        if (title.length)
             return ARRAY_ADD(query->columns, (SmiQueryColumn){title, field});
-        }
     }
 
     const Metric *own = metric_find(subject->scope, name);
     if (!own || !span_is(name, own->key) || own->group == GROUP_MERGED)
         return false;
-    query->groups |= own->group;
     return ARRAY_ADD(query->columns, (SmiQueryColumn){span_of(own->key), .own = own});
+}
+
+MetricGroups smi_query_groups(const SmiQuery *query)
+{
+    MetricGroups groups = 0;
+    bool needs_processes = query->subject != &smi_gpus;
+    ARRAY_EACH (column, query->columns) {
+        groups |= column->own ? column->own->group : smi_source_groups(&column->field->source);
+        needs_processes |= column->own != NULL; /* some of ours are sums over them */
+    }
+    return groups | (needs_processes ? 0 : GROUP_GPUS_ALONE);
 }
 
 static const char *unit_of(const SmiField *field)

@@ -5,7 +5,7 @@
 
 enum {
     SMI_TABLE_GROUPS = GROUP_HEALTH | GROUP_FAN | GROUP_PSTATE | GROUP_MODES | GROUP_SETTINGS |
-                       GROUP_BOARD | GROUP_ARGUMENTS
+                       GROUP_INSTANCES | GROUP_ARGUMENTS
 };
 
 void smi_write_table(Buffer *out, const Snapshot *snapshot);
