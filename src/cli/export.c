@@ -1,4 +1,4 @@
-#include "view/report/export.h"
+#include "codec/export/export.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/reading.h"

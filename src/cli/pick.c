@@ -1,6 +1,5 @@
 #include "model/pick.h"
 #include "base/clock.h"
-#include "base/format.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/session.h"
@@ -43,38 +42,14 @@ static void print_choice(const Monitor *monitor, const Options *options, const D
         output_complain("these GPUs differ, so use the indices with CUDA_DEVICE_ORDER=PCI_BUS_ID");
 }
 
-static void fail_for_too_few(const Snapshot *snapshot, const Options *options, size_t found,
-                             Error *error)
-{
-    char room[64] = "";
-    if (options->min_free > 0)
-        text_format(room, sizeof room, " with %s free",
-                    format_bytes_in_words(options->min_free).text);
-    error_set(error, ERROR_NO_GPU,
-              "%stoo few %shealthy GPUs%s: %d wanted and %zu found; 'warptop status' shows why",
-              snapshot->origin == ORIGIN_DEMO ? "DEMO: " : "", room[0] ? "" : "free, ", room,
-              options->number, found);
-}
-
-/* Whole GPUs if there are enough, and otherwise whichever kind there are more of. */
-static void find_devices(const Snapshot *snapshot, const Options *options, Devices *devices)
-{
-    pick_candidates(snapshot, (PickRules){options->min_free, false}, devices);
-    if (devices->count >= (size_t)options->number || options_have(options, OPT(INDICES)))
-        return;
-    Devices instances = {0};
-    pick_candidates(snapshot, (PickRules){options->min_free, true}, &instances);
-    if (instances.count > devices->count)
-        SWAP(*devices, instances);
-    ARRAY_FREE(instances);
-}
-
 static void choose(Monitor *monitor, const Options *options, Error *error)
 {
     bool waits = options_have(options, OPT(WAIT));
     double give_up_at =
         options_have(options, OPT(TIMEOUT)) ? clock_monotonic() + options->timeout : INFINITY;
     Snapshot *snapshot = &monitor->snapshot;
+    PickRequest request = {(size_t)options->number, options->min_free,
+                           options_have(options, OPT(INDICES))};
     Devices devices = {0};
     Indices denied = {0};
 
@@ -90,16 +65,13 @@ static void choose(Monitor *monitor, const Options *options, Error *error)
             if (value_int(gpu->state) == GPU_DENIED)
                 ARRAY_ADD(denied, value_int(gpu->index));
         filter_apply(&filter, snapshot);
-        find_devices(snapshot, options, &devices);
-        if (devices.count >= (size_t)options->number) {
+        if (pick_devices(snapshot, request, &devices)) {
             print_choice(monitor, options, &devices, &denied, error);
             break;
         }
 
-        size_t most_ever = snapshot->gpus.count + snapshot->migs.count;
-        if (!waits || clock_monotonic() >= give_up_at ||
-            (most_ever && most_ever < (size_t)options->number)) {
-            fail_for_too_few(snapshot, options, devices.count, error);
+        if (!waits || clock_monotonic() >= give_up_at || pick_is_hopeless(snapshot, request)) {
+            pick_explain_shortage(snapshot, request, devices.count, error);
             break;
         }
         if (first && isatty(STDERR_FILENO))
@@ -114,7 +86,7 @@ static void choose(Monitor *monitor, const Options *options, Error *error)
 static ErrorKind run_pick(const Options *options, Error *error)
 {
     Monitor monitor;
-    if (session_open(&monitor, options, GROUP_HEALTH | GROUP_XID | GROUP_MODES | GROUP_AWAKE,
+    if (session_open(&monitor, options, PICK_GROUPS,
                      options_have(options, OPT(WAIT)) ? SESSION_ENDLESS : 0, error)) {
         monitor.source->demand.eager = true;
         monitor.analyst.hasty = true;

@@ -14,14 +14,7 @@ static bool sum_up(Summary *summary, Reading *reading, Error *error)
         summary->subject.kind = SUBJECT_SELECTION;
     while (reading_next(reading, error))
         summary_add(summary, &reading->snapshot);
-    summary->subject.exit_code = playback_subject(reading->playback)->exit_code;
-    summary->subject.run_seconds = playback_subject(reading->playback)->run_seconds;
-
-    /* Several commands' files may follow one another, and then no one run time is the whole. */
-    if (value_or_nan(summary->subject.run_seconds) <
-        summary->seconds - 2 * summary->subject.interval - 1)
-        summary->subject.run_seconds = (Value){0};
-    summary_finish(summary);
+    playback_finish_summary(reading->playback, summary);
     return !error->kind;
 }
 

@@ -1,7 +1,6 @@
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/supervisor.h"
-#include "base/utf8.h"
 #include "cli/command.h"
 #include "cli/files.h"
 #include "cli/output.h"
@@ -59,15 +58,10 @@ static Subject describe_command(const Options *options)
 {
     Subject subject = {SUBJECT_COMMAND, options->interval, .is_rank = source_own_rank() >= 0};
     Buffer words = {0};
-    Buffer masked = {0};
     for (int i = 0; i < options->operand_count; i++)
         buffer_printf(&words, "%s%s", i ? " " : "", options->operands[i]);
-    char clean[SNAPSHOT_TEXT_LIMIT];
-    utf8_clean(clean, sizeof clean, buffer_text(&words), words.length);
-    secrets_mask_command(&masked, clean);
-    utf8_clean(subject.command, sizeof subject.command, buffer_text(&masked), masked.length);
+    subject_set_command(&subject, (Span){buffer_text(&words), words.length});
     buffer_free(&words);
-    buffer_free(&masked);
     return subject;
 }
 

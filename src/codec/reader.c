@@ -22,6 +22,14 @@ struct Reader {
     bool finished, is_damaged;
 };
 
+void reader_warn(const ReaderOptions *options, const char *message)
+{
+    if (options->warn)
+        options->warn(message);
+    if (options->warnings)
+        buffer_printf(options->warnings, "%s\n", message);
+}
+
 static void warn(const Reader *reader, const char *what, size_t first_line, size_t count)
 {
     char message[1024];
@@ -29,8 +37,7 @@ static void warn(const Reader *reader, const char *what, size_t first_line, size
     if (count)
         text_format(lines, sizeof lines, " (%zu in all, from line %zu)", count, first_line);
     text_format(message, sizeof message, "%s: %s%s", reader->lines.path, what, lines);
-    if (reader->options->warn)
-        reader->options->warn(message);
+    reader_warn(reader->options, message);
 }
 
 static char *next_line(Reader *reader, Error *error)

@@ -6,8 +6,11 @@
 
 typedef struct {
     double log_interval; /* above 0, the seconds between a log's rows, whatever times they give */
-    void (*warn)(const char *message); /* may be NULL for a reader, but not for a playback */
+    void (*warn)(const char *message); /* may be NULL */
+    Buffer *warnings;                  /* gets each as a line; may be NULL */
 } ReaderOptions;
+
+void reader_warn(const ReaderOptions *options, const char *message);
 
 typedef struct Reader Reader;
 

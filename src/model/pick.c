@@ -1,5 +1,7 @@
 #include "model/pick.h"
 
+#include "base/format.h"
+
 /* What a desktop may take of a GPU that still counts as free. */
 #define QUIET_PERCENT 10
 #define DESKTOP_MEMORY_PERCENT 30
@@ -52,13 +54,13 @@ static Candidate assess(const Snapshot *snapshot, Device device)
     return (Candidate){device, is_unused(snapshot, device), value_known(left) ? left.number : 0};
 }
 
-static bool qualifies(const Candidate *candidate, PickRules rules)
+static bool qualifies(const Candidate *candidate, PickRequest request)
 {
     const Device *device = &candidate->device;
     bool shareable =
-        rules.least_free_bytes > 0 && value_int(device->gpu->compute_mode) <= COMPUTE_DEFAULT;
+        request.least_free_bytes > 0 && value_int(device->gpu->compute_mode) <= COMPUTE_DEFAULT;
     return value_known(device->mig ? device->mig->uuid : device->gpu->uuid) &&
-           (candidate->unused || shareable) && candidate->free_bytes >= rules.least_free_bytes;
+           (candidate->unused || shareable) && candidate->free_bytes >= request.least_free_bytes;
 }
 
 static int best_first(const void *first, const void *second)
@@ -82,23 +84,56 @@ static bool shares_memory_with_any(const Devices *devices, Device device)
     return false;
 }
 
-void pick_candidates(const Snapshot *snapshot, PickRules rules, Devices *devices)
+static void find_candidates(const Snapshot *snapshot, PickRequest request, bool mig_instances,
+                            Devices *devices)
 {
     ARRAY(Candidate) candidates = {0};
     ARRAY_EACH (gpu, snapshot->gpus) {
         if (!is_healthy(snapshot, gpu))
             continue;
-        if (!rules.mig_instances && !value_true(gpu->mig_enabled))
+        if (!mig_instances && !value_true(gpu->mig_enabled))
             ARRAY_ADD(candidates, assess(snapshot, (Device){gpu, NULL}));
         ARRAY_EACH (mig, snapshot->migs)
-            if (rules.mig_instances && value_same_number(mig->gpu, gpu->index))
+            if (mig_instances && value_same_number(mig->gpu, gpu->index))
                 ARRAY_ADD(candidates, assess(snapshot, (Device){gpu, mig}));
     }
     ARRAY_SORT(candidates, best_first);
 
     devices->count = 0;
     ARRAY_EACH (candidate, candidates)
-        if (qualifies(candidate, rules) && !shares_memory_with_any(devices, candidate->device))
+        if (qualifies(candidate, request) && !shares_memory_with_any(devices, candidate->device))
             ARRAY_ADD(*devices, candidate->device);
     ARRAY_FREE(candidates);
+}
+
+bool pick_devices(const Snapshot *snapshot, PickRequest request, Devices *devices)
+{
+    find_candidates(snapshot, request, false, devices);
+    if (devices->count < request.count && !request.whole_gpus_only) {
+        Devices instances = {0};
+        find_candidates(snapshot, request, true, &instances);
+        if (instances.count > devices->count)
+            SWAP(*devices, instances);
+        ARRAY_FREE(instances);
+    }
+    return devices->count >= request.count;
+}
+
+bool pick_is_hopeless(const Snapshot *snapshot, PickRequest request)
+{
+    size_t most_ever = snapshot->gpus.count + snapshot->migs.count;
+    return most_ever && most_ever < request.count;
+}
+
+void pick_explain_shortage(const Snapshot *snapshot, PickRequest request, size_t found,
+                           Error *error)
+{
+    char room[64] = "";
+    if (request.least_free_bytes > 0)
+        text_format(room, sizeof room, " with %s free",
+                    format_bytes_in_words(request.least_free_bytes).text);
+    error_set(error, ERROR_NO_GPU,
+              "%stoo few %shealthy GPUs%s: %zu wanted and %zu found; 'warptop status' shows why",
+              snapshot->origin == ORIGIN_DEMO ? "DEMO: " : "", room[0] ? "" : "free, ", room,
+              request.count, found);
 }

@@ -6,7 +6,7 @@
 typedef enum {
     SUBJECT_MACHINE,
     SUBJECT_SELECTION, /* the processes that a filter chose */
-    SUBJECT_COMMAND,   /* the process tree of `warptop run` */
+    SUBJECT_COMMAND,   /* the process tree of `warptop run`, or of a tracker */
     SUBJECT_GPUS,      /* another tool's log, which has no processes */
 } SubjectKind;
 
@@ -19,3 +19,6 @@ typedef struct {
     /* Known once a command has ended. */
     Value exit_code, run_seconds;
 } Subject;
+
+/* Sets the command from its words, which blanks or NULs separate. */
+void subject_set_command(Subject *subject, Span words);

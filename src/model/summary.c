@@ -2,7 +2,7 @@
 #include "model/summary.h"
 
 #include "base/utf8.h"
-#include "model/jobs.h"
+#include "model/usage.h"
 
 #define GAP_INTERVALS 3
 #define SHORTEST_GAP 5.0 /* seconds; a round that waits for a stuck GPU is no gap */
@@ -15,7 +15,23 @@ typedef struct {
     double seconds;
     bool continues;     /* from the previous snapshot, with no gap */
     size_t first, last; /* buckets */
+    SamplePlace place;
 } Step;
+
+static Value as_level(Step step, Value value)
+{
+    return step.place == SAMPLE_CLOSING ? (Value){0} : value;
+}
+
+static Value as_mean(Step step, Value value)
+{
+    return step.place == SAMPLE_OPENING ? (Value){0} : value;
+}
+
+static void add_step(Timeline *timeline, Step step, Value value)
+{
+    timeline_add(timeline, step.first, step.last, value, step.seconds);
+}
 
 #define KEEP_TEXT(field, value) keep_text(field, sizeof(field), value)
 
@@ -34,6 +50,8 @@ static void keep_known(Value *kept, Value fresh)
 static void coarsen(Summary *summary)
 {
     summary->bucket_seconds *= 2;
+    timeline_coarsen(&summary->sm);
+    timeline_coarsen(&summary->memory);
     ARRAY_EACH (gpu, summary->gpus) {
         timeline_coarsen(&(*gpu)->util);
         timeline_coarsen(&(*gpu)->memory);
@@ -51,15 +69,15 @@ size_t summary_bucket_count(const Summary *summary)
                             : 0;
 }
 
-static Step advance(Summary *summary, const Snapshot *snapshot)
+static Step advance(Summary *summary, const Snapshot *snapshot, SamplePlace place)
 {
     double interval = summary->subject.interval;
     if (!summary->samples) {
         summary->start_time = snapshot->time;
-        summary->last_uptime = snapshot->uptime;
         summary->bucket_seconds = interval;
     }
-    double elapsed = CLAMP(snapshot->uptime - summary->last_uptime, 0, 1e10);
+    bool follows = summary->samples && place != SAMPLE_OPENING;
+    double elapsed = follows ? CLAMP(snapshot->uptime - summary->last_uptime, 0, 1e10) : 0;
     bool is_gap = elapsed > MAX(GAP_INTERVALS * MAX(interval, snapshot->interval), SHORTEST_GAP);
     summary->last_uptime = snapshot->uptime;
     summary->seconds += elapsed;
@@ -68,7 +86,7 @@ static Step advance(Summary *summary, const Snapshot *snapshot)
     while (summary->seconds / summary->bucket_seconds > TIMELINE_BUCKETS)
         coarsen(summary);
 
-    Step step = {is_gap ? INSTANT : MAX(elapsed, INSTANT), !is_gap && summary->samples > 1};
+    Step step = {is_gap ? INSTANT : MAX(elapsed, INSTANT), follows && !is_gap, .place = place};
     step.last = summary_bucket_count(summary) - 1;
     step.first =
         MIN((size_t)(MAX(summary->seconds - step.seconds, 0) / summary->bucket_seconds + 0.5),
@@ -151,8 +169,8 @@ static void add_process(Summary *summary, const GpuSummary *gpu, const Process *
     KEEP_TEXT(known->user, process->user);
     KEEP_TEXT(known->job, process->job_id);
     KEEP_TEXT(known->command, process->command);
-    timeline_add(&known->sm, step.first, step.last, process->sm_percent, step.seconds);
-    timeline_add(&known->memory, step.first, step.last, process->gpu_memory_bytes, step.seconds);
+    add_step(&known->sm, step, as_mean(step, process->sm_percent));
+    add_step(&known->memory, step, as_level(step, process->gpu_memory_bytes));
 }
 
 /* Returns how many of the subject's processes are on the GPU. */
@@ -167,7 +185,7 @@ static int add_processes(Summary *summary, const Snapshot *snapshot, const Gpu *
             continue;
         count++;
         computing += process_computes(process);
-        value_accumulate(&sm, process->sm_percent);
+        value_accumulate(&sm, as_mean(step, process->sm_percent));
         add_process(summary, known, process, step);
     }
     if (value_known(sm)) {
@@ -191,9 +209,9 @@ static void add_gpu(Summary *summary, const Snapshot *snapshot, const Gpu *gpu, 
     KEEP_TEXT(known->name, gpu->name);
     keep_known(&known->memory_total_bytes, gpu->memory_total_bytes);
     keep_known(&known->power_limit_watts, gpu->power_limit_watts);
-    timeline_add(&known->util, step.first, step.last, gpu->util_percent, step.seconds);
-    timeline_add(&known->memory, step.first, step.last, gpu->memory_used_bytes, step.seconds);
-    timeline_add(&known->power, step.first, step.last, gpu->power_watts, step.seconds);
+    add_step(&known->util, step, as_mean(step, gpu->util_percent));
+    add_step(&known->memory, step, as_level(step, gpu->memory_used_bytes));
+    add_step(&known->power, step, gpu->power_watts);
 
     SubjectKind kind = summary->subject.kind;
     bool in_use = add_processes(summary, snapshot, gpu, known, step) || kind == SUBJECT_MACHINE ||
@@ -251,23 +269,27 @@ static void add_finding(Summary *summary, const Snapshot *snapshot, const Findin
     KEEP_TEXT(known->job, finding->job_id);
 }
 
-void summary_add(Summary *summary, const Snapshot *snapshot)
+void summary_add_at(Summary *summary, const Snapshot *snapshot, SamplePlace place)
 {
-    Step step = advance(summary, snapshot);
-    bool blind = value_int(snapshot->host.state) != HOST_OK ||
-                 value_int(snapshot->host.unresolved_count) > 0;
-    ARRAY_EACH (gpu, snapshot->gpus) {
+    Step step = advance(summary, snapshot, place);
+    ARRAY_EACH (gpu, snapshot->gpus)
         add_gpu(summary, snapshot, gpu, step);
-        blind |= gpu_hides_processes(snapshot, gpu) && value_int(gpu->state) != GPU_DENIED;
-    }
-    summary->blind_samples += blind;
+    summary->blind_samples += usage_may_be_hidden(snapshot);
     summary->is_demo |= snapshot->origin == ORIGIN_DEMO;
 
-    Value held = {0};
-    ARRAY_EACH (process, snapshot->processes)
-        value_accumulate(&held, process->gpu_memory_bytes);
-    if (value_known(held) && !(held.number < value_or_nan(summary->memory_peak_bytes)))
-        summary->memory_peak_bytes = held;
+    Usage usage = usage_of(snapshot);
+    Value held = as_level(step, usage.memory_bytes);
+    if (summary->subject.kind != SUBJECT_GPUS) {
+        add_step(&summary->sm, step, as_mean(step, usage.sm_percent));
+        add_step(&summary->memory, step, held);
+    }
+    if (usage.gpu_count)
+        usage_raise_peak(&summary->memory_peak_bytes, held);
     ARRAY_EACH (finding, snapshot->findings)
         add_finding(summary, snapshot, finding, step);
+}
+
+void summary_add(Summary *summary, const Snapshot *snapshot)
+{
+    summary_add_at(summary, snapshot, SAMPLE_WITHIN);
 }

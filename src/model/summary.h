@@ -59,6 +59,7 @@ typedef struct {
     Value memory_peak_bytes;
     double sm_seconds[101]; /* GPU time at each whole percent of the subject's SM use */
     double sm_sum;
+    Timeline sm, memory; /* of all the subject's processes together, as in a Usage */
 
     ARRAY(GpuSummary *) gpus;
     ARRAY(ProcessSummary *) processes;
@@ -69,6 +70,21 @@ typedef struct {
 } Summary;
 
 void summary_add(Summary *summary, const Snapshot *snapshot);
+
+/* A snapshot has levels, such as memory, which hold at its moment; and means, such as SM use and
+ * energy, which cover the time since the one before. Where the subject is a stretch of time within
+ * a process's life, only one of the two is the subject's at either end. */
+typedef enum {
+    SAMPLE_WITHIN,
+    SAMPLE_OPENING, /* only its levels count, and no time has passed since the one before */
+    SAMPLE_CLOSING, /* only its means count */
+} SamplePlace;
+
+void summary_add_at(Summary *summary, const Snapshot *snapshot, SamplePlace place);
+
+/* For a look at a command's summary, which has no ledgers, while it goes on. False when memory runs
+ * out; the copy must be freed either way. */
+bool summary_copy(Summary *copy, const Summary *summary);
 
 /* Call it once, after the last snapshot and after the subject's end is known. */
 void summary_finish(Summary *summary);

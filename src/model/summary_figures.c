@@ -128,6 +128,47 @@ void summary_finish(Summary *summary)
     ledger_sort(&summary->jobs);
 }
 
+static bool add_copy_of_gpu(Summary *copy, const GpuSummary *gpu)
+{
+    GpuSummary *twin = malloc(sizeof *twin);
+    if (twin && ARRAY_ADD(copy->gpus, memcpy(twin, gpu, sizeof *twin)))
+        return true;
+    free(twin);
+    return false;
+}
+
+static bool add_copy_of_process(Summary *copy, const Summary *summary,
+                                const ProcessSummary *process)
+{
+    ProcessSummary *twin = malloc(sizeof *twin);
+    if (!twin || !ARRAY_ADD(copy->processes, memcpy(twin, process, sizeof *twin))) {
+        free(twin);
+        return false;
+    }
+    for (size_t i = 0; i < copy->gpus.count; i++)
+        if (process->gpu == summary->gpus.items[i])
+            twin->gpu = copy->gpus.items[i];
+    return true;
+}
+
+bool summary_copy(Summary *copy, const Summary *summary)
+{
+    *copy = *summary;
+    copy->gpus = (__typeof__(copy->gpus)){0};
+    copy->processes = (__typeof__(copy->processes)){0};
+    copy->findings = (__typeof__(copy->findings)){0};
+    copy->users = copy->jobs = (Ledger){0};
+
+    bool ok = true;
+    ARRAY_EACH (gpu, summary->gpus)
+        ok = ok && add_copy_of_gpu(copy, *gpu);
+    ARRAY_EACH (process, summary->processes)
+        ok = ok && add_copy_of_process(copy, summary, *process);
+    ARRAY_EACH (finding, summary->findings)
+        ok = ok && ARRAY_ADD(copy->findings, *finding);
+    return ok;
+}
+
 void summary_free(Summary *summary)
 {
     ARRAY_EACH (gpu, summary->gpus)

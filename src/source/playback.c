@@ -75,7 +75,7 @@ static bool inspect(Playback *playback, Reel *reel, Snapshot *first_seen, Error 
         char message[1024];
         text_format(message, sizeof message, "%s is empty, as when its writer was killed at once",
                     reel->path);
-        playback->options.warn(message);
+        reader_warn(&playback->options, message);
         *reel = (Reel){reel->path, INFINITY, .is_done = true};
         return playback->lacks_an_end = true;
     }
@@ -269,6 +269,18 @@ void playback_seek(Playback *playback, double seconds)
 const Subject *playback_subject(const Playback *playback)
 {
     return &playback->subject;
+}
+
+void playback_finish_summary(const Playback *playback, Summary *summary)
+{
+    summary->subject.exit_code = playback->subject.exit_code;
+    summary->subject.run_seconds = playback->subject.run_seconds;
+
+    /* Several commands' files may follow one another, and then no one run time is the whole. */
+    if (value_or_nan(summary->subject.run_seconds) <
+        summary->seconds - 2 * summary->subject.interval - 1)
+        summary->subject.run_seconds = (Value){0};
+    summary_finish(summary);
 }
 
 double playback_start_time(const Playback *playback)

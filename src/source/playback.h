@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codec/reader.h"
+#include "model/summary.h"
 
 typedef struct Playback Playback;
 
@@ -16,6 +17,9 @@ bool playback_next(Playback *playback, Snapshot *snapshot, Error *error);
 
 /* Goes back or forward to some time before the one given, in seconds since the first snapshot. */
 void playback_seek(Playback *playback, double seconds);
+
+/* Closes a summary of all its snapshots with what the files say of their end. */
+void playback_finish_summary(const Playback *playback, Summary *summary);
 
 const Subject *playback_subject(const Playback *playback);
 double playback_start_time(const Playback *playback);

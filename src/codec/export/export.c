@@ -1,4 +1,4 @@
-#include "view/report/export.h"
+#include "codec/export/export.h"
 
 #include "codec/csv.h"
 #include "codec/json.h"

@@ -1,8 +1,8 @@
 /* Chrome's trace event format. Each GPU, process and finding is a group of its own, with counters
  * for its readings and a slice for its life. */
+#include "codec/export/export.h"
 #include "codec/json.h"
 #include "model/command.h"
-#include "view/report/export.h"
 
 /* Beside the kinds of finding. */
 enum {
