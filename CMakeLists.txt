@@ -39,11 +39,20 @@ set(CMAKE_FIND_LIBRARY_SUFFIXES .so .a)
 if(NOT JANSSON OR NOT ZLIB OR NOT EVENT_HTTP OR NOT EVENT OR NOT NCURSES)
   message(FATAL_ERROR "jansson, zlib, libevent or ncursesw is missing; 'make deps' installs them")
 endif()
+foreach(header jansson.h zlib.h event2/http.h curses.h) # which may be in CMAKE_PREFIX_PATH
+  string(MAKE_C_IDENTIFIER FOLDER_OF_${header} folder)
+  find_path(${folder} ${header} REQUIRED)
+  list(APPEND dependency_headers ${${folder}})
+endforeach()
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER core_sources EXCLUDE REGEX "/src/cli/[^/]*$")
+list(FILTER core_sources EXCLUDE REGEX "/src/(api|cli)/[^/]*$")
 add_library(warptop_core STATIC ${core_sources})
+set(embeddable POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden) # in libwarptop
+set_target_properties(warptop_core PROPERTIES ${embeddable})
+target_compile_definitions(warptop_core PUBLIC WARPTOP_VERSION="${PROJECT_VERSION}")
 target_include_directories(warptop_core PUBLIC src PRIVATE ${CMAKE_BINARY_DIR}/embedded)
+target_include_directories(warptop_core SYSTEM PUBLIC ${dependency_headers})
 
 # The files of the web pages go into the program as lists of bytes.
 file(GLOB_RECURSE page_files CONFIGURE_DEPENDS src/*.html src/*.css src/*.js)
@@ -60,9 +69,14 @@ target_link_libraries(warptop_core PUBLIC ${JANSSON} ${ZLIB} ${EVENT_HTTP} ${EVE
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(warptop ${cli_sources})
-target_compile_definitions(warptop PRIVATE WARPTOP_VERSION="${PROJECT_VERSION}")
 target_link_libraries(warptop PRIVATE warptop_core)
 target_link_options(warptop PRIVATE LINKER:--gc-sections)
+
+include(cmake/library.cmake)
+if(SKBUILD) # pip is building the wheel, which needs no more
+  return()
+endif()
+
 install(TARGETS warptop)
 install(FILES docs/warptop.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})

@@ -17,6 +17,7 @@ MAY_USE = {
     "doctor": {"base", "model", "probe"},
     "view": {"base", "model", "codec", "source"},
     "serve": {"base", "model", "codec", "source", "view"},
+    "api": {"base", "model", "codec", "source"},
     "cli": {"base", "model", "codec", "source", "doctor", "view", "serve"},
 }
 IO_HEADERS = {"base/io.h", "base/child.h", "base/clock.h", "unistd.h", "fcntl.h", "dirent.h"}

@@ -1,12 +1,16 @@
-/* Forked helpers for work that may never return, such as a call into a stuck driver.
+/* Helper processes for work that may never return, such as a call into a stuck driver.
  *
  * A child has /dev/null for stdio, no other descriptor but its socket, and a session of its own, so
- * the terminal's signals pass it by. Only a program without threads may start one. */
+ * the terminal's signals pass it by. */
 #pragma once
 
 #include "base/buffer.h"
 
 #include <sys/types.h>
+
+enum {
+    CHILD_SOCKET = 3 /* the child's end */
+};
 
 typedef struct {
     pid_t pid;  /* 0 when there is no child */
@@ -15,14 +19,24 @@ typedef struct {
 
 typedef void ChildMain(int socket, const void *argument);
 
-/* Returns 0 or an errno value. */
+/* Forks, so only a program without threads may call it. Returns 0 or an errno value. */
 int child_start(Child *child, ChildMain *run, const void *argument);
+
+/* Runs the program at argv[0] instead, which any thread may do. The program must begin with
+ * child_settle. Returns 0 or an errno value. */
+int child_spawn(Child *child, char *const *argv, char *const *environment);
+
+/* Closes what the parent left open, and sees to it that this process ends when the parent does. */
+void child_settle(void);
 
 /* Kills the child without waiting for it, as one stuck in the kernel cannot die. */
 void child_stop(Child *child);
 
 /* Whether a stopped child is gone. Collects its remains, and never blocks. */
 bool child_reap(Child *child);
+
+/* The same, but gives it the moments that a healthy child takes to die. */
+bool child_reap_soon(Child *child);
 
 /* Runs a child to its end and collects what it sends. Returns 0, ETIMEDOUT or another errno. */
 int child_collect(ChildMain *run, const void *argument, double seconds, Buffer *output);

@@ -1,14 +1,11 @@
 /* What libwarptop spawns this program for. People do not type it, so no help lists it. */
 #include "cli/command.h"
-
-enum {
-    LIBRARY_SOCKET = 3
-};
+#include "cli/output.h"
 
 int library_helper_main(int argc, char **argv)
 {
-    (void)argv;
-    if (argc != 1)
-        return ERROR_USAGE;
-    source_be_sampler(LIBRARY_SOCKET);
+    if (argc == 1)
+        source_be_sampler();
+    output_complain("'%s' is for libwarptop to run; see 'warptop --help'", argv[0]);
+    return ERROR_USAGE;
 }

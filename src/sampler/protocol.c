@@ -1,5 +1,7 @@
 #include "sampler/protocol.h"
 
+#include "base/error.h"
+
 /* A value is its status byte and then, if it is known, a double or a length and that many bytes. */
 typedef uint16_t TextLength;
 
@@ -8,6 +10,27 @@ typedef struct {
     MetricGroups groups;
     uint32_t gpus, migs, processes, ancestors;
 } Preamble;
+
+static uint32_t mix(uint32_t hash, size_t number)
+{
+    return (hash ^ (uint32_t)number) * 16777619U;
+}
+
+Greeting protocol_greeting(void)
+{
+    static const Scope *const scopes[] = {&host_scope, &gpu_scope, &mig_scope, &process_scope};
+    uint32_t hash = mix(mix(mix(1, sizeof(Demand)), sizeof(Preamble)), sizeof(Error));
+    TABLE_EACH (scope, scopes) {
+        METRIC_EACH (metric, *scope) {
+            hash = mix(mix(hash, metric->unit), metric->group);
+            for (const char *letter = metric->key; *letter; letter++)
+                hash = mix(hash, (unsigned char)*letter);
+        }
+    }
+    Greeting greeting = {""};
+    text_format(greeting.text, sizeof greeting.text, "warptop %s (%08x)", WARPTOP_VERSION, hash);
+    return greeting;
+}
 
 static void write_record(Buffer *out, const Scope *scope, const void *record, MetricGroups groups)
 {

@@ -1,7 +1,8 @@
 /* What a source and its sampler say to each other over their socket.
  *
  * The source sends a Demand, and the sampler answers each with one message: a MessageHeader and its
- * payload. Both ends are the same build on the same machine, and nothing here is ever stored. */
+ * payload. Both ends are the same build on the same machine, and nothing here is ever stored. A
+ * sampler that was spawned, and so might be of another build, first sends its Greeting. */
 #pragma once
 
 #include "base/buffer.h"
@@ -18,6 +19,13 @@ typedef struct {
     MessageKind kind;
     uint32_t payload_size;
 } MessageHeader;
+
+/* "warptop", the version, and a hash of all that the layout of messages depends on. */
+typedef struct {
+    char text[64];
+} Greeting;
+
+Greeting protocol_greeting(void);
 
 /* Appends the metrics of the snapshot's groups. Jobs and findings are the receiver's to derive. */
 void protocol_write_snapshot(Buffer *payload, const Snapshot *snapshot);

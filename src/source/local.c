@@ -1,11 +1,11 @@
 /* This machine, as seen by a sampler process that is never waited on without a deadline. */
-#include "base/child.h"
+#include "source/local.h"
+
 #include "base/clock.h"
 #include "base/io.h"
 #include "probe/linux/control.h"
 #include "sampler/protocol.h"
 #include "sampler/sampler.h"
-#include "source/source.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -18,8 +18,10 @@
 
 typedef struct {
     Source source;
+    Starter *starter;
     Child sampler;
-    bool asked; /* a demand is unanswered */
+    bool is_known; /* the sampler is of this build */
+    bool asked;    /* a demand is unanswered */
     double start_patience;
     double answer_by, start_by, restart_at;
     Buffer inbox;
@@ -28,23 +30,12 @@ typedef struct {
     char driver_version[96];
 } Local;
 
-static void run_sampler(int socket, const void *unused)
-{
-    (void)unused;
-    sampler_run(socket);
-}
-
-void source_be_sampler(int socket)
-{
-    sampler_run(socket);
-}
-
 static bool start_sampler(Local *local, Error *error)
 {
-    int failure = child_start(&local->sampler, run_sampler, NULL);
-    local->source.fd = failure ? -1 : local->sampler.socket;
-    return !failure ||
-           error_set(error, ERROR_FAILURE, "cannot start the sampler: %s", strerror(failure));
+    bool started = local->starter->start(local->starter, &local->sampler, error);
+    local->source.fd = started ? local->sampler.socket : -1;
+    local->is_known = !local->starter->program;
+    return started;
 }
 
 static void ask(Local *local, double now)
@@ -119,8 +110,31 @@ static SourceEvent take_message(Local *local, MessageKind kind, Span payload, Sn
     return lose_sampler(local, snapshot, error);
 }
 
+/* A byte of another build's messages would be misread, so nothing is taken before its greeting. */
+static SourceEvent check_greeting(Local *local, Snapshot *snapshot, Error *error)
+{
+    Greeting ours = protocol_greeting();
+    Greeting theirs = {""};
+    ssize_t count = read(local->sampler.socket, &theirs, sizeof theirs);
+    local->is_known = count == sizeof theirs && memcmp(&ours, &theirs, sizeof ours) == 0;
+    if (local->is_known || (count < 0 && (errno == EAGAIN || errno == EINTR)))
+        return SOURCE_WAITING;
+    error_set(&local->trouble, ERROR_FAILURE,
+              "this library needs the program of %s, but %s %s%.*s. Install the two together, or "
+              "set WARPTOP_PROGRAM",
+              ours.text, local->starter->program,
+              count > 0 ? "is " : "is another, or could not start", (int)sizeof theirs.text,
+              theirs.text);
+    return lose_sampler(local, snapshot, error);
+}
+
 static SourceEvent receive(Local *local, Snapshot *snapshot, Error *error)
 {
+    if (!local->is_known) {
+        SourceEvent event = check_greeting(local, snapshot, error);
+        if (!local->is_known)
+            return event;
+    }
     Buffer *inbox = &local->inbox;
     MessageHeader header = {0};
     for (;;) {
@@ -189,20 +203,23 @@ static void close_local(Source *source)
 {
     Local *local = (Local *)source;
     child_stop(&local->sampler);
+    if (local->starter->finish)
+        local->starter->finish(local->starter, &local->sampler);
     buffer_free(&local->inbox);
     buffer_free(&local->last);
     free(local);
 }
 
-Source *source_open_local(Demand demand, double start_patience, Error *error)
+Source *local_open(Starter *starter, Demand demand, double start_patience, Error *error)
 {
-    static const SourceMethods methods = {step, close_local, send_signal, read_environment};
+    static const SourceMethods methods = {.step = step, .close = close_local};
     Local *local = calloc(1, sizeof *local);
     if (!local) {
         error_out_of_memory(error);
         return NULL;
     }
     local->source = (Source){.methods = &methods, .demand = demand};
+    local->starter = starter;
     local->start_patience = start_patience;
     local->start_by = clock_monotonic() + start_patience;
     source_hurry(&local->source);
@@ -213,4 +230,28 @@ Source *source_open_local(Demand demand, double start_patience, Error *error)
     source_advance(&local->source, clock_monotonic());
     ask(local, clock_monotonic()); /* so that the driver starts while the caller gets ready */
     return &local->source;
+}
+
+static void run_sampler(int socket, const void *unused)
+{
+    (void)unused;
+    sampler_run(socket);
+}
+
+static bool fork_sampler(Starter *starter, Child *sampler, Error *error)
+{
+    (void)starter;
+    int failure = child_start(sampler, run_sampler, NULL);
+    return !failure ||
+           error_set(error, ERROR_FAILURE, "cannot start the sampler: %s", strerror(failure));
+}
+
+Source *source_open_local(Demand demand, double start_patience, Error *error)
+{
+    static Starter forker = {.start = fork_sampler};
+    static const SourceMethods methods = {step, close_local, send_signal, read_environment};
+    Source *source = local_open(&forker, demand, start_patience, error);
+    if (source)
+        source->methods = &methods;
+    return source;
 }

@@ -41,8 +41,12 @@ struct Source {
  * After `start_patience` seconds, a driver that is still starting counts as not answering. */
 Source *source_open_local(Demand demand, double start_patience, Error *error);
 
-/* Turns this process into the sampler of whoever holds the socket's other end. */
-_Noreturn void source_be_sampler(int socket);
+/* The same for a caller that may have threads: the sampler is the warptop program, spawned with the
+ * environment as it is now. It grants no requests, as reading an environment takes a fork. */
+Source *source_open_spawned(Demand demand, double start_patience, Error *error);
+
+/* What that program then does. It returns only if it was started in some other way. */
+void source_be_sampler(void);
 
 /* A made-up machine. */
 Source *source_open_demo(Demand demand, Error *error);

@@ -11,3 +11,11 @@ foreach(source ${test_sources})
 endforeach()
 
 target_sources(test_findings PRIVATE job_scene.c)
+
+# It is a user of the library, and so sees nothing of the core.
+add_executable(library_test library.c)
+target_compile_options(library_test PRIVATE -Wno-unused-parameter)
+target_link_libraries(library_test PRIVATE warptop_shared ${CMOCKA} Threads::Threads)
+add_test(NAME test_library COMMAND library_test)
+set_tests_properties(test_library PROPERTIES
+  ENVIRONMENT WARPTOP_NVML=$<TARGET_FILE:sim_580> TIMEOUT 300)

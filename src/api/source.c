@@ -1,0 +1,188 @@
+#include "api/api.h"
+#include "api/live.h"
+#include "model/pick.h"
+#include "source/playback.h"
+
+#include <locale.h>
+
+#define LONGEST_TIMEOUT 1e6 /* seconds */
+
+struct warptop_source {
+    Live live;
+    Buffer devices; /* the latest pick */
+
+    Playback *playback; /* NULL for this machine */
+    ARRAY(char *) paths;
+    Arena text;
+    Buffer warnings;
+};
+
+/* The caller may have chosen a locale with a decimal comma, which strtod would then expect. */
+static locale_t enter_c_locale(void)
+{
+    return uselocale(newlocale(LC_ALL_MASK, "C", NULL));
+}
+
+static void leave_c_locale(locale_t callers)
+{
+    freelocale(uselocale(callers));
+}
+
+warptop_code warptop_source_open(warptop_source **source)
+{
+    *source = calloc(1, sizeof **source);
+    return *source ? WARPTOP_OK : api_out_of_memory();
+}
+
+static bool open_files(warptop_source *source, const char *const *paths, size_t count, Error *error)
+{
+    for (size_t i = 0; i < count; i++) {
+        char *copy = arena_copy(&source->text, paths[i], strlen(paths[i]));
+        if (!copy || !ARRAY_ADD(source->paths, copy))
+            return error_out_of_memory(error);
+    }
+    ReaderOptions options = {.warnings = &source->warnings};
+    locale_t callers = enter_c_locale();
+    source->playback = playback_open(source->paths.items, count, options, error);
+    leave_c_locale(callers);
+    return source->playback;
+}
+
+static bool play_next(warptop_source *source, Snapshot *snapshot, Error *error)
+{
+    locale_t callers = enter_c_locale();
+    bool has_next = playback_next(source->playback, snapshot, error);
+    leave_c_locale(callers);
+    return has_next;
+}
+
+warptop_code warptop_source_open_files(const char *const *paths, size_t count,
+                                       warptop_source **source)
+{
+    *source = NULL;
+    if (!paths || !count)
+        return api_fail(WARPTOP_ERROR_USAGE, "name a file to read");
+    if (!(*source = calloc(1, sizeof **source)))
+        return api_out_of_memory();
+    Error error = {0};
+    if (!open_files(*source, paths, count, &error)) {
+        warptop_source_close(*source);
+        *source = NULL;
+    }
+    return api_report(&error);
+}
+
+static warptop_code read_next(warptop_source *source, double timeout, Snapshot *snapshot)
+{
+    Error error = {0};
+    if (!source->playback && live_read(&source->live, 0, timeout, &error))
+        SWAP(*snapshot, source->live.monitor.snapshot);
+    else if (source->playback && !play_next(source, snapshot, &error) && !error.kind)
+        return api_fail(WARPTOP_END, "the recordings have no more snapshots");
+    return api_report(&error);
+}
+
+warptop_code warptop_source_read(warptop_source *source, double timeout,
+                                 warptop_snapshot **snapshot)
+{
+    *snapshot = NULL;
+    if (!source)
+        return api_fail(WARPTOP_ERROR_USAGE, "there is no source");
+    if (!(timeout >= 0))
+        return api_fail(WARPTOP_ERROR_USAGE, "a timeout is a number of seconds, 0 or more");
+    warptop_snapshot *next = calloc(1, sizeof *next);
+    if (!next)
+        return api_out_of_memory();
+    warptop_code code = read_next(source, MIN(timeout, LONGEST_TIMEOUT), &next->snapshot);
+    if (code)
+        warptop_snapshot_free(next);
+    else
+        *snapshot = next;
+    return code;
+}
+
+warptop_code warptop_source_summarize(warptop_source *source, warptop_summary **summary)
+{
+    *summary = NULL;
+    if (!source || !source->playback)
+        return api_fail(WARPTOP_ERROR_USAGE,
+                        "only recordings come to an end; a tracker sums up what is going on");
+    warptop_summary *result = calloc(1, sizeof *result);
+    if (!result)
+        return api_out_of_memory();
+
+    Error error = {0};
+    Snapshot snapshot = {0};
+    result->summary.subject = *playback_subject(source->playback);
+    while (play_next(source, &snapshot, &error))
+        summary_add(&result->summary, &snapshot);
+    playback_finish_summary(source->playback, &result->summary);
+    snapshot_free(&snapshot);
+    if (error.kind)
+        warptop_summary_free(result);
+    else
+        *summary = result;
+    return api_report(&error);
+}
+
+const char *warptop_source_warnings(const warptop_source *source)
+{
+    return source ? buffer_text(&source->warnings) : "";
+}
+
+static warptop_code choose(const Snapshot *snapshot, PickRequest request, Buffer *uuids)
+{
+    Error error = {0};
+    Devices devices = {0};
+    buffer_clear(uuids);
+    if (pick_devices(snapshot, request, &devices))
+        for (const Device *device = devices.items; device < devices.items + request.count; device++)
+            buffer_printf(uuids, "%s%s", uuids->length ? "," : "",
+                          device->mig ? device->mig->uuid.text : device->gpu->uuid.text);
+    else
+        pick_explain_shortage(snapshot, request, devices.count, &error);
+    ARRAY_FREE(devices);
+    return error.kind && !pick_is_hopeless(snapshot, request)
+               ? api_fail(WARPTOP_ERROR_BUSY, error.message)
+               : api_report(&error);
+}
+
+warptop_code warptop_source_pick(warptop_source *source, size_t count, const char *min_free,
+                                 const char *among, const char **devices)
+{
+    *devices = NULL;
+    PickRequest request = {count};
+    if (!source || source->playback)
+        return api_fail(WARPTOP_ERROR_USAGE, "GPUs are picked from a source of this machine");
+    if (!count)
+        return api_fail(WARPTOP_ERROR_USAGE, "pick at least one GPU");
+    locale_t callers = enter_c_locale();
+    bool is_size = !min_free || parse_bytes(min_free, &request.least_free_bytes);
+    leave_c_locale(callers);
+    if (!is_size)
+        return api_fail(WARPTOP_ERROR_USAGE, "min_free is a size, such as 512M or 20G");
+
+    Error error = {0};
+    Filter filter = {.visible = among};
+    Snapshot *snapshot = &source->live.monitor.snapshot;
+    if (!live_read(&source->live, PICK_GROUPS, 0, &error) ||
+        !filter_check(&filter, snapshot, &error))
+        return api_report(&error);
+    filter_apply(&filter, snapshot);
+    warptop_code code = choose(snapshot, request, &source->devices);
+    return code ? code : api_give_text(&source->devices, devices);
+}
+
+void warptop_source_close(warptop_source *source)
+{
+    if (!source)
+        return;
+    live_close(&source->live);
+    if (source->playback)
+        playback_close(source->playback);
+    ARRAY_FREE(source->paths);
+    arena_free(&source->text);
+    buffer_free(&source->devices);
+    buffer_free(&source->warnings);
+    free(source);
+}

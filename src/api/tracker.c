@@ -1,0 +1,250 @@
+#include "api/api.h"
+#include "api/hub.h"
+#include "base/clock.h"
+#include "base/io.h"
+#include "source/source.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+/* In seconds. */
+#define USUAL_INTERVAL 0.5
+#define SHORTEST_INTERVAL 0.01
+#define LONGEST_INTERVAL 86400.0
+#define LATEST_LASTS                                                                               \
+    5.0 /* past its interval; the hub falls silent only if a file's write hangs                    \
+         */
+
+static bool is_running(const warptop_tracker *tracker)
+{
+    return tracker->tally.run.depth && !hub_is_inherited(tracker);
+}
+
+static void describe_self(Tally *tally)
+{
+    Subject *subject = &tally->run.summary.subject;
+    Buffer words = {0};
+    io_read_file(AT_FDCWD, "/proc/self/cmdline", &words, SNAPSHOT_TEXT_LIMIT);
+    while (words.length && !words.data[words.length - 1])
+        buffer_truncate(&words, words.length - 1);
+    subject_set_command(subject, (Span){buffer_text(&words), words.length});
+    buffer_free(&words);
+
+    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+    subject->is_rank = source_own_rank() >= 0;
+    tally->visible = visible ? strdup(visible) : NULL;
+    tally->tree.root = TREE_OF_MONITOR;
+}
+
+/* Its command line is not read here, as that blocks on a process that is stuck in the driver. */
+static bool describe_other(Tally *tally, int pid, Error *error)
+{
+    Subject *subject = &tally->run.summary.subject;
+    text_format(subject->command, sizeof subject->command, "process %d", pid);
+    tally->visible = strdup("");
+    tally->tree.root = pid;
+    return (pid > 0 && source_process_is_running(pid)) ||
+           error_set(error, ERROR_USAGE, "there is no process %d", pid);
+}
+
+static bool open_recording(warptop_tracker *tracker, int fd, Error *error)
+{
+    int flags = fcntl(fd, F_GETFL);
+    if (flags < 0 || (flags & O_ACCMODE) == O_RDONLY)
+        return error_set(error, ERROR_USAGE, "descriptor %d is not open for writing", fd);
+    int own = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    if (own < 0)
+        return error_set(error, ERROR_FAILURE, "cannot record: %s", strerror(errno));
+    tracker->writer = recording_writer_open(own, &tracker->tally.run.summary.subject);
+    return tracker->writer || error_out_of_memory(error);
+}
+
+static bool prepare(warptop_tracker *tracker, int pid, double interval, int recording_fd,
+                    Error *error)
+{
+    if (!(interval >= SHORTEST_INTERVAL && interval <= LONGEST_INTERVAL))
+        return error_set(error, ERROR_USAGE, "an interval is from %g to %g seconds, not %g",
+                         SHORTEST_INTERVAL, LONGEST_INTERVAL, interval);
+    tracker->tally.run.summary.subject = (Subject){SUBJECT_COMMAND, interval};
+    usage_window_forget_latest(&tracker->tally.window);
+    if (pid == 0 || pid == getpid())
+        describe_self(&tracker->tally);
+    else if (!describe_other(&tracker->tally, pid, error))
+        return false;
+    return recording_fd == -1 || open_recording(tracker, recording_fd, error);
+}
+
+warptop_code warptop_tracker_start(int pid, double interval, int recording_fd,
+                                   warptop_tracker **tracker)
+{
+    warptop_tracker *fresh = *tracker = calloc(1, sizeof *fresh);
+    if (!fresh)
+        return api_out_of_memory();
+
+    Error error = {0};
+    if (prepare(fresh, pid, interval == 0 ? USUAL_INTERVAL : interval, recording_fd, &error)) {
+        hub_lock();
+        stretch_begin(&fresh->tally.run, clock_monotonic());
+        if (hub_join(fresh, &error))
+            hub_await_sample();
+        hub_unlock();
+    }
+    if (error.kind) {
+        if (fresh->writer)
+            recording_writer_close(fresh->writer, &fresh->tally.run.summary.subject);
+        tally_free(&fresh->tally);
+        free(fresh);
+        *tracker = NULL;
+    }
+    return api_report(&error);
+}
+
+static warptop_code refuse_null(void)
+{
+    return api_fail(WARPTOP_ERROR_USAGE, "there is no tracker, or no name");
+}
+
+warptop_code warptop_tracker_check(warptop_tracker *tracker)
+{
+    if (!tracker)
+        return refuse_null();
+    if (hub_is_inherited(tracker))
+        return api_fail(WARPTOP_ERROR_FAILURE, "a tracker has no readings in a forked process, "
+                                               "which may start one of its own");
+    hub_lock();
+    warptop_code code =
+        api_report(tracker->failure.kind ? &tracker->failure : &tracker->tally.blindness);
+    hub_unlock();
+    return code;
+}
+
+static WindowFigures close_window(warptop_tracker *tracker)
+{
+    Tally *tally = &tracker->tally;
+    hub_lock();
+    if (hub_is_inherited(tracker))
+        tally->window = (UsageWindow){0};
+    double age = clock_monotonic() - tally->window.latest_uptime;
+    if (hub_is_inherited(tracker) ||
+        (is_running(tracker) && age > tally->run.summary.subject.interval + LATEST_LASTS))
+        usage_window_forget_latest(&tally->window);
+    WindowFigures figures = usage_window_close(&tally->window);
+    hub_unlock();
+    return figures;
+}
+
+static warptop_value find_figure(const WindowFigures *figures, const char *key)
+{
+    const struct {
+        const char *key;
+        Value value;
+    } named[] = {
+        {"gpu/sm_percent", figures->sm_percent},
+        {"gpu/memory_bytes", figures->memory_bytes},
+        {"gpu/memory_peak_bytes", figures->memory_peak_bytes},
+        {"gpu/memory_run_peak_bytes", figures->memory_run_peak_bytes},
+        {"gpu/device_util_percent", figures->device_util_percent},
+        {"gpu/device_memory_total_bytes", figures->device_memory_total_bytes},
+    };
+    TABLE_EACH (figure, named)
+        if (text_equal(figure->key, key))
+            return api_value(UNIT_NUMBER, figure->value);
+    return api_not_found();
+}
+
+warptop_code warptop_tracker_read(warptop_tracker *tracker, const char *const *keys, size_t count,
+                                  warptop_value *values)
+{
+    WindowFigures figures = tracker ? close_window(tracker) : (WindowFigures){0};
+    for (size_t i = 0; i < count; i++)
+        values[i] = tracker && keys[i] ? find_figure(&figures, keys[i]) : api_not_found();
+    return warptop_tracker_check(tracker);
+}
+
+warptop_code warptop_tracker_begin_phase(warptop_tracker *tracker, const char *name)
+{
+    if (!tracker || !name)
+        return refuse_null();
+    Error error = {0};
+    hub_lock();
+    Stretch *phase = tally_find_phase(&tracker->tally, name);
+    if (!tracker->tally.run.depth)
+        error_set(&error, ERROR_USAGE, "phase '%s' cannot begin: the tracker has stopped", name);
+    else if ((phase || (phase = tally_add_phase(&tracker->tally, name, &error))) &&
+             stretch_begin(phase, clock_monotonic()) && is_running(tracker))
+        hub_hurry();
+    hub_unlock();
+    return api_report(&error);
+}
+
+warptop_code warptop_tracker_end_phase(warptop_tracker *tracker, const char *name)
+{
+    if (!tracker || !name)
+        return refuse_null();
+    Error error = {0};
+    hub_lock();
+    Stretch *phase = tally_find_phase(&tracker->tally, name);
+    if (!phase || !phase->depth)
+        error_set(&error, ERROR_USAGE, "no phase called '%s' is going on", name);
+    else if (stretch_end(phase, clock_monotonic()) && is_running(tracker))
+        hub_hurry();
+    hub_unlock();
+    return api_report(&error);
+}
+
+warptop_code warptop_tracker_summarize(warptop_tracker *tracker, const char *phase,
+                                       warptop_summary **summary)
+{
+    *summary = NULL;
+    if (!tracker)
+        return refuse_null();
+    warptop_summary *result = calloc(1, sizeof *result);
+    if (!result)
+        return api_out_of_memory();
+
+    Error error = {0};
+    hub_lock();
+    const Stretch *stretch = phase ? tally_find_phase(&tracker->tally, phase) : &tracker->tally.run;
+    if (!stretch)
+        error_set(&error, ERROR_USAGE, "there has been no phase called '%s'", phase);
+    else if (!stretch_sum_up(stretch, clock_monotonic(), &result->summary))
+        error_out_of_memory(&error);
+    hub_unlock();
+    if (error.kind)
+        warptop_summary_free(result);
+    else
+        *summary = result;
+    return api_report(&error);
+}
+
+static void stop(warptop_tracker *tracker)
+{
+    double now = clock_monotonic();
+    if (is_running(tracker))
+        hub_await_sample();
+    bool leaves = is_running(tracker); /* unless another thread has stopped it meanwhile */
+    tally_end(&tracker->tally, now);
+    if (leaves)
+        hub_await_leaving(tracker);
+}
+
+warptop_code warptop_tracker_stop(warptop_tracker *tracker)
+{
+    if (!tracker)
+        return refuse_null();
+    hub_lock();
+    stop(tracker);
+    hub_unlock();
+    return warptop_tracker_check(tracker);
+}
+
+void warptop_tracker_free(warptop_tracker *tracker)
+{
+    if (!tracker)
+        return;
+    hub_lock();
+    stop(tracker);
+    hub_release(tracker);
+    hub_unlock();
+}

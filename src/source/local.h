@@ -1,0 +1,19 @@
+/* The local source, for each way of starting its sampler. */
+#pragma once
+
+#include "base/child.h"
+#include "source/source.h"
+
+typedef struct Starter Starter;
+
+struct Starter {
+    bool (*start)(Starter *starter, Child *sampler, Error *error);
+
+    /* Called as the source closes, with its sampler stopped. May be NULL. */
+    void (*finish)(Starter *starter, Child *sampler);
+
+    const char *program; /* NULL where the sampler is a fork, which needs no greeting */
+};
+
+/* Unless it fails, the starter must last until the source closes. */
+Source *local_open(Starter *starter, Demand demand, double start_patience, Error *error);
