@@ -4,13 +4,13 @@ JOBS ?= $(shell nproc)
 VENV := .venv
 PYTHON := $(VENV)/bin/python
 NVML_INCLUDE = $(shell $(PYTHON) scripts/nvml_include.py)
-C_FILES = $(shell find src sim tests bench -name '*.[ch]')
+C_FILES = $(shell find include src examples sim tests bench -name '*.[ch]')
 
 MAKEFLAGS += --no-print-directory
 configure = cmake -S . -B $(1) --log-level=WARNING $(2)
 compile = cmake --build $(1) --parallel $(JOBS)
 
-.PHONY: all deps run install test lint format bench screenshot check-gpu dev sanitized clean
+.PHONY: all deps run install test lint format records bench screenshot check-gpu dev sanitized clean
 
 all:
 	@test -f build/Makefile || $(call configure,build)
@@ -45,11 +45,13 @@ test: dev sanitized
 	ctest --test-dir build --output-on-failure
 	ctest --test-dir build/sanitized --output-on-failure
 	$(PYTHON) -m pytest -n 4 --build=build
-	$(PYTHON) -m pytest -n 4 --build=build/sanitized
+	$(PYTHON) -m pytest -n 4 --build=build/sanitized -m 'not unsanitized'
 
 lint: dev
 	$(VENV)/bin/clang-format --dry-run --Werror $(C_FILES)
-	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -n 1 clang-tidy -p build --quiet
+	printf '%s\n' $(filter-out examples/%,$(filter %.c,$(C_FILES))) | \
+		xargs -P $(JOBS) -n 1 clang-tidy -p build --quiet
+	clang-tidy --quiet examples/c/*.c -- -Iinclude $$(pkg-config --cflags mpich)
 	$(PYTHON) scripts/check_layers.py
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
@@ -60,10 +62,15 @@ format: deps
 	$(VENV)/bin/clang-format -i $(C_FILES)
 	$(VENV)/bin/ruff format
 
+# After a change to the metric table.
+records: all
+	python3 scripts/python_records.py build/warptop > python/warptop/_records.py
+
 bench: dev
 	@scripts/deps.sh bench
 	$(PYTHON) bench/run.py
 	$(PYTHON) bench/recordings.py
+	$(PYTHON) bench/library.py
 	build/bench/straggler_trials
 
 screenshot: dev

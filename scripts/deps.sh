@@ -55,14 +55,16 @@ install_for_tests() {
     if ! command -v apt-get >/dev/null; then
         echo "The tests' tools are named for Debian and Ubuntu; see $0 for the list." >&2
     else
-        apt_install libcmocka-dev python3-venv tmux openmpi-bin mpich util-linux mount procps iproute2 \
+        apt_install libcmocka-dev python3-venv tmux openmpi-bin mpich libmpich-dev pkg-config locales \
+            util-linux mount procps iproute2 \
             clang-tidy shellcheck zsh fish man-db time jq chromium fonts-dejavu-core \
             curl openssl openssh-client libwrap0 systemd wrk
         unpack_servers
     fi
     if ! cmp -s requirements-dev.txt .venv/installed.txt; then
         python3 -m venv .venv
-        .venv/bin/python -m pip install --quiet --disable-pip-version-check -r requirements-dev.txt
+        .venv/bin/python -m pip install --quiet --disable-pip-version-check --no-compile \
+            -r requirements-dev.txt
         cp requirements-dev.txt .venv/installed.txt
     fi
 }

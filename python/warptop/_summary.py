@@ -1,0 +1,163 @@
+"""What was used over a stretch of time. docs/recording.md says how each figure is counted."""
+
+from __future__ import annotations
+
+import json
+from ctypes import byref, c_char_p, c_void_p
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from . import _display
+from ._library import TIMELINE, check, library
+from ._record import Record
+
+if TYPE_CHECKING:
+    import pandas
+
+
+class Step(NamedTuple):
+    """One step of a timeline. What is unknown is NaN."""
+
+    time: float
+    """Unix seconds at its end."""
+    seconds: float
+    """The same, from the first sample."""
+    sm_percent: float
+    """The mean."""
+    gpu_memory_bytes: float
+    """The peak."""
+
+
+class GpuSummary(Record):
+    """A whole GPU, with whatever others did on it."""
+
+    host: str | None
+    index: int
+    uuid: str | None
+    name: str | None
+    util_percent_mean: float | None
+    memory_used_peak_bytes: int | None
+    memory_total_bytes: int | None
+    power_watts_mean: float | None
+    power_watts_peak: float | None
+    energy_joules: float | None
+    shared: bool
+
+
+class ProcessSummary(Record):
+    """One process on one GPU."""
+
+    host: str | None
+    gpu: int
+    gpu_uuid: str | None
+    pid: int
+    rank: int | None
+    user: str | None
+    job_id: str | None
+    command: str | None
+    seconds: float
+    gpu_memory_peak_bytes: int | None
+    sm_percent_mean: float | None
+
+
+class FindingSummary(Record):
+    kind: str
+    message: str
+    host: str | None
+    gpu: int | None
+    gpu_uuid: str | None
+    pid: int | None
+    job_id: str | None
+    rank: int | None
+    first_time: str
+    seconds: float
+
+
+class Account(Record):
+    """A user's or a job's share of a recorded machine."""
+
+    id: str | None = None
+    user: str | None
+    gpu_hours: float
+    idle_hours: float | None
+    energy_joules: float | None
+
+
+class Summary(Record):
+    schema: int
+    demo: bool
+    command: str | None
+    exit_code: int | None
+    start_time: str | None
+    seconds: float
+    gap_seconds: float
+    samples: int
+    gpu_memory_peak_bytes: int | None
+    """The highest sum over the processes that a sample saw."""
+    sm_percent_mean: float | None
+    """Weighted by time, per GPU in use."""
+    sm_percent_p95: float | None
+    idle_percent: float | None
+    energy_joules: float | None
+    """Of the whole GPUs in use."""
+    energy_shared: bool
+    processes_left_out: int
+    gpus: list[GpuSummary]
+    processes: list[ProcessSummary]
+    findings: list[FindingSummary]
+    users: list[Account]
+    jobs: list[Account]
+    phases: dict[str, Summary]
+    """A tracker's, in the order in which they first began."""
+    timeline: list[Step]
+    """Up to 360 steps, which grow longer as the time does."""
+
+    _lists = {
+        "gpus": GpuSummary,
+        "processes": ProcessSummary,
+        "findings": FindingSummary,
+        "users": Account,
+        "jobs": Account,
+    }
+
+    def __init__(self, data: dict[str, Any]) -> None:
+        super().__init__(data)
+        self.phases = {name: Summary(phase) for name, phase in data.get("phases", {}).items()}
+        self.timeline = []
+
+    @property
+    def used_gpu(self) -> bool | None:
+        """None if it could not be seen."""
+        if self.processes:
+            return True
+        return False if any(finding.kind == "gpu_unused" for finding in self.findings) else None
+
+    def to_dict(self) -> dict[str, Any]:
+        """As `warptop report --json` prints it, and `phases` if there are any."""
+        data = super().to_dict()
+        del data["timeline"]
+        return {key: value for key, value in data.items() if key != "phases" or value}
+
+    def to_pandas(self) -> pandas.DataFrame:
+        """The timeline."""
+        return _display.data_frame([step._asdict() for step in self.timeline], Step._fields)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Summary) and other.to_dict() == self.to_dict()
+
+    def __repr__(self) -> str:
+        return _display.of_summary(self).text()
+
+    def _repr_html_(self) -> str:
+        return _display.of_summary(self).html()
+
+
+def read_summary(handle: c_void_p) -> Summary:
+    text = c_char_p()
+    check(library().warptop_summary_json(handle, byref(text)))
+    summary = Summary(json.loads(text.value or b""))
+    get, keys = library().warptop_summary_get, [key.encode() for key in Step._fields]
+    summary.timeline = [
+        Step(*(get(handle, TIMELINE, row, key).number for key in keys))
+        for row in range(library().warptop_summary_count(handle, TIMELINE))
+    ]
+    return summary
