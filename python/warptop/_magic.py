@@ -1,0 +1,98 @@
+"""The %%warptop cell magic."""
+
+from __future__ import annotations
+
+import ast
+import getopt
+import shlex
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from typing import Any
+
+from IPython.core.error import UsageError
+from IPython.core.magic import output_can_be_silenced
+from IPython.display import DisplayHandle
+
+from ._display import Page
+from ._tracker import Tracker
+
+_REDRAW_PERIOD = 0.5  # seconds
+
+
+def _parse(line: str) -> tuple[Tracker, str | None]:
+    """The tracker, and the variable for its summary."""
+    try:
+        pairs, names = getopt.gnu_getopt(shlex.split(line), "d:o:", ["force"])
+        if len(names) > 1 or not all(name.isidentifier() for name in names):
+            raise ValueError(f"{' '.join(names)!r} is not a name for a variable")
+        options = dict(pairs)
+        interval = float(options.get("-d", 0.5))
+        tracker = Tracker(
+            interval=interval, record=options.get("-o"), overwrite="--force" in options
+        )
+        return tracker.start(), names[0] if names else None
+    except FileExistsError as cause:
+        raise UsageError(f"{cause.filename} exists; --force overwrites it") from None
+    except (getopt.GetoptError, ValueError, OSError) as cause:
+        raise UsageError(f"{cause}; see %%warptop?") from None
+
+
+def _execute(shell: Any, cell: str) -> Any:
+    """As %%time does, so that an error is this cell's error, and a last expression its result."""
+    source = shell.transform_cell(cell)
+    name = shell.compile.cache(source, shell.execution_count, raw_code=cell)
+    tree = shell.transform_ast(shell.compile.ast_parse(source, name))
+    last = tree.body.pop() if tree.body and isinstance(tree.body[-1], ast.Expr) else None
+    exec(shell.compile(tree, name, "exec"), shell.user_global_ns, shell.user_ns)
+    if last is None:
+        return None
+    code = shell.compile(ast.Expression(last.value), name, "eval")
+    return eval(code, shell.user_global_ns, shell.user_ns)
+
+
+@contextmanager
+def _plotted(tracker: Tracker, output: DisplayHandle) -> Iterator[None]:
+    done = threading.Event()
+
+    def draw() -> dict[str, str]:
+        page = Page("Measuring GPU use...", [], [], tracker.summary().timeline)
+        return {"text/plain": page.text(), "text/html": page.html()}
+
+    def redraw() -> None:
+        while not done.wait(_REDRAW_PERIOD):
+            output.update(draw(), raw=True)
+
+    output.display(draw(), raw=True)
+    painter = threading.Thread(target=redraw, name="warptop-plot", daemon=True)
+    painter.start()
+    try:
+        yield
+    finally:
+        done.set()
+        painter.join()
+
+
+def register(shell: Any) -> None:
+    def warptop(line: str, cell: str) -> Any:
+        """Measures the GPU use of a cell, and of the processes that the kernel has started.
+
+            %%warptop [NAME] [-d SECONDS] [-o FILE] [--force]
+
+        NAME is a variable for the summary, -d the time between samples, and -o a file to record to,
+        which only --force overwrites.
+        """
+        tracker, name = _parse(line)
+        output = DisplayHandle()
+        is_live = hasattr(shell, "kernel")  # a terminal cannot redraw
+        try:
+            with _plotted(tracker, output) if is_live else nullcontext():
+                return _execute(shell, cell)
+        finally:
+            tracker.stop()
+            summary = tracker.summary()
+            (output.update if is_live else output.display)(summary)
+            if name:
+                shell.user_ns[name] = summary
+
+    shell.register_magic_function(output_can_be_silenced(warptop), "cell")
