@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -119,4 +120,12 @@ void io_close_from(int first)
     if (syscall(SYS_close_range, first, ~0U, 0) != 0) /* before Linux 5.9 */
         for (int fd = first; fd < MOST_DESCRIPTORS_TRIED; fd++)
             close(fd);
+}
+
+size_t io_allow_most_descriptors(void)
+{
+    struct rlimit files = {0};
+    getrlimit(RLIMIT_NOFILE, &files);
+    struct rlimit raised = {files.rlim_max, files.rlim_max};
+    return setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : files.rlim_cur;
 }

@@ -24,5 +24,8 @@ int io_read_more(int fd, Buffer *contents);
 /* Closes this descriptor and every higher one. */
 void io_close_from(int first);
 
+/* Raises the limit on open descriptors as far as it may go, and returns it. */
+size_t io_allow_most_descriptors(void);
+
 /* Waits until there is input or the deadline passes. A negative `fd` only waits. */
 bool io_wait(int fd, double deadline);

@@ -82,7 +82,7 @@ void command_write_help(Buffer *out, const Command *command)
     if (is_top) {
         add_heading(&page, "Exit codes: 0 fine, 1 failure, 2 wrong usage, 3 no driver or no GPU,");
         line_add(page_add(&page), STYLE_PLAIN,
-                 "4 output printed, but a GPU is lost or not answering.");
+                 "4 output printed, but a GPU or host is lost or not answering.");
     }
     page_to_text(out, &page, 0);
     page_free(&page);

@@ -1,7 +1,6 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/session.h"
-#include "codec/json.h"
 #include "codec/snapshot_json.h"
 #include "view/table/cells.h"
 #include "view/table/jobs_table.h"
@@ -11,11 +10,7 @@
 static void print_json(const Snapshot *snapshot, Error *error)
 {
     Buffer text = {0};
-    json_open(&text, '{');
-    snapshot_json_preamble(&text, snapshot);
-    snapshot_json_jobs(&text, snapshot);
-    json_close(&text, '}');
-    buffer_add_char(&text, '\n');
+    snapshot_json_write_jobs(&text, snapshot);
     output_write(&text, error);
     buffer_free(&text);
 }
@@ -50,7 +45,7 @@ static ErrorKind run_jobs(const Options *options, Error *error)
 const Command jobs_command = {
     .name = "jobs",
     .summary = "Jobs, their ranks and what looks wrong, after watching for 3 s.",
-    .options = OPT(JSON) | OPT(WINDOW) | OPTS_FILTERS | OPTS_SOURCE | OPTS_LOOKS,
+    .options = OPT(JSON) | OPT(WINDOW) | OPTS_FILTERS | OPTS_HOSTS | OPTS_SOURCE | OPTS_LOOKS,
     .examples = "warptop jobs --job 8812 --window 30      a surer verdict on stragglers\n"
                 "warptop jobs --json | jq -r '.findings[].message'\n",
     .run = run_jobs,

@@ -1,6 +1,11 @@
 #include "cli/options.h"
 
+#include "base/io.h"
+
+#include <errno.h>
+#include <fcntl.h>
 #include <getopt.h>
+#include <unistd.h>
 
 #define LONGEST_SECONDS (366 * 86400.0)
 #define IN(member) offsetof(Options, member)
@@ -40,7 +45,7 @@ const Option option_table[OPTION_ID_COUNT] = {
                         IN(columns)},
     [OPTION_SORT] = {"sort", 0, "Sort by a column; +COL ascends and -COL descends", TAKES_TEXT,
                      "COL", IN(sort)},
-    [OPTION_TREE] = {"tree", 't', "Show ancestors in the table, with GPU totals per branch"},
+    [OPTION_TREE] = {"tree", 't', "Add ancestors; a table gives GPU totals per branch"},
     [OPTION_ALL] = {"all", 'a', "Add descendants, and whoever holds a GPU device open"},
     [OPTION_FULL] = {"full", 'f', "Do not shorten or cut commands"},
     [OPTION_FORMAT] = {"format", 0, "How to print", TAKES_CHOICE, "table|csv|json", IN(format)},
@@ -49,6 +54,20 @@ const Option option_table[OPTION_ID_COUNT] = {
                       1},
     [OPTION_PCIE] = {"pcie", 0,
                      "Sample PCIe traffic too, which holds the driver for 40 ms per GPU"},
+    [OPTION_LISTEN] = {"listen", 0, "Where to listen (default 127.0.0.1:9101)", TAKES_TEXT,
+                       "ADDR:PORT", IN(listen)},
+    [OPTION_PREFIX] = {"prefix", 0, "Also answer under this path, for a proxy that leaves it on",
+                       TAKES_TEXT, "PATH", IN(prefix)},
+    [OPTION_ALLOW_HOST] = {"allow-host", 0,
+                           "Names that a request's Host header may have, such as a proxy's",
+                           TAKES_LIST, "LIST", IN(allowed_hosts)},
+    [OPTION_SHOW_COMMANDS] = {"show-commands", 0,
+                              "Serve processes' arguments, with secrets masked"},
+    [OPTION_MAX_PROCESSES] = {"max-processes", 0,
+                              "Most processes of a host that get series (default 256); 0 for none",
+                              TAKES_COUNT, "N", IN(max_processes)},
+    [OPTION_COMPAT] = {"compat", 0, "Add the metrics of dcgm (dcgm-exporter) or pgme, or both",
+                       TAKES_LIST, "LIST", IN(compat)},
     [OPTION_NUMBER] = {"number", 'n', "How many to choose (default 1)", TAKES_COUNT, "N",
                        IN(number), 1},
     [OPTION_MIN_FREE] =
@@ -66,11 +85,23 @@ const Option option_table[OPTION_ID_COUNT] = {
                     IN(pids)},
     [OPTION_JOB] = {"job", 0, "Only these jobs, such as slurm:8812 or 8812", TAKES_LIST, "LIST",
                     IN(jobs)},
+    [OPTION_HOSTS] = {"hosts", 0, "Watch these ssh destinations or serve URLs, such as node[01-16]",
+                      TAKES_LIST, "LIST", IN(hosts)},
+    [OPTION_HOSTFILE] = {"hostfile", 0, "Watch the hosts in an MPI, Slurm, PBS or LSF host file",
+                         TAKES_TEXT, "FILE", IN(hostfile)},
+    [OPTION_REMOTE_COMMAND] = {"remote-command", 0,
+                               "How to start warptop on the hosts (default warptop)", TAKES_TEXT,
+                               "CMD", IN(remote_command)},
+    [OPTION_SSH_COMMAND] = {"ssh-command", 0, "What to run in place of ssh, such as 'ssh -J login'",
+                            TAKES_TEXT, "CMD", IN(ssh_command)},
+    [OPTION_TOKEN_FILE] = {"token-file", 0,
+                           "The bearer token that serve requires, and that URLs are sent",
+                           TAKES_TEXT, "FILE", IN(token_file)},
     [OPTION_INTERVAL] = {"interval", 'd', "Time between samples (default 1)", TAKES_SECONDS,
                          "SECONDS", IN(interval), 0.01},
     [OPTION_WINDOW] = {"window", 0, "Watch this long first, to give rates and every finding",
                        TAKES_SECONDS, "SECONDS", IN(window)},
-    [OPTION_TIMEOUT] = {"timeout", 0, "How long to wait for a driver that does not answer",
+    [OPTION_TIMEOUT] = {"timeout", 0, "How long to wait for a driver or host that does not answer",
                         TAKES_SECONDS, "SECONDS", IN(timeout), 0.01},
     [OPTION_COLOR] = {"color", 0, "When to use colour; auto obeys NO_COLOR", TAKES_CHOICE,
                       "auto|always|never", IN(color)},
@@ -152,9 +183,11 @@ static bool reject_value(const Option *option, const char *text, Error *error)
         [TAKES_TEXT] = "a name",
         [TAKES_LIST] = "a list with commas between its entries",
         [TAKES_PIDS] = "process ids with commas between them",
-        [TAKES_COUNT] = "a whole number from 1 up",
         [TAKES_BYTES] = "a size with its unit, such as 500M or 20G",
     };
+    if (option->kind == TAKES_COUNT)
+        return error_set(error, ERROR_USAGE, "--%s takes a whole number from %g up, not '%s'",
+                         option->name, option->least, text);
     if (option->kind == TAKES_SECONDS)
         return error_set(
             error, ERROR_USAGE,
@@ -186,6 +219,31 @@ static bool reject_option(int code, const char *word, OptionSet allowed, const c
                      optopt ? letter : word, command);
 }
 
+bool options_read_input(const char *path, Buffer *contents, size_t limit, Error *error)
+{
+    bool is_stdin = text_equal(path, "-");
+    int fd = is_stdin ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+    int failure = fd < 0 ? errno : 0;
+    while (!failure)
+        failure = contents->length > limit ? EFBIG : io_read_more(fd, contents);
+    if (fd >= 0 && !is_stdin)
+        close(fd);
+    return failure == EPIPE ||
+           error_set(error, ERROR_USAGE, "cannot read %s: %s", path, strerror(failure));
+}
+
+static bool read_token(const char *path, Token *token, Error *error)
+{
+    Buffer contents = {0};
+    if (options_read_input(path, &contents, 4 * sizeof *token, error) &&
+        !token_parse(token, (Span){contents.data, contents.length}))
+        error_set(error, ERROR_USAGE,
+                  "%s must hold one token: a word of up to %zu printable ASCII characters", path,
+                  sizeof *token - 1);
+    buffer_free(&contents);
+    return !error->kind;
+}
+
 bool options_parse(Options *options, int argc, char **argv, OptionSet allowed,
                    bool stops_at_operand, const char *command, Error *error)
 {
@@ -205,7 +263,7 @@ bool options_parse(Options *options, int argc, char **argv, OptionSet allowed,
             *next_short++ = ':';
     }
 
-    *options = (Options){.interval = 1, .number = 1};
+    *options = (Options){.interval = 1, .number = 1, .max_processes = 256};
     for (int code;
          (code = getopt_long(argc, argv, shorts + !stops_at_operand, longs, NULL)) != -1;) {
         const Option *option = option_for_code(code, allowed);
@@ -217,7 +275,13 @@ bool options_parse(Options *options, int argc, char **argv, OptionSet allowed,
     }
     options->operands = argv + optind;
     options->operand_count = argc - optind;
-    return true;
+    return !options->token_file || read_token(options->token_file, &options->token, error);
+}
+
+MetricGroups options_row_groups(const Options *options)
+{
+    return (options_have(options, OPT(TREE)) ? GROUP_ANCESTORS : 0) |
+           (options_have(options, OPT(ALL)) ? GROUP_DESCENDANTS | GROUP_HOLDERS : 0);
 }
 
 Filter options_filter(const Options *options)
@@ -233,8 +297,9 @@ Filter options_filter(const Options *options)
 
 void options_free(Options *options)
 {
-    Buffer *lists[] = {&options->columns, &options->gpus, &options->users, &options->pids,
-                       &options->jobs};
+    Buffer *lists[] = {&options->columns,       &options->gpus,  &options->users,
+                       &options->pids,          &options->jobs,  &options->hosts,
+                       &options->allowed_hosts, &options->compat};
     TABLE_EACH (list, lists)
         buffer_free(*list);
 }

@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "codec/token.h"
 #include "model/filter.h"
 
 typedef enum {
@@ -29,6 +30,12 @@ typedef enum {
     OPTION_NO_HEADER,
     OPTION_COUNT,
     OPTION_PCIE,
+    OPTION_LISTEN,
+    OPTION_PREFIX,
+    OPTION_ALLOW_HOST,
+    OPTION_SHOW_COMMANDS,
+    OPTION_MAX_PROCESSES,
+    OPTION_COMPAT,
     OPTION_NUMBER,
     OPTION_MIN_FREE,
     OPTION_WAIT,
@@ -38,6 +45,11 @@ typedef enum {
     OPTION_USER,
     OPTION_PID,
     OPTION_JOB,
+    OPTION_HOSTS,
+    OPTION_HOSTFILE,
+    OPTION_REMOTE_COMMAND,
+    OPTION_SSH_COMMAND,
+    OPTION_TOKEN_FILE,
     OPTION_INTERVAL,
     OPTION_WINDOW,
     OPTION_TIMEOUT,
@@ -55,6 +67,8 @@ typedef uint64_t OptionSet;
 #define OPT(name) (UINT64_C(1) << OPTION_##name)
 #define OPTS_FILE_FILTERS (OPT(GPU) | OPT(USER) | OPT(PID) | OPT(JOB))
 #define OPTS_FILTERS (OPTS_FILE_FILTERS | OPT(VISIBLE))
+#define OPTS_HOST_LISTS (OPT(HOSTS) | OPT(HOSTFILE))
+#define OPTS_HOSTS (OPTS_HOST_LISTS | OPT(REMOTE_COMMAND) | OPT(SSH_COMMAND) | OPT(TOKEN_FILE))
 #define OPTS_LOOKS (OPT(COLOR) | OPT(ASCII))
 #define OPTS_SOURCE (OPT(INTERVAL) | OPT(TIMEOUT) | OPT(READONLY) | OPT(DEMO))
 
@@ -70,10 +84,13 @@ typedef enum {
 } ColorChoice;
 
 typedef struct {
-    OptionSet given;                         /* which is all there is to know about a flag */
-    Buffer columns, gpus, users, pids, jobs; /* lists, which grow when the option is repeated */
-    const char *sort, *output, *summary, *html;
-    int format, color, count, number, keep, export_format, table;
+    OptionSet given; /* which is all there is to know about a flag */
+    /* Lists, which grow when the option is repeated. */
+    Buffer columns, gpus, users, pids, jobs, hosts, allowed_hosts, compat;
+    const char *sort, *output, *summary, *html, *listen, *prefix;
+    const char *hostfile, *remote_command, *ssh_command, *token_file;
+    Token token; /* read while parsing, so that the file may be a pipe */
+    int format, color, count, number, keep, export_format, table, max_processes;
     double interval, window, timeout, min_free, duration, rotate_size, rotate_time;
     char **operands;
     int operand_count;
@@ -113,6 +130,12 @@ int options_find_command(int argc, char **argv);
 /* Call options_free afterwards, whatever the result. `command` is named in messages. */
 bool options_parse(Options *options, int argc, char **argv, OptionSet allowed,
                    bool stops_at_operand, const char *command, Error *error);
+
+/* Reads a file that an option names. It may be a pipe, and "-" is stdin. */
+bool options_read_input(const char *path, Buffer *contents, size_t limit, Error *error);
+
+/* The groups that --tree and --all ask for. */
+MetricGroups options_row_groups(const Options *options);
 
 /* Its lists are borrowed from the options. */
 Filter options_filter(const Options *options);

@@ -3,6 +3,7 @@
 #include "cli/session.h"
 #include "codec/csv.h"
 #include "codec/json.h"
+#include "source/cluster.h"
 #include "view/table/cells.h"
 #include "view/table/palette.h"
 #include "view/table/process_table.h"
@@ -13,7 +14,8 @@ enum {
 
 typedef struct {
     const Options *options;
-    const Snapshot *snapshot;
+    const Snapshot *snapshot; /* of all the hosts together */
+    Hosts hosts;
     Columns columns;
     SortOrder sort;
     Rows rows;
@@ -27,14 +29,25 @@ static bool is_demo(const Listing *listing)
 /* Data gets the measured values alone: no branch totals, and no CPU use averaged over a life. */
 static void collect_rows(Listing *listing, bool for_people)
 {
-    ARRAY_EACH (process, listing->snapshot->processes)
-        if (for_people)
-            rows_add(&listing->rows, process);
+    bool as_tree = for_people && options_have(listing->options, OPT(TREE));
+    ARRAY_EACH (host, listing->hosts) {
+        Rows rows = {0};
+        ARRAY_EACH (process, host->processes)
+            if (for_people)
+                rows_add(&rows, process);
+            else
+                ARRAY_ADD(rows, (Row){.process = *process});
+        if (as_tree)
+            rows_make_tree(&rows, host, listing->sort);
         else
-            ARRAY_ADD(listing->rows, (Row){.process = *process});
-    if (for_people && options_have(listing->options, OPT(TREE)))
-        rows_make_tree(&listing->rows, listing->snapshot, listing->sort);
-    else
+            rows_sort(&rows, listing->sort);
+        ARRAY_EACH (row, rows) {
+            row->process.host = host->host.name;
+            ARRAY_ADD(listing->rows, *row);
+        }
+        ARRAY_FREE(rows);
+    }
+    if (!as_tree && listing->options->sort)
         rows_sort(&listing->rows, listing->sort);
 }
 
@@ -95,17 +108,18 @@ static void write_table(Listing *listing, Buffer *text)
 }
 
 /* On stderr, so that every format keeps to its rows. */
-static void mention_caveats(const Listing *listing)
+static void mention_caveats(const Listing *listing, const Snapshot *host)
 {
     Page page = {0};
     Buffer text = {0};
-    if (value_known(listing->snapshot->host.error))
-        output_complain("%s", listing->snapshot->host.error.text);
-    page_add_caveats(&page, listing->snapshot, UNLIMITED_WIDTH);
+    if (value_known(host->host.error))
+        line_add(page_add(&page), STYLE_PLAIN, host->host.error.text);
+    page_add_caveats(&page, host, UNLIMITED_WIDTH);
     page_to_text(&text, &page, 0);
+    const char *name = host == listing->snapshot ? "" : value_text_or(host->host.name, "");
     const char *cursor = buffer_text(&text);
     for (Span line; text_next_token(&cursor, "\n", &line);)
-        output_complain("%.*s", (int)line.length, line.start);
+        output_complain("%s%s%.*s", name, *name ? ": " : "", (int)line.length, line.start);
     buffer_free(&text);
     page_free(&page);
 }
@@ -116,7 +130,8 @@ static void print_listing(Listing *listing, Error *error)
         options_have(listing->options, OPT(JSON)) ? FORMAT_JSON : listing->options->format;
     if (format != FORMAT_TABLE && !listing->columns.count)
         METRIC_EACH (metric, &process_scope)
-            if (metric->group != GROUP_MERGED)
+            if (metric->group &
+                (GROUPS_CHEAP | (listing->hosts.items == listing->snapshot ? 0 : GROUP_MERGED)))
                 listing->columns.items[listing->columns.count++] = metric;
     collect_rows(listing, format == FORMAT_TABLE);
 
@@ -128,7 +143,8 @@ static void print_listing(Listing *listing, Error *error)
     else
         write_table(listing, &text);
     if (output_write(&text, error))
-        mention_caveats(listing);
+        ARRAY_EACH (host, listing->hosts)
+            mention_caveats(listing, host);
     buffer_free(&text);
     ARRAY_FREE(listing->rows);
 }
@@ -141,11 +157,13 @@ static ErrorKind run_ps(const Options *options, Error *error)
         (options->sort && !sort_order_parse(&listing.sort, options->sort, error)))
         return error->kind;
 
-    MetricGroups groups = GROUP_JOBS | (options_have(options, OPT(TREE)) ? GROUP_ANCESTORS : 0) |
-                          (options_have(options, OPT(ALL)) ? GROUP_DESCENDANTS | GROUP_HOLDERS : 0);
+    MetricGroups groups =
+        GROUP_JOBS | options_row_groups(options) | columns_groups(&listing.columns);
     if (session_open(&monitor, options, groups, options->window, error) &&
-        session_watch(&monitor, NULL, NULL, error))
+        session_watch(&monitor, NULL, NULL, error)) {
+        listing.hosts = source_hosts(monitor.source, &monitor.snapshot);
         print_listing(&listing, error);
+    }
     return session_close(&monitor, error);
 }
 
@@ -153,7 +171,8 @@ const Command ps_command = {
     .name = "ps",
     .summary = "The processes on the GPUs, a row for each GPU that one uses.",
     .options = OPT(COLUMNS) | OPT(SORT) | OPT(TREE) | OPT(ALL) | OPT(FULL) | OPT(FORMAT) |
-               OPT(JSON) | OPT(NO_HEADER) | OPT(WINDOW) | OPTS_FILTERS | OPTS_SOURCE | OPTS_LOOKS,
+               OPT(JSON) | OPT(NO_HEADER) | OPT(WINDOW) | OPTS_FILTERS | OPTS_HOSTS | OPTS_SOURCE |
+               OPTS_LOOKS,
     .examples = "warptop ps --sort mem                       who holds the most memory\n"
                 "warptop ps --tree -p 41810                  one launcher's processes\n"
                 "warptop ps --all -g 3                       who may hold GPU 3's memory\n"

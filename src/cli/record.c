@@ -199,7 +199,7 @@ static void record_until_done(Recorder *recorder, Monitor *monitor, const char *
 static ErrorKind run_record(const Options *options, Error *error)
 {
     Filter filter = options_filter(options);
-    const char *pids = options_have(options, OPT(DEMO)) ? NULL : filter.pids;
+    const char *pids = options_have(options, OPT(DEMO) | OPTS_HOST_LISTS) ? NULL : filter.pids;
     if (!options->output)
         error_set(error, ERROR_USAGE, "name the recording with -o FILE");
     else if (options->keep && !rotates(options))
@@ -228,7 +228,7 @@ const Command record_command = {
     .name = "record",
     .summary = "Records the machine, or what the filters select.",
     .options = OPT(OUTPUT) | OPT(DURATION) | OPT(ROTATE_SIZE) | OPT(ROTATE_TIME) | OPT(KEEP) |
-               OPT(FORCE) | OPTS_FILTERS | OPTS_SOURCE,
+               OPT(FORCE) | OPTS_FILTERS | OPTS_HOSTS | OPTS_SOURCE,
     .examples = "warptop record -o job.jsonl.gz -p 41810              until that process ends\n"
                 "warptop record -o gpus.jsonl.gz --rotate-time 1d --keep 30\n",
     .run = run_record,

@@ -1,6 +1,7 @@
 #include "cli/session.h"
 
 #include "base/clock.h"
+#include "cli/hosts.h"
 #include "cli/output.h"
 
 #include <pwd.h>
@@ -54,7 +55,12 @@ bool session_open(Monitor *monitor, const Options *options, MetricGroups groups,
     if (window == SESSION_ENDLESS)
         demand.patience = MIN(demand.patience, MAX(ROUND_PATIENCE, demand.interval / 2));
 
-    if (is_demo) {
+    if (!hosts_check_options(options, error))
+        return false;
+    if (options_have(options, OPTS_HOST_LISTS)) {
+        monitor->filter = (Filter){0}; /* the source filters each host by itself */
+        monitor->source = hosts_open(options, demand, window, error);
+    } else if (is_demo) {
         monitor->source = source_open_demo(demand, error);
     } else {
         monitor->source =

@@ -2,21 +2,28 @@
 #include "cli/output.h"
 #include "cli/session.h"
 #include "codec/snapshot_json.h"
+#include "source/cluster.h"
 #include "view/table/palette.h"
 #include "view/table/status_table.h"
 
 #define HOME_AND_CLEAR "\033[H\033[J"
 
-static bool print_status(const Snapshot *snapshot, const Options *options, Output output,
-                         Error *error)
+static bool print_status(Monitor *monitor, const Options *options, Output output, Error *error)
 {
+    Hosts hosts = source_hosts(monitor->source, &monitor->snapshot);
     Buffer text = {0};
-    if (options_have(options, OPT(JSON))) {
-        snapshot_json_write(&text, snapshot);
+    if (options_have(options, OPT(JSON)) && source_is_cluster(monitor->source)) {
+        snapshot_json_write_array(&text, hosts.items, hosts.count);
+    } else if (options_have(options, OPT(JSON))) {
+        snapshot_json_write(&text, &monitor->snapshot);
     } else {
         bool watches = options_have(options, OPT(WATCH));
         Page page = {0};
-        status_table_render(&page, snapshot, output.width);
+        ARRAY_EACH (host, hosts) {
+            if (host != hosts.items)
+                page_add(&page);
+            status_table_render(&page, host, output.width);
+        }
         if (watches && output.is_terminal)
             buffer_add_text(&text, HOME_AND_CLEAR);
         else if (watches)
@@ -47,7 +54,7 @@ static ErrorKind run_status(const Options *options, Error *error)
     MetricGroups groups = GROUPS_FOR_FINDINGS;
     if (options_have(options, OPT(JSON)))
         groups |= GROUPS_CHEAP | (options->window > 0 && !watches ? GROUP_PCIE : 0);
-    else if (!watches && options->window == 0)
+    else if (!watches && options->window == 0 && !options_have(options, OPTS_HOST_LISTS))
         groups &= ~GROUP_JOBS; /* the table names no jobs, so they are read only for a finding */
 
     Monitor monitor;
@@ -56,10 +63,10 @@ static ErrorKind run_status(const Options *options, Error *error)
         Output output = output_open(options); /* while the sampler starts */
         if (watches)
             while (session_next(&monitor, error) &&
-                   print_status(&monitor.snapshot, options, output_open(options), error))
+                   print_status(&monitor, options, output_open(options), error))
                 continue; /* the terminal may be resized between prints */
         else if (take_once(&monitor, error))
-            print_status(&monitor.snapshot, options, output, error);
+            print_status(&monitor, options, output, error);
     }
     return session_close(&monitor, error);
 }
@@ -67,7 +74,8 @@ static ErrorKind run_status(const Options *options, Error *error)
 const Command status_command = {
     .name = "status",
     .summary = "One line per GPU, with who uses it.",
-    .options = OPT(JSON) | OPT(WATCH) | OPT(WINDOW) | OPTS_FILTERS | OPTS_SOURCE | OPTS_LOOKS,
+    .options =
+        OPT(JSON) | OPT(WATCH) | OPT(WINDOW) | OPTS_FILTERS | OPTS_HOSTS | OPTS_SOURCE | OPTS_LOOKS,
     .examples = "warptop status --watch -d 5\n"
                 "warptop status --json | jq '.gpus[].memory_used_bytes'\n"
                 "warptop status --json --window 2     with rates, such as CPU and PCIe use\n",

@@ -5,12 +5,14 @@
 
 static ErrorKind run_stream(const Options *options, Error *error)
 {
-    MetricGroups groups = GROUPS_CHEAP | (options_have(options, OPT(PCIE)) ? GROUP_PCIE : 0);
+    MetricGroups groups = GROUPS_CHEAP | (options_have(options, OPT(PCIE)) ? GROUP_PCIE : 0) |
+                          options_row_groups(options);
     Monitor monitor;
     Buffer line = {0};
     bool going = session_open(&monitor, options, groups, SESSION_ENDLESS, error);
     for (int64_t sent = 0; going && (!options->count || sent < options->count); sent++) {
         going = session_next(&monitor, error);
+        monitor.snapshot.interval = options->interval;
         if (going)
             snapshot_json_write(&line, &monitor.snapshot);
         going = going && output_write(&line, error);
@@ -22,7 +24,7 @@ static ErrorKind run_stream(const Options *options, Error *error)
 const Command stream_command = {
     .name = "stream",
     .summary = "One JSON snapshot a line, at every interval.",
-    .options = OPT(COUNT) | OPT(PCIE) | OPTS_FILTERS | OPTS_SOURCE,
+    .options = OPT(COUNT) | OPT(PCIE) | OPT(TREE) | OPT(ALL) | OPTS_FILTERS | OPTS_SOURCE,
     .examples = "warptop stream --count 60 > minute.jsonl\n"
                 "warptop stream -d 5 | jq -c '[.gpus[].util_percent]'\n",
     .run = run_stream,

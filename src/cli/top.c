@@ -35,10 +35,11 @@ const Command top_command = {
     .summary = "Shows what your jobs are doing on the GPUs. Without a command it starts the live "
                "view, where ? lists the "
                "keys; if stdout is no terminal, it prints the status instead.",
-    .options = OPTS_FILTERS | OPTS_SOURCE | OPTS_LOOKS,
+    .options = OPTS_FILTERS | OPTS_HOSTS | OPTS_SOURCE | OPTS_LOOKS,
     .examples = "warptop                       the live view\n"
                 "warptop --demo                try it on any machine\n"
                 "warptop -g 0-3 -u $USER       your processes on the first four GPUs\n"
+                "warptop --hosts node[01-16]   a cluster, over ssh\n"
                 "warptop ps --sort mem         who holds the most memory\n"
                 "warptop run -- python t.py    how much GPU a command uses\n"
                 "warptop doctor                why the GPUs do not work from here\n",

@@ -4,9 +4,7 @@
 #include "base/buffer.h"
 #include "model/snapshot.h"
 
-/* Appends one line. */
+/* Each appends one line. The last has only the jobs and the findings. */
 void snapshot_json_write(Buffer *out, const Snapshot *snapshot);
-
-/* These write keys into an open object: schema, time and source; and jobs and findings. */
-void snapshot_json_preamble(Buffer *out, const Snapshot *snapshot);
-void snapshot_json_jobs(Buffer *out, const Snapshot *snapshot);
+void snapshot_json_write_array(Buffer *out, const Snapshot *snapshots, size_t count);
+void snapshot_json_write_jobs(Buffer *out, const Snapshot *snapshot);

@@ -50,6 +50,13 @@ Span command_program(const char **command)
     return program;
 }
 
+Span process_program(const Process *process)
+{
+    const char *command = value_text_or(process->command, NULL);
+    return command ? command_program(&command)
+                   : span_of(value_text_or(process->name, "unresolved"));
+}
+
 /* Where a program's path starts to differ from another's of the same name: "baseline/train.py". */
 static const char *distinct_start(const char *command, Span program, const char *other, Span theirs)
 {

@@ -6,8 +6,7 @@ enum {
     NO_PID = -1
 };
 
-/* The metric that a trend follows: utilisation, memory, and then power or CPU use. */
-static const Metric *track_metric(const Track *track, Trend trend)
+const Metric *track_metric(const Track *track, Trend trend)
 {
     const Metric *of_gpu[] = {GPU_METRIC(util_percent), GPU_METRIC(memory_used_bytes),
                               GPU_METRIC(power_watts)};

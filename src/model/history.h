@@ -34,5 +34,8 @@ void history_free(History *history);
 const Track *history_of_gpu(const History *history, const Gpu *gpu);
 const Track *history_of_process(const History *history, const Process *process);
 
+/* The metric that a trend follows: utilisation, memory, and then power or CPU use. */
+const Metric *track_metric(const Track *track, Trend trend);
+
 /* The value `age` intervals ago; NaN where it is unknown or `track` is NULL. */
 double track_point(const Track *track, Trend trend, size_t age);

@@ -33,7 +33,8 @@ void totals_free(Totals *totals);
 /* Replaces the snapshot's jobs with those of its processes, ordered by id. */
 void jobs_derive(Snapshot *snapshot);
 
-/* Replaces `members`, in the order of step, rank and GPU. They point into the snapshot. */
+/* Replaces `members` with those of a job, or of every job if that is NULL, in the order of job,
+ * launch, rank and GPU. They point into the snapshot. */
 void job_members(const Snapshot *snapshot, const Job *job, JobMembers *members);
 
 /* Whether two processes count their ranks in the same launch. */

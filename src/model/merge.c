@@ -1,5 +1,14 @@
 #include "model/merge.h"
 
+/* One part on its way into the whole. */
+typedef struct {
+    Merger *merger;
+    Snapshot *whole;
+    const Snapshot *part;
+    ARRAY(int) indices; /* in the whole, of the part's GPUs in their order */
+    bool overlaps;      /* an earlier part had one of those too */
+} Addition;
+
 static bool is_taken(const Merger *merger, int index)
 {
     ARRAY_EACH (gpu, merger->gpus)
@@ -8,88 +17,104 @@ static bool is_taken(const Merger *merger, int index)
     return false;
 }
 
-static Value merged_index(Merger *merger, const Snapshot *part, Value own_index)
+static int index_for(Merger *merger, const Gpu *gpu, Value host)
 {
-    const Gpu *gpu = snapshot_gpu(part, own_index);
-    if (!gpu)
-        return (Value){0};
-    MergedGpu fresh = {.own_index = value_int(own_index), .index = value_int(own_index)};
+    MergedGpu fresh = {.own_index = value_int(gpu_own_index(gpu)), .index = value_int(gpu->index)};
     text_copy(fresh.uuid, sizeof fresh.uuid, value_text_or(gpu->uuid, ""));
-    text_copy(fresh.host, sizeof fresh.host, value_text_or(part->host.name, ""));
-    ARRAY_EACH (known, merger->gpus) {
+    text_copy(fresh.host, sizeof fresh.host, value_text_or(host, ""));
+    for (size_t tries = merger->gpus.count; tries--;) { /* they come in the same order each time */
+        merger->cursor = (merger->cursor + 1) % merger->gpus.count;
+        const MergedGpu *known = &merger->gpus.items[merger->cursor];
         bool by_uuid = fresh.uuid[0] && known->uuid[0];
         if (text_equal(known->host, fresh.host) &&
             (by_uuid ? text_equal(known->uuid, fresh.uuid) : known->own_index == fresh.own_index))
-            return value_number(known->index);
+            return known->index;
     }
-    if (is_taken(merger, fresh.index))
-        for (fresh.index = 0; is_taken(merger, fresh.index);)
-            fresh.index++;
+    while (is_taken(merger, fresh.index))
+        fresh.index = merger->lowest_free++;
     ARRAY_ADD(merger->gpus, fresh);
-    return value_number(fresh.index);
+    return fresh.index;
 }
 
-static int by_index(const void *a, const void *b)
+static Value merged_index(const Addition *addition, Value own_index)
 {
-    return COMPARE(value_int(((const Gpu *)a)->index), value_int(((const Gpu *)b)->index));
+    const Gpu *gpu = snapshot_gpu(addition->part, own_index);
+    size_t position = gpu ? (size_t)(gpu - addition->part->gpus.items) : SIZE_MAX;
+    return position < addition->indices.count ? value_number(addition->indices.items[position])
+                                              : (Value){0};
 }
 
-static void add_gpus(Merger *merger, Snapshot *whole, const Snapshot *part, Value host)
+static Value merged_host(const Addition *addition, Value host)
 {
-    ARRAY_EACH (gpu, part->gpus) {
-        Gpu copy = *gpu;
-        copy.index = merged_index(merger, part, gpu->index);
-        copy.host = host;
-        copy.host_index = gpu->index;
-        if (snapshot_gpu(whole, copy.index))
-            continue;
-        snapshot_adopt_texts(whole, &gpu_scope, &copy);
-        ARRAY_ADD(whole->gpus, copy);
-    }
-    ARRAY_SORT(whole->gpus, by_index);
-
-    ARRAY_EACH (mig, part->migs) {
-        MigInstance copy = *mig;
-        copy.gpu = merged_index(merger, part, mig->gpu);
-        snapshot_adopt_texts(whole, &mig_scope, &copy);
-        if (!snapshot_mig(whole, copy.uuid))
-            ARRAY_ADD(whole->migs, copy);
-    }
+    return addition->merger->spans_hosts ? snapshot_host_of(addition->part, host) : host;
 }
 
-static void add_processes(Merger *merger, Snapshot *whole, ProcessList *into, const Snapshot *part,
-                          const ProcessList *from, Value host)
+/* Where a GPU of this index is or belongs, the GPUs being in order. */
+static size_t place_for(const Snapshot *whole, int index)
 {
-    size_t before = into->count;
+    size_t place = whole->gpus.count;
+    while (place && value_int(whole->gpus.items[place - 1].index) >= index)
+        place--;
+    return place;
+}
+
+static void add_gpu(Addition *addition, const Gpu *gpu)
+{
+    Snapshot *whole = addition->whole;
+    int index = index_for(addition->merger, gpu, snapshot_host_of(addition->part, gpu->host));
+    size_t place = place_for(whole, index);
+    bool is_there = place < whole->gpus.count && value_int(whole->gpus.items[place].index) == index;
+    addition->overlaps |= is_there;
+    if (!ARRAY_ADD(addition->indices, index) || is_there || !ARRAY_PUSH(whole->gpus))
+        return;
+    Gpu *copy = &whole->gpus.items[place];
+    memmove(copy + 1, copy, (whole->gpus.count - 1 - place) * sizeof *copy);
+    *copy = *gpu;
+    copy->index = value_number(index);
+    copy->host = merged_host(addition, gpu->host);
+    copy->host_index = gpu_own_index(gpu);
+    snapshot_adopt_texts(whole, &gpu_scope, copy);
+}
+
+static void add_instance(const Addition *addition, const MigInstance *mig)
+{
+    MigInstance copy = *mig;
+    copy.gpu = merged_index(addition, mig->gpu);
+    snapshot_adopt_texts(addition->whole, &mig_scope, &copy);
+    if (!addition->overlaps || !snapshot_mig(addition->whole, copy.uuid))
+        ARRAY_ADD(addition->whole->migs, copy);
+}
+
+static void add_processes(const Addition *addition, ProcessList *into, const ProcessList *from)
+{
+    size_t before = addition->overlaps || !addition->merger->spans_hosts ? into->count : 0;
     ARRAY_EACH (process, *from) {
         Process copy = *process;
-        copy.gpu = merged_index(merger, part, process->gpu);
-        copy.host = host;
+        copy.gpu = merged_index(addition, process->gpu);
+        copy.host = merged_host(addition, process->host);
         bool is_there = false;
         for (size_t i = 0; i < before && !is_there; i++)
             is_there = process_same(&into->items[i], &copy) &&
                        value_int(into->items[i].gpu) == value_int(copy.gpu);
         if (is_there)
             continue;
-        snapshot_adopt_texts(whole, &process_scope, &copy);
+        snapshot_adopt_texts(addition->whole, &process_scope, &copy);
         ARRAY_ADD(*into, copy);
     }
 }
 
-static void add_findings(Merger *merger, Snapshot *whole, const Snapshot *part)
+static void add_finding(const Addition *addition, const Finding *finding)
 {
-    ARRAY_EACH (finding, part->findings) {
-        Finding copy = *finding;
-        copy.gpu = merged_index(merger, part, finding->gpu);
-        if (snapshot_repeats_finding(whole, &copy))
-            continue;
-        if (merger->spans_hosts)
-            copy.message = snapshot_printf(whole, "%s: %s", value_text_or(part->host.name, "?"),
-                                           finding->message.text);
-        snapshot_adopt_texts(whole, &finding_scope, &copy);
-        if (value_known(copy.message))
-            ARRAY_ADD(whole->findings, copy);
-    }
+    Snapshot *whole = addition->whole;
+    Finding copy = *finding;
+    copy.gpu = merged_index(addition, finding->gpu);
+    if ((addition->overlaps || !value_known(copy.gpu)) && snapshot_repeats_finding(whole, &copy))
+        return;
+    if (addition->merger->spans_hosts && value_same_text(finding->host, addition->part->host.name))
+        copy.message = snapshot_printf(whole, "%s: %s", finding->host.text, finding->message.text);
+    snapshot_adopt_texts(whole, &finding_scope, &copy);
+    if (value_known(copy.message))
+        ARRAY_ADD(whole->findings, copy);
 }
 
 void merger_add(Merger *merger, Snapshot *whole, const Snapshot *part)
@@ -107,24 +132,29 @@ void merger_add(Merger *merger, Snapshot *whole, const Snapshot *part)
     }
     whole->groups |= part->groups | GROUP_MERGED;
 
-    Value host = merger->spans_hosts ? part->host.name : (Value){0};
-    add_gpus(merger, whole, part, host);
-    add_processes(merger, whole, &whole->processes, part, &part->processes, host);
-    add_processes(merger, whole, &whole->ancestors, part, &part->ancestors, host);
-    add_findings(merger, whole, part);
+    Addition addition = {merger, whole, part};
+    ARRAY_EACH (gpu, part->gpus)
+        add_gpu(&addition, gpu);
+    ARRAY_EACH (mig, part->migs)
+        add_instance(&addition, mig);
+    add_processes(&addition, &whole->processes, &part->processes);
+    add_processes(&addition, &whole->ancestors, &part->ancestors);
+    ARRAY_EACH (finding, part->findings)
+        add_finding(&addition, finding);
+    ARRAY_FREE(addition.indices);
 }
 
 void merge_ranks_into_one_job(Snapshot *whole)
 {
-    const Process *first = NULL;
+    const Process *lowest = NULL;
     ARRAY_EACH (process, whole->processes)
-        if (value_known(process->rank) && (!first || process->rank.number < first->rank.number))
-            first = process;
+        if (value_known(process->rank) && (!lowest || process->rank.number < lowest->rank.number))
+            lowest = process;
     ARRAY_EACH (process, whole->processes) {
-        if (first && value_known(process->rank) &&
-            value_same_text(process->launcher, first->launcher)) {
-            process->job_id = first->job_id;
-            process->job_step = first->job_step;
+        if (lowest && value_known(process->rank) &&
+            value_same_text(process->launcher, lowest->launcher)) {
+            process->job_id = process->cluster_job_id = lowest->job_id;
+            process->job_step = process->cluster_step = lowest->job_step;
         }
     }
 }

@@ -28,7 +28,7 @@ typedef enum {
 
     GROUP_AWAKE = 1 << 16, /* readings even from a suspended GPU, which wakes it */
 
-    GROUP_MERGED = 1 << 17, /* given by the merging of recordings, and never asked for */
+    GROUP_MERGED = 1 << 17, /* given by the merging of hosts or recordings, and never asked for */
 
     /* What nvidia-smi's and gpustat's formats need beyond the rest. */
     GROUP_BOARD = 1 << 18,

@@ -91,6 +91,7 @@ typedef enum {
 
 /* From the most urgent to the least, which is the order that findings are shown in. */
 typedef enum {
+    FINDING_HOST_UNREACHABLE,
     FINDING_DRIVER_HUNG,
     FINDING_GPU_LOST,
     FINDING_ECC,

@@ -1,6 +1,7 @@
 #include "model/secrets.h"
 
 #include "base/text.h"
+#include "model/command.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -145,4 +146,32 @@ void secrets_mask_snapshot(Snapshot *snapshot)
         }
     }
     buffer_free(&masked);
+}
+
+/* An idle holder is named after its script, which is an argument. */
+static void rename_in_findings(Snapshot *snapshot, const Process *process)
+{
+    ARRAY_EACH (finding, snapshot->findings)
+        if (value_int(finding->kind) == FINDING_IDLE_HOLDER && !value_known(process->task) &&
+            value_same_number(finding->pid, process->pid) &&
+            value_same_number(finding->gpu, process->gpu))
+            finding->message =
+                snapshot_replace(snapshot, finding->message, process_program(process),
+                                 value_text_or(process->name, "a process"));
+}
+
+void secrets_prepare_for_others(Snapshot *snapshot, bool keeps_commands)
+{
+    ProcessList *lists[] = {&snapshot->processes, &snapshot->ancestors};
+    TABLE_EACH (list, lists) {
+        ARRAY_EACH (process, **list) {
+            process->visible_devices = process->arguments = value_unknown(VALUE_DENIED);
+            if (!keeps_commands && value_known(process->command)) {
+                rename_in_findings(snapshot, process);
+                process->command = value_unknown(VALUE_DENIED);
+            }
+        }
+    }
+    if (keeps_commands)
+        secrets_mask_snapshot(snapshot);
 }

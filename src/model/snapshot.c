@@ -50,6 +50,17 @@ Value snapshot_printf(Snapshot *snapshot, const char *format, ...)
     return snapshot_text(snapshot, span_of(raw));
 }
 
+Value snapshot_replace(Snapshot *snapshot, Value text, Span old, const char *replacement)
+{
+    const char *found = value_known(text) && old.length
+                            ? memmem(text.text, strlen(text.text), old.start, old.length)
+                            : NULL;
+    Value changed = found ? snapshot_printf(snapshot, "%.*s%s%s", (int)(found - text.text),
+                                            text.text, replacement, found + old.length)
+                          : text;
+    return value_known(changed) ? changed : value_text(value_known(text) ? "" : NULL);
+}
+
 void snapshot_adopt_texts(Snapshot *snapshot, const Scope *scope, void *record)
 {
     METRIC_EACH (metric, scope) {
@@ -68,6 +79,9 @@ Value snapshot_host_of(const Snapshot *snapshot, Value host)
 
 const Gpu *snapshot_gpu(const Snapshot *snapshot, Value index)
 {
+    size_t usual = (size_t)value_int(index); /* its place, unless a filter has been at work */
+    if (usual < snapshot->gpus.count && value_same_number(snapshot->gpus.items[usual].index, index))
+        return &snapshot->gpus.items[usual];
     ARRAY_EACH (gpu, snapshot->gpus)
         if (value_same_number(gpu->index, index))
             return gpu;
@@ -105,12 +119,18 @@ bool snapshot_has_finding(const Snapshot *snapshot, FindingKind kind, const Gpu 
     return false;
 }
 
+static bool may_be_same_host(Value a, Value b)
+{
+    return !value_known(a) || !value_known(b) || value_same_text(a, b);
+}
+
 bool snapshot_repeats_finding(const Snapshot *snapshot, const Finding *finding)
 {
     ARRAY_EACH (other, snapshot->findings)
         if (value_same_number(other->kind, finding->kind) &&
             value_int(other->gpu) == value_int(finding->gpu) &&
-            value_int(other->pid) == value_int(finding->pid))
+            value_int(other->pid) == value_int(finding->pid) &&
+            (value_known(finding->gpu) || may_be_same_host(other->host, finding->host)))
             return true;
     return false;
 }
@@ -118,7 +138,8 @@ bool snapshot_repeats_finding(const Snapshot *snapshot, const Finding *finding)
 const Finding *snapshot_finding_about(const Snapshot *snapshot, const Process *process)
 {
     ARRAY_EACH (finding, snapshot->findings)
-        if (value_same_number(finding->pid, process->pid))
+        if (value_same_number(finding->pid, process->pid) &&
+            may_be_same_host(finding->host, process->host))
             return finding;
     return NULL;
 }
@@ -209,6 +230,12 @@ Value gpu_own_index(const Gpu *gpu)
     return value_known(gpu->host_index) ? gpu->host_index : gpu->index;
 }
 
+Value snapshot_own_gpu_index(const Snapshot *snapshot, Value index)
+{
+    const Gpu *gpu = snapshot_gpu(snapshot, index);
+    return gpu ? gpu_own_index(gpu) : index;
+}
+
 size_t gpu_count_computing(const Snapshot *snapshot, const Gpu *gpu)
 {
     size_t count = 0;
@@ -234,8 +261,7 @@ bool process_computes(const Process *process)
 
 bool process_same(const Process *a, const Process *b)
 {
-    return value_same_number(a->pid, b->pid) &&
-           (!value_known(a->host) || !value_known(b->host) || value_same_text(a->host, b->host)) &&
+    return value_same_number(a->pid, b->pid) && may_be_same_host(a->host, b->host) &&
            (value_same_number(a->start_ticks, b->start_ticks) ||
             (!value_known(a->start_ticks) && !value_known(b->start_ticks)));
 }

@@ -43,6 +43,9 @@ void snapshot_free(Snapshot *snapshot);
 Value snapshot_text(Snapshot *snapshot, Span raw);
 PRINTF_LIKE(2) Value snapshot_printf(Snapshot *snapshot, const char *format, ...);
 
+/* The text with its first `old` replaced. A known text stays known. */
+Value snapshot_replace(Snapshot *snapshot, Value text, Span old, const char *replacement);
+
 /* Makes a record's texts, which are clean already, the snapshot's own. */
 void snapshot_adopt_texts(Snapshot *snapshot, const Scope *scope, void *record);
 
@@ -87,6 +90,7 @@ bool gpu_xid_blames_program(const Gpu *gpu);
 
 /* Its index on its own host, which merging may have had to change. */
 Value gpu_own_index(const Gpu *gpu);
+Value snapshot_own_gpu_index(const Snapshot *snapshot, Value index);
 
 size_t gpu_count_computing(const Snapshot *snapshot, const Gpu *gpu);
 

@@ -30,6 +30,7 @@ static const char *const compute_modes[] = {
 };
 
 static const char *const finding_kinds[] = {
+    [FINDING_HOST_UNREACHABLE] = "host_unreachable",
     [FINDING_DRIVER_HUNG] = "driver_hung",
     [FINDING_GPU_LOST] = "gpu_lost",
     [FINDING_ECC] = "ecc",

@@ -140,6 +140,8 @@ static Process describe_identity(const Snapshot *snapshot, const Identity *who, 
         .rss_percent = value_number(100 * rss / HOST_BYTES),
         .run_seconds = value_number(age),
         .job_id = value_text(who->job),
+        .cluster_job_id =
+            value_text(text_starts_with(who->job ? who->job : "", "slurm:") ? who->job : NULL),
         .launcher = value_text(who->launcher),
         .task = value_text(who->task),
         .trial_id = value_text(who->trial),

@@ -17,6 +17,7 @@ COMMANDS = [
     "ps",
     "jobs",
     "stream",
+    "serve",
     "doctor",
     "pick",
     "fields",

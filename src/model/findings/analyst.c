@@ -16,8 +16,13 @@ Watch *analyst_watch(Analyst *analyst, FindingKind kind, const Gpu *gpu, const P
     uint64_t subject = mix(mix(0, kind), gpu ? value_int(gpu->index) : -1);
     if (process)
         subject = mix(mix(subject, value_int(process->pid)), value_or_nan(process->start_ticks));
+    for (const char *host = process ? value_text_or(process->host, "") : ""; *host; host++)
+        subject = mix(subject, *host);
 
-    ARRAY_EACH (watch, analyst->watches) {
+    /* Rules ask in much the same order every round, so a search starts at the last find. */
+    for (size_t tries = analyst->watches.count; tries--; analyst->cursor++) {
+        analyst->cursor = analyst->cursor < analyst->watches.count ? analyst->cursor : 0;
+        Watch *watch = &analyst->watches.items[analyst->cursor];
         if (watch->subject == subject) {
             watch->seen = true;
             return watch;
@@ -49,8 +54,8 @@ Finding *finding_add(Snapshot *snapshot, FindingKind kind, const Gpu *gpu, const
     Finding *finding = value_known(message) ? ARRAY_PUSH(snapshot->findings) : NULL;
     if (!finding)
         return NULL;
-    *finding =
-        (Finding){.kind = value_number(kind), .message = message, .host = snapshot->host.name};
+    Value host = snapshot_host_of(snapshot, gpu ? gpu->host : (Value){0});
+    *finding = (Finding){.kind = value_number(kind), .message = message, .host = host};
     if (gpu) {
         finding->gpu = gpu->index;
         finding->gpu_uuid = gpu->uuid;
@@ -81,19 +86,18 @@ static void keep_main_gpus(JobMembers *members)
     members->count = count;
 }
 
-static void check_jobs(Analyst *analyst, Snapshot *snapshot)
+static void check_launches(Analyst *analyst, Snapshot *snapshot, bool only_stragglers)
 {
     JobMembers ranks = {0};
-    ARRAY_EACH (job, snapshot->jobs) {
-        job_members(snapshot, job, &ranks);
-        keep_main_gpus(&ranks);
-        for (size_t first = 0, end = 0; first < ranks.count; first = end) {
-            while (end < ranks.count &&
-                   process_same_launch(ranks.items[first].lead, ranks.items[end].lead))
-                end++;
+    job_members(snapshot, NULL, &ranks);
+    keep_main_gpus(&ranks);
+    for (size_t first = 0, end = 0; first < ranks.count; first = end) {
+        while (end < ranks.count &&
+               process_same_launch(ranks.items[first].lead, ranks.items[end].lead))
+            end++;
+        if (!only_stragglers)
             rules_check_sharing(analyst, snapshot, ranks.items + first, end - first);
-            rules_check_stragglers(analyst, snapshot, ranks.items + first, end - first);
-        }
+        rules_check_stragglers(analyst, snapshot, ranks.items + first, end - first);
     }
     ARRAY_FREE(ranks);
 }
@@ -105,28 +109,50 @@ static int by_urgency(const void *first, const void *second)
     int order = COMPARE(value_int(a->kind), value_int(b->kind));
     if (!order)
         order = COMPARE(value_int(a->gpu), value_int(b->gpu));
-    return order ? order : COMPARE(value_int(a->pid), value_int(b->pid));
+    if (!order)
+        order = COMPARE(value_int(a->pid), value_int(b->pid));
+    return order ? order : strverscmp(value_text_or(a->host, ""), value_text_or(b->host, ""));
 }
 
-void analyst_examine(Analyst *analyst, Snapshot *snapshot)
+void findings_sort(Snapshot *snapshot)
+{
+    ARRAY_SORT(snapshot->findings, by_urgency);
+}
+
+static void begin_round(Analyst *analyst, Snapshot *snapshot)
 {
     analyst->elapsed =
         analyst->rounds ? CLAMP(snapshot->uptime - analyst->now, 0, LONGEST_STEP) : 0;
     analyst->now = snapshot->uptime;
     ARRAY_EACH (watch, analyst->watches)
         watch->seen = false;
-
-    jobs_derive(snapshot);
     snapshot->findings.count = 0;
+}
+
+static void end_round(Analyst *analyst, Snapshot *snapshot)
+{
+    findings_sort(snapshot);
+    ARRAY_KEEP(watch, analyst->watches, watch->seen);
+    analyst->rounds++;
+}
+
+void analyst_examine(Analyst *analyst, Snapshot *snapshot)
+{
+    begin_round(analyst, snapshot);
+    jobs_derive(snapshot);
     rules_check_host(snapshot);
     ARRAY_EACH (gpu, snapshot->gpus)
         rules_check_gpu(analyst, snapshot, gpu);
     rules_check_idle_holders(analyst, snapshot);
-    check_jobs(analyst, snapshot);
-    ARRAY_SORT(snapshot->findings, by_urgency);
+    check_launches(analyst, snapshot, false);
+    end_round(analyst, snapshot);
+}
 
-    ARRAY_KEEP(watch, analyst->watches, watch->seen);
-    analyst->rounds++;
+void analyst_examine_stragglers(Analyst *analyst, Snapshot *snapshot)
+{
+    begin_round(analyst, snapshot);
+    check_launches(analyst, snapshot, true);
+    end_round(analyst, snapshot);
 }
 
 void analyst_free(Analyst *analyst)

@@ -23,12 +23,18 @@ typedef struct {
     double window; /* seconds that it will be fed for: 0 for one snapshot, or ANALYST_UNLIMITED */
     bool hasty;    /* report at once what would usually have to persist */
     ARRAY(Watch) watches;
+    size_t cursor; /* among them */
     size_t rounds;
     double now, elapsed; /* uptime, and the seconds since the previous snapshot */
 } Analyst;
 
 /* Derives the snapshot's jobs and findings, the most urgent first. */
 void analyst_examine(Analyst *analyst, Snapshot *snapshot);
+
+/* Replaces its findings with those of that one rule. An analyst is used for one or the other. */
+void analyst_examine_stragglers(Analyst *analyst, Snapshot *snapshot);
+
+void findings_sort(Snapshot *snapshot);
 
 /* Whether knowing the jobs could add to the findings of this one snapshot. */
 bool analyst_moment_needs_jobs(const Snapshot *snapshot);

@@ -34,8 +34,7 @@ static bool works_elsewhere(const Snapshot *snapshot, const Process *process)
 
 static void report(Snapshot *snapshot, const Process *process, double seconds)
 {
-    const char *command = value_text_or(process->command, "a process");
-    Span what = value_known(process->command) ? command_program(&command) : span_of(command);
+    Span what = value_true(process->resolved) ? process_program(process) : span_of("a process");
     if (value_known(process->task))
         what = span_of(process->task.text);
     finding_add(snapshot, FINDING_IDLE_HOLDER, snapshot_gpu(snapshot, process->gpu), process,

@@ -97,6 +97,29 @@ static void read_ranks(const JobSubject *subject, const Launcher *launcher, Attr
         result->local_rank = argument;
 }
 
+/* What a launch is called on every host that it runs on, where a pid would differ. */
+static void name_across_hosts(const JobSubject *subject, Attribution *result)
+{
+    const char *namespace = job_subject_variable(subject, "PMIX_NAMESPACE");
+    const char *address = job_subject_variable(subject, "MASTER_ADDR");
+    const char *port = job_subject_variable(subject, "MASTER_PORT");
+    const char *application = job_subject_variable(subject, "PALS_APID");
+    const char *control_port = subject->parent ? subject->parent->control_port : "";
+    char *name = result->cluster_step;
+    size_t size = sizeof result->cluster_step;
+    if (text_equal(result->launcher, "slurm"))
+        text_format(name, size, "step %s", result->step);
+    else if (namespace)
+        text_copy(name, size, namespace);
+    else if (address && port)
+        text_format(name, size, "%s:%s", address, port);
+    else
+        text_copy(name, size, *control_port || !application ? control_port : application);
+    if (*name)
+        text_format(result->cluster_job_id, sizeof result->cluster_job_id, "%s:%s",
+                    result->launcher, name);
+}
+
 static void join_launch(const JobSubject *subject, const Launcher *launcher, Attribution *result)
 {
     result->launcher = launcher->name;
@@ -122,6 +145,7 @@ static void join_launch(const JobSubject *subject, const Launcher *launcher, Att
                     : subject->ppid > 1 ? subject->ppid
                                         : subject->pid);
     text_format(result->job_id, sizeof result->job_id, "%s:%s", launcher->name, result->step);
+    name_across_hosts(subject, result);
 }
 
 /* The scheduler's id names the job whatever runs inside it, since that is what users look up. */
@@ -140,6 +164,7 @@ static void name_after_scheduler(const JobSubject *subject, Attribution *result)
             text_format(result->job_id, sizeof result->job_id, "%s:%s[%d]", row->name, id, index);
         else
             text_format(result->job_id, sizeof result->job_id, "%s:%s", row->name, id);
+        text_copy(result->cluster_job_id, sizeof result->cluster_job_id, result->job_id);
         if (!result->launcher)
             result->launcher = row->name;
         if (!result->step[0])
@@ -170,6 +195,11 @@ void attribution_decide(const JobSubject *subject, Attribution *attribution)
 
     result.starter = starts ? starts : parent ? parent->starter : NULL;
     result.starter_pid = starts ? subject->pid : parent ? parent->starter_pid : 0;
+    const char *port = starts ? text_after(subject->command, " --control-port ") : NULL;
+    if (!starts && parent)
+        port = parent->control_port;
+    text_copy_span(result.control_port, sizeof result.control_port,
+                   (Span){port, port ? strcspn(port, " ") : 0});
     *attribution = result;
 }
 
@@ -196,6 +226,8 @@ void attribution_describe(const Attribution *attribution, const JobClues *clues,
                                                                    : clues->environment_status;
     process->job_id = text_or(attribution->job_id, absent);
     process->job_step = text_or(attribution->step, absent);
+    process->cluster_job_id = text_or(attribution->cluster_job_id, absent);
+    process->cluster_step = text_or(attribution->cluster_step, absent);
     process->launcher = text_or(attribution->launcher, absent);
     process->task = text_or(attribution->task, VALUE_NONE);
     process->trial_id = text_or(attribution->trial, absent);

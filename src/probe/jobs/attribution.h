@@ -19,6 +19,7 @@ typedef struct {
     const char *launcher;
     char job_id[96];
     char step[64];
+    char cluster_job_id[96], cluster_step[80];
     char task[96];
     char trial[24];
     Value rank, local_rank, world_size;
@@ -27,6 +28,7 @@ typedef struct {
     /* The nearest launcher among the process and its ancestors. */
     const Launcher *starter;
     int starter_pid;
+    char control_port[80]; /* of the nearest Hydra proxy */
 } Attribution;
 
 typedef struct {

@@ -14,7 +14,7 @@ static void join(Attribution *attribution, const char *launcher, const char *pre
     attribution->rank = attribution->local_rank = attribution->world_size = (Value){0};
     attribution->launcher = launcher;
     attribution->is_member = true;
-    attribution->step[0] = '\0';
+    attribution->step[0] = attribution->cluster_job_id[0] = attribution->cluster_step[0] = '\0';
     text_format(attribution->job_id, sizeof attribution->job_id, "%s:%s", prefix, id);
 }
 

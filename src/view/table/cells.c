@@ -143,9 +143,11 @@ void cell_host_title(Line *line, const Snapshot *snapshot)
         line_add(line, STYLE_INVERSE, " DEMO ");
         line_add(line, STYLE_PLAIN, " ");
     }
-    line_add(line, STYLE_BOLD,
-             snapshot->origin == ORIGIN_DEMO ? "made-up data"
-                                             : value_text_or(snapshot->host.name, "?"));
+    const char *name = value_text_or(snapshot->host.name, "?");
+    if (snapshot->origin != ORIGIN_DEMO || text_equal(name, "demo"))
+        line_add(line, STYLE_BOLD, snapshot->origin == ORIGIN_DEMO ? "made-up data" : name);
+    else
+        line_printf(line, STYLE_BOLD, "made-up data from %s", name);
 }
 
 Style finding_style(const Finding *finding)
@@ -179,17 +181,19 @@ void page_add_caveats(Page *page, const Snapshot *snapshot, int width)
     Buffer text = {0};
     ARRAY_EACH (gpu, snapshot->gpus)
         if (gpu_hides_processes(snapshot, gpu))
-            buffer_printf(&text, "%s%d",
+            buffer_printf(&text, "%s%s%s%d",
                           text.length ? ", " : "the process list is unavailable for GPU ",
-                          value_int(gpu->index));
+                          value_text_or(gpu->host, ""), value_known(gpu->host) ? ":" : "",
+                          value_int(gpu_own_index(gpu)));
     if (text.length)
         add_caveat(page, text.data, width);
 
     ARRAY_EACH (process, snapshot->processes) {
         if (value_known(process->unresolved_reason)) {
             buffer_clear(&text);
-            buffer_printf(&text, "pid %d is unresolved. %s", value_int(process->pid),
-                          process->unresolved_reason.text);
+            buffer_printf(&text, "pid %d%s%s is unresolved. %s", value_int(process->pid),
+                          value_known(process->host) ? " on " : "",
+                          value_text_or(process->host, ""), process->unresolved_reason.text);
             add_caveat(page, buffer_text(&text), width);
             break;
         }

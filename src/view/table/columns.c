@@ -33,6 +33,14 @@ bool columns_include(const Columns *columns, const Metric *metric)
     return false;
 }
 
+MetricGroups columns_groups(const Columns *columns)
+{
+    MetricGroups groups = 0;
+    for (size_t i = 0; i < columns->count; i++)
+        groups |= columns->items[i]->group;
+    return groups & ~GROUP_MERGED;
+}
+
 static void append(Columns *columns, const Metric *metric)
 {
     if (!columns_include(columns, metric))
@@ -97,7 +105,7 @@ void columns_choose(Columns *columns, const Snapshot *snapshot, int width)
         int from_width;
         bool only_if_informative;
     } candidates[] = {
-        {PROCESS_METRIC(host), 60, true},
+        {PROCESS_METRIC(host), 0, true},
         {PROCESS_METRIC(gpu), 0},
         {PROCESS_METRIC(pid), 0},
         {PROCESS_METRIC(user), 50},

@@ -22,6 +22,9 @@ void columns_to_list(const Columns *columns, Buffer *list);
 /* What suits these processes and this width. */
 void columns_choose(Columns *columns, const Snapshot *snapshot, int width);
 
+/* What a source must be asked for to fill them. */
+MetricGroups columns_groups(const Columns *columns);
+
 bool columns_include(const Columns *columns, const Metric *metric);
 
 /* A new column goes before a command that comes last. */

@@ -11,10 +11,12 @@ enum {
     BAR_FROM_WIDTH = 76
 };
 
-static void add_job_title(Line *line, const Job *job)
+void cell_job_title(Line *line, const Job *job)
 {
     int gpus = value_int(job->gpu_count);
     line_add(line, STYLE_BOLD, job->id.text);
+    if (value_known(job->host))
+        line_printf(line, STYLE_PLAIN, " on %s", job->host.text);
     line_printf(line, STYLE_PLAIN, "  %s  %s", value_text_or(job->user, "?"),
                 value_text_or(job->launcher, "?"));
     if (value_known(job->world_size))
@@ -39,7 +41,10 @@ static void add_member(Grid *grid, const Snapshot *snapshot, const JobMember *me
     Line *rank = grid_add_cell(grid);
     line_add(rank, style, finding ? "! " : "");
     cell_value(rank, style, UNIT_ID, lead->rank);
-    cell_value(grid_add_cell(grid), STYLE_PLAIN, UNIT_ID, lead->gpu);
+    Line *place = grid_add_cell(grid);
+    if (value_known(lead->host))
+        line_printf(place, STYLE_PLAIN, "%s:", lead->host.text);
+    cell_value(place, STYLE_PLAIN, UNIT_ID, snapshot_own_gpu_index(snapshot, lead->gpu));
     cell_value(grid_add_cell(grid), STYLE_PLAIN, UNIT_ID, lead->pid);
     Line *sm = grid_add_cell(grid);
     if (width >= BAR_FROM_WIDTH)
@@ -81,7 +86,7 @@ static void add_jobs(Page *page, const Snapshot *snapshot, int width)
         if (!i)
             line_append(page_add(page), &rows.lines.items[row++]);
         line_clear(&title);
-        add_job_title(&title, &snapshot->jobs.items[i]);
+        cell_job_title(&title, &snapshot->jobs.items[i]);
         line_append_clipped(page_add(page), &title, width);
         for (size_t end = MIN(row + sizes.items[i], rows.count); row < end; row++)
             line_append(page_add(page), &rows.lines.items[row]);
@@ -106,6 +111,18 @@ static int most_memory_first(const void *first, const void *second)
     return order ? order : strcmp(a->name, b->name);
 }
 
+/* A host's processes stand together. */
+static bool has_earlier_row(const Snapshot *snapshot, const Process *process)
+{
+    for (const Process *other = process; other-- > snapshot->processes.items;) {
+        if (value_known(process->host) && !value_same_text(other->host, process->host))
+            break;
+        if (value_true(other->resolved) && process_uses_gpu(other) && process_same(other, process))
+            return true;
+    }
+    return false;
+}
+
 static void add_users(Page *page, const Snapshot *snapshot, int width)
 {
     ARRAY(UserTotals) users = {0};
@@ -121,8 +138,7 @@ static void add_users(Page *page, const Snapshot *snapshot, int width)
             found = &users.items[users.count - 1];
         if (!found)
             continue;
-        const Process *first_row = snapshot_process(snapshot, process->pid);
-        found->process_count += !first_row || first_row == process || !process_uses_gpu(first_row);
+        found->process_count += !has_earlier_row(snapshot, process);
         totals_add(&found->totals, process);
     }
     if (!users.count)

@@ -5,3 +5,6 @@
 #include "view/table/line.h"
 
 void jobs_table_render(Page *page, const Snapshot *snapshot, int width);
+
+/* A job in one line: whose it is, how large, and what it uses. */
+void cell_job_title(Line *line, const Job *job);

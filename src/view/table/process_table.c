@@ -22,7 +22,7 @@ void cell_command(Line *line, const Process *process, int room, const char *cons
         line_add(line, STYLE_WARNING, "(may hold) ");
 
     /* Workers of one framework all run the same command, so their task comes first. */
-    const char *command = value_text_or(process->command, "?");
+    const char *command = value_text_or(process->command, value_text_or(process->name, "?"));
     const char *task = value_text_or(process->task, NULL);
     bool leads_with_task = task && !strstr(command, task);
     if (leads_with_task) {

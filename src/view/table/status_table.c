@@ -4,12 +4,6 @@
 #include "view/table/cells.h"
 #include "view/table/grid.h"
 
-static Span program_of(const Process *process)
-{
-    const char *command = value_text_or(process->command, "unresolved");
-    return command_program(&command);
-}
-
 /* Those of a MIG instance stand on its line, not on its GPU's. */
 static bool runs_on(const Process *process, const Gpu *gpu, const MigInstance *mig)
 {
@@ -28,7 +22,7 @@ typedef ARRAY(Occupant) Occupants;
 
 static void count_in(Occupants *occupants, const Process *process)
 {
-    Occupant fresh = {value_text_or(process->user, "?"), program_of(process), 1,
+    Occupant fresh = {value_text_or(process->user, "?"), process_program(process), 1,
                       process->gpu_memory_bytes};
     ARRAY_EACH (occupant, *occupants) {
         if (text_equal(occupant->user, fresh.user) &&
@@ -112,6 +106,13 @@ void status_table_render(Page *page, const Snapshot *snapshot, int width)
 {
     Line *title = page_add(page);
     cell_host_title(title, snapshot);
+    if (!snapshot->gpus.count && value_int(snapshot->host.state) != HOST_OK) {
+        line_printf(title, STYLE_BAD,
+                    "  %s: ", unit_choice_name(UNIT_HOST_STATE, value_int(snapshot->host.state)));
+        page_add_wrapped(page, title, STYLE_BAD, value_text_or(snapshot->host.error, "?"), 2,
+                         width);
+        return;
+    }
     line_add(title, STYLE_FAINT, "  driver ");
     cell_value(title, STYLE_PLAIN, UNIT_TEXT, snapshot->host.driver_version);
     line_add(title, STYLE_FAINT, "  CUDA ");

@@ -182,7 +182,7 @@ void draw_gpu_details(const Ui *ui, Page *page)
     if (value_true(gpu->mig_enabled))
         add_instances(ui, page, gpu);
 
-    const Track *track = history_of_gpu(&ui->history, gpu);
+    const Track *track = history_of_gpu(ui->history, gpu);
     Graph graphs[TREND_COUNT];
     graphs_of_gpu(graphs, gpu, &track);
     add_graphs(ui, page, graphs);
@@ -237,7 +237,7 @@ void draw_process_details(const Ui *ui, Page *page)
     add_paragraph(ui, page, "Unresolved", STYLE_WARNING, process->unresolved_reason);
     add_paragraph(ui, page, "Command", STYLE_PLAIN, process->command);
 
-    const Track *track = history_of_process(&ui->history, process);
+    const Track *track = history_of_process(ui->history, process);
     const Graph graphs[TREND_COUNT] = {
         {"SM", &track, 1, TREND_BUSY, false, UNIT_PERCENT, 100, STYLE_GOOD},
         {"GPU memory", &track, 1, TREND_MEMORY, false, UNIT_BYTES, NAN, STYLE_ACCENT},

@@ -11,9 +11,11 @@ enum {
 void draw_frame(Ui *ui);
 
 void draw_host(Ui *ui, int lines);
+void draw_cluster_title(Ui *ui, Line *line);
 
 /* These get the lines that they may use, header included. The first may use fewer. */
 void draw_gpu_panel(Ui *ui, int most_lines);
+void draw_cluster_panel(Ui *ui, int lines);
 void draw_process_panel(Ui *ui, int lines);
 void draw_overview_graphs(Ui *ui, int lines);
 

@@ -86,6 +86,18 @@ static void draw_overview(Ui *ui)
     draw_notices(ui, notices);
 }
 
+static void draw_cluster(Ui *ui)
+{
+    draw_host(ui, 1);
+    collect_notices(ui);
+    int spare = lines_left(ui) - 2 - (int)ui->host_rows.count;
+    int most = ui->height >= SMALLEST_HEIGHT_WITH_HOST ? MAX(ui->height / 8, spare / 2) : 0;
+    int notices = MIN((int)ui->scratch.count, most);
+    draw_cluster_panel(ui, lines_left(ui) - 1 - notices);
+    skip_to(ui, ui->height - 1 - notices);
+    draw_notices(ui, notices);
+}
+
 static void draw_findings(const Ui *ui, Page *page)
 {
     line_add(page_add(page), STYLE_BOLD, "Findings");
@@ -131,6 +143,10 @@ static void draw_page(Ui *ui)
 static void draw_waiting(Ui *ui)
 {
     Line *line = page_add(&ui->frame);
+    if (ui->open_host == ALL_HOSTS) {
+        line_add(line, STYLE_BOLD, "Connecting to the hosts…");
+        return;
+    }
     line_printf(line, STYLE_BOLD, "Waiting for the driver to start… %.0f s",
                 clock_monotonic() - ui->opened_at);
     page_add_wrapped(&ui->frame, page_add(&ui->frame), STYLE_FAINT,
@@ -162,6 +178,8 @@ void draw_frame(Ui *ui)
         draw_waiting(ui);
     else if (ui->screen == SCREEN_OVERVIEW)
         draw_overview(ui);
+    else if (ui->screen == SCREEN_CLUSTER)
+        draw_cluster(ui);
     else
         draw_page(ui);
 

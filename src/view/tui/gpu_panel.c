@@ -139,7 +139,7 @@ static void add_name(Line *cell, const char *name, int width)
 
 static void add_history(Line *cell, const Ui *ui, const Gpu *gpu, int width)
 {
-    const Track *track = history_of_gpu(&ui->history, gpu);
+    const Track *track = history_of_gpu(ui->history, gpu);
     Buffer glyphs = {0};
     for (int age = width - 1; age >= 0; age--)
         buffer_add_text(&glyphs, meter_level(track_point(track, TREND_BUSY, (size_t)age) / 100));

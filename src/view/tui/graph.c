@@ -131,7 +131,7 @@ void draw_overview_graphs(Ui *ui, int lines)
     ARRAY_EACH (gpu, ui->snapshot->gpus) {
         if (ui->gpus_focused && gpu != ui_current_gpu(ui))
             continue;
-        ARRAY_ADD(tracks, history_of_gpu(&ui->history, gpu));
+        ARRAY_ADD(tracks, history_of_gpu(ui->history, gpu));
         value_accumulate(&whole.memory_total_bytes, gpu->memory_total_bytes);
         value_accumulate(&whole.power_limit_watts, gpu->power_limit_watts);
         whole.index = gpu->index;

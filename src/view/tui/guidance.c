@@ -11,6 +11,13 @@ enum {
 /* What narrows the view, and where in it the user is. */
 static void describe_position(const Ui *ui, Line *line)
 {
+    if (ui->screen == SCREEN_CLUSTER) {
+        if (ui->host_search[0])
+            line_printf(line, STYLE_ACCENT, " /%s", ui->host_search);
+        if ((int)ui->host_rows.count > ui->rows_shown)
+            line_printf(line, STYLE_FAINT, " %d/%zu", ui->host_cursor + 1, ui->host_rows.count);
+        return;
+    }
     if (ui->screen != SCREEN_OVERVIEW) {
         if (ui->page_scroll + ui->rows_shown < (int)ui->scratch.count)
             line_add(line, STYLE_ACCENT, " ↓ more");
@@ -39,9 +46,15 @@ static int hint_width(const Binding *binding)
 
 static bool is_hinted(const Ui *ui, const Binding *binding)
 {
+    const Source *source = ui->monitor->source;
+    bool is_at_top =
+        ui->screen == SCREEN_CLUSTER
+            ? !ui->host_search[0]
+            : ui->screen == SCREEN_OVERVIEW && !ui_filters_rows(ui) && !source_is_cluster(source);
     bool pointless =
-        (binding->key == INPUT_ESCAPE && ui->screen == SCREEN_OVERVIEW && !ui_filters_rows(ui)) ||
-        (binding->key == 'k' && ui->options->readonly);
+        (binding->key == INPUT_ESCAPE && is_at_top) ||
+        (binding->key == 'k' && (ui->options->readonly || !source->methods->send_signal)) ||
+        (binding->key == 'e' && !source->methods->read_environment);
     return binding->label && binding_applies(binding, ui) && !pointless;
 }
 
@@ -86,7 +99,7 @@ void draw_footer(Ui *ui)
         line_add(line, STYLE_INVERSE, " ");
         line_add(line, STYLE_FAINT, "  14:05, 90s from the start, +10m or -10m");
     } else if (ui->searching) {
-        line_printf(line, STYLE_BOLD, "Search: %s", ui->search);
+        line_printf(line, STYLE_BOLD, "Search: %s", ui_search_text(ui));
         line_add(line, STYLE_INVERSE, " ");
         line_add(line, STYLE_FAINT, "  Enter keeps  Esc clears");
     } else if (clock_monotonic() < ui->message_until) {

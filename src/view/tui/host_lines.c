@@ -93,13 +93,18 @@ void draw_host(Ui *ui, int lines)
     static const Figure lower[] = {DISK_IO, NETWORK, DISK_SPACE};
 
     Line *line = page_add(&ui->frame);
-    cell_host_title(line, ui->snapshot);
+    if (ui->open_host == ALL_HOSTS)
+        draw_cluster_title(ui, line);
+    else
+        cell_host_title(line, ui->snapshot);
     ui_add_hit(ui, 0, ui->width, HIT_KEY, 'H');
     transport_describe(ui, line);
     if (ui->paused) {
         line_add(line, STYLE_PLAIN, " ");
         line_add(line, STYLE_INVERSE, " PAUSED ");
     }
+    if (ui->open_host == ALL_HOSTS)
+        return;
     if (lines == 1) {
         add_figures(ui, line, alone, COUNT_OF(alone), false);
         return;

@@ -13,7 +13,7 @@ enum {
 
 static void toggle_screen(Ui *ui, Screen screen)
 {
-    ui_show(ui, ui->screen == screen ? SCREEN_OVERVIEW : screen);
+    ui_show(ui, ui->screen == screen ? ui_home(ui) : screen);
 }
 
 static void show_help(Ui *ui)
@@ -45,11 +45,43 @@ static void show_details(Ui *ui)
         ui_show(ui, process ? SCREEN_PROCESS : SCREEN_GPU);
 }
 
+/* Opens the host that is this many rows from the cursor. */
+static void open_host(Ui *ui, int distance)
+{
+    int count = (int)ui->host_rows.count;
+    if (!count)
+        return;
+    ui->host_cursor = (ui->host_cursor + distance + count) % count;
+    ui_open_host(ui, ui->host_rows.items[ui->host_cursor]);
+    ui_show(ui, SCREEN_OVERVIEW);
+}
+
+static void open_this_host(Ui *ui)
+{
+    open_host(ui, 0);
+}
+
+static void open_next_host(Ui *ui)
+{
+    open_host(ui, 1);
+}
+
+static void open_previous_host(Ui *ui)
+{
+    open_host(ui, -1);
+}
+
 static void go_back(Ui *ui)
 {
-    if (ui->screen != SCREEN_OVERVIEW) {
-        ui_show(ui, SCREEN_OVERVIEW);
+    if (ui->screen != ui_home(ui)) {
+        ui_show(ui, ui_home(ui));
         return;
+    }
+    if (ui->screen == SCREEN_CLUSTER) {
+        ui->host_search[0] = '\0';
+    } else if (source_is_cluster(ui->monitor->source) && !ui_filters_rows(ui)) {
+        ui_open_host(ui, ALL_HOSTS);
+        ui_show(ui, SCREEN_CLUSTER);
     }
     ui->search[0] = ui->only_user[0] = '\0';
     ui->only_gpu = NO_GPU;
@@ -123,17 +155,22 @@ const Binding bindings[] = {
     {'?', "?", "help", "This help", ANYWHERE, show_help},
     {INPUT_ESCAPE, "Esc", "back", "Go back; clear the search, filters and tags", ANYWHERE, go_back},
     {'n', "n", "next finding", "Go to where the next finding begins", ANYWHERE,
-     transport_next_finding, true},
+     transport_next_finding, FOR_REPLAY},
     {'T', "T", "time", "Go to a time: 14:05, 90s from the start, +10m or -10m", ANYWHERE,
-     transport_ask_for_time, true},
-    {'+', "+", "faster", "Play faster", ANYWHERE, transport_faster, true},
-    {'-', "-", NULL, "Play slower", ANYWHERE, transport_slower, true},
+     transport_ask_for_time, FOR_REPLAY},
+    {'+', "+", "faster", "Play faster", ANYWHERE, transport_faster, FOR_REPLAY},
+    {'-', "-", NULL, "Play slower", ANYWHERE, transport_slower, FOR_REPLAY},
     {'.', ".", "step", "Pause, and step one sample forward", ANYWHERE, transport_step_forward,
-     true},
-    {',', ",", NULL, "Pause, and step one sample back", ANYWHERE, transport_step_back, true},
-    {']', "]", NULL, "Skip 60 samples forward", ANYWHERE, transport_skip_forward, true},
-    {'[', "[", NULL, "Skip 60 samples back", ANYWHERE, transport_skip_back, true},
-    {'/', "/", "search", "Search commands, users, jobs and pids", ON(OVERVIEW), start_search},
+     FOR_REPLAY},
+    {',', ",", NULL, "Pause, and step one sample back", ANYWHERE, transport_step_back, FOR_REPLAY},
+    {']', "]", NULL, "Skip 60 samples forward", ANYWHERE, transport_skip_forward, FOR_REPLAY},
+    {'[', "[", NULL, "Skip 60 samples back", ANYWHERE, transport_skip_back, FOR_REPLAY},
+    {INPUT_ENTER, "Enter", "open", "Open the host; Esc goes back to all of them", ON(CLUSTER),
+     open_this_host, FOR_CLUSTER},
+    {'>', ">", "next host", "The next host", ON(OVERVIEW), open_next_host, FOR_CLUSTER},
+    {'<', "<", NULL, "The previous host", ON(OVERVIEW), open_previous_host, FOR_CLUSTER},
+    {'/', "/", "search", "Search commands, users, jobs and pids", ON(OVERVIEW) | ON(CLUSTER),
+     start_search},
     {'s', "s", "sort", "Sort by any column (or click its title)", ON(OVERVIEW), menu_open_sort},
     {'t', "t", "tree", "Process tree, with GPU totals (Σ) per branch", ON(OVERVIEW), toggle_tree},
     {'J', "J", "jobs", "Jobs, their ranks, and totals per user", ANYWHERE, show_jobs},
@@ -163,19 +200,25 @@ const size_t binding_count = COUNT_OF(bindings);
 
 bool binding_exists(const Binding *binding, const Ui *ui)
 {
-    return !binding->only_in_replay || source_as_replay(ui->monitor->source);
+    Source *source = ui->monitor->source;
+    return binding->source == FOR_REPLAY    ? source_as_replay(source) != NULL
+           : binding->source == FOR_CLUSTER ? source_is_cluster(source)
+                                            : true;
 }
 
 bool binding_applies(const Binding *binding, const Ui *ui)
 {
     bool needs_data = binding->act != quit && binding->act != show_help && binding->act != go_back;
     return binding_exists(binding, ui) && (binding->screens >> ui->screen & 1) &&
-           (ui->snapshot || !needs_data);
+           (ui->snapshot || !needs_data) &&
+           !(binding->act == show_host && ui->open_host == ALL_HOSTS);
 }
 
 static void move(Ui *ui, int distance)
 {
-    if (ui->screen != SCREEN_OVERVIEW)
+    if (ui->screen == SCREEN_CLUSTER)
+        ui->host_cursor += distance;
+    else if (ui->screen != SCREEN_OVERVIEW)
         ui->page_scroll += distance;
     else if (ui->gpus_focused)
         ui->gpu_cursor += distance;
@@ -218,7 +261,7 @@ static bool edit(char *text, size_t size, int key)
 
 static void edit_search(Ui *ui, int key)
 {
-    ui->searching = edit(ui->search, sizeof ui->search, key);
+    ui->searching = edit(ui_search_text(ui), SEARCH_SIZE, key);
     if (key_distance(key, ui->rows_shown))
         press(ui, key);
 }
@@ -245,6 +288,11 @@ static void follow_hit(Ui *ui, const Hit *hit)
     case HIT_MENU_ITEM:
         ui->menu.cursor = hit->value;
         menu_handle_key(ui, INPUT_ENTER);
+        return;
+    case HIT_HOST:
+        if (ui->host_cursor == hit->value)
+            open_this_host(ui);
+        ui->host_cursor = hit->value;
         return;
     case HIT_GPU:
         ui->gpu_cursor = hit->value;

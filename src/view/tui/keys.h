@@ -3,6 +3,12 @@
 
 #include "view/tui/ui.h"
 
+typedef enum {
+    FOR_ANY_SOURCE,
+    FOR_REPLAY,
+    FOR_CLUSTER
+} BindingSource;
+
 typedef struct {
     int key;
     const char *name;  /* as the help spells it */
@@ -10,7 +16,7 @@ typedef struct {
     const char *help;
     unsigned screens; /* a bit for each Screen that it works on */
     void (*act)(Ui *ui);
-    bool only_in_replay;
+    BindingSource source;
 } Binding;
 
 /* In the order of the key bar. */

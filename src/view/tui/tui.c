@@ -16,7 +16,8 @@ static void update_demand(Ui *ui)
     if (source_as_replay(source))
         return;
     const Gpu *detailed = ui->screen == SCREEN_GPU ? ui_current_gpu(ui) : NULL;
-    MetricGroups groups = TUI_GROUPS | filter_groups(&ui->monitor->filter) | ui->gpu_groups;
+    MetricGroups groups =
+        TUI_GROUPS | filter_groups(ui_filter(ui)) | ui->gpu_groups | columns_groups(&ui->columns);
     if (detailed)
         groups |= GROUPS_CHEAP | GROUP_PCIE;
     if (ui->preferences.tree)
@@ -26,10 +27,28 @@ static void update_demand(Ui *ui)
     if (ui->snapshot && snapshot_has_finding(ui->snapshot, FINDING_UNATTRIBUTED_MEMORY, NULL))
         groups |= GROUP_HOLDERS;
 
+    if (source_is_cluster(source)) {
+        for (size_t i = 0; i < ui->hosts.count; i++)
+            cluster_ask_host(source, i, (int)i == ui->open_host ? groups : 0);
+        return;
+    }
     if (groups & ~source->demand.groups)
         source_hurry(source);
     source->demand.groups = groups;
     source->demand.pcie_gpu = detailed ? value_int(detailed->index) : DEMAND_EVERY_GPU;
+}
+
+static bool note_snapshot(Ui *ui, Error *error)
+{
+    Source *source = ui->monitor->source;
+    Hosts hosts = source_hosts(source, &ui->monitor->snapshot);
+    if (!ui->histories && !(ui->histories = calloc(hosts.count, sizeof *ui->histories)))
+        return error_out_of_memory(error);
+    ui->hosts = hosts;
+    for (size_t i = 0; i < hosts.count; i++)
+        history_add(&ui->histories[i], &hosts.items[i], source->demand.interval);
+    ui_open_host(ui, ui->open_host);
+    return true;
 }
 
 /* Returns whether there is something new to draw. */
@@ -40,10 +59,8 @@ static bool take_snapshots(Ui *ui, Error *error)
     do {
         event = monitor_step(ui->monitor, error);
         is_news |= event != SOURCE_WAITING;
-        if (event == SOURCE_SNAPSHOT || event == SOURCE_BACKLOG) {
-            ui->snapshot = &ui->monitor->snapshot;
-            history_add(&ui->history, ui->snapshot, ui->monitor->source->demand.interval);
-        }
+        if ((event == SOURCE_SNAPSHOT || event == SOURCE_BACKLOG) && !note_snapshot(ui, error))
+            event = SOURCE_FAILED;
     } while (event == SOURCE_BACKLOG);
 
     if (event == SOURCE_FAILED) {
@@ -113,6 +130,8 @@ TuiOutcome tui_run(Monitor *monitor, const TuiOptions *options)
     Ui ui = {
         .monitor = monitor, .options = options, .opened_at = clock_monotonic(), .only_gpu = NO_GPU};
     ui.painted_at = ui.opened_at;
+    ui.open_host = source_is_cluster(monitor->source) ? ALL_HOSTS : 0;
+    ui.screen = ui_home(&ui);
     if (!preferences_load(&ui.preferences, &outcome.warning))
         ui_say(&ui, STYLE_WARNING, "%s", outcome.warning.message);
     const Preferences loaded = ui.preferences;

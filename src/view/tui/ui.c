@@ -13,8 +13,7 @@
 ProcessKey process_key_of(const Process *process)
 {
     ProcessKey key = {process->pid, process->start_ticks, process->gpu, ""};
-    const char *command = value_text_or(process->command, "unresolved");
-    Span program = command_program(&command);
+    Span program = process_program(process);
     utf8_clean(key.label, sizeof key.label, program.start, program.length);
     return key;
 }
@@ -62,10 +61,31 @@ static bool is_present(const Snapshot *snapshot, const ProcessKey *key)
     return process && process_key_matches(key, process);
 }
 
+static bool host_matches_search(const Snapshot *host, const char *search)
+{
+    if (strcasestr(value_text_or(host->host.name, ""), search))
+        return true;
+    ARRAY_EACH (process, host->processes)
+        if (matches_search(process, search))
+            return true;
+    return false;
+}
+
+static void update_host_rows(Ui *ui)
+{
+    ui->host_rows.count = 0;
+    ARRAY_EACH (host, ui->hosts)
+        if (host_matches_search(host, ui->host_search))
+            ARRAY_ADD(ui->host_rows, (int)(host - ui->hosts.items));
+    ui->host_cursor = CLAMP(ui->host_cursor, 0, (int)ui->host_rows.count - 1);
+}
+
 void ui_update_rows(Ui *ui)
 {
     ui->rows.count = 0;
-    if (!ui->snapshot)
+    if (ui->open_host == ALL_HOSTS)
+        update_host_rows(ui);
+    if (!ui->snapshot || ui->open_host == ALL_HOSTS)
         return;
     ARRAY_EACH (process, ui->snapshot->processes)
         if (is_shown(ui, process))
@@ -93,6 +113,33 @@ const Gpu *ui_current_gpu(const Ui *ui)
 {
     bool exists = ui->snapshot && (size_t)ui->gpu_cursor < ui->snapshot->gpus.count;
     return exists ? &ui->snapshot->gpus.items[ui->gpu_cursor] : NULL;
+}
+
+void ui_open_host(Ui *ui, int position)
+{
+    if (position != ui->open_host) {
+        ui->cursor = ui->row_scroll = ui->gpu_cursor = ui->gpu_scroll = 0;
+        ui->selected = (ProcessKey){0};
+    }
+    ui->open_host = position;
+    ui->snapshot = position == ALL_HOSTS ? &ui->monitor->snapshot : &ui->hosts.items[position];
+    ui->history = &ui->histories[MAX(position, 0)];
+}
+
+Screen ui_home(const Ui *ui)
+{
+    return ui->open_host == ALL_HOSTS ? SCREEN_CLUSTER : SCREEN_OVERVIEW;
+}
+
+char *ui_search_text(Ui *ui)
+{
+    return ui->open_host == ALL_HOSTS ? ui->host_search : ui->search;
+}
+
+const Filter *ui_filter(const Ui *ui)
+{
+    const Source *source = ui->monitor->source;
+    return source_is_cluster(source) ? cluster_filter(source) : &ui->monitor->filter;
 }
 
 void ui_show(Ui *ui, Screen screen)
@@ -139,7 +186,10 @@ int scroll_to_show(int scroll, int cursor, int shown, int count)
 
 void ui_free(Ui *ui)
 {
-    history_free(&ui->history);
+    for (size_t i = 0; i < ui->hosts.count; i++)
+        history_free(&ui->histories[i]);
+    free(ui->histories);
+    ARRAY_FREE(ui->host_rows);
     buffer_free(&ui->environment);
     ARRAY_FREE(ui->rows);
     ARRAY_FREE(ui->tagged);

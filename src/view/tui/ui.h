@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/history.h"
+#include "source/cluster.h"
 #include "view/table/grid.h"
 #include "view/table/rows.h"
 #include "view/tui/preferences.h"
@@ -12,6 +13,7 @@ typedef struct Ui Ui;
 
 typedef enum {
     SCREEN_OVERVIEW,
+    SCREEN_CLUSTER,
     SCREEN_HOST,
     SCREEN_GPU,
     SCREEN_PROCESS,
@@ -47,6 +49,7 @@ typedef enum {
     HIT_KEY,
     HIT_ROW,
     HIT_GPU,
+    HIT_HOST,
     HIT_COLUMN,
     HIT_MENU_ITEM
 } HitKind;
@@ -58,15 +61,17 @@ typedef struct {
 } Hit;
 
 enum {
-    NO_GPU = -1
+    NO_GPU = -1,
+    ALL_HOSTS = -1,
+    SEARCH_SIZE = 64
 };
 
 struct Ui {
     Monitor *monitor;
-    const Snapshot *snapshot; /* the monitor's; NULL until there is one */
+    const Snapshot *snapshot; /* of the open host, or of all; NULL until there is one */
     const TuiOptions *options;
     Preferences preferences;
-    History history;
+    const History *history;       /* of the open host */
     double opened_at, painted_at; /* monotonic */
     int width, height;
     bool paused, quitting;
@@ -77,6 +82,14 @@ struct Ui {
     ProcessKey subject; /* of the process and environment screens */
     Buffer environment; /* masked entries, each ending in a NUL */
 
+    /* The hosts. Only a cluster has more than one, and a screen for them. */
+    Hosts hosts;
+    History *histories;   /* one for each */
+    int open_host;        /* a position among them, or ALL_HOSTS */
+    ARRAY(int) host_rows; /* the positions of those that match the search */
+    int host_cursor, host_scroll;
+    char host_search[SEARCH_SIZE];
+
     /* The overview. */
     Rows rows;
     Columns columns; /* those on show */
@@ -86,7 +99,7 @@ struct Ui {
     int gpu_cursor, gpu_scroll; /* positions among the snapshot's GPUs */
     int gpus_hidden;
     MetricGroups gpu_groups; /* what the GPU panel has room to show */
-    char search[64], only_user[64];
+    char search[SEARCH_SIZE], only_user[64];
     int only_gpu;
     bool show_all; /* holders and descendants too */
     ProcessKeys tagged;
@@ -116,6 +129,16 @@ void ui_update_rows(Ui *ui);
 /* The row under the cursor, and the GPU under the other one; NULL where there is none. */
 const Process *ui_current_process(const Ui *ui);
 const Gpu *ui_current_gpu(const Ui *ui);
+
+/* Turns to one host, or to ALL_HOSTS. The screen stays as it is. */
+void ui_open_host(Ui *ui, int position);
+
+/* The screen that the others go back to, and the search that is typed on it. */
+Screen ui_home(const Ui *ui);
+char *ui_search_text(Ui *ui);
+
+/* The command line's. */
+const Filter *ui_filter(const Ui *ui);
 
 void ui_show(Ui *ui, Screen screen);
 void ui_move_cursor(Ui *ui, int position);

@@ -1,0 +1,42 @@
+#include "cli/hosts.h"
+
+#define HOST_PATIENCE 20.0 /* seconds to log in, and for the driver there to start */
+
+bool hosts_check_options(const Options *options, Error *error)
+{
+    if (!options_have(options, OPTS_HOST_LISTS))
+        return !options_have(options, OPT(REMOTE_COMMAND) | OPT(SSH_COMMAND)) ||
+               error_set(error, ERROR_USAGE,
+                         "--remote-command and --ssh-command need --hosts or --hostfile");
+    if (options_have(options, OPT(DEMO)))
+        return error_set(error, ERROR_USAGE, "--demo makes up one machine, and reaches no hosts");
+    return !options_have(options, OPT(VISIBLE)) ||
+           error_set(error, ERROR_USAGE, "--visible is about this machine; use --gpu with hosts");
+}
+
+static bool list_hosts(const Options *options, HostList *hosts, Error *error)
+{
+    Buffer file = {0};
+    bool ok =
+        host_list_add(hosts, buffer_text(&options->hosts), error) &&
+        (!options->hostfile ||
+         (options_read_input(options->hostfile, &file, HOST_FILE_MOST_BYTES, error) &&
+          host_list_add_file(hosts, (Span){file.data, file.length}, options->hostfile, error)));
+    buffer_free(&file);
+    return ok && (hosts->count || error_set(error, ERROR_USAGE, "--hosts names no host"));
+}
+
+Source *hosts_open(const Options *options, Demand demand, double window, Error *error)
+{
+    ClusterPlan plan = {
+        .dial = {options->ssh_command, options->remote_command,
+                 options_have(options, OPT(TIMEOUT)) ? options->timeout : HOST_PATIENCE,
+                 options->token},
+        .filter = options_filter(options),
+        .window = window,
+    };
+    if (list_hosts(options, &plan.hosts, error))
+        return source_open_cluster(plan, demand, error);
+    ARRAY_FREE(plan.hosts);
+    return NULL;
+}

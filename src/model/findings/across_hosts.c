@@ -1,0 +1,102 @@
+#include "model/findings/across_hosts.h"
+
+#include "model/jobs.h"
+#include "model/launches.h"
+
+bool hosts_analyst_init(HostsAnalyst *analyst, size_t host_count, double window)
+{
+    const Analyst fresh = {.window = window, .hasty = window == 0};
+    *analyst = (HostsAnalyst){.of_hosts = malloc(host_count * sizeof fresh),
+                              .of_launches = fresh,
+                              .merger.spans_hosts = true};
+    while (analyst->of_hosts && analyst->host_count < host_count)
+        analyst->of_hosts[analyst->host_count++] = fresh;
+    return analyst->of_hosts;
+}
+
+/* The ranks of one host are too few to say which of a larger launch is the odd one out. */
+static bool is_judged_across(const HostsAnalyst *analyst, const Snapshot *host,
+                             const Finding *finding)
+{
+    if (value_int(finding->kind) != FINDING_STRAGGLER || analyst->of_launches.window == 0)
+        return false;
+    const Process *rank = snapshot_process(host, finding->pid);
+    return rank && value_known(rank->cluster_step);
+}
+
+/* The host has often watched for longer, so its findings stand. Ours add what a window shows. */
+static void examine_host(HostsAnalyst *analyst, Analyst *own, Snapshot *host)
+{
+    if (!host->gpus.count || snapshot_has_finding(host, FINDING_HOST_UNREACHABLE, NULL)) {
+        jobs_derive(host);
+        return;
+    }
+    Snapshot brought = {0};
+    SWAP(brought.findings, host->findings);
+    analyst_examine(own, host);
+    ARRAY_KEEP(finding, host->findings, !snapshot_repeats_finding(&brought, finding));
+    ARRAY_EACH (finding, brought.findings)
+        ARRAY_ADD(host->findings, *finding);
+    ARRAY_FREE(brought.findings);
+    ARRAY_KEEP(finding, host->findings, !is_judged_across(analyst, host, finding));
+}
+
+static void merge_hosts(HostsAnalyst *analyst, const Snapshot *hosts, Snapshot *whole)
+{
+    snapshot_clear(whole);
+    for (size_t i = 0; i < analyst->host_count; i++)
+        merger_add(&analyst->merger, whole, &hosts[i]);
+    whole->uptime = hosts->uptime;
+}
+
+void hosts_analyst_examine(HostsAnalyst *analyst, Snapshot *hosts, Snapshot *scratch)
+{
+    launches_unite(hosts, analyst->host_count);
+    for (size_t i = 0; i < analyst->host_count; i++)
+        examine_host(analyst, &analyst->of_hosts[i], &hosts[i]);
+
+    merge_hosts(analyst, hosts, scratch);
+    ARRAY_KEEP(process, scratch->processes,
+               value_known(process->rank) && value_known(process->cluster_step));
+    analyst_examine_stragglers(&analyst->of_launches, scratch);
+
+    for (Snapshot *host = hosts; host < hosts + analyst->host_count; host++) {
+        ARRAY_EACH (finding, scratch->findings) {
+            if (!value_same_text(finding->host, host->host.name))
+                continue;
+            Finding own = *finding;
+            own.gpu = snapshot_own_gpu_index(scratch, finding->gpu);
+            snapshot_adopt_texts(host, &finding_scope, &own);
+            if (value_known(own.message))
+                ARRAY_ADD(host->findings, own);
+        }
+        findings_sort(host);
+    }
+}
+
+void hosts_analyst_merge(HostsAnalyst *analyst, const Snapshot *hosts, Snapshot *whole)
+{
+    merge_hosts(analyst, hosts, whole);
+    jobs_derive(whole);
+    findings_sort(whole);
+
+    size_t silent = 0;
+    whole->origin = ORIGIN_LIVE;
+    for (const Snapshot *host = hosts; host < hosts + analyst->host_count; host++) {
+        silent += value_int(host->host.state) != HOST_OK;
+        whole->origin = host->origin == ORIGIN_DEMO ? ORIGIN_DEMO : whole->origin;
+    }
+    whole->host.state = value_number(silent ? HOST_STALE : HOST_OK);
+    if (silent)
+        whole->host.error = snapshot_printf(whole, "%zu of %zu hosts %s not answering", silent,
+                                            analyst->host_count, silent == 1 ? "is" : "are");
+}
+
+void hosts_analyst_free(HostsAnalyst *analyst)
+{
+    for (size_t i = 0; i < analyst->host_count; i++)
+        analyst_free(&analyst->of_hosts[i]);
+    free(analyst->of_hosts);
+    analyst_free(&analyst->of_launches);
+    ARRAY_FREE(analyst->merger.gpus);
+}

@@ -1,0 +1,200 @@
+#include "serve/documents.h"
+
+#include "codec/json.h"
+#include "codec/snapshot_json.h"
+#include "model/secrets.h"
+
+#include <event2/buffer.h>
+#include <zlib.h>
+
+enum {
+    HISTORY_POINTS = 300,
+    GZIP_WINDOW = 15 + 16,
+    GZIP_MEMORY_LEVEL = 8
+};
+
+/* It lives until the server and the last connection that is sending it have let go. */
+typedef struct Body {
+    Buffer bytes;
+    size_t holders;
+} Body;
+
+static void let_go(const void *data, size_t size, void *context)
+{
+    (void)data;
+    (void)size;
+    Body *body = context;
+    if (body && !--body->holders) {
+        buffer_free(&body->bytes);
+        free(body);
+    }
+}
+
+static void forget_bodies(Documents *documents, DocumentId from)
+{
+    for (DocumentId id = from; id < DOCUMENT_COUNT; id++) {
+        TABLE_EACH (body, documents->bodies[id]) {
+            let_go(NULL, 0, *body);
+            *body = NULL;
+        }
+    }
+}
+
+void documents_renew(Documents *documents)
+{
+    Source *source = documents->monitor->source;
+    Snapshot *whole = &documents->monitor->snapshot;
+    forget_bodies(documents, DOCUMENT_PAGE + 1);
+    documents->samples++;
+    documents->stale_samples += !snapshot_answers(whole);
+    documents->hosts = source_hosts(source, whole);
+    if (!documents->histories)
+        documents->histories = calloc(documents->hosts.count, sizeof(History));
+    if (source_is_cluster(source))
+        secrets_prepare_for_others(whole, documents->options->shows_commands);
+
+    for (size_t i = 0; i < documents->hosts.count; i++) {
+        Snapshot *host = &documents->hosts.items[i];
+        host->interval = source->demand.interval;
+        secrets_prepare_for_others(host, documents->options->shows_commands);
+        if (documents->histories)
+            history_add(&documents->histories[i],
+                        &(Snapshot){.uptime = host->uptime, .gpus = host->gpus}, host->interval);
+    }
+}
+
+/* One file, so that it works under any path, with or without a final slash. */
+static void write_page(Buffer *out, const Documents *documents)
+{
+    (void)documents;
+    static const unsigned char markup[] = {
+#include "live.html.inc"
+    };
+    static const unsigned char style[] = {
+#include "live.css.inc"
+    };
+    static const unsigned char drawing[] = {
+#include "live_draw.js.inc"
+    };
+    static const unsigned char script[] = {
+#include "live.js.inc"
+    };
+    buffer_add(out, markup, sizeof markup);
+    buffer_printf(out, "<style>\n%.*s</style>\n<script type=\"module\">\n%.*s%.*s</script>\n",
+                  (int)sizeof style, style, (int)sizeof drawing, drawing, (int)sizeof script,
+                  script);
+}
+
+static void write_metrics(Buffer *out, const Documents *documents)
+{
+    const Snapshot *whole = &documents->monitor->snapshot;
+    MetricsInput input = {
+        documents->hosts.items,
+        documents->hosts.count,
+        whole,
+        source_is_cluster(documents->monitor->source),
+        documents->options->version,
+        documents->samples,
+        documents->stale_samples,
+        documents->hosts.count ? value_number(whole->time) : value_unknown(VALUE_NONE),
+    };
+    metrics_write(out, &input, &documents->options->metrics);
+}
+
+static void write_snapshot(Buffer *out, const Documents *documents)
+{
+    if (source_is_cluster(documents->monitor->source))
+        snapshot_json_write_array(out, documents->hosts.items, documents->hosts.count);
+    else
+        snapshot_json_write(out, documents->hosts.items);
+}
+
+static void write_jobs(Buffer *out, const Documents *documents)
+{
+    snapshot_json_write_jobs(out, &documents->monitor->snapshot);
+}
+
+static void write_track(Buffer *out, const Snapshot *host, const Gpu *gpu, const Track *track)
+{
+    json_open(out, '{');
+    json_field(out, "host", UNIT_TEXT, host->host.name);
+    json_field(out, "gpu", UNIT_ID, gpu->index);
+    for (Trend trend = 0; trend < TREND_COUNT; trend++) {
+        json_key(out, track_metric(track, trend)->key);
+        json_open(out, '[');
+        for (size_t age = HISTORY_POINTS; age-- > 0;)
+            json_number(out, track_point(track, trend, age), 0);
+        json_close(out, ']');
+    }
+    json_close(out, '}');
+}
+
+static void write_history(Buffer *out, const Documents *documents)
+{
+    json_open(out, '{');
+    json_pair(out, "source", origin_name(documents->monitor->snapshot.origin));
+    json_key(out, "interval_seconds");
+    json_number(out, documents->monitor->source->demand.interval, 6);
+    json_key(out, "gpus");
+    json_open(out, '[');
+    for (size_t i = 0; documents->histories && i < documents->hosts.count; i++) {
+        ARRAY_EACH (gpu, documents->hosts.items[i].gpus) {
+            const Track *track = history_of_gpu(&documents->histories[i], gpu);
+            if (track)
+                write_track(out, &documents->hosts.items[i], gpu, track);
+        }
+    }
+    json_close(out, ']');
+    json_close(out, '}');
+    buffer_add_char(out, '\n');
+}
+
+static void pack(Buffer *out, const Buffer *plain)
+{
+    z_stream deflater = {.next_in = (Bytef *)plain->data, .avail_in = (uInt)plain->length};
+    out->failed = deflateInit2(&deflater, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, GZIP_MEMORY_LEVEL,
+                               Z_DEFAULT_STRATEGY) != Z_OK;
+    for (int result = Z_OK; result == Z_OK && !out->failed;) {
+        uInt room = deflater.avail_out = (uInt)plain->length / 8 + 1024;
+        deflater.next_out = (Bytef *)buffer_reserve(out, room);
+        result = deflate(&deflater, Z_FINISH);
+        buffer_commit(out, room - deflater.avail_out);
+    }
+    deflateEnd(&deflater);
+}
+
+static Body *body_of(Documents *documents, DocumentId id, bool packed)
+{
+    static void (*const writers[])(Buffer *, const Documents *) = {
+        [DOCUMENT_PAGE] = write_page,         [DOCUMENT_METRICS] = write_metrics,
+        [DOCUMENT_SNAPSHOT] = write_snapshot, [DOCUMENT_JOBS] = write_jobs,
+        [DOCUMENT_HISTORY] = write_history,
+    };
+    Body **body = &documents->bodies[id][packed];
+    const Body *plain = packed ? body_of(documents, id, false) : NULL;
+    if (!*body && (plain || !packed) && (*body = calloc(1, sizeof **body))) {
+        (*body)->holders = 1;
+        if (plain)
+            pack(&(*body)->bytes, &plain->bytes);
+        else
+            writers[id](&(*body)->bytes, documents);
+    }
+    return *body && !(*body)->bytes.failed ? *body : NULL;
+}
+
+bool documents_lend(Documents *documents, DocumentId id, bool packed, struct evbuffer *out)
+{
+    Body *body = body_of(documents, id, packed);
+    if (!body || evbuffer_add_reference(out, body->bytes.data, body->bytes.length, let_go, body))
+        return false;
+    body->holders++;
+    return true;
+}
+
+void documents_free(Documents *documents)
+{
+    forget_bodies(documents, DOCUMENT_PAGE);
+    for (size_t i = 0; documents->histories && i < documents->hosts.count; i++)
+        history_free(&documents->histories[i]);
+    free(documents->histories);
+}

@@ -1,0 +1,36 @@
+/* What the server can send. Each is made at most once for a snapshot, however many ask for it. */
+#pragma once
+
+#include "model/history.h"
+#include "serve/server.h"
+#include "source/cluster.h"
+
+struct evbuffer;
+
+typedef enum {
+    DOCUMENT_PAGE,
+    DOCUMENT_METRICS,
+    DOCUMENT_SNAPSHOT,
+    DOCUMENT_JOBS,
+    DOCUMENT_HISTORY,
+    DOCUMENT_COUNT
+} DocumentId;
+
+/* Starts zeroed but for the first two. */
+typedef struct {
+    Monitor *monitor;
+    const ServerOptions *options;
+    Hosts hosts;        /* none until the first snapshot */
+    History *histories; /* of each host's GPUs */
+    double samples, stale_samples;
+    struct Body *bodies[DOCUMENT_COUNT][2]; /* plain and packed; NULL until they are asked for */
+} Documents;
+
+/* Takes in the monitor's new snapshot, and removes from it what must not be served. */
+void documents_renew(Documents *documents);
+
+/* Lends a document's bytes, as gzip if `packed`, for as long as `out` needs them. False when memory
+ * runs out. */
+bool documents_lend(Documents *documents, DocumentId id, bool packed, struct evbuffer *out);
+
+void documents_free(Documents *documents);

@@ -1,0 +1,24 @@
+/* The HTTP server. It answers from the latest snapshot, so no request ever waits for a source. */
+#pragma once
+
+#include "codec/token.h"
+#include "serve/listener.h"
+#include "source/monitor.h"
+#include "view/prometheus/metrics.h"
+
+typedef struct ServerOptions {
+    Listener listener;         /* taken over */
+    const char *prefix;        /* a path that requests may start with; or NULL */
+    const char *allowed_hosts; /* with commas between them; or NULL */
+    Token token;
+    bool shows_commands;
+    MetricsOptions metrics;
+    const char *version;
+
+    /* Called once requests and signals will be answered. */
+    void (*announce)(const struct ServerOptions *options, const void *context);
+    const void *context;
+} ServerOptions;
+
+/* Serves until SIGINT or SIGTERM. False if the source fails before its first snapshot. */
+bool server_run(Monitor *monitor, const ServerOptions *options, Error *error);
