@@ -35,13 +35,13 @@ class LiveCost(NamedTuple):
 
 
 @contextlib.contextmanager
-def sleepers(count: int) -> Iterator[list[int]]:
-    """Real processes that look like the ranks of MPI jobs of eight."""
+def sleepers(count: int, job_size: int = GPUS) -> Iterator[list[int]]:
+    """Real processes that look like the ranks of MPI jobs."""
     processes = []
     reader, writer = os.pipe()
     for i in range(count):
-        env = {"OMPI_COMM_WORLD_RANK": str(i % GPUS), "PMIX_NAMESPACE": str(i // GPUS)}
-        title = f"python train.py --seed {i // GPUS}"
+        env = {"OMPI_COMM_WORLD_RANK": str(i % job_size), "PMIX_NAMESPACE": str(i // job_size)}
+        title = f"python train.py --seed {i // job_size}"
         processes.append(subprocess.Popen([title], executable="/bin/cat", stdin=reader, env=env))
     try:
         yield [process.pid for process in processes]
@@ -166,6 +166,22 @@ def count_calls(command: Command, env: Env, log: Path) -> float:
         return (log.read_text().count("\n") - before) / 8
 
 
+def simulated(folder: str) -> Env:
+    return {
+        "PATH": os.environ["PATH"],
+        "HOME": folder,
+        "TERM": "xterm-256color",
+        "LANG": "C.UTF-8",
+        "LD_LIBRARY_PATH": str(BUILD / "sim/580"),
+        "WARPTOP_SIM_SCENE": f"{folder}/scene.json",
+    }
+
+
+def print_header() -> None:
+    print("\nSimulated driver, 8 GPUs, 32 processes.\n")
+    print("| Measure | Program | Figure | Ratio |\n|---|---|---|---|")
+
+
 def print_rows(title: str, unit: str, figures: dict[str, float], base: str) -> None:
     for name, figure in figures.items():
         print(
@@ -212,16 +228,8 @@ def compare(env: Env, folder: Path, pids: list[int]) -> LiveCost:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, sleepers(32) as pids:
-        env = {
-            "PATH": os.environ["PATH"],
-            "HOME": folder,
-            "TERM": "xterm-256color",
-            "LANG": "C.UTF-8",
-            "LD_LIBRARY_PATH": str(BUILD / "sim/580"),
-            "WARPTOP_SIM_SCENE": f"{folder}/scene.json",
-        }
-        print("Simulated driver, 8 GPUs, 32 processes.\n")
-        print("| Measure | Program | Figure | Ratio |\n|---|---|---|---|")
+        env = simulated(folder)
+        print_header()
         usual = compare(env, Path(folder), pids)
 
         write_scene(env, pids)
