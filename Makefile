@@ -45,7 +45,7 @@ test: dev sanitized
 	ctest --test-dir build --output-on-failure
 	ctest --test-dir build/sanitized --output-on-failure
 	$(PYTHON) -m pytest -n 4 --build=build
-	$(PYTHON) -m pytest -n 4 --build=build/sanitized -m 'not unsanitized'
+	$(PYTHON) -m pytest -n 4 --build=build/sanitized
 
 lint: dev
 	$(VENV)/bin/clang-format --dry-run --Werror $(C_FILES)

@@ -11,6 +11,14 @@ def pytest_addoption(parser):
     parser.addoption("--build", default="build", help="the build folder to test")
 
 
+def pytest_collection_modifyitems(config, items):
+    cache = Path(config.getoption("--build"), "CMakeCache.txt").read_text()
+    if "WARPTOP_SANITIZE:STRING=\n" not in cache:
+        unfit = [item for item in items if item.get_closest_marker("unsanitized")]
+        items[:] = [item for item in items if item not in unfit]
+        config.hook.pytest_deselected(items=unfit)
+
+
 @pytest.fixture(scope="session")
 def build(request):
     return Path(request.config.getoption("--build")).resolve()

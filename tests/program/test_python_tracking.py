@@ -2,6 +2,7 @@
 
 import asyncio
 import ctypes
+import fcntl
 import math
 import multiprocessing
 import os
@@ -244,6 +245,31 @@ def test_a_full_disk_stops_only_the_recording(machine):
     with pytest.warns(warptop.MonitoringWarning, match="No space left"), tracker as usage:
         settle(usage)
     assert usage.summary().sm_percent_mean == 50
+
+
+@forked
+def test_a_write_that_hangs_stalls_nobody(machine):
+    reader, writer = os.pipe()
+    os.write(writer, bytes(fcntl.fcntl(writer, fcntl.F_GETPIPE_SZ)))
+    load(machine, 1000, 50)
+    usage = warptop.track(interval=0.05, record=f"/dev/fd/{writer}", overwrite=True).start()
+    until(lambda: usage.metrics()["gpu/memory_bytes"] == 1000 * MIB)
+    until(lambda: all_unknown(usage.metrics()))
+    with pytest.warns(warptop.MonitoringWarning, match="the recording has stopped"):
+        usage.stop()
+
+    os.read(reader, 1 << 20)
+    with warptop.track() as later:
+        until(lambda: later.metrics()["gpu/memory_bytes"] == 1000 * MIB)
+
+
+@forked
+def test_a_driver_that_is_slow_to_start_is_not_waited_for(machine):
+    machine.show(h100(), faults={"nvmlInit": "hang"})
+    with warptop.track() as usage:
+        assert all_unknown(usage.metrics())
+        load(machine, 1000, 50)
+        until(lambda: usage.metrics()["gpu/memory_bytes"] == 1000 * MIB)
 
 
 @forked
