@@ -11,7 +11,7 @@ class Host(Record):
     name: str | None = None
     """The host's name."""
     state: str | None = None
-    """ok; stale while its driver does not answer; or down."""
+    """ok; stale while it or its driver does not answer; or down."""
     error: str | None = None
     """Why the host is not ok."""
     driver_version: str | None = None
@@ -365,9 +365,9 @@ class Gpu(Record):
     memory_clock_samples: str | None = None
     """The same five figures for memory_clock_mhz."""
     host: str | None = None
-    """Its host, in a replay of several hosts."""
+    """Its host, where there are several."""
     host_index: int | None = None
-    """Its index on its own host, in a replay."""
+    """Its index on its own host, where there are several."""
     unknown: dict[str, str]
     """Why keys are None: unsupported, denied or stale."""
     mig: list[MigInstance]
@@ -432,6 +432,10 @@ class Process(Record):
     """The job that it belongs to, such as slurm:8812."""
     job_step: str | None = None
     """The launch within the job that its rank counts in."""
+    cluster_job_id: str | None = None
+    """Its job's id among several hosts, where job_id may hold on this one alone."""
+    cluster_step: str | None = None
+    """What its launch is called on every host that it runs on."""
     launcher: str | None = None
     """What started it; the innermost where launchers nest."""
     rank: int | None = None
@@ -455,7 +459,7 @@ class Process(Record):
     arguments: str | None = None
     """Command line, with a backslash before each blank or backslash within an argument."""
     host: str | None = None
-    """Its host, in a replay of several hosts."""
+    """Its host, where there are several."""
     unknown: dict[str, str]
     """Why keys are None: unsupported, denied or stale."""
     _headline = ("pid", "gpu", "sm_percent", "gpu_memory_bytes")
@@ -510,6 +514,8 @@ class Job(Record):
     """Its members' SM use, as a mean per GPU in use."""
     run_seconds: float | None = None
     """Age of its oldest member."""
+    host: str | None = None
+    """Among several hosts, the only one that knows its id."""
     unknown: dict[str, str]
     """Why keys are None: unsupported, denied or stale."""
     members: list[JobMember]
