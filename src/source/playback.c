@@ -2,6 +2,7 @@
 
 #include "model/findings/analyst.h"
 #include "model/jobs.h"
+#include "model/launches.h"
 #include "model/merge.h"
 
 #include <sys/stat.h>
@@ -210,6 +211,8 @@ static void add_findings(Playback *playback, Snapshot *snapshot, size_t parts)
     }
     if (playback->subject.is_rank)
         merge_ranks_into_one_job(snapshot);
+    else if (playback->merger.spans_hosts)
+        launches_unite(snapshot, 1);
     __typeof__(snapshot->findings) recorded = {0};
     SWAP(recorded, snapshot->findings);
     analyst_examine(&playback->analyst, snapshot);

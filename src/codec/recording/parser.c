@@ -1,10 +1,10 @@
 #include "codec/recording/parser.h"
 
 #include "base/utf8.h"
+#include "codec/json_scan.h"
 #include "codec/recording/sample.h"
 
 #include <jansson.h>
-#include <time.h>
 
 bool recording_is_header(const char *line)
 {
@@ -81,59 +81,7 @@ static Parsed take_header(RecordingParser *parser, const json_t *line)
     return PARSED_OTHER;
 }
 
-static double parse_timestamp(const char *text)
-{
-    struct tm utc = {0};
-    const char *rest = text ? strptime(text, "%Y-%m-%dT%H:%M:%S", &utc) : NULL;
-    return rest ? (double)timegm(&utc) + (*rest == '.' ? strtod(rest, NULL) : 0) : NAN;
-}
-
-static double parse_flags(const Unit *unit, const json_t *names)
-{
-    uint64_t flags = 0;
-    size_t i;
-    json_t *name;
-    json_array_foreach (names, i, name) {
-        int bit = position_of(json_string_value(name), unit->names, unit->name_count);
-        flags |= UINT64_C(1) << (bit < 0 ? (int)unit->name_count : bit);
-    }
-    return json_is_array(names) ? (double)flags : NAN;
-}
-
-static Value parse_fact(RecordingParser *parser, const Metric *metric, const json_t *json)
-{
-    const Unit *unit = unit_get(metric->unit);
-    const char *text = json_string_value(json);
-    switch (unit->type) {
-    case TYPE_TEXT:
-        return text ? snapshot_text(&parser->texts, span_of(text)) : value_unknown(VALUE_STALE);
-    case TYPE_BOOLEAN:
-        return value_number(json_is_true(json));
-    case TYPE_TIME:
-        return sample_checked(metric, parse_timestamp(text));
-    case TYPE_CHOICE:
-        return sample_checked(metric, position_of(text, unit->names, unit->name_count));
-    case TYPE_FLAGS:
-        return sample_checked(metric, parse_flags(unit, json));
-    default:
-        return sample_checked(metric, json_is_number(json) ? json_number_value(json) : NAN);
-    }
-}
-
-static void fill_record(RecordingParser *parser, const Scope *scope, void *record,
-                        const json_t *line)
-{
-    METRIC_EACH (metric, scope) {
-        const json_t *json = json_object_get(line, metric->key);
-        const char *reason = text_at(json_object_get(line, "unknown"), metric->key);
-        if (json && !json_is_null(json))
-            metric_set(metric, record, parse_fact(parser, metric, json));
-        else if (*reason) /* the marks are the reasons' initials */
-            metric_set(metric, record, value_unknown(sample_status_of(*reason)));
-    }
-}
-
-static Parsed take_description(RecordingParser *parser, const json_t *line)
+static Parsed take_description(RecordingParser *parser, const json_t *line, const char *text)
 {
     json_int_t number = json_integer_value(json_object_get(line, "id"));
     if (number < 0 || number >= RECORDING_MOST_IDS)
@@ -147,8 +95,9 @@ static Parsed take_description(RecordingParser *parser, const json_t *line)
                 return PARSED_GARBAGE;
         free(table->described.items[number]);
         void *record = table->described.items[number] = calloc(1, recording_tables[id].record_size);
-        if (record)
-            fill_record(parser, recording_tables[id].scope, record, line);
+        if (!record || !json_take_record(&text, recording_tables[id].scope, record, &parser->texts,
+                                         NULL, NULL))
+            return PARSED_GARBAGE;
     }
     return PARSED_OTHER;
 }
@@ -178,7 +127,7 @@ Parsed recording_parse_line(RecordingParser *parser, const char *line, Snapshot 
     if (json_object_get(json, "warptop_recording")) {
         result = take_header(parser, json);
     } else if (json_object_get(json, "describe") && parser->has_header) {
-        result = take_description(parser, json);
+        result = take_description(parser, json, line);
     } else if (json_object_get(json,
                                "uptime")) { /* a sample whose keys another tool has reordered */
         result = take_sample(parser, line, snapshot);

@@ -45,9 +45,9 @@ struct RecordingWriter {
 /* These follow from other values, or come straight from an environment, which is never stored. */
 static bool is_left_out(const Metric *metric)
 {
-    return !(metric->group & RECORDING_GROUPS) || metric == PROCESS_METRIC(run_seconds) ||
-           metric == PROCESS_METRIC(rss_percent) || metric == PROCESS_METRIC(cpu_seconds) ||
-           metric == PROCESS_METRIC(visible_devices);
+    return !(metric->group & (RECORDING_GROUPS | GROUP_MERGED)) ||
+           metric == PROCESS_METRIC(run_seconds) || metric == PROCESS_METRIC(rss_percent) ||
+           metric == PROCESS_METRIC(cpu_seconds) || metric == PROCESS_METRIC(visible_devices);
 }
 
 static void sort_metrics(TableWriter *table, const Scope *scope)
