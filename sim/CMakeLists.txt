@@ -12,8 +12,11 @@ endfunction()
 
 foreach(release 418 470 580)
   warptop_add_sim(sim_${release} ${release} nvidia-ml
-    board.c call.c events.c fields.c gpm.c processes.c readings.c scene.c system.c)
+    board.c call.c chaos.c events.c fields.c gpm.c processes.c readings.c scene.c system.c)
   target_compile_definitions(sim_${release} PRIVATE SIM_DRIVER=${release})
 endforeach()
 warptop_add_sim(sim_stub stub nvidia-ml stub.c)
 warptop_add_sim(sim_cuda cuda cuda cuda.c scene.c)
+
+add_library(fast_time SHARED fast_time.c)
+target_link_libraries(fast_time PRIVATE ${CMAKE_DL_LIBS})

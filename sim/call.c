@@ -1,5 +1,7 @@
 #include "call.h"
 
+#include "chaos.h"
+
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -42,7 +44,10 @@ static json_t *rule_for(const Call *call, const char *table, const char *functio
 static void write_log(const Call *call, const char *function)
 {
     const char *path = scene_text_or(call->scene, "log", NULL);
-    int fd = path ? open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666) : -1;
+    const char *only = path ? scene_text_or(call->scene, "log_only", function) : "";
+    int fd = strcmp(only, function) == 0
+                 ? open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666)
+                 : -1;
     if (fd >= 0) {
         dprintf(fd, "%.3f %s %d\n", sim_now(), function, call->gpu ? call->index : -1);
         close(fd);
@@ -81,7 +86,13 @@ Call call_begin(const char *function, nvmlDevice_t device)
     if (is_word(rule_for(&call, "faults", function), "crash"))
         abort();
 
-    call.result = (nvmlReturn_t)json_integer_value(rule_for(&call, "faults", function));
+    Fate fate = chaos_decide(json_object_get(call.scene, "chaos"));
+    while (fate.hangs && json_object_get(call.scene, "chaos"))
+        pause_call(&call, device, HANG_CHECK_MICROSECONDS);
+
+    call.result = fate.error
+                      ? fate.error
+                      : (nvmlReturn_t)json_integer_value(rule_for(&call, "faults", function));
     if (call.result != NVML_SUCCESS)
         return call;
     if (strncmp(function, "nvmlInit", strlen("nvmlInit")) == 0)
@@ -104,7 +115,7 @@ nvmlReturn_t give_ullong(unsigned long long *out, double number)
 {
     if (isnan(number))
         return NVML_ERROR_NOT_SUPPORTED;
-    *out = (unsigned long long)(number + 0.5);
+    *out = chaos_spoils_output() ? UINT64_MAX : (unsigned long long)(number + 0.5);
     return NVML_SUCCESS;
 }
 
@@ -120,6 +131,10 @@ nvmlReturn_t give_text(char *out, unsigned size, const char *text)
 {
     if (!text)
         return NVML_ERROR_NOT_SUPPORTED;
+    if (chaos_spoils_output()) {
+        memset(out, UINT8_MAX, size);
+        return NVML_SUCCESS;
+    }
     return (unsigned)snprintf(out, size, "%s", text) < size ? NVML_SUCCESS
                                                             : NVML_ERROR_INSUFFICIENT_SIZE;
 }

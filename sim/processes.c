@@ -23,13 +23,13 @@ static void list_node(Listing *listing, const json_t *node, int slot)
             listing->count++ >= listing->capacity)
             continue;
         nvmlProcessInfo_t entry = {
-            .pid = (unsigned)scene_number_or(process, "pid", 0),
             .usedGpuMemory = (unsigned long long)NVML_VALUE_NOT_AVAILABLE,
             .gpuInstanceId =
                 slot < 0 ? UINT32_MAX : (unsigned)scene_number_or(node, "gpu_instance", slot + 1),
             .computeInstanceId =
                 slot < 0 ? UINT32_MAX : (unsigned)scene_number_or(node, "compute_instance", 0),
         };
+        give_uint(&entry.pid, scene_number_or(process, "pid", 0));
         give_ullong(&entry.usedGpuMemory, scene_number(process, "memory_mib") * SIM_MIB);
         if (listing->old_layout)
             ((nvmlProcessInfo_v1_t *)listing->entries)[listing->count - 1] =
@@ -47,7 +47,7 @@ static nvmlReturn_t list(const Call *call, Listing listing, unsigned *count)
     json_t *instance;
     json_array_foreach (json_object_get(call->node, "mig"), slot, instance)
         list_node(&listing, instance, (int)slot);
-    *count = listing.count;
+    give_uint(count, listing.count);
     return listing.count > listing.capacity ? NVML_ERROR_INSUFFICIENT_SIZE : NVML_SUCCESS;
 }
 
@@ -117,6 +117,6 @@ nvmlReturn_t nvmlDeviceGetProcessUtilization(nvmlDevice_t device,
         if (raw || (is_active && sample.timeStamp > cursor))
             samples[written++] = sample;
     }
-    *count = written;
+    give_uint(count, written);
     return written ? NVML_SUCCESS : NVML_ERROR_NOT_FOUND;
 }

@@ -84,11 +84,16 @@ static nvmlReturn_t read_memory(const Call *call, nvmlMemory_v2_t *memory)
     json_array_foreach (json_object_get(call->node, "mig"), i, instance)
         held += held_mib(instance);
 
-    give_ullong(&memory->used, scene_number_or(call->node, "memory_used_mib", held) * SIM_MIB);
-    give_ullong(&memory->reserved, scene_number_or(call->node, "memory_reserved_mib", 0) * SIM_MIB);
+    double used_mib = scene_number_or(call->node, "memory_used_mib", held);
+    double reserved_mib = scene_number_or(call->node, "memory_reserved_mib", 0);
+    give_ullong(&memory->used, used_mib * SIM_MIB);
+    give_ullong(&memory->reserved, reserved_mib * SIM_MIB);
     nvmlReturn_t result =
         give_ullong(&memory->total, scene_number(call->node, "memory_total_mib") * SIM_MIB);
-    memory->free = memory->total - memory->used - memory->reserved;
+    memory->free =
+        (unsigned long long)(long long)((scene_number_or(call->node, "memory_total_mib", 0) -
+                                         used_mib - reserved_mib) *
+                                        SIM_MIB);
     give_ullong(&memory->free, scene_number(call->node, "memory_free_mib") * SIM_MIB);
     return result;
 }
@@ -100,6 +105,8 @@ nvmlReturn_t nvmlDeviceGetMemoryInfo(nvmlDevice_t device, nvmlMemory_t *memory)
     nvmlReturn_t result = read_memory(&call, &parts);
     *memory = (nvmlMemory_t){
         .total = parts.total, .free = parts.free, .used = parts.used + parts.reserved};
+    if (parts.used == UINT64_MAX || parts.reserved == UINT64_MAX) /* junk stays junk */
+        memory->used = UINT64_MAX;
     return result;
 }
 

@@ -47,8 +47,7 @@ nvmlReturn_t nvmlSystemGetNVMLVersion(char *version, unsigned length)
 nvmlReturn_t nvmlSystemGetCudaDriverVersion(int *version)
 {
     CALL(NULL);
-    *version = (int)scene_number_or(call.scene, "cuda_version", 13000);
-    return NVML_SUCCESS;
+    return give_uint((unsigned *)version, scene_number_or(call.scene, "cuda_version", 13000));
 }
 
 nvmlReturn_t nvmlDeviceGetCount_v2(unsigned *count)
@@ -80,8 +79,9 @@ nvmlReturn_t nvmlDeviceGetMinorNumber(nvmlDevice_t device, unsigned *minor)
 nvmlReturn_t nvmlDeviceGetUUID(nvmlDevice_t device, char *uuid, unsigned length)
 {
     CALL(device);
-    scene_uuid(call.node, call.index, call.slot, uuid, length);
-    return NVML_SUCCESS;
+    char text[NVML_DEVICE_UUID_V2_BUFFER_SIZE];
+    scene_uuid(call.node, call.index, call.slot, text, sizeof text);
+    return give_text(uuid, length, text);
 }
 
 nvmlReturn_t nvmlDeviceGetName(nvmlDevice_t device, char *name, unsigned length)
@@ -126,8 +126,8 @@ nvmlReturn_t nvmlDeviceGetDriverModel(nvmlDevice_t device, nvmlDriverModel_t *cu
 nvmlReturn_t nvmlDeviceGetMigMode(nvmlDevice_t device, unsigned *current, unsigned *pending)
 {
     CALL(device);
-    *current = *pending = json_object_get(call.gpu, "mig") != NULL;
-    return NVML_SUCCESS;
+    give_uint(pending, json_object_get(call.gpu, "mig") != NULL);
+    return give_uint(current, json_object_get(call.gpu, "mig") != NULL);
 }
 
 nvmlReturn_t nvmlDeviceGetMaxMigDeviceCount(nvmlDevice_t device, unsigned *count)

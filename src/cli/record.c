@@ -221,6 +221,8 @@ static ErrorKind run_record(const Options *options, Error *error)
         *error = closing;
     file_abandon(&recorder.file);
     ARRAY_FREE(recorder.parts);
+    if (!error->kind && !snapshot_answers(&monitor.snapshot))
+        output_complain("a GPU or host was lost or not answering when the recording ended");
     return session_close(&monitor, error);
 }
 

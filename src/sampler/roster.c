@@ -147,7 +147,9 @@ static void add_listed(Roster *roster, const NvGpu *device, Gpu *gpu, Snapshot *
         ARRAY_ADD(snapshot->processes, process);
     }
     if (value_int(gpu->state) == GPU_OK)
-        gpu->memory_unattributed_bytes = unattributed_memory(policy, gpu, &members);
+        gpu->memory_unattributed_bytes = device->rare_lists_failed
+                                             ? value_unknown(VALUE_STALE)
+                                             : unattributed_memory(policy, gpu, &members);
     if (!gpu_hides_processes(snapshot, gpu))
         gpu->compute_process_count = value_number((double)gpu_count_computing(snapshot, gpu));
     ARRAY_FREE(members);

@@ -125,6 +125,7 @@ class Machine:
             "ASAN_OPTIONS": f"log_path={folder}/sanitizer",
             "LSAN_OPTIONS": f"suppressions={ROOT}/tests/program/leaks.supp:print_suppressions=0",
             "UBSAN_OPTIONS": f"log_path={folder}/sanitizer",
+            "TSAN_OPTIONS": f"log_path={folder}/sanitizer",
         }
         self.show(h100())
 
@@ -198,4 +199,5 @@ class Machine:
             with process:
                 pass
         reports = [path.read_text() for path in self.folder.glob("sanitizer.*")]
-        assert not [report for report in reports if "ERROR" in report or "runtime error" in report]
+        marks = ("ERROR", "runtime error", "ThreadSanitizer")
+        assert not [report for report in reports if any(mark in report for mark in marks)]

@@ -20,7 +20,7 @@ void nv_client_merge(NvClient *client, const NvClient *again)
 static bool add_entry(NvClientList *clients, const NvProcess *entry, ClientKind kind, int mig_slot)
 {
     if (entry->pid > INT_MAX)
-        return true;
+        return false;
     NvClient fresh = {
         .pid = (int)entry->pid,
         .kinds = kind,
@@ -74,10 +74,10 @@ NvResult nv_clients_read(NvClientList *clients, const Nvml *api, NvDevice device
 
     if (result == NV_OK && count > capacity)
         result = NV_UNKNOWN;
-    for (unsigned i = 0; result == NV_OK && i < count; i++) {
+    for (unsigned i = 0, listed = result == NV_OK ? count : 0; i < listed; i++) {
         NvProcess entry = entry_at(large ? large : usual, i, old_layout);
         if (!add_entry(clients, &entry, kind, mig_slot))
-            result = NV_UNKNOWN;
+            result = NV_UNKNOWN; /* the others are there, but the list is not whole */
     }
     free(large);
     return result;

@@ -1,5 +1,7 @@
 #include "probe/nvml/driver.h"
 
+#include "probe/nvml/result.h"
+
 #include "base/text.h"
 
 #include <dlfcn.h>
@@ -281,8 +283,8 @@ bool nv_driver_start(NvDriver *driver, Error *error)
     if (counted != NV_OK)
         return error_set(error, ERROR_NO_GPU, "%s (NVML code %d)", explain(counted), counted);
 
-    if (NV_CALL(api->driver_version, driver->version, sizeof driver->version - 1) != NV_OK)
-        driver->version[0] = '\0';
+    nv_checked_word(NV_CALL(api->driver_version, driver->version, sizeof driver->version - 1),
+                    driver->version);
     int cuda = 0;
     if (NV_CALL(api->cuda_version, &cuda) == NV_OK && cuda > 0)
         text_format(driver->cuda_version, sizeof driver->cuda_version, "%d.%d", cuda / 1000,

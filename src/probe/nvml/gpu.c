@@ -4,47 +4,60 @@
 #include "model/snapshot.h"
 #include "probe/nvml/readings.h"
 
-static NvResult read_text(NvGetText *get, NvDevice handle, char text[NV_TEXT_SIZE])
+static Value value_of(const NvFixedText *fixed)
 {
-    NvResult result = NV_CALL(get, handle, text, NV_TEXT_SIZE - 1);
-    if (result != NV_OK)
-        text[0] = '\0';
-    return result;
+    return atomic_load(&fixed->is_known) ? value_text(fixed->text) : value_unknown(VALUE_STALE);
 }
 
-static Value known_text(const char *text)
+static void settle(NvFixedText *fixed, NvResult result, const char *text)
 {
-    return text[0] ? value_text(text) : value_unknown(VALUE_STALE);
+    if (result != NV_OK || !*text || fixed->is_known)
+        return;
+    text_copy(fixed->text, sizeof fixed->text, text);
+    atomic_store(&fixed->is_known, true);
 }
 
 void nv_gpu_describe_identity(const NvGpu *gpu, Gpu *record)
 {
     record->index = value_number(gpu->index);
-    if (!atomic_load(&gpu->identified))
-        return;
-    record->uuid = known_text(gpu->identity.uuid);
-    record->name = known_text(gpu->identity.name);
-    record->pci_bus_id = known_text(gpu->identity.bus_id);
+    record->uuid = value_of(&gpu->uuid);
+    record->name = value_of(&gpu->name);
+    record->pci_bus_id = value_of(&gpu->bus_id);
 }
 
-/* Returns the code that decides whether the GPU is usable. */
+/* Reads what is not known yet. Returns the code that decides whether the GPU is usable. */
 static NvResult identify(NvGpu *gpu, NvDevice handle)
 {
     const Nvml *api = gpu->api;
-    NvIdentity found = {0};
-    NvResult result = read_text(api->uuid, handle, found.uuid);
+    char text[NV_TEXT_SIZE] = "";
+    gpu->identified_at = clock_monotonic();
+    NvResult result = nv_checked_word(NV_CALL(api->uuid, handle, text, sizeof text - 1), text);
     if (nv_status(result) == VALUE_STALE)
         return result;
-    if (atomic_load(&gpu->identified)) /* after a loss, the index may have passed to another GPU */
-        return text_equal(found.uuid, gpu->identity.uuid) ? NV_OK : NV_GPU_LOST;
 
-    read_text(api->name, handle, found.name);
-    NvPci pci = {0};
-    if (NV_CALL(api->pci, handle, &pci) == NV_OK)
-        text_copy_span(found.bus_id, sizeof found.bus_id, (Span){pci.bus_id, sizeof pci.bus_id});
-    gpu->identity = found;
-    atomic_store(&gpu->identified, true);
+    /* After a loss, the index may have passed to another GPU. */
+    if (gpu->uuid.is_known && !text_equal(text, gpu->uuid.text))
+        return NV_GPU_LOST;
+    settle(&gpu->uuid, result, text);
+    if (!gpu->name.is_known)
+        settle(&gpu->name, NV_CALL(api->name, handle, text, sizeof text - 1), text);
+    if (!gpu->bus_id.is_known) {
+        NvPci pci = {0};
+        result = NV_CALL(api->pci, handle, &pci);
+        text_copy_span(text, sizeof text, (Span){pci.bus_id, sizeof pci.bus_id});
+        settle(&gpu->bus_id, nv_checked_word(result, text), text);
+    }
     return NV_OK;
+}
+
+/* A call that failed once must not leave a GPU nameless for good. */
+static void complete_identity(NvGpu *gpu, const Demand *demand, double now)
+{
+    if ((gpu->uuid.is_known && gpu->name.is_known && gpu->bus_id.is_known) ||
+        !demand_is_due(demand, now - gpu->identified_at))
+        return;
+    identify(gpu, gpu->handle);
+    nv_gpu_describe_identity(gpu, &gpu->record);
 }
 
 static void detach(NvGpu *gpu, GpuState state)
@@ -92,8 +105,8 @@ static bool rare_lists_are_due(NvGpu *gpu, const Demand *demand, double now)
     gpu->memory_beyond_compute = beyond;
 
     bool must_prove_solitude = gpu->clients.count == 1 && gpu->usage.status == VALUE_UNSUPPORTED;
-    return moved || must_prove_solitude || gpu->rare_lists_in_use || gpu->rare_lists_read_at == 0 ||
-           demand_is_due(demand, now - gpu->rare_lists_read_at);
+    return moved || must_prove_solitude || gpu->rare_lists_in_use || gpu->rare_lists_failed ||
+           gpu->rare_lists_read_at == 0 || demand_is_due(demand, now - gpu->rare_lists_read_at);
 }
 
 /* Returns false if a list that exists could not be read. */
@@ -101,10 +114,12 @@ static bool read_rare_lists(NvGpu *gpu)
 {
     static const ClientKind kinds[] = {CLIENT_GRAPHICS, CLIENT_MPS};
     bool complete = true;
+    gpu->rare_lists_failed = false;
     TABLE_EACH (kind, kinds) {
         NvResult result =
             nv_clients_read(&gpu->clients, gpu->api, gpu->handle, *kind, CLIENT_NO_MIG);
         complete &= result == NV_OK || nv_status(result) == VALUE_UNSUPPORTED;
+        gpu->rare_lists_failed |= nv_status(result) == VALUE_STALE;
     }
     gpu->rare_lists_in_use = false;
     ARRAY_EACH (client, gpu->clients)
@@ -151,6 +166,7 @@ void nv_gpu_read(NvGpu *gpu, const Demand *demand, NvEventSet events)
     if (!gpu->handle && !attach(gpu))
         return;
     double now = clock_monotonic();
+    complete_identity(gpu, demand, now);
     if (!nv_readings_take(gpu, demand, now)) {
         detach(gpu, GPU_LOST);
         return;

@@ -16,9 +16,12 @@ enum {
     NV_MOST_RARE_READINGS = 64
 };
 
+/* Once it is known it never changes, so any thread may read it, even while another is stuck in the
+ * driver. */
 typedef struct {
-    char uuid[NV_TEXT_SIZE], name[NV_TEXT_SIZE], bus_id[32];
-} NvIdentity;
+    atomic_bool is_known;
+    char text[NV_TEXT_SIZE];
+} NvFixedText;
 
 /* Starts zeroed but for `api`, `driver_version` and `index`, and never moves. */
 typedef struct {
@@ -27,10 +30,7 @@ typedef struct {
     unsigned index;
     NvDevice handle; /* NULL while the GPU is lost or denied */
 
-    /* Once `identified` is set the identity never changes, so any thread may read it, even while
-     * another is stuck in the driver. */
-    atomic_bool identified;
-    NvIdentity identity;
+    NvFixedText uuid, name, bus_id;
 
     Gpu record;
     char serial[NV_TEXT_SIZE], vbios_version[NV_TEXT_SIZE];  /* which `record` borrows */
@@ -43,7 +43,8 @@ typedef struct {
 
     /* What one round remembers for the next. Times are monotonic, and 0 means never. */
     double read_at[NV_MOST_READINGS], rare_read_at[NV_MOST_RARE_READINGS];
-    double rare_lists_read_at, memory_beyond_compute;
+    double identified_at, rare_lists_read_at, memory_beyond_compute;
+    bool rare_lists_failed; /* so someone may be missing from the clients */
     bool rare_lists_in_use;
     Rate nvlink_rx, nvlink_tx, capped[NV_POLICY_THERMAL + 1];
     NvGpm gpm;

@@ -29,8 +29,7 @@ static void identify(NvMigSlot *slot, const Nvml *api)
 static void note_instance(NvMig *mig, const Nvml *api, NvDevice handle, unsigned index)
 {
     char uuid[NV_TEXT_SIZE] = "";
-    if (NV_CALL(api->uuid, handle, uuid, sizeof uuid - 1) != NV_OK)
-        uuid[0] = '\0';
+    nv_checked_word(NV_CALL(api->uuid, handle, uuid, sizeof uuid - 1), uuid);
 
     NvMigSlot *slot = NULL;
     ARRAY_EACH (known, mig->slots)
@@ -45,7 +44,8 @@ static void note_instance(NvMig *mig, const Nvml *api, NvDevice handle, unsigned
     slot->handle = handle;
     slot->found = true;
     slot->record.index = value_number(index);
-    if (!value_known(slot->record.gpu_instance))
+    if (!value_known(slot->record.gpu_instance) || !value_known(slot->record.compute_instance) ||
+        !slot->profile[0])
         identify(slot, api);
 }
 

@@ -13,8 +13,8 @@ static NvResult fixed_text(NvGpu *gpu, const Reading *reading, char text[NV_TEXT
     const Metric *metric = reading_metric(reading);
     if (value_known(metric_get(metric, &gpu->record)))
         return NV_OK;
-    NvResult result =
-        NV_CALL(FUNCTION_OF(NvGetText, gpu, reading), gpu->handle, text, NV_TEXT_SIZE - 1);
+    NvResult result = nv_checked_word(
+        NV_CALL(FUNCTION_OF(NvGetText, gpu, reading), gpu->handle, text, NV_TEXT_SIZE - 1), text);
     metric_set(metric, &gpu->record,
                result == NV_OK ? value_text(text) : value_unknown(nv_status(result)));
     return result;
@@ -51,7 +51,8 @@ static NvResult compute_capability(NvGpu *gpu, const Reading *reading)
     int major = 0;
     int minor = 0;
     NvResult result = NV_CALL(gpu->api->compute_capability, gpu->handle, &major, &minor);
-    return reading_store(gpu, reading, result, major + minor / 10.0);
+    return reading_store(gpu, reading, result,
+                         minor >= 0 && minor <= 9 ? major + minor / 10.0 : NAN);
 }
 
 static NvResult encoder_stats(NvGpu *gpu, const Reading *reading)

@@ -51,8 +51,8 @@ static NvResult memory(NvGpu *gpu, const Reading *reading)
     record->memory_free_bytes = got.free;
     record->memory_reserved_bytes = got.reserved;
     record->memory_total_bytes = got.total;
-    if (!value_known(record->unified_memory) && gpu->identity.name[0])
-        record->unified_memory = value_number(is_integrated(gpu->identity.name));
+    if (!value_known(record->unified_memory) && gpu->name.is_known)
+        record->unified_memory = value_number(is_integrated(gpu->name.text));
     return got.result;
 }
 
@@ -136,8 +136,8 @@ static NvResult remapped_rows(NvGpu *gpu, const Reading *reading)
     NvResult result =
         NV_CALL(gpu->api->remapped_rows, gpu->handle, &got[0], &got[1], &got[2], &got[3]);
     gpu->record.remapped_rows_uncorrected_count = nv_value(result, got[1], ANY);
-    gpu->record.row_remap_pending = nv_value(result, got[2] != 0, 1);
-    gpu->record.row_remap_failed = nv_value(result, got[3] != 0, 1);
+    gpu->record.row_remap_pending = nv_value(result, got[2], 1);
+    gpu->record.row_remap_failed = nv_value(result, got[3], 1);
     return reading_store(gpu, reading, result, got[0]);
 }
 

@@ -23,7 +23,19 @@ Value nv_value(NvResult result, double number, double limit)
 {
     if (result != NV_OK)
         return value_unknown(nv_status(result));
-    return number >= 0 && number <= limit ? value_number(number) : value_unknown(VALUE_STALE);
+    bool is_all_ones = number == UINT32_MAX; /* those of 64 bits are beyond every limit */
+    return number >= 0 && number <= limit && !is_all_ones ? value_number(number)
+                                                          : value_unknown(VALUE_STALE);
+}
+
+NvResult nv_checked_word(NvResult result, char *text)
+{
+    for (const char *next = text; result == NV_OK && *next; next++)
+        if (*next < ' ' || *next > '~')
+            result = NV_UNKNOWN;
+    if (result != NV_OK)
+        text[0] = '\0';
+    return result;
 }
 
 double nv_number(NvFieldType type, NvNumber number)

@@ -9,6 +9,10 @@ ValueStatus nv_status(NvResult result);
 /* The number if the call worked and it is within 0 to `limit`; anything else there is junk. */
 Value nv_value(NvResult result, double number, double limit);
 
+/* For ids and versions, which are printable ASCII. Anything else is junk, which counts as a
+ * failure. After a failure the text is empty. */
+NvResult nv_checked_word(NvResult result, char *text);
+
 /* NaN for a type that is newer than this code. */
 double nv_number(NvFieldType type, NvNumber number);
 
