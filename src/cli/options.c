@@ -269,6 +269,8 @@ bool options_parse(Options *options, int argc, char **argv, OptionSet allowed,
         const Option *option = option_for_code(code, allowed);
         if (!option)
             return reject_option(code, argv[optind - 1], allowed, command, error);
+        if (option == &option_table[OPTION_HOSTFILE] && options->hostfile)
+            return error_set(error, ERROR_USAGE, "give one --hostfile; it may be <(cat FILE...)");
         if (!store(options, option, optarg))
             return reject_value(option, optarg, error);
         options->given |= UINT64_C(1) << (option - option_table);

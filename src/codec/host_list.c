@@ -4,6 +4,7 @@
 
 #include <arpa/inet.h>
 #include <string.h>
+#include <strings.h>
 
 #define DIGITS "0123456789"
 #define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz" DIGITS "._-"
@@ -33,6 +34,14 @@ static bool is_name(Span text)
 {
     return text.length && text.start[0] != '-' &&
            strspn(text.start, NAME_CHARACTERS) >= text.length;
+}
+
+/* A directory's accounts look like first.last@corp.example. */
+static bool is_user(Span text)
+{
+    return text.length && text.start[0] != '-' &&
+           strspn(text.start, NAME_CHARACTERS "@") >= text.length &&
+           !memmem(text.start, text.length, "@-", 2);
 }
 
 static bool is_ipv6(Span text)
@@ -99,7 +108,7 @@ static bool describe_destination(const Adder *adder, const char *text, HostEntry
 {
     bool is_uri = text_starts_with(text, "ssh://");
     const char *rest = is_uri ? text_after(text, "://") : text;
-    const char *at = strchr(rest, '@');
+    const char *at = strrchr(rest, '@');
     Span user = at ? (Span){rest, (size_t)(at - rest)} : adder->user;
     rest = at ? at + 1 : rest;
     Span host = take_host(&rest, is_uri);
@@ -107,7 +116,7 @@ static bool describe_destination(const Adder *adder, const char *text, HostEntry
     /* MPI counts slots as node:4 and Slurm as node*4. Hydra may add more after another colon. */
     int number = take_number_after(&rest, *rest == '*' && !is_uri ? '*' : ':');
     bool has_more = *rest && !(*rest == ':' && number >= 0 && !is_uri);
-    if (!host.length || has_more || ((at || user.length) && !is_name(user)))
+    if (!host.length || has_more || ((at || user.length) && !is_user(user)))
         return refuse(adder, "is no host name, ssh destination or URL of 'warptop serve'");
     if (number > (is_uri ? MOST_PORT : MOST_SLOTS))
         return refuse(adder, "has a port; write ssh://HOST:PORT, or http://HOST:PORT for a server");
@@ -244,27 +253,29 @@ static Span value_of(Span word)
                : (Span){0};
 }
 
+/* Names come first. What follows a setting or a queue describes them, and is no name. */
 static bool add_line(Adder *adder, const char *line)
 {
-    Span words[4] = {0};
-    size_t count = 0;
+    adder->written = span_of(line);
+    if (strncasecmp(line, "include ", strlen("include ")) == 0)
+        return refuse(adder, "is not followed; name that file instead");
+    if (text_starts_with(line, "rank ") && strchr(line, '='))
+        return refuse(adder, "is from a rank file, and a host file is needed");
+
     const char *cursor = line;
     adder->user = (Span){"", 0};
-    for (Span word; text_next_token(&cursor, " ", &word); count++) {
-        words[MIN(count, COUNT_OF(words) - 1)] = word;
+    for (Span word; text_next_token(&cursor, " ", &word);)
         if (span_starts_with(word, "user=") || span_starts_with(word, "username="))
             adder->user = value_of(word);
-    }
-    bool is_grid_engine =
-        count == 4 && is_number(words[1]) && !is_number(words[3]) && !value_of(words[3]).start;
-    if (is_grid_engine) /* host, slots, queue and processors */
-        return add_entries(adder, words[0]);
 
-    for (Span word; text_next_token(&line, " ", &word);) {
-        Span entries = !value_of(word).start                 ? word
-                       : span_starts_with(word, "NodeName=") ? value_of(word)
-                                                             : (Span){"", 0};
-        if (!span_is(word, "NodeName=DEFAULT") && !add_entries(adder, entries))
+    bool after_count = false;
+    for (Span word; text_next_token(&line, " ", &word); after_count = is_number(word)) {
+        if (strncasecmp(word.start, "NodeName=", strlen("NodeName=")) == 0)
+            return span_is(value_of(word), "DEFAULT") || add_entries(adder, value_of(word));
+        bool is_queue = after_count && memchr(word.start, '@', word.length);
+        if (value_of(word).start || is_queue || span_is(word, "\\"))
+            break;
+        if (!add_entries(adder, word))
             return false;
     }
     return true;

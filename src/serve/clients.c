@@ -25,6 +25,16 @@ typedef struct Client {
     double active_at;
 } Client;
 
+/* libevent bounds a request's headers, but not a chunk's size line, nor what follows the request.
+ */
+static void watch_input(struct evbuffer *input, const struct evbuffer_cb_info *change,
+                        void *context)
+{
+    Client *client = context;
+    if (change->n_added && evbuffer_get_length(input) > client->clients->most_input_bytes)
+        event_active(client->deadline, EV_TIMEOUT, 0);
+}
+
 static void forget(Client *client)
 {
     ARRAY_KEEP(other, client->clients->all, *other != client);
@@ -38,6 +48,7 @@ static void note_closing(struct evhttp_connection *connection, void *context)
     Client *client = context;
     if (client->stream && !evhttp_request_get_connection(client->stream))
         evhttp_send_reply_end(client->stream); /* it was left to us, and this frees it */
+    evbuffer_remove_cb(bufferevent_get_input(client->channel), watch_input, client);
     forget(client);
 }
 
@@ -77,6 +88,7 @@ static void adopt(Client *client)
     make_room(client->clients);
     client->connection = connection;
     evhttp_connection_set_closecb(connection, note_closing, client);
+    evbuffer_add_cb(bufferevent_get_input(client->channel), watch_input, client);
     allow(client, FIRST_REQUEST_SECONDS);
 }
 
@@ -105,7 +117,6 @@ static struct bufferevent *greet(struct event_base *base, void *context)
     }
     *client = (Client){clients, channel, .deadline = deadline};
     bufferevent_incref(channel);
-    bufferevent_setwatermark(channel, EV_READ, 0, clients->most_input_bytes);
     bufferevent_set_max_single_write(channel, MOST_WRITTEN_AT_ONCE);
     event_active(deadline, EV_TIMEOUT, 0);
     return channel;

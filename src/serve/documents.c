@@ -55,11 +55,12 @@ void documents_renew(Documents *documents)
 
     for (size_t i = 0; i < documents->hosts.count; i++) {
         Snapshot *host = &documents->hosts.items[i];
-        host->interval = source->demand.interval;
+        host->interval = host->interval > 0 ? host->interval : source->demand.interval;
         secrets_prepare_for_others(host, documents->options->shows_commands);
         if (documents->histories)
             history_add(&documents->histories[i],
-                        &(Snapshot){.uptime = host->uptime, .gpus = host->gpus}, host->interval);
+                        &(Snapshot){.uptime = host->uptime, .gpus = host->gpus},
+                        source->demand.interval);
     }
 }
 

@@ -181,7 +181,7 @@ Source *source_open_cluster(ClusterPlan plan, Demand demand, Error *error)
         .snapshots = calloc(plan.hosts.count, sizeof(Snapshot)),
     };
     if (cluster->source.fd < 0 || !cluster->members || !cluster->snapshots ||
-        !hosts_analyst_init(&cluster->analyst, plan.hosts.count, plan.window)) {
+        !hosts_analyst_init(&cluster->analyst, plan.hosts.count, demand.interval, plan.window)) {
         error_set(error, ERROR_FAILURE, "cannot watch the hosts: %s", strerror(errno));
         cluster->plan.hosts.count = 0;
         close_cluster(&cluster->source);

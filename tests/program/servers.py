@@ -178,6 +178,7 @@ class Sshd:
             + f"Host !locked *\n IdentityFile {folder}/user_key\n"
             + "Host stranger\n UserKnownHostsFile /dev/null\nHost off\n Port 1\n"
             + "Host *\n HostName 127.0.0.1\n Port 2222\n User tester\n IdentitiesOnly yes\n"
+            + " RemoteCommand tmux\n"
             + f" UserKnownHostsFile {folder}/known_hosts\n"
         )
         become = "unshare --map-user=4242 --map-group=4242"

@@ -1,11 +1,13 @@
 """Jobs whose ranks are on several hosts, in every output."""
 
+import csv
+import io
 import json
 import sys
 
 import pytest
 from cluster import Cluster
-from harness import h100, kinds, uses
+from harness import MIB, h100, kinds, unshare, uses
 from mpi import launch_mpi
 from servers import Server
 
@@ -138,6 +140,52 @@ def test_a_server_of_several_hosts(machine, straggling):
     assert len(server.json("/api/jobs")["jobs"][0]["members"]) == 4
 
 
+def test_one_recording_holds_all_hosts(machine, live, straggling):
+    machine.run(
+        "record", "--hosts", "a,b,c", "-o", "all.jsonl.gz", "-d", 0.1, "--duration", 3, code=4
+    )
+    summary = machine.json("report", "all.jsonl.gz")
+    assert [(gpu["host"], gpu["index"]) for gpu in summary["gpus"]] == [
+        (host, gpu) for host, gpu, _ in FOUR_RANKS
+    ]
+    assert [(p["host"], p["gpu"], p["rank"]) for p in summary["processes"]] == FOUR_RANKS
+    assert summary["gpu_memory_peak_bytes"] == 4000 * MIB
+    assert [(f["kind"], f["host"]) for f in summary["findings"]] == [("host_unreachable", "c")]
+    rows = csv.DictReader(io.StringIO(machine.run("export", "all.jsonl.gz").stdout))
+    assert {(row["host"], row["index"]) for row in rows if row["util_percent"] == "95"} == {
+        ("b", "0")
+    }
+    live("replay", machine.folder / "all.jsonl.gz", size=(120, 30)).wait_for(
+        "b:1", "c: ssh: Could not resolve"
+    )
+
+
+def test_the_hosts_own_recordings_merge_into_one_job(machine, cluster, straggling):
+    for host in "ab":
+        rename = [*unshare("-u"), "sh", "-c", f'hostname {host} && exec "$@"', "sh"]
+        env = {"WARPTOP_SIM_SCENE": str(cluster.scene(host))}
+        machine.start(
+            [
+                *rename,
+                machine.program,
+                "record",
+                "-o",
+                f"{host}.gz",
+                "-d",
+                "0.1",
+                "--duration",
+                "2",
+            ],
+            machine.env | env,
+            cwd=machine.folder,
+        )
+    assert [process.wait() for process in machine.started[-2:]] == [0, 0]
+    table = machine.run("export", "a.gz", "b.gz", "--table", "processes").stdout
+    assert [row["job_id"] for row in csv.DictReader(io.StringIO(table))].count(
+        "torchrun:head:29500"
+    ) > 4
+
+
 def test_the_cluster_screen_opens_into_a_host(machine, cluster, live, straggling):
     terminal = live("--hosts", "a,b,c", "-d", 0.2)
     terminal.wait_for(
@@ -178,3 +226,18 @@ def test_a_finding_names_no_script_unless_commands_are_served(machine, cluster):
     (served,) = server.json(when=lambda found: found[0]["findings"])
     assert served["findings"][0]["message"] == message.replace("confidential.py", "cat")
     assert b"confidential" not in server.request("/api/jobs").body
+
+
+def test_one_sample_of_a_slow_server_is_no_evidence(machine, cluster, straggling):
+    servers = [
+        Server(machine, "-d", 3600, env={"WARPTOP_SIM_SCENE": str(cluster.scene(host))})
+        for host in "ab"
+    ]
+    urls = ",".join(server.url for server in servers)
+    found = machine.json("jobs", "--hosts", urls, "-d", 0.5, "--window", 2.5)
+    assert (len(found["jobs"]), found["findings"]) == (1, [])
+
+
+def test_unknown_use_is_not_shown_as_none(machine, cluster, live):
+    cluster.show("a", h100(util=99, faults={"nvmlDeviceGetComputeRunning": 4}))
+    live("--hosts", "a").wait_for("GPUs in use 0/1, 1 unknown", "unavailable")

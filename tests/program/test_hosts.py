@@ -34,6 +34,7 @@ def errors(snapshots):
         ("r[1-2]n[1-2]", "r1n1 r1n2 r2n1 r2n2"),
         ("a:4,b:4 me@c", "a b c"),
         ("a 4 b 4", "a b"),
+        ("first.last@corp.example@a", "a"),
         ("me@a,you@a,ssh://b:2222,[::1],me@fe80::1", "me@a you@a b ::1 fe80::1"),
     ],
 )
@@ -48,6 +49,8 @@ def test_lists_as_people_write_them(machine, cluster, hosts, names):
         b"n1:4:ifhn=n1-ib\nn2:4 binding=core\n",
         b"n1\nn1\nn2\nn2",
         b"n[1-2]\n",
+        b'nodename=n[1-2] State=DOWN \\\n  Reason="bad power supply"\n',
+        b"n1 np=4 gpus=2 bigmem\nn2 4 all.q@n2\n",
         b"n1*4,n2*4\n",
         b"n1 4 all.q@n1 UNDEFINED\nn2 4 all.q@n2 <NULL>\n",
         b"NodeName=DEFAULT CPUs=4\nNodeName=n[1-2] Gres=gpu:8 State=UNKNOWN\n",
@@ -97,8 +100,13 @@ def test_a_name_is_never_an_option_or_shell_text(machine, cluster, name):
 def test_other_wrong_usage(machine, cluster):
     (machine.folder / "bad").write_text("n1\r\n\r\nn2 ^n3\r\n")
     (machine.folder / "empty").write_text("# nothing\n")
+    (machine.folder / "ranks").write_text("rank 0=n1 slot=1\n")
+    (machine.folder / "slurm.conf").write_text("Include nodes.conf\n")
     cluster.show("a")
     for arguments, words in {
+        ("--hostfile", "ranks"): "rank file",
+        ("--hostfile", "slurm.conf"): "name that file",
+        ("--hostfile", "bad", "--hostfile", "empty"): "one --hostfile",
         ("--hostfile", "bad"): "bad, line 3: '^n3'",
         ("--hostfile", "empty"): "names no host",
         ("--hostfile", "absent"): "cannot read absent",
@@ -149,8 +157,9 @@ def test_every_kind_of_trouble_has_its_reason_and_the_rest_answer(machine, clust
     cluster.show("fine")
     cluster.show("banner", before=r"printf 'Welcome!\n{not json}\nno newline> '")
     cluster.show("driverless", faults={"nvmlInit": 9})
-    cluster.script("bare", 'PATH=/nowhere exec /bin/sh -c "$1"')
-    cluster.script("slow", "echo 'Loading modules'; exec sleep 600")
+    cluster.script("bare", 'PATH=/nowhere /bin/sh -c "$1"; echo logout')
+    proxy = cluster.folder / "proxy.pid"
+    cluster.script("slow", f"echo 'Loading modules'; sleep 600 & echo $! > {proxy}; wait")
     cluster.script("noisy", "exec cat /dev/urandom")
     cluster.script("endless", "exec cat /dev/zero")
     for name, text in {
@@ -176,6 +185,7 @@ def test_every_kind_of_trouble_has_its_reason_and_the_rest_answer(machine, clust
     for snapshot in snapshots[2:]:
         assert expected[snapshot["host"]["name"]] in snapshot["host"]["error"]
         assert (kinds(snapshot), snapshot["gpus"]) == (["host_unreachable"], [])
+    until(lambda: not is_running(int(proxy.read_text())))
     assert "absent: ssh: Could not" in machine.run("ps", "--hosts", "fine,absent", code=4).stderr
     assert "absent  down: ssh" in machine.run("status", "--hosts", "fine,absent", code=4).stdout
 
@@ -292,6 +302,6 @@ def test_through_a_real_sshd(machine):
     )
     reasons = list(errors(snapshots).values())[2:]
     for reason, words in zip(
-        reasons, ["wants a password", "host key", "not on its PATH", "refused"], strict=True
+        reasons, ["wants a password", "host key", "not found there", "refused"], strict=True
     ):
         assert words in reason

@@ -178,6 +178,9 @@ def test_oversized_and_malformed_requests_are_refused(machine):
     }
     for request, status in requests.items():
         assert connect(machine, server, request).recv(12)[-3:] == status
+    endless = connect(machine, server, b"GET / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n")
+    with pytest.raises(ConnectionError):
+        endless.sendall(b"0" * 50_000_000)
     assert server.request("/healthz").status == 200
 
 

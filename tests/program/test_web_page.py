@@ -125,10 +125,16 @@ def test_it_fits_a_phone_in_light_and_dark(machine, network, browser):
 
 def test_a_cluster_has_a_row_per_host_that_opens(machine, network, browser):
     cluster = Cluster(machine)
-    cluster.show("node1", h100(util=40, processes=[uses(machine.process())]), h100(util=60))
+    cluster.show(
+        "node1",
+        h100(util=40, processes=[uses(machine.process())]),
+        h100(util=60, faults={"nvmlDeviceGetComputeRunning": 4}),
+    )
     server = Server(machine, "--hosts", "node[1-2]", prefix=network)
     browser.open(server.url)
     browser.wait_for("50%")
+    browser.wait_for("unavailable for GPU node1:1")
+    assert "1 unknown" in browser.texts("header")[0]
     rows = browser.texts("#hosts tr")
     assert ("node1" in rows[1], "Could not resolve" in rows[2]) == (True, True)
     assert column(browser, "Host") == ["node1"]

@@ -3,12 +3,14 @@
 #include "model/jobs.h"
 #include "model/launches.h"
 
-bool hosts_analyst_init(HostsAnalyst *analyst, size_t host_count, double window)
+bool hosts_analyst_init(HostsAnalyst *analyst, size_t host_count, double interval, double window)
 {
     const Analyst fresh = {.window = window, .hasty = window == 0};
-    *analyst = (HostsAnalyst){.of_hosts = malloc(host_count * sizeof fresh),
-                              .of_launches = fresh,
-                              .merger.spans_hosts = true};
+    *analyst =
+        (HostsAnalyst){.of_hosts = malloc(host_count * sizeof fresh),
+                       .coarsest = 1.01 * MAX(interval, MIN(ANALYST_LONGEST_STEP, window / 2)),
+                       .of_launches = fresh,
+                       .merger.spans_hosts = true};
     while (analyst->of_hosts && analyst->host_count < host_count)
         analyst->of_hosts[analyst->host_count++] = fresh;
     return analyst->of_hosts;
@@ -27,7 +29,8 @@ static bool is_judged_across(const HostsAnalyst *analyst, const Snapshot *host,
 /* The host has often watched for longer, so its findings stand. Ours add what a window shows. */
 static void examine_host(HostsAnalyst *analyst, Analyst *own, Snapshot *host)
 {
-    if (!host->gpus.count || snapshot_has_finding(host, FINDING_HOST_UNREACHABLE, NULL)) {
+    if (!host->gpus.count || host->interval > analyst->coarsest ||
+        snapshot_has_finding(host, FINDING_HOST_UNREACHABLE, NULL)) {
         jobs_derive(host);
         return;
     }
@@ -41,11 +44,13 @@ static void examine_host(HostsAnalyst *analyst, Analyst *own, Snapshot *host)
     ARRAY_KEEP(finding, host->findings, !is_judged_across(analyst, host, finding));
 }
 
-static void merge_hosts(HostsAnalyst *analyst, const Snapshot *hosts, Snapshot *whole)
+static void merge_hosts(HostsAnalyst *analyst, const Snapshot *hosts, double coarsest,
+                        Snapshot *whole)
 {
     snapshot_clear(whole);
     for (size_t i = 0; i < analyst->host_count; i++)
-        merger_add(&analyst->merger, whole, &hosts[i]);
+        if (hosts[i].interval <= coarsest)
+            merger_add(&analyst->merger, whole, &hosts[i]);
     whole->uptime = hosts->uptime;
 }
 
@@ -55,7 +60,7 @@ void hosts_analyst_examine(HostsAnalyst *analyst, Snapshot *hosts, Snapshot *scr
     for (size_t i = 0; i < analyst->host_count; i++)
         examine_host(analyst, &analyst->of_hosts[i], &hosts[i]);
 
-    merge_hosts(analyst, hosts, scratch);
+    merge_hosts(analyst, hosts, analyst->coarsest, scratch);
     ARRAY_KEEP(process, scratch->processes,
                value_known(process->rank) && value_known(process->cluster_step));
     analyst_examine_stragglers(&analyst->of_launches, scratch);
@@ -76,7 +81,7 @@ void hosts_analyst_examine(HostsAnalyst *analyst, Snapshot *hosts, Snapshot *scr
 
 void hosts_analyst_merge(HostsAnalyst *analyst, const Snapshot *hosts, Snapshot *whole)
 {
-    merge_hosts(analyst, hosts, whole);
+    merge_hosts(analyst, hosts, INFINITY, whole);
     jobs_derive(whole);
     findings_sort(whole);
 

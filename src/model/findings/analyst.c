@@ -1,7 +1,6 @@
 #include "model/findings/rules.h"
 
 #define SHORTEST_WINDOW 2.0 /* seconds */
-#define LONGEST_STEP 5.0 /* a longer gap, such as a pause, counts as no more evidence than this */
 
 static uint64_t mix(uint64_t hash, double number)
 {
@@ -122,7 +121,7 @@ void findings_sort(Snapshot *snapshot)
 static void begin_round(Analyst *analyst, Snapshot *snapshot)
 {
     analyst->elapsed =
-        analyst->rounds ? CLAMP(snapshot->uptime - analyst->now, 0, LONGEST_STEP) : 0;
+        analyst->rounds ? CLAMP(snapshot->uptime - analyst->now, 0, ANALYST_LONGEST_STEP) : 0;
     analyst->now = snapshot->uptime;
     ARRAY_EACH (watch, analyst->watches)
         watch->seen = false;

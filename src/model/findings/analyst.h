@@ -17,6 +17,7 @@ typedef struct {
 } Watch;
 
 #define ANALYST_UNLIMITED INFINITY
+#define ANALYST_LONGEST_STEP 5.0 /* seconds; a longer gap counts as no more evidence than this */
 
 /* Starts zeroed but for `window` and `hasty`. */
 typedef struct {

@@ -59,6 +59,8 @@ const mean = (values) => values.reduce((a, b) => a + b) / values.length;
 const share = (part) => `--share: ${Math.min(100, Math.max(0, part || 0))}%`;
 const fact = (label, text) => make("span", {}, make("span", { class: "faint" }, `${label} `), text);
 
+const hidesUse = (gpu) => !known(gpu.compute_process_count);
+
 export function drawTitle(view) {
   const { shown } = view;
   const gpus = view.snapshots.flatMap((snapshot) => snapshot.gpus);
@@ -77,6 +79,8 @@ export function drawTitle(view) {
           "GPUs in use",
           `${gpus.filter((gpu) => gpu.compute_process_count).length} of ${gpus.length}`,
         ),
+        gpus.some(hidesUse) &&
+          make("span", { class: "flagged" }, `${gpus.filter(hidesUse).length} unknown`),
         fact("utilisation", combined(gpus, "util_percent", percent, mean)),
         fact("power", combined(gpus, "power_watts", watts)),
       ];
@@ -135,7 +139,7 @@ function drawMeter(label, text, part, tone) {
     "div",
     {},
     make("div", { class: "line" }, label, make("span", {}, text)),
-    make("span", { class: `bar ${tone}`, style: share(part) }),
+    make("span", { class: `bar ${Number.isFinite(part) ? tone : "unknown"}`, style: share(part) }),
   );
 }
 
@@ -156,7 +160,7 @@ function drawGpu(gpu, track, pointCount) {
     drawMeter(
       make("span", {}, `MIG ${mig.index} ${mig.profile ?? ""}`),
       reading(mig, "memory_used_bytes", bytes),
-      (100 * mig.memory_used_bytes) / mig.memory_total_bytes,
+      (100 * (mig.memory_used_bytes ?? NaN)) / mig.memory_total_bytes,
       "memory",
     );
   return make(
@@ -216,7 +220,7 @@ function drawHostRow({ host, gpus, processes, findings }) {
   }
   const drawColumn = (gpu) =>
     make("span", {
-      class: `column ${["lost", "stale"].includes(gpu.state) ? "bad" : "busy"}`,
+      class: `column ${["lost", "stale"].includes(gpu.state) ? "bad" : known(gpu.util_percent) ? "busy" : "unknown"}`,
       style: share(["lost", "stale"].includes(gpu.state) ? 100 : gpu.util_percent),
       title: `GPU ${gpu.index}: ${GPU_TROUBLES[gpu.state] ?? reading(gpu, "util_percent", percent)}`,
     });
@@ -232,7 +236,15 @@ function drawHostRow({ host, gpus, processes, findings }) {
       combined(gpus, "temperature_celsius", celsius, (values) => Math.max(...values)),
     ),
     cell("number optional", combined(gpus, "power_watts", watts)),
-    cell("rest optional", [...new Set(processes.map((process) => process.user ?? "?"))].join(", ")),
+    cell(
+      "rest optional",
+      [
+        ...new Set(processes.map((process) => process.user ?? "?")),
+        gpus.some(hidesUse) && "unavailable",
+      ]
+        .filter(Boolean)
+        .join(", "),
+    ),
   );
 }
 
@@ -310,10 +322,11 @@ function drawJob(job, view) {
 
 export function drawOverview(view) {
   const notice = (kind, text) => make("p", { class: `notice ${kind}` }, text);
-  const hidden =
-    view.shown?.gpus.filter(
-      (gpu) => gpu.processes_state !== "ok" && gpu.state === "ok" && !gpu.mig.length,
-    ) ?? [];
+  const hidden = (view.shown ? [view.shown] : view.snapshots).flatMap(({ host, gpus }) =>
+    gpus
+      .filter((gpu) => hidesUse(gpu) && gpu.state === "ok")
+      .map((gpu) => (view.shown ? gpu.index : `${host.name}:${gpu.index}`)),
+  );
   return make(
     "div",
     {},
@@ -325,10 +338,7 @@ export function drawOverview(view) {
       ),
       view.shown?.host.error && !view.findings.length && notice("faint", view.shown.host.error),
       hidden.length &&
-        notice(
-          "faint",
-          `The process list is unavailable for GPU ${hidden.map((gpu) => gpu.index).join(", ")}.`,
-        ),
+        notice("faint", `The process list is unavailable for GPU ${hidden.join(", ")}.`),
       view.shown?.host.unresolved_count &&
         view.shown.host.pid_notice &&
         notice("faint", view.shown.host.pid_notice),

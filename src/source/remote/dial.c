@@ -51,21 +51,24 @@ static void run_ssh(int socket, const void *argument)
 
     const char *own_ssh = call->settings->ssh_command;
     Buffer script = {0};
-    buffer_printf(&script, "exec %s \"$@\"", own_ssh ? own_ssh : "");
+    buffer_printf(&script, "%s \"$@\"", own_ssh ? own_ssh : "");
     char timeout[32];
     text_format(timeout, sizeof timeout, "-oConnectTimeout=%d", CONNECT_SECONDS);
-    const char *argv[] = {"/bin/sh",
-                          "-c",
-                          buffer_text(&script),
-                          "ssh",
-                          "-Tx",
-                          "-oBatchMode=yes",
-                          "-oClearAllForwardings=yes",
-                          timeout,
-                          "--",
-                          call->host->target,
-                          buffer_text(&remote),
-                          NULL};
+    const char *argv[] = {
+        "/bin/sh",
+        "-c",
+        buffer_text(&script),
+        "ssh",
+        "-Tx",
+        "-oBatchMode=yes",
+        "-oClearAllForwardings=yes",
+        "-oControlMaster=no", /* others must not come to depend on what we will kill */
+        "-oRemoteCommand=none",
+        timeout,
+        "--",
+        call->host->target,
+        buffer_text(&remote),
+        NULL};
     become(socket, own_ssh ? argv : argv + 3);
 }
 

@@ -6,6 +6,7 @@
 #include "codec/snapshot_parse.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <sys/epoll.h>
 #include <unistd.h>
 
@@ -28,6 +29,8 @@ void link_hang_up(Link *link)
         epoll_ctl(link->poller, EPOLL_CTL_DEL, link->fd, NULL);
     if (link->fd >= 0 && link->fd != link->child.socket)
         close(link->fd);
+    if (link->child.pid && link->child.socket >= 0)
+        kill(-link->child.pid, SIGKILL); /* with what ssh started to reach a jump host */
     child_stop(&link->child);
     link->fd = -1;
     buffer_free(&link->inbox);
@@ -46,39 +49,50 @@ static void fail(Link *link, double now, const char *reason, const char *detail)
     buffer_free(&link->good);
 }
 
-/* Says what the last words of ssh, curl, the server or the remote shell come to. */
+/* What the words of ssh, curl, a server or the remote shell come to. */
+typedef struct {
+    const char *words, *meaning; /* which is empty where they explain themselves */
+    bool from_servers, is_refusal;
+} Cause;
+
+static const Cause *find_cause(const Link *link, const char *remark)
+{
+    static const char missing[] = "warptop was not found there; --remote-command says where it is";
+    static const Cause causes[] = {
+        {"Permission denied (", "ssh wants a password or another key; give it a key or an agent",
+         .is_refusal = true},
+        {"Too many authentication failures", "ssh was refused", .is_refusal = true},
+        {"Host key verification failed", "its host key is new or has changed; ssh to it once"},
+        {"warptop: not found", missing},
+        {"warptop: command not found", missing},
+        {"warptop: Command not found", missing},
+        {"command not found: warptop", missing},
+        {" 401", "the server wants a token, or another; give --token-file", true},
+        {" 421", "the server does not know itself by this name; start it with --allow-host", true},
+        {" 404", "there is no 'warptop serve' at this URL", true},
+        {"warptop: ", ""},
+        {"ssh: ", ""},
+        {"curl: ", "", true},
+        {"cannot ", "", true},
+        {"timed out", ""},
+    };
+    TABLE_EACH (cause, causes)
+        if (strstr(remark, cause->words) &&
+            !(cause->from_servers && link->host->reach == REACH_SSH))
+            return cause;
+    return NULL;
+}
+
 static void fail_with_remark(Link *link, double now)
 {
-    static const struct {
-        const char *words, *meaning;
-        bool is_refusal;
-    } causes[] = {
-        {"Permission denied (", "ssh wants a password or another key; give it a key or an agent",
-         true},
-        {"Too many authentication failures", "ssh was refused", true},
-        {"Host key verification failed", "its host key is new or has changed; ssh to it once"},
-        {"warptop: not found", "warptop is not on its PATH; --remote-command says where it is"},
-        {"ommand not found", "warptop is not on its PATH; --remote-command says where it is"},
-        {" 401", "the server wants a token, or another; give --token-file"},
-        {" 421", "the server does not know itself by this name; start it with --allow-host"},
-        {" 404", "there is no 'warptop serve' at this URL"},
-    };
-    TABLE_EACH (cause, causes) {
-        if (strstr(link->remark, cause->words) &&
-            (cause->words[0] != ' ' || link->host->reach != REACH_SSH)) {
-            fail(link, now, cause->meaning, link->remark);
-            link->retry_at = cause->is_refusal ? now + REFUSED_BACKOFF : link->retry_at;
-            return;
-        }
-    }
-    bool explains_itself =
-        text_starts_with(link->remark, "warptop: ") || text_starts_with(link->remark, "ssh: ") ||
-        text_starts_with(link->remark, "curl: ") || text_starts_with(link->remark, "cannot ");
+    const Cause *cause = find_cause(link, link->remark);
     fail(link, now,
-         explains_itself                     ? ""
+         cause                               ? cause->meaning
          : link->heard_at > link->dialled_at ? "the connection was lost"
                                              : "it ended without sending a snapshot",
          link->remark);
+    if (cause && cause->is_refusal)
+        link->retry_at = now + REFUSED_BACKOFF;
 }
 
 static void watch(Link *link, int fd, double now)
@@ -108,8 +122,10 @@ static void keep_remark(Link *link, Span line)
     while (line.length &&
            (line.start[line.length - 1] == '\r' || line.start[line.length - 1] == ' '))
         line.length--;
-    if (line.length)
-        utf8_clean(link->remark, sizeof link->remark, line.start, line.length);
+    char remark[sizeof link->remark];
+    if (utf8_clean(remark, sizeof remark, line.start, line.length) &&
+        (find_cause(link, remark) || !find_cause(link, link->remark))) /* a farewell is no reason */
+        text_copy(link->remark, sizeof link->remark, remark);
 }
 
 /* A banner or a prompt that lacks its newline may stand before a snapshot. */

@@ -15,7 +15,7 @@ enum {
 typedef struct {
     Value util, memory_used, memory_total, power;
     const Gpu *hottest_gpu;
-    int util_count, busy_count;
+    int util_count, busy_count, unknown_count;
 } Load;
 
 static Load load_of(const Snapshot *snapshot)
@@ -25,6 +25,7 @@ static Load load_of(const Snapshot *snapshot)
         value_accumulate(&load.util, gpu->util_percent);
         load.util_count += value_known(gpu->util_percent);
         load.busy_count += value_or_nan(gpu->compute_process_count) > 0;
+        load.unknown_count += !value_known(gpu->compute_process_count);
         value_accumulate(&load.memory_used, gpu->memory_used_bytes);
         if (value_known(gpu->memory_used_bytes))
             value_accumulate(&load.memory_total, gpu->memory_total_bytes);
@@ -64,6 +65,8 @@ void draw_cluster_title(Ui *ui, Line *line)
     Load load = load_of(ui->snapshot);
     line_add(line, STYLE_FAINT, "  GPUs in use ");
     line_printf(line, STYLE_PLAIN, "%d/%zu", load.busy_count, ui->snapshot->gpus.count);
+    if (load.unknown_count)
+        line_printf(line, STYLE_WARNING, ", %d unknown", load.unknown_count);
     line_add(line, STYLE_FAINT, "  util ");
     cell_value(line, STYLE_PLAIN, UNIT_PERCENT, load.util);
     line_add(line, STYLE_FAINT, "  memory ");
