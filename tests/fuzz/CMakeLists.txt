@@ -1,0 +1,10 @@
+# libFuzzer targets, one for each parser. They need clang, and WARPTOP_SANITIZE with fuzzer-no-link.
+file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz_*.c)
+add_custom_target(fuzzers)
+foreach(source ${fuzz_sources})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} EXCLUDE_FROM_ALL ${source} show.c)
+  target_link_libraries(${name} PRIVATE warptop_core)
+  target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  add_dependencies(fuzzers ${name})
+endforeach()

@@ -1,0 +1,31 @@
+/* CUDA_VISIBLE_DEVICES, and the lists of the filters. */
+#include "fuzz.h"
+#include "model/filter.h"
+#include "model/visible.h"
+#include "source/demo_scene.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    char *text = fuzz_text(data, size);
+    Snapshot snapshot = {.groups = GROUPS_CHEAP | GROUP_ANCESTORS};
+    demo_scene_describe(&snapshot, 0);
+    ARRAY_ADD(snapshot.migs,
+              (MigInstance){value_number(0), value_number(0), value_text("MIG-77a0"),
+                            .gpu_instance = value_number(1), .compute_instance = value_number(0)});
+    Devices devices = {0};
+    visible_resolve(&snapshot, text, &devices);
+    REQUIRE(devices.count <= snapshot.gpus.count + snapshot.migs.count);
+    ARRAY_FREE(devices);
+
+    const Filter filters[] = {
+        {.gpus = text}, {.visible = text}, {.users = text}, {.pids = text}, {.jobs = text}};
+    const Filter *filter = &filters[size % COUNT_OF(filters)];
+    if (filter_check(filter, &snapshot, &(Error){0}))
+        filter_apply(filter, &snapshot);
+    double number;
+    REQUIRE(!parse_seconds(text, &number) || number >= 0);
+    REQUIRE(!parse_bytes(text, &number) || number >= 0);
+    snapshot_free(&snapshot);
+    free(text);
+    return 0;
+}

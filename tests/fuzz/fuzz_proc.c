@@ -1,0 +1,106 @@
+/* A /proc in which every file holds the input. Parsers of lines stop at its first NUL, and those of
+ * arguments and environments go on. */
+#include "base/io.h"
+#include "fuzz.h"
+#include "model/findings/analyst.h"
+#include "model/secrets.h"
+#include "probe/linux/host.h"
+#include "probe/linux/pid_policy.h"
+#include "probe/linux/task_jobs.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    PID = 7
+};
+
+/* In the working folder. Gives the file that all its entries lead to. */
+static int make_proc(void)
+{
+    static const char *const folders[] = {
+        "proc",     "proc/7",    "proc/net",     "proc/driver",    "proc/driver/nvidia",
+        "proc/sys", "proc/self", "proc/self/ns", "proc/sys/kernel"};
+    static const char *const files[] = {"stat",
+                                        "uptime",
+                                        "meminfo",
+                                        "loadavg",
+                                        "diskstats",
+                                        "net/dev",
+                                        "driver/nvidia/version",
+                                        "sys/kernel/osrelease",
+                                        "7/stat",
+                                        "7/status",
+                                        "7/cmdline",
+                                        "7/environ",
+                                        "7/cgroup"};
+    int file = memfd_create("input", 0);
+    char target[64];
+    text_format(target, sizeof target, "/proc/self/fd/%d", file);
+    TABLE_EACH (folder, folders)
+        mkdir(*folder, S_IRWXU);
+    int root = open("proc", O_RDONLY);
+    TABLE_EACH (name, files) {
+        unlinkat(root, *name, 0);
+        REQUIRE(symlinkat(target, root, *name) == 0);
+    }
+    unlinkat(root, "self/ns/pid", 0);
+    REQUIRE(symlinkat("pid:[4026532999]", root, "self/ns/pid") == 0); /* a container's */
+    close(root);
+    return file;
+}
+
+static void describe_process(Procfs *procfs, const Demand *demand, Snapshot *snapshot)
+{
+    static Users users;
+    Tasks tasks;
+    tasks_init(&tasks, procfs, &users);
+    tasks_begin_round(&tasks, demand);
+    Task *task = tasks_get(&tasks, PID);
+    Process *process = task ? ARRAY_PUSH(snapshot->processes) : NULL;
+    if (process) {
+        Peek peek = tasks_begin_peek(&tasks, task);
+        peek_take(&peek);
+        tasks_end_peek(&tasks, &peek);
+        peek_free(&peek);
+        task->uid = value_number(0); /* each new one would be looked up, and kept */
+        tasks_describe(&tasks, task, snapshot->host.memory_total_bytes, process);
+        task_jobs_describe(&tasks, task, process);
+        process->type = value_number(PROCESS_COMPUTE);
+        METRIC_EACH (metric, &process_scope) /* as the sampler's protocol cleans them */
+            if (metric->unit == UNIT_TEXT && value_known(metric_get(metric, process)))
+                metric_set(metric, process,
+                           snapshot_text(snapshot, span_of(metric_get(metric, process).text)));
+    }
+    tasks_begin_round(&tasks, demand);
+    tasks_end_round(&tasks);
+    ARRAY_FREE(tasks.by_pid);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static int file;
+    file = file ? file : make_proc();
+    REQUIRE(ftruncate(file, 0) == 0 && pwrite(file, data, size, 0) == (ssize_t)size);
+
+    const Demand demand = {GROUPS_CHEAP | GROUP_ARGUMENTS, .eager = true};
+    Procfs procfs;
+    HostProbe host;
+    REQUIRE(procfs_open(&procfs, "proc") == 0);
+    pid_policy_detect(&procfs, "");
+    host_probe_init(&host, &procfs);
+    host_probe_read(&host, &demand);
+    Snapshot snapshot = {.groups = demand.groups, .host = host.record};
+    describe_process(&procfs, &demand, &snapshot);
+    procfs_close(&procfs);
+
+    Analyst analyst = {0};
+    analyst_examine(&analyst, &snapshot);
+    secrets_mask_snapshot(&snapshot);
+    fuzz_show(&snapshot);
+    analyst_free(&analyst);
+    snapshot_free(&snapshot);
+    return 0;
+}

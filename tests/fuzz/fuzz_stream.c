@@ -1,0 +1,37 @@
+/* A line from another host, as two hosts of a cluster. */
+#include "codec/snapshot_parse.h"
+#include "fuzz.h"
+#include "model/findings/across_hosts.h"
+#include "model/history.h"
+#include "model/secrets.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    char *line = fuzz_text(data, size);
+    Snapshot hosts[2] = {0};
+    if (snapshot_parse(line, &hosts[0]) == SNAPSHOT_PARSED) {
+        snapshot_parse(line, &hosts[1]);
+        hosts[0].host.name = value_text("a");
+        hosts[1].host.name = value_text("b");
+        ARRAY_EACH (process, hosts[1].processes)
+            process->rank = process->local_rank;
+
+        Snapshot whole = {0};
+        History history = {0};
+        HostsAnalyst analyst;
+        REQUIRE(hosts_analyst_init(&analyst, COUNT_OF(hosts), 1, 0));
+        hosts_analyst_examine(&analyst, hosts, &whole);
+        hosts_analyst_merge(&analyst, hosts, &whole);
+        history_add(&history, hosts, 1);
+        secrets_prepare_for_others(&whole, size % 2);
+        fuzz_show(hosts);
+        fuzz_show(&whole);
+        history_free(&history);
+        hosts_analyst_free(&analyst);
+        snapshot_free(&whole);
+    }
+    TABLE_EACH (host, hosts)
+        snapshot_free(host);
+    free(line);
+    return 0;
+}

@@ -1,0 +1,119 @@
+"""Runs each libFuzzer target from seeds that the program and this file give.
+
+Without an argument it makes the same short run every time. Given seconds, each target runs that long
+with a new seed. What a run finds stays in build/fuzz/work.
+"""
+
+import gzip
+import json
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+WORK = ROOT / "build/fuzz/work"
+
+DMON = """#Date Time gpu pwr gtemp sm mem fb
+#YYYYMMDD HH:MM:SS Idx W C % % MB
+ 20261225 10:00:00 0 43 48 - 5 100
+ 20261225 10:00:00 1 44 49 7 5 100
+ 20261225 10:00:01 0 45 48 9 5 200
+"""
+QUERY = """timestamp, index, name, uuid, utilization.gpu [%], memory.used [MiB], power.draw [W]
+2026/12/25 10:00:00.100, 0, H100, GPU-1, 40 %, 100 MiB, 70.5 W
+2026/12/25 10:00:01.100, 0, H100, GPU-1, [N/A], 200 MiB, 80.5 W
+"""
+STAT = "7 (python) S 1 0 0 0 -1 0 0 0 0 0 5 0 0 0 20 0 1 0 900 0 256 0\nTgid:\t7\nUid:\t0\t0\n"
+CGROUPS = [
+    "slurmstepd.scope/job_7/step_0/user",
+    f"kubepods/burstable/pod{'1' * 36}/{'a' * 64}",
+    f"docker-{'b' * 64}.scope",
+    "lsf/c/job.5.1",
+    "pbs_jobs.service/jobid/7.head",
+]
+ENVIRONMENTS = [
+    "SLURM_JOB_ID=7 SLURM_PROCID=1 SLURM_STEP_ID=0",
+    "RANK=1 WORLD_SIZE=2 MASTER_ADDR=a MASTER_PORT=1",
+    "OMPI_COMM_WORLD_RANK=1 PMIX_NAMESPACE=9",
+    "LSB_JOBID=1 LSB_JOBINDEX=2 --api-key x http://a:b@c",
+    "PMI_RANK=0 MPI_LOCALRANKID=0",
+]
+MACHINE = """cpu  1 2 3 4 5 6 7 8\ncpu0 1\nbtime 1700000000\nMemTotal: 9 kB\nMemAvailable: 4 kB
+ 8 0 sda 1 2 3 4 5 6 7 8\n 8 1 sda1 1 2 3 4 5 6 7 8\n eth0: 1 2 3 4 5 6 7 8 9 10
+NVRM version: NVIDIA UNIX Open Kernel Module for x86_64  580.95.05  x\n"""
+
+
+def streamed() -> list[str]:
+    command = [str(ROOT / "build/warptop"), "stream", "--demo", "--tree", "-c1", "-g2"]
+    line = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    snapshot = json.loads(line)
+    snapshot["gpus"][0]["mig"] = [{"gpu": 2, "index": 0, "uuid": 'M\u00e9\U0001f642"'}]
+    snapshot["processes"][0] |= {"cluster_step": "a:1", "local_rank": 9}
+    return [line.strip(), json.dumps(snapshot)]
+
+
+def seeds() -> dict[str, tuple[int, list[bytes]]]:
+    """For each target, how many inputs its short run tries, and those that it starts from."""
+    packed = (ROOT / "tests/fixtures/recording-v1.jsonl.gz").read_bytes()
+    plain = b"\n".join(gzip.decompress(packed).splitlines()[:16]) + b"\n"
+    logs = [DMON, QUERY, QUERY.replace(", ", ";").replace("\n", "\r\n")]
+    processes = [
+        f"{STAT}0::/{path}\n\0{env.replace(' ', chr(0))}\0"
+        for path, env in zip(CGROUPS, ENVIRONMENTS)
+    ]
+    hosts = [
+        "n[01-03,7]x[1-2],me@a:4,ssh://[::1]:22,http://b:1/metrics",
+        "a slots = 4 user=x # c\r\nNodeName=n[1-2]\nb 4 q@b x\n",
+        "localhost:80",
+    ]
+    devices = [
+        "0,1, 2x",
+        "GPU-de300001,MIG-77a0",
+        "MIG-GPU-de300000/1/0",
+        "0-3,18:00.0",
+        "1.5GiB",
+        "slurm:8812,41822",
+    ]
+
+    def encoded(texts: list[str]) -> list[bytes]:
+        return [text.encode() for text in texts]
+
+    return {
+        "files": (4000, [packed, plain, QUERY.encode("utf-16"), *encoded(logs)]),
+        "stream": (6000, encoded(streamed())),
+        "proc": (10000, encoded([MACHINE, *processes])),
+        "hosts": (10000, encoded(hosts)),
+        "devices": (20000, encoded(devices)),
+    }
+
+
+def fuzz(name: str, runs: int, inputs: list[bytes]) -> bool:
+    corpus = WORK / name
+    shutil.rmtree(corpus, ignore_errors=True)
+    corpus.mkdir(parents=True)
+    for number, contents in enumerate(inputs):
+        (corpus / f"seed{number}").write_bytes(contents)
+    length = [f"-max_total_time={sys.argv[1]}"] if sys.argv[1:] else ["-seed=1", f"-runs={runs}"]
+    command = [
+        str(WORK.parent / f"tests/fuzz/fuzz_{name}"),
+        *length,
+        "-timeout=60",
+        f"-artifact_prefix={name}-",
+        name,
+    ]
+    done = subprocess.run(command, cwd=WORK, capture_output=True, text=True, errors="replace")
+    lines = done.stderr.splitlines()
+    print(f"{name}: " + "\n".join(lines[-60:] if done.returncode else lines[-1:]), flush=True)
+    return done.returncode == 0
+
+
+def main() -> int:
+    with ThreadPoolExecutor(2) as pool:
+        runs = [pool.submit(fuzz, name, *plan) for name, plan in seeds().items()]
+    return 0 if all(run.result() for run in runs) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,53 @@
+#include "codec/snapshot_json.h"
+#include "fuzz.h"
+#include "view/prometheus/metrics.h"
+#include "view/table/jobs_table.h"
+#include "view/table/process_table.h"
+#include "view/table/status_table.h"
+
+#include <jansson.h>
+
+enum {
+    WIDTH = 100
+};
+
+char *fuzz_text(const uint8_t *data, size_t size)
+{
+    char *text = calloc(size + 1, 1);
+    REQUIRE(text);
+    return size ? memcpy(text, data, size) : text;
+}
+
+static void show_processes(Page *page, const Snapshot *snapshot)
+{
+    Rows rows = {0};
+    Columns columns;
+    Grid grid = {.gap = 1};
+    ARRAY_EACH (process, snapshot->processes)
+        rows_add(&rows, process);
+    rows_make_tree(&rows, snapshot, sort_order_for(PROCESS_METRIC(sm_percent)));
+    columns_choose(&columns, snapshot, 2 * WIDTH);
+    process_table_fill(&(ProcessTable){snapshot, &rows, 0, rows.count, &columns, .width = WIDTH},
+                       &grid);
+    grid_finish(&grid, page, WIDTH);
+    ARRAY_FREE(rows);
+}
+
+void fuzz_show(const Snapshot *snapshot)
+{
+    Buffer text = {0};
+    snapshot_json_write(&text, snapshot);
+    json_t *json = json_loads(buffer_text(&text), JSON_DECODE_INT_AS_REAL, NULL);
+    REQUIRE(json);
+    json_decref(json);
+    metrics_write(&text, &(MetricsInput){snapshot, 1, snapshot, .version = ""},
+                  &(MetricsOptions){4, true, true});
+    REQUIRE(!strchr(buffer_text(&text), '\033'));
+    buffer_free(&text);
+
+    Page page = {0};
+    status_table_render(&page, snapshot, WIDTH);
+    jobs_table_render(&page, snapshot, WIDTH);
+    show_processes(&page, snapshot);
+    page_free(&page);
+}
