@@ -3,6 +3,9 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 VENV := .venv
 PYTHON := $(VENV)/bin/python
+BIOME := $(CURDIR)/build/biome/bin/biome
+PYTEST := $(PYTHON) -m pytest -n 4
+FIXED_ADDRESSES := setarch --addr-no-randomize
 NVML_INCLUDE = $(shell $(PYTHON) scripts/nvml_include.py)
 C_FILES = $(shell find include src examples sim tests bench -name '*.[ch]')
 
@@ -10,7 +13,9 @@ MAKEFLAGS += --no-print-directory
 configure = cmake -S . -B $(1) --log-level=WARNING $(2)
 compile = cmake --build $(1) --parallel $(JOBS)
 
-.PHONY: all deps run install test lint format records bench screenshot check-gpu dev sanitized clean
+.NOTPARALLEL:
+.PHONY: all deps run install dev sanitized test test-plain test-sanitized test-threads fuzz soak \
+	lint format records bench pictures dist check-gpu clean
 
 all:
 	@test -f build/Makefile || $(call configure,build)
@@ -34,33 +39,61 @@ dev: deps
 	@$(call configure,build,-DWARPTOP_STRICT=ON -DWARPTOP_NVML_INCLUDE='$(NVML_INCLUDE)')
 	@$(call compile,build)
 
+comma := ,
+CHECKS := address$(comma)undefined$(comma)float-cast-overflow
+sanitize = $(call configure,$(1),-DWARPTOP_STRICT=ON -DCMAKE_BUILD_TYPE=Debug -DWARPTOP_SANITIZE=$(2) \
+	-DWARPTOP_NVML_INCLUDE='$(NVML_INCLUDE)' $(3))
+
 sanitized: deps
-	@$(call configure,build/sanitized,-DWARPTOP_STRICT=ON -DWARPTOP_NVML_INCLUDE='$(NVML_INCLUDE)' \
-		-DWARPTOP_SANITIZE=address$(comma)undefined$(comma)float-cast-overflow -DCMAKE_BUILD_TYPE=Debug)
+	@$(call sanitize,build/sanitized,$(CHECKS))
 	@$(call compile,build/sanitized)
 
-comma := ,
+test: test-plain test-sanitized test-threads fuzz
 
-test: dev sanitized
+test-plain: dev
 	ctest --test-dir build --output-on-failure
+	$(PYTEST) --build=build
+
+test-sanitized: sanitized
 	ctest --test-dir build/sanitized --output-on-failure
-	$(PYTHON) -m pytest -n 4 --build=build
-	$(PYTHON) -m pytest -n 4 --build=build/sanitized
+	$(PYTEST) --build=build/sanitized -m 'not unsanitized and not dist'
+
+# ThreadSanitizer needs the addresses that it expects.
+test-threads: deps
+	@$(call sanitize,build/threads,thread)
+	@$(FIXED_ADDRESSES) $(call compile,build/threads) --target warptop sim_580 library_test
+	$(FIXED_ADDRESSES) ctest --test-dir build/threads --output-on-failure -R library
+	$(FIXED_ADDRESSES) $(PYTEST) --build=build/threads -m threads
+
+# `make fuzz SECONDS=600` gives each target that long, with a new seed.
+fuzz: dev
+	@$(call sanitize,build/fuzz,fuzzer-no-link$(comma)$(CHECKS),-DCMAKE_C_COMPILER=clang -DCMAKE_C_FLAGS=-O1)
+	@$(call compile,build/fuzz) --target fuzzers
+	$(FIXED_ADDRESSES) $(PYTHON) tests/fuzz/run.py $(SECONDS)
+
+soak: dev
+	WARPTOP_SOAK_SAMPLES=500000 $(PYTEST) -rP tests/program/test_soak.py
+	WARPTOP_SEEDS=100 $(PYTEST) tests/program/test_chaos.py
 
 lint: dev
+	@scripts/deps.sh lint
 	$(VENV)/bin/clang-format --dry-run --Werror $(C_FILES)
-	printf '%s\n' $(filter-out examples/%,$(filter %.c,$(C_FILES))) | \
+	printf '%s\n' $(filter-out examples/% tests/fuzz/%,$(filter %.c,$(C_FILES))) | \
 		xargs -P $(JOBS) -n 1 clang-tidy -p build --quiet
 	clang-tidy --quiet examples/c/*.c -- -Iinclude $$(pkg-config --cflags mpich)
+	clang-tidy --quiet tests/fuzz/*.c -- -Isrc -D_GNU_SOURCE
 	$(PYTHON) scripts/check_layers.py
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
+	cd src/serve/page && $(BIOME) ci --error-on-warnings
 	shellcheck .ci/run scripts/*.sh
 
-format: deps
+format:
+	@scripts/deps.sh lint
 	$(VENV)/bin/clang-format -i $(C_FILES)
 	$(VENV)/bin/ruff format
+	cd src/serve/page && $(BIOME) format --write
 
 # After a change to the metric table.
 records: all
@@ -71,10 +104,16 @@ bench: dev
 	$(PYTHON) bench/run.py
 	$(PYTHON) bench/recordings.py
 	$(PYTHON) bench/library.py
+	$(PYTHON) bench/fleet.py
 	build/bench/straggler_trials
 
-screenshot: dev
-	$(PYTHON) scripts/screenshot.py "build/warptop --demo" docs/screenshot.png
+pictures: dev
+	$(PYTHON) scripts/pictures.py
+
+dist: dev
+	@scripts/deps.sh dist
+	scripts/dist.sh
+	$(PYTEST) -m dist
 
 # Installs nothing, so that it works without a network.
 check-gpu: all
@@ -82,4 +121,4 @@ check-gpu: all
 	@python3 tests/gpu/check.py
 
 clean:
-	rm -rf build
+	rm -rf build dist

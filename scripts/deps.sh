@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Installs what is missing. "build" is enough to build warptop; "all" adds the tests and linters;
-# "bench" adds nvtop. Python tools go into .venv, and everything else comes from the system.
+# Installs what is missing. "build" is enough to build warptop, and "all" adds what the tests need.
+# "lint", "bench" and "dist" each add to that what their target needs. Python tools go into .venv,
+# conda-forge's into build/, and everything else comes from the system.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 wanted=${1:-all}
@@ -57,7 +58,7 @@ install_for_tests() {
     else
         apt_install libcmocka-dev python3-venv tmux openmpi-bin mpich libmpich-dev pkg-config locales \
             util-linux mount procps iproute2 \
-            clang-tidy shellcheck zsh fish man-db time jq chromium fonts-dejavu-core \
+            clang libclang-rt-dev clang-tidy shellcheck zsh fish man-db time jq chromium fonts-dejavu-core \
             curl openssl openssh-client libwrap0 systemd wrk
         unpack_servers
     fi
@@ -69,22 +70,61 @@ install_for_tests() {
     fi
 }
 
-# nvtop is in Debian's contrib component. It is unpacked into build/, with apt lists of its own, so
-# the system's sources stay as they are.
+# Runs apt-get in a folder with lists of its own, so that the system's sources stay as they are.
+# Arguments: the folder, deb or deb-src, the component, and those of apt-get.
+apt_apart() {
+    local folder=$1 kind=$2 component=$3 uri suite
+    shift 3
+    # shellcheck disable=SC2016  # apt expands these
+    read -r uri suite < <(apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE)' |
+        grep -v -e -updates -e security | head -1)
+    mkdir -p "$folder/lists/partial"
+    echo "$kind $uri $suite $component" >"$folder/sources.list"
+    local apart=(-qq -o "Dir::Etc::SourceList=$folder/sources.list" -o Dir::Etc::SourceParts=/dev/null
+        -o "Dir::State::Lists=$folder/lists" -o "Dir::Cache=$folder" -o "APT::Sandbox::User=$(id -un)")
+    (cd "$folder" && apt-get "${apart[@]}" update && apt-get "${apart[@]}" "$@" >/dev/null)
+}
+
+# nvtop is in Debian's contrib component.
 install_nvtop() {
-    local folder=$PWD/build/nvtop uri suite
+    local folder=$PWD/build/nvtop
     { command -v nvtop >/dev/null || [ -x "$folder/usr/bin/nvtop" ]; } && return
     apt_install libdrm2 libdrm-amdgpu1 libncursesw6
-    # shellcheck disable=SC2016  # apt expands these
-    read -r uri suite < <(apt-get indextargets --format '$(REPO_URI) $(RELEASE)' | grep -v -e -updates -e security | head -1)
-    mkdir -p "$folder/lists/partial"
-    echo "deb $uri $suite contrib" >"$folder/sources.list"
-    local apart=(-qq -o "Dir::Etc::SourceList=$folder/sources.list" -o Dir::Etc::SourceParts=/dev/null
-        -o "Dir::State::Lists=$folder/lists" -o "Dir::Cache=$folder")
-    (cd "$folder" && apt-get "${apart[@]}" update && apt-get "${apart[@]}" download nvtop &&
-        dpkg-deb -x nvtop_*.deb .)
+    apt_apart "$folder" deb contrib download nvtop
+    dpkg-deb -x "$folder"/nvtop_*.deb "$folder"
+}
+
+# Arguments: a folder under build/, and the packages for it.
+conda_install() {
+    local folder=$PWD/build/$1 tool
+    shift
+    [ "$(cat "$folder/installed.txt" 2>/dev/null)" = "$*" ] && return
+    tool=$(command -v micromamba mamba conda | head -1) || true
+    if [ -z "$tool" ]; then
+        echo "Please install micromamba, mamba or conda, to get $* from conda-forge." >&2
+        exit 1
+    fi
+    rm -rf "$folder"
+    "$tool" create --quiet --yes --prefix "$folder" --override-channels --channel conda-forge "$@"
+    echo "$*" >"$folder/installed.txt"
+}
+
+# Debian's sources of the libraries, since its binaries need its own, newer glibc.
+install_for_dist() {
+    local folder=$PWD/build/sources
+    apt_install dpkg-dev ncurses-bin
+    local platform
+    platform=linux-$(uname -m | sed s/x86_64/64/)
+    conda_install toolchain "gcc_$platform=13" "sysroot_$platform=2.28" patchelf
+    [ -f "$folder/fetched" ] && return
+    apt_apart "$folder" deb-src main source jansson libevent ncurses zlib
+    touch "$folder/fetched"
 }
 
 install_for_build
 [ "$wanted" = build ] || install_for_tests
-[ "$wanted" != bench ] || install_nvtop
+case $wanted in
+lint) conda_install biome biome=2.4 ;;
+bench) install_nvtop ;;
+dist) install_for_dist ;;
+esac

@@ -18,6 +18,7 @@ COMMANDS = [
     "jobs",
     "stream",
     "serve",
+    "licenses",
     "doctor",
     "pick",
     "fields",
