@@ -63,8 +63,8 @@ class Tracker:
     ) -> None:
         if pid is not None and not 0 < operator.index(pid) < 2**31:
             raise ValueError(f"there is no process {pid}")
-        if not interval > 0:
-            raise ValueError(f"an interval is a number of seconds above 0, not {interval}")
+        if not 0.01 <= interval <= 86400:
+            raise ValueError(f"an interval is from 0.01 to 86400 seconds, not {interval}")
         self._pid, self._interval, self._record = pid or 0, float(interval), record
         self._mode = "wb" if overwrite else "xb"
         self._run: _Run | None = None
@@ -82,8 +82,8 @@ class Tracker:
         if self._record is None:
             return _Run(self._pid, self._interval, -1)
 
-        # The file is touched only once the other arguments have proved good.
-        library().warptop_tracker_stop(_Run(self._pid, self._interval, -1))
+        if self._pid:  # the file is touched only once the pid has proved good
+            library().warptop_tracker_stop(_Run(self._pid, self._interval, -1))
         with open(self._record, self._mode) as file:
             run = _Run(self._pid, self._interval, file.fileno())
         self._record, self._mode = os.path.abspath(self._record), "ab"  # for later runs

@@ -142,7 +142,7 @@ def test_wrong_arguments_lose_nothing(machine):
     with pytest.raises(ValueError, match="no process 99999999"):
         warptop.track(pid=99999999, record="old.gz", overwrite=True).start()
     with pytest.raises(ValueError, match="interval"):
-        warptop.track(interval=1e-9, record="old.gz", overwrite=True).start()
+        warptop.track(interval=1e-9, record="old.gz", overwrite=True)
     assert Path("old.gz").read_text() == "precious"
     with pytest.raises(TypeError, match="pid="):
         warptop.track(1234)
