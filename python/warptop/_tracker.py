@@ -89,11 +89,19 @@ class Tracker:
         self._record, self._mode = os.path.abspath(self._record), "ab"  # for later runs
         return run
 
+    def _begin_later_run(self) -> _Run:
+        """The arguments were good, so a file that has gone bad is no reason for training to end."""
+        try:
+            return self._begin_run()
+        except OSError as cause:
+            warn_once(f"the recording has stopped: {cause}")
+            return _Run(self._pid, self._interval, -1)
+
     def start(self) -> Tracker:
         """For where `with` does not fit. Starts nest: the outermost and its `stop` count."""
         with self._own_turn():
             if not self._depth:
-                self._run = self._begin_run()
+                self._run = self._begin_later_run() if self._run else self._begin_run()
             self._depth += 1
         _mention(library().warptop_tracker_check(self._run))
         return self

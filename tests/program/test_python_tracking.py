@@ -151,6 +151,21 @@ def test_wrong_arguments_lose_nothing(machine):
 
 
 @forked
+def test_a_file_that_goes_bad_between_calls_stops_only_the_recording(machine):
+    @warptop.track(interval=0.05, record="scratch/calls.gz")
+    def train():
+        settle(train.usage)
+
+    load(machine, 1000, 50)
+    os.mkdir("scratch")
+    train()
+    os.rename("scratch", "gone")
+    with pytest.warns(warptop.MonitoringWarning, match="recording has stopped.*No such file"):
+        train()
+    assert train.usage.summary().gpu_memory_peak_bytes == 1000 * MIB
+
+
+@forked
 def test_sampling_goes_on_while_the_gil_is_held(machine):
     load(machine, 1000, 50)
     with warptop.track(interval=0.05, record="run.gz") as usage:
