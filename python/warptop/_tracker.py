@@ -37,6 +37,7 @@ class _Run:
 
 
 _runs: weakref.WeakSet[_Run] = weakref.WeakSet()
+_recording: set[_Run] = set()  # these go on until they are stopped, though nobody keeps them
 
 
 @atexit.register
@@ -86,6 +87,7 @@ class Tracker:
             library().warptop_tracker_stop(_Run(self._pid, self._interval, -1))
         with open(self._record, self._mode) as file:
             run = _Run(self._pid, self._interval, file.fileno())
+        _recording.add(run)
         self._record, self._mode = os.path.abspath(self._record), "ab"  # for later runs
         return run
 
@@ -111,6 +113,7 @@ class Tracker:
         with self._own_turn():
             self._depth -= 1
             if self._depth == 0:
+                _recording.discard(self._current())
                 _mention(library().warptop_tracker_stop(self._run))
             self._depth = max(self._depth, 0)
 

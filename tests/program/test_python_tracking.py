@@ -166,6 +166,16 @@ def test_a_file_that_goes_bad_between_calls_stops_only_the_recording(machine):
 
 
 @forked
+def test_a_recording_goes_on_though_its_tracker_is_not_kept(machine):
+    load(machine, 1000, 50)
+    warptop.track(interval=0.05, record="run.gz").start()
+    load(machine, 2000, 50)
+    with warptop.track() as clock:
+        settle(clock)
+    assert machine.json("report", "run.gz")["gpu_memory_peak_bytes"] == 2000 * MIB
+
+
+@forked
 def test_sampling_goes_on_while_the_gil_is_held(machine):
     load(machine, 1000, 50)
     with warptop.track(interval=0.05, record="run.gz") as usage:
