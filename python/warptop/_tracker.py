@@ -200,6 +200,22 @@ def _within(tracker: Tracker, function: Callable[..., Any]) -> Callable[..., Any
         with tracker:
             return (yield from function(*arguments, **keywords))
 
+    async def stream(*arguments: Any, **keywords: Any) -> Any:
+        with tracker:
+            inner = function(*arguments, **keywords)
+            resume, given = inner.asend, None
+            while True:
+                try:
+                    item = await resume(given)
+                except StopAsyncIteration:
+                    return
+                try:
+                    resume, given = inner.asend, (yield item)
+                except BaseException as thrown:  # closing too, which the inner one must see
+                    resume, given = inner.athrow, thrown
+
+    if inspect.isasyncgenfunction(function):
+        return stream
     if inspect.iscoroutinefunction(function):
         return wait
     return generate if inspect.isgeneratorfunction(function) else call

@@ -176,6 +176,29 @@ def test_a_recording_goes_on_though_its_tracker_is_not_kept(machine):
 
 
 @forked
+def test_an_asynchronous_generator_is_tracked_while_it_runs(machine):
+    @warptop.track(interval=0.05)
+    async def tokens():
+        try:
+            load(machine, (yield "ready"), 50)
+            settle(tokens.usage)
+            yield "token"
+        finally:
+            seen.append("closed")
+
+    async def consume():
+        stream = tokens()
+        seen.extend([await stream.asend(None), await stream.asend(700)])
+        await stream.aclose()
+
+    seen = []
+    asyncio.run(consume())
+    assert seen == ["ready", "token", "closed"]
+    assert tokens.usage.summary().gpu_memory_peak_bytes == 700 * MIB
+    assert tokens.usage.summary() == tokens.usage.summary()
+
+
+@forked
 def test_sampling_goes_on_while_the_gil_is_held(machine):
     load(machine, 1000, 50)
     with warptop.track(interval=0.05, record="run.gz") as usage:
