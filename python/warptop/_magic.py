@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
+from IPython.core import magic
 from IPython.core.error import UsageError
-from IPython.core.magic import output_can_be_silenced
 from IPython.display import DisplayHandle
 
 from ._display import Page
@@ -95,4 +95,5 @@ def register(shell: Any) -> None:
             if name:
                 shell.user_ns[name] = summary
 
-    shell.register_magic_function(output_can_be_silenced(warptop), "cell")
+    obey_semicolon = getattr(magic, "output_can_be_silenced", None)  # IPython 7 lacks it
+    shell.register_magic_function(obey_semicolon(warptop) if obey_semicolon else warptop, "cell")

@@ -87,6 +87,16 @@ def test_a_notebook(machine):
     assert "ran" not in str(cells["misused"])
 
 
+@forked
+def test_the_magic_needs_no_recent_ipython(machine):
+    from IPython.core import interactiveshell, magic
+
+    shell = interactiveshell.InteractiveShell.instance()
+    del magic.output_can_be_silenced
+    warptop.load_ipython_extension(shell)
+    assert shell.run_cell_magic("warptop", "", "6 * 7") == 42
+
+
 def scalars_in(folder):
     from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
