@@ -56,10 +56,13 @@ def measure_snapshots(env: Env, pids: list[int]) -> None:
         write_scene(env, pids, latency_ms=latencies)
         assert len(nvitop.take_snapshots().gpu_processes) == len(pids)
         assert len(warptop.snapshot().processes) == len(pids)
-        turns = [
-            (median_ms(warptop.snapshot, 20), median_ms(nvitop.take_snapshots, 3)) for _ in range(5)
-        ]
-        medians = dict(zip(["warptop", "nvitop"], map(statistics.median, zip(*turns))))
+        takers: dict[str, tuple[Callable[[], object], int]] = {
+            "warptop": (warptop.snapshot, 20),
+            "warptop, with its processes decoded": (lambda: warptop.snapshot().processes, 20),
+            "nvitop": (nvitop.take_snapshots, 3),
+        }
+        turns = [[median_ms(*taker) for taker in takers.values()] for _ in range(5)]
+        medians = dict(zip(takers, map(statistics.median, zip(*turns))))
         print_rows(f"A snapshot; the driver answers {driver}", "ms", medians, "warptop")
 
 

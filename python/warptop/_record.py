@@ -21,16 +21,23 @@ class Record:
 
     def __init__(self, data: dict[str, Any]) -> None:
         """Takes over a dict such as to_dict gives."""
+        self.__dict__ = self._typed(data) if self._lists else data
+
+    def _typed(self, data: dict[str, Any]) -> dict[str, Any]:
         for key, kind in self._lists.items():
-            data[key] = [kind(item) for item in data[key]]
-        self.__dict__ = data
+            if key in data:
+                data[key] = [kind(item) for item in data[key]]
+        return data
+
+    def _contents(self) -> dict[str, Any]:
+        return vars(self)
 
     def to_dict(self) -> dict[str, Any]:
         """A copy made of dicts, lists and plain values, as the warptop program prints it."""
-        return {key: _plain(value) for key, value in vars(self).items()}
+        return {key: _plain(value) for key, value in self._contents().items()}
 
     def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and vars(other) == vars(self)
+        return type(other) is type(self) and other._contents() == self._contents()
 
     def __repr__(self) -> str:
         shown = (f"{key}={getattr(self, key)!r}" for key in self._headline or vars(self))

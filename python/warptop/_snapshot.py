@@ -17,6 +17,9 @@ Table = Literal["gpus", "processes"]
 
 
 class Snapshot(Record):
+    __slots__ = ("_unread",)  # the end of its JSON, until that is needed
+    _unread: bytes
+
     schema: int
     time: str
     """RFC 3339, in UTC."""
@@ -34,6 +37,17 @@ class Snapshot(Record):
     def __init__(self, data: dict[str, Any]) -> None:
         super().__init__(data)
         self.host = Host(data["host"])
+        self._unread = b""
+
+    def _contents(self) -> dict[str, Any]:
+        if unread := self._unread:
+            for key, value in self._typed(json.loads(b"{" + unread)).items():
+                vars(self).setdefault(key, value)  # another thread may have been first
+            self._unread = b""
+        return vars(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Snapshot, (self.to_dict(),)
 
     def to_pandas(self, table: Table = "gpus") -> pandas.DataFrame:
         """A row for each GPU, or for each process and GPU."""
@@ -48,8 +62,26 @@ class Snapshot(Record):
         return _display.of_snapshot(self).html()
 
 
+class _Unread:
+    """Stands in for a list of a snapshot's, until its first use decodes it."""
+
+    def __init__(self, key: str) -> None:
+        self._key = key
+
+    def __get__(self, snapshot: Snapshot | None, owner: type) -> Any:
+        return self if snapshot is None else snapshot._contents()[self._key]
+
+
+for _key in ("processes", "jobs", "findings"):
+    setattr(Snapshot, _key, _Unread(_key))
+
+
 def parse(text: bytes) -> Snapshot:
-    return Snapshot(json.loads(text))
+    """Decoding takes as long as reading does, and most of it is for what follows the GPUs."""
+    cut = text.index(b',"processes":[')  # within a string, the quotes would be escaped
+    snapshot = Snapshot(json.loads(text[:cut] + b"}"))
+    snapshot._unread = text[cut + 1 :]
+    return snapshot
 
 
 def check_table(table: str) -> None:

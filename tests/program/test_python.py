@@ -75,6 +75,20 @@ def test_each_snapshot_is_fresh_and_from_the_same_sampler(machine):
 
 
 @forked
+def test_a_snapshot_keeps_its_moment_however_late_it_is_used(machine):
+    name = 'H100","processes":[,"processes":['
+    machine.show(h100(name=name, processes=[uses(machine.process(), 2048)]))
+    first, second, third = (warptop.snapshot() for _ in range(3))
+    machine.show(h100())
+    assert warptop.snapshot().processes == []
+    assert first.gpus[0].name == name
+    assert first.processes[0].gpu_memory_bytes == 2 * GIB
+    assert first.processes is first.processes
+    assert second.to_dict()["processes"][0]["gpu_memory_bytes"] == 2 * GIB
+    assert pickle.loads(pickle.dumps(third)).processes[0].gpu_memory_bytes == 2 * GIB
+
+
+@forked
 def test_a_missing_driver_is_a_clear_error_until_there_is_one(machine):
     driver = os.environ.pop("LD_LIBRARY_PATH")
     os.environ["WARPTOP_NVML"] = "/nowhere/libnvidia-ml.so.1"
