@@ -5,6 +5,7 @@
 static void explain_blindness(Error *blindness, const Snapshot *part)
 {
     const Host *host = &part->host;
+    const Gpu *unlisted = usage_unlisted_gpu(part);
     blindness->kind = ERROR_NONE;
     if (value_int(host->state) != HOST_OK)
         error_set(blindness, ERROR_NOT_ANSWERING, "GPU use is not measured for now: %s",
@@ -16,6 +17,10 @@ static void explain_blindness(Error *blindness, const Snapshot *part)
              value_known(host->pid_notice))
         error_set(blindness, ERROR_FAILURE, "GPU use cannot be told from others'. %s",
                   host->pid_notice.text);
+    else if (unlisted && !part->processes.count)
+        error_set(blindness, ERROR_FAILURE,
+                  "GPU use is not measured: the processes of GPU %d cannot be listed",
+                  value_int(unlisted->index));
 }
 
 bool tally_add(Tally *tally, const Snapshot *whole, Snapshot *part)

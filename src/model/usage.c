@@ -3,12 +3,17 @@
 #include "model/jobs.h"
 #include "model/visible.h"
 
-bool usage_may_be_hidden(const Snapshot *snapshot)
+const Gpu *usage_unlisted_gpu(const Snapshot *snapshot)
 {
     ARRAY_EACH (gpu, snapshot->gpus)
         if (gpu_hides_processes(snapshot, gpu) && value_int(gpu->state) != GPU_DENIED)
-            return true;
-    return value_int(snapshot->host.state) != HOST_OK ||
+            return gpu;
+    return NULL;
+}
+
+bool usage_may_be_hidden(const Snapshot *snapshot)
+{
+    return usage_unlisted_gpu(snapshot) || value_int(snapshot->host.state) != HOST_OK ||
            value_int(snapshot->host.unresolved_count) > 0;
 }
 

@@ -12,6 +12,9 @@ typedef struct {
 
 Usage usage_of(const Snapshot *snapshot);
 
+/* The first GPU that could have processes of ours, and gives no list of them; or NULL. */
+const Gpu *usage_unlisted_gpu(const Snapshot *snapshot);
+
 /* Whether there could be processes on a GPU that the snapshot does not list, or cannot name. */
 bool usage_may_be_hidden(const Snapshot *snapshot);
 

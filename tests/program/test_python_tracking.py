@@ -287,6 +287,15 @@ def test_a_container_that_hides_pids_says_so(machine):
 
 
 @forked
+def test_a_gpu_that_lists_no_processes_says_so(machine):
+    machine.show(h100(), h100(faults={"nvmlDeviceGetComputeRunningProcesses": 3}))
+    complaint = "the processes of GPU 1 cannot be listed"
+    with pytest.warns(warptop.MonitoringWarning, match=complaint), warptop.track() as usage:
+        settle(usage, 1)
+    assert math.isnan(usage.metrics()["gpu/memory_bytes"])
+
+
+@forked
 def test_a_full_disk_stops_only_the_recording(machine):
     load(machine, 1000, 50)
     tracker = warptop.track(interval=0.05, record="/dev/full", overwrite=True)
