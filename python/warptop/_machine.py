@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 import os
 import threading
 import time
@@ -60,7 +61,7 @@ def pick(
     `visible` keeps to those that CUDA_VISIBLE_DEVICES selects now. If there are too few, it raises
     NoGpuError: at once, or with `wait` after `timeout` seconds.
     """
-    if not 1 <= n < 2**31:
+    if not 1 <= operator.index(n) < 2**31:
         raise ValueError(f"cannot pick {n} GPUs")
     room = None if min_free is None else encode(str(min_free))
     among = os.environb.get(b"CUDA_VISIBLE_DEVICES") if visible else None

@@ -153,6 +153,8 @@ def test_pick(machine):
             warptop.pick(**hopeless)
     with pytest.raises(ValueError, match="such as 512M"):
         warptop.pick(min_free="lots")
+    with pytest.raises(TypeError, match="integer"):
+        warptop.pick(1.5)
 
     threading.Timer(0.3, machine.show, [h100(), h100(), h100()]).start()
     assert len(warptop.pick(3, wait=True)) == 3
