@@ -18,7 +18,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(
   -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -Wstrict-prototypes -Wvla -Wundef
-  -Wno-missing-field-initializers -fstack-protector-strong -ffunction-sections -fdata-sections
+  -Wno-missing-field-initializers -fstack-protector-strong -ffunction-sections -fdata-sections -fno-plt
   $<$<BOOL:${WARPTOP_STRICT}>:-Werror>)
 if(WARPTOP_SANITIZE)
   add_compile_options(-g -fsanitize=${WARPTOP_SANITIZE} -fno-sanitize-recover=all)

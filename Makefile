@@ -69,7 +69,7 @@ test-threads: deps
 fuzz: dev
 	@$(call sanitize,build/fuzz,fuzzer-no-link$(comma)$(CHECKS),-DCMAKE_C_COMPILER=clang -DCMAKE_C_FLAGS=-O1)
 	@$(call compile,build/fuzz) --target fuzzers
-	$(FIXED_ADDRESSES) $(PYTHON) tests/fuzz/run.py $(SECONDS)
+	$(FIXED_ADDRESSES) $(PYTHON) tests/fuzz/fuzzers.py $(SECONDS)
 
 soak: dev
 	WARPTOP_SOAK_SAMPLES=500000 $(PYTEST) -rP tests/program/test_soak.py

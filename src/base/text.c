@@ -7,21 +7,6 @@
 #include <string.h>
 #include <strings.h>
 
-Span span_of(const char *text)
-{
-    return (Span){text, strlen(text)};
-}
-
-bool span_equal(Span a, Span b)
-{
-    return a.length == b.length && (!a.length || memcmp(a.start, b.start, a.length) == 0);
-}
-
-bool span_is(Span span, const char *text)
-{
-    return span_equal(span, span_of(text));
-}
-
 bool span_starts_with(Span span, const char *prefix)
 {
     span.length = MIN(span.length, strlen(prefix));

@@ -3,15 +3,29 @@
 
 #include "base/common.h"
 
+#include <string.h>
+
 /* A stretch of someone else's string, with no NUL of its own. */
 typedef struct {
     const char *start;
     size_t length;
 } Span;
 
-Span span_of(const char *text);
-bool span_is(Span span, const char *text);
-bool span_equal(Span a, Span b);
+static inline Span span_of(const char *text)
+{
+    return (Span){text, strlen(text)};
+}
+
+static inline bool span_equal(Span a, Span b)
+{
+    return a.length == b.length && (!a.length || memcmp(a.start, b.start, a.length) == 0);
+}
+
+static inline bool span_is(Span span, const char *text)
+{
+    return span_equal(span, span_of(text));
+}
+
 bool span_starts_with(Span span, const char *prefix);
 
 /* What follows the last slash. */

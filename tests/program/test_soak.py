@@ -110,7 +110,7 @@ def start_serve(machine):
 
 
 @pytest.mark.parametrize("start", [start_live_view, start_record, start_serve])
-def test_memory_and_descriptors_stay_flat(machine, record_property, start):
+def test_memory_and_descriptors_stay_flat(machine, start):
     machine.env |= {
         "LD_PRELOAD": str(machine.build / "sim/libfast_time.so"),
         "WARPTOP_SIM_SPEED": "20",
@@ -133,8 +133,6 @@ def test_memory_and_descriptors_stay_flat(machine, record_property, start):
                 quarters[4 * samples // SAMPLES].append(footprint(process.pid))
 
     early, late = ([max(values) for values in zip(*quarter)] for quarter in quarters[1::2])
-    print(
-        f"\n{start.__name__}: {samples} samples, {rounds} processes; KiB and descriptors {early} then {late}"
-    )
+    print(f"{samples} samples, {rounds} processes; KiB and descriptors {early}, then {late}")
     assert late[0] <= early[0] + SLACK_KIB
     assert late[1] <= early[1] + 4  # a process's first round, a peek or a request may be under way

@@ -36,11 +36,13 @@ static const char *ascii_for(uint32_t character)
     return "?";
 }
 
-/* One character as the terminal will get it. */
-typedef struct {
-    Span bytes;
-    int width;
-} Glyph;
+/* U+2500 to U+25BF, of which bars and graphs are made. */
+static bool starts_with_drawing(const char *text, const char *end)
+{
+    const unsigned char *bytes = (const unsigned char *)text;
+    return use_unicode && end - text >= 3 && bytes[0] == 0xE2 && bytes[1] >= 0x94 &&
+           bytes[1] <= 0x96 && bytes[2] >> 6 == 2;
+}
 
 static Glyph next_glyph(const char **cursor, const char *end)
 {
@@ -58,12 +60,36 @@ static Glyph next_glyph(const char **cursor, const char *end)
     return (Glyph){bytes, (int)bytes.length};
 }
 
-static size_t plain_prefix(const char *text, const char *end)
+/* As many characters as surely fill one column each, up to `most`. Nearly all are of that kind. */
+static Glyph simple_prefix(const char *text, const char *end, int most)
 {
     const char *cursor = text;
-    while (cursor < end && *cursor >= ' ' && *cursor <= '~')
-        cursor++;
-    return (size_t)(cursor - text);
+    int count = 0;
+    for (; count < most && cursor < end; count++) {
+        if (*cursor >= ' ' && *cursor <= '~')
+            cursor++;
+        else if (starts_with_drawing(cursor, end))
+            cursor += 3;
+        else
+            break;
+    }
+    return (Glyph){{text, (size_t)(cursor - text)}, count};
+}
+
+Glyph line_next_cell(const char **cursor, const char *end)
+{
+    const char *start = *cursor;
+    if (*start <= '~' && *start >= ' ' && (start + 1 == end || (unsigned char)start[1] <= '~'))
+        return (Glyph){{(*cursor)++, 1}, 1};
+    Glyph cell = simple_prefix(start, end, 1);
+    *cursor += cell.bytes.length;
+    if (!cell.width)
+        cell = next_glyph(cursor, end);
+    for (const char *next = *cursor; next < end && (unsigned char)*next > '~' &&
+                                     !starts_with_drawing(next, end) &&
+                                     !next_glyph(&next, end).width;)
+        *cursor = next;
+    return (Glyph){{start, (size_t)(*cursor - start)}, cell.width};
 }
 
 static int span_width(Span text)
@@ -93,9 +119,10 @@ static Span add_within(Line *line, Style style, Span text, int limit)
     if (text.length)
         switch_style(line, style);
     while (text.start < end) {
-        size_t plain = MIN(plain_prefix(text.start, end), (size_t)MAX(limit - line->width, 0));
-        const char *next = text.start + plain;
-        Glyph glyph = plain ? (Glyph){{text.start, plain}, (int)plain} : next_glyph(&next, end);
+        Glyph glyph = simple_prefix(text.start, end, limit - line->width);
+        const char *next = text.start + glyph.bytes.length;
+        if (!glyph.width)
+            glyph = next_glyph(&next, end);
         if (glyph.width > limit - line->width)
             break;
         buffer_add(&line->bytes, glyph.bytes.start, glyph.bytes.length);

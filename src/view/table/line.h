@@ -49,6 +49,15 @@ void line_append(Line *line, const Line *other);
 /* Walks the stretches of one style. `*cursor` starts at 0 and `*style` as STYLE_PLAIN. */
 bool line_next_run(const Line *line, size_t *cursor, Style *style, Span *text);
 
+/* Characters as the terminal will get them, and the columns that they fill. */
+typedef struct {
+    Span bytes;
+    int width;
+} Glyph;
+
+/* Takes one character of a run, with the accents that combine with it. */
+Glyph line_next_cell(const char **cursor, const char *end);
+
 void line_clear(Line *line);
 void line_free(Line *line);
 

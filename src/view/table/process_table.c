@@ -120,11 +120,13 @@ static void add_header(const ProcessTable *table, Grid *grid)
 static void fill_commands(const ProcessTable *table, Grid *grid, size_t column)
 {
     ARRAY(const char *) others = {0};
-    ARRAY_EACH (row, *table->rows)
-        if (value_known(row->process.command) &&
-            !(others.count &&
-              text_equal(others.items[others.count - 1], row->process.command.text)))
+    ARRAY_EACH (row, *table->rows) {
+        bool is_new = value_known(row->process.command);
+        for (size_t i = others.count; is_new && i-- > 0;)
+            is_new = !text_equal(others.items[i], row->process.command.text);
+        if (is_new)
             ARRAY_ADD(others, row->process.command.text);
+    }
 
     bool is_inner = column + 1 < table->columns->count && table->width < UNLIMITED_WIDTH;
     int room = is_inner ? INNER_COMMAND_WIDTH

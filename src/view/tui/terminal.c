@@ -1,8 +1,8 @@
 #include "view/tui/terminal.h"
 
 #include "base/clock.h"
-#include "base/utf8.h"
-#include "view/table/palette.h"
+#include "base/io.h"
+#include "view/tui/painter.h"
 
 #define NCURSES_WIDECHAR 1
 #include <curses.h>
@@ -16,8 +16,7 @@ enum {
     ESCAPE_DELAY_MS = 25,
     CTRL_L = 12,
     ESCAPE = 27,
-    DELETE = 127,
-    CHUNK = 256
+    DELETE = 127
 };
 
 static const int ending_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
@@ -28,9 +27,9 @@ static struct {
     SCREEN *screen;
     FILE *keyboard;
     sigset_t usual_mask;
-    attr_t attributes[STYLE_COUNT];
-    bool keys_waiting;
-    Page painted; /* lines that have not changed are not given to ncurses again */
+    bool keys_waiting, was_interrupted;
+    bool is_intact; /* the screen shows what the painter last put there */
+    Painter painter;
 } terminal;
 
 static void note_ending(int number)
@@ -44,26 +43,12 @@ static void take_signals(void)
     sigset_t blocked;
     sigemptyset(&blocked);
     sigaddset(&blocked, SIGWINCH);
+    sigaddset(&blocked, SIGTSTP);
     TABLE_EACH (number, ending_signals) {
         sigaddset(&blocked, *number);
         sigaction(*number, &(struct sigaction){.sa_handler = note_ending}, NULL);
     }
     sigprocmask(SIG_BLOCK, &blocked, &terminal.usual_mask);
-}
-
-static void choose_attributes(bool color)
-{
-    color = color && has_colors() && start_color() == OK && use_default_colors() == OK;
-    for (Style style = 0; style < STYLE_COUNT; style++) {
-        const Look *look = palette_look(style);
-        short tone = (short)(COLORS >= 256 ? look->color_of_256 : look->color_of_8);
-        attr_t *attributes = &terminal.attributes[style];
-        *attributes = look->inverse ? A_REVERSE : A_NORMAL;
-        if (look->bold || (look->bold_without_color && !color))
-            *attributes |= A_BOLD;
-        if (color && tone != COLOR_DEFAULT && init_pair((short)style, tone, COLOR_DEFAULT) == OK)
-            *attributes |= COLOR_PAIR(style);
-    }
 }
 
 static SCREEN *open_screen(void)
@@ -100,9 +85,6 @@ bool terminal_open(bool color, bool mouse)
         release();
         return false;
     }
-    /* Until it has been through endwin once, ncurses writes after every cursor move. */
-    endwin();
-    refresh();
     cbreak();
     noecho();
     nonl();
@@ -112,7 +94,7 @@ bool terminal_open(bool color, bool mouse)
     leaveok(stdscr, true);
     typeahead(-1);
     set_escdelay(ESCAPE_DELAY_MS);
-    choose_attributes(color);
+    painter_begin(&terminal.painter, color);
     terminal_use_mouse(mouse);
     return true;
 }
@@ -121,7 +103,7 @@ int terminal_close(void)
 {
     endwin();
     delscreen(terminal.screen);
-    page_free(&terminal.painted);
+    painter_free(&terminal.painter);
     release();
     return ending_signal;
 }
@@ -138,54 +120,16 @@ void terminal_use_mouse(bool mouse)
     mousemask(mouse ? BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED : 0, NULL);
 }
 
-static void paint_run(Span run)
-{
-    for (const char *end = run.start + run.length; run.start < end;) {
-        wchar_t characters[CHUNK];
-        int count = 0;
-        while (count < CHUNK && run.start < end)
-            characters[count++] = (wchar_t)utf8_read(&run.start, end);
-        addnwstr(characters, count);
-    }
-}
-
-static void paint_line(int y, const Line *line)
-{
-    move(y, 0);
-    attrset(A_NORMAL);
-    clrtoeol();
-    Style style = STYLE_PLAIN;
-    Span run;
-    for (size_t cursor = 0; line_next_run(line, &cursor, &style, &run);) {
-        attrset(line->highlighted ? A_REVERSE : terminal.attributes[style]);
-        paint_run(run);
-    }
-    if (line->highlighted && line->width < COLS)
-        mvhline(y, line->width, ' ' | A_REVERSE, COLS - line->width);
-}
-
-static bool looks_the_same(const Line *a, const Line *b)
-{
-    return a->highlighted == b->highlighted && span_equal((Span){a->bytes.data, a->bytes.length},
-                                                          (Span){b->bytes.data, b->bytes.length});
-}
-
 void terminal_paint(const Page *page)
 {
-    const Line blank = {0};
-    Page *painted = &terminal.painted;
-    for (size_t y = 0; y < (size_t)LINES; y++) {
-        const Line *line = y < page->count ? &page->lines.items[y] : &blank;
-        bool known = y < painted->count;
-        Line *copy = known ? &painted->lines.items[y] : page_add(painted);
-        if (known && looks_the_same(line, copy))
-            continue;
-        paint_line((int)y, line);
-        line_clear(copy);
-        line_append(copy, line);
-        copy->highlighted = line->highlighted;
+    if (!terminal.is_intact) {
+        clear();
+        refresh();
+        painter_reset(&terminal.painter, COLS, LINES);
+        terminal.is_intact = true;
     }
-    refresh();
+    painter_paint(&terminal.painter, page);
+    io_write_all(STDOUT_FILENO, terminal.painter.out.data, terminal.painter.out.length);
 }
 
 bool terminal_wait(int fd, double deadline)
@@ -194,7 +138,8 @@ bool terminal_wait(int fd, double deadline)
     struct timespec timeout = clock_timespec(CLAMP(deadline - clock_monotonic(), 0, 3600));
     int ready = ppoll(inputs, COUNT_OF(inputs), &timeout, &terminal.usual_mask);
 
-    /* After a signal, ncurses may have a resize to report. */
+    /* After a signal, ncurses may have a resize to report, or have cleared the screen. */
+    terminal.was_interrupted = ready < 0;
     terminal.keys_waiting = ready < 0 || (inputs[0].revents & POLLIN);
     return !ending_signal && !(inputs[0].revents & (POLLHUP | POLLERR | POLLNVAL));
 }
@@ -252,14 +197,14 @@ Input terminal_read(void)
     wint_t code = 0;
     int kind = terminal.keys_waiting ? get_wch(&code) : ERR;
     if (kind == ERR) {
-        terminal.keys_waiting = false;
-        return (Input){INPUT_NONE, 0, 0};
+        int key = terminal.was_interrupted ? INPUT_REDRAW : INPUT_NONE;
+        terminal.is_intact &= !terminal.was_interrupted;
+        terminal.keys_waiting = terminal.was_interrupted = false;
+        return (Input){key, 0, 0};
     }
     if (kind == KEY_CODE_YES && code == KEY_MOUSE)
         return read_mouse();
-    if (code == (kind == KEY_CODE_YES ? KEY_RESIZE : CTRL_L)) {
-        page_clear(&terminal.painted);
-        clear();
-    }
+    if (code == (kind == KEY_CODE_YES ? KEY_RESIZE : CTRL_L))
+        terminal.is_intact = false;
     return (Input){translate(code, kind == KEY_CODE_YES), 0, 0};
 }

@@ -1,4 +1,4 @@
-/* The screen and the keyboard: the only part of the live view that knows about ncurses. */
+/* The screen and the keyboard: with its painter, all that knows about ncurses. */
 #pragma once
 
 #include "view/table/line.h"

@@ -1,7 +1,7 @@
 """Runs each libFuzzer target from seeds that the program and this file give.
 
-Without an argument it makes the same short run every time. Given seconds, each target runs that long
-with a new seed. What a run finds stays in build/fuzz/work.
+Without an argument it makes a short run with a fixed seed. Given seconds, each target runs that
+long with a new one. What a run finds stays in build/fuzz/work.
 """
 
 import gzip
