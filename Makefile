@@ -101,7 +101,7 @@ records: all
 
 bench: dev
 	@scripts/deps.sh bench
-	$(PYTHON) bench/run.py
+	$(PYTHON) bench/peers.py
 	$(PYTHON) bench/recordings.py
 	$(PYTHON) bench/library.py
 	$(PYTHON) bench/fleet.py

@@ -14,7 +14,7 @@ import time
 import urllib.request
 from collections.abc import Iterator
 
-from run import (
+from rig import (
     GPUS,
     PEERS,
     WARPTOP,
@@ -85,7 +85,7 @@ def watch_cluster(env: Env, folder: str) -> None:
             servers.enter_context(warptop_server(own, FIRST_PORT + host))
         view = [WARPTOP, "--hosts", f"http://127.0.0.1:[{FIRST_PORT}-{FIRST_PORT + HOSTS - 1}]"]
         subprocess.run([*view, "status"], env=env, stdout=subprocess.DEVNULL, check=True)
-        cost = measure_live(view, env)
+        cost = measure_live({"view": (view, env)})["view"]
     print_rows(f"{HOSTS} hosts, CPU", "ms/s", {"warptop": cost.cpu_ms, "a core": 1000}, "a core")
     print(f"| {HOSTS} hosts, PSS | warptop | {cost.pss_mib:.2f} MiB | |")
 

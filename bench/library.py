@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from run import BUILD, Env, print_rows, sleepers, write_scene
+from rig import BUILD, Env, print_rows, sleepers, write_scene
 
 PACKAGES = BUILD.parent / "python"
 

@@ -7,7 +7,13 @@ cd "$(dirname "$0")/.."
 wanted=${1:-all}
 
 as_root() {
-    if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+    if [ "$(id -u)" = 0 ]; then
+        "$@"
+    elif ! { command -v sudo >/dev/null && sudo "$@"; }; then
+        echo "This needs root: $*" >&2
+        echo "Without root, use the executable or the wheel that 'make dist' builds elsewhere." >&2
+        exit 1
+    fi
 }
 
 apt_install() {

@@ -65,6 +65,6 @@ const Command serve_command = {
     .examples = "warptop serve                                then open http://127.0.0.1:9101\n"
                 "warptop serve --listen :9101 --token-file /etc/warptop/token\n"
                 "warptop serve --listen :9400 --compat dcgm   in place of dcgm-exporter\n"
-                "warptop serve --hosts node[01-16]            one page for a cluster\n",
+                "warptop serve --hosts 'node[01-16]'          one page for a cluster\n",
     .run = run_serve,
 };

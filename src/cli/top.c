@@ -39,7 +39,7 @@ const Command top_command = {
     .examples = "warptop                       the live view\n"
                 "warptop --demo                try it on any machine\n"
                 "warptop -g 0-3 -u $USER       your processes on the first four GPUs\n"
-                "warptop --hosts node[01-16]   a cluster, over ssh\n"
+                "warptop --hosts 'n[01-16]'    a cluster, over ssh\n"
                 "warptop ps --sort mem         who holds the most memory\n"
                 "warptop run -- python t.py    how much GPU a command uses\n"
                 "warptop doctor                why the GPUs do not work from here\n",

@@ -1,16 +1,14 @@
-"""Runs warptop and its peers on one simulated driver, and prints what each costs."""
+"""What the benchmarks share: a simulated machine, and ways to measure a program on it."""
 
 import contextlib
 import fcntl
 import json
 import os
-import shutil
 import signal
 import statistics
 import struct
 import subprocess
 import sys
-import tempfile
 import termios
 import threading
 import time
@@ -23,7 +21,7 @@ PEERS = Path(sys.executable).parent
 WARPTOP = str(BUILD / "warptop")
 GPUS = 8
 WARM_UP_SECONDS = 6
-LIVE_SECONDS = 20
+LIVE_SECONDS = 30
 
 Command = list[str]
 Env = dict[str, str]
@@ -127,43 +125,46 @@ def pss_mib(pids: list[int]) -> float:
 
 
 def drain(terminal: int) -> None:
+    """It answers what a terminal would, since gpustat waits for that."""
+    answers = {b"\033[6n": b"\033[1;1R", b"\033[c": b"\033[?62c"}
     with contextlib.suppress(OSError):
-        while os.read(terminal, 65536):
-            pass
+        while output := os.read(terminal, 65536):
+            for question, answer in answers.items():
+                if question in output:
+                    os.write(terminal, answer)
     os.close(terminal)
 
 
 @contextlib.contextmanager
-def live_view(command: Command, env: Env) -> Iterator[list[int]]:
-    """Runs it on a 160x50 terminal, and gives its pids once it has warmed up."""
+def live_view(command: Command, env: Env) -> Iterator[int]:
+    """Runs it on a 160x50 terminal, and gives its pid."""
     terminal, its_end = os.openpty()
     fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 50, 160, 0, 0))
     process = subprocess.Popen(command, env=env, stdin=its_end, stdout=its_end, stderr=its_end)
     os.close(its_end)
     threading.Thread(target=drain, args=[terminal], daemon=True).start()
     try:
-        time.sleep(WARM_UP_SECONDS)
+        time.sleep(0.3)  # so that the next one does not wake at the same moments
+        yield process.pid
         if process.poll() is not None:
             raise RuntimeError(f"{command[0]} ended with {process.returncode}")
-        yield family(process.pid)
     finally:
         process.send_signal(signal.SIGKILL)
         process.wait()
 
 
-def measure_live(command: Command, env: Env) -> LiveCost:
-    with live_view(command, env) as pids:
-        before = cpu_ms(pids)
+def measure_live(views: dict[str, tuple[Command, Env]]) -> dict[str, LiveCost]:
+    """Side by side, so that whatever else the machine does weighs on all of them alike."""
+    with contextlib.ExitStack() as running:
+        owners = {name: running.enter_context(live_view(*view)) for name, view in views.items()}
+        time.sleep(WARM_UP_SECONDS)
+        pids = {name: family(owner) for name, owner in owners.items()}
+        before = {name: cpu_ms(pids[name]) for name in views}
         time.sleep(LIVE_SECONDS)
-        return LiveCost((cpu_ms(pids) - before) / LIVE_SECONDS, pss_mib(pids))
-
-
-def count_calls(command: Command, env: Env, log: Path) -> float:
-    """Per second. It is a run of its own, because logging costs CPU."""
-    with live_view(command, env):
-        before = log.read_text().count("\n")
-        time.sleep(8)
-        return (log.read_text().count("\n") - before) / 8
+        return {
+            name: LiveCost((cpu_ms(pids[name]) - before[name]) / LIVE_SECONDS, pss_mib(pids[name]))
+            for name in views
+        }
 
 
 def simulated(folder: str) -> Env:
@@ -188,69 +189,3 @@ def print_rows(title: str, unit: str, figures: dict[str, float], base: str) -> N
             f"| {title} | {name} | {figure:.2f} {unit} | {figure / figures[base]:.2f}x {base} |",
             flush=True,
         )
-
-
-def compare(env: Env, folder: Path, pids: list[int]) -> LiveCost:
-    write_scene(env, pids)
-    quick = {
-        "bare loop": [str(BUILD / "bench/bare_loop")],
-        "warptop status": [WARPTOP, "status"],
-        "warptop run -- true": [WARPTOP, "run", "--", "true"],
-    }
-    slow = {"nvitop": [str(PEERS / "nvitop"), "-1"], "gpustat": [str(PEERS / "gpustat")]}
-    print_rows(
-        "One shot",
-        "ms",
-        time_one_shots(quick, env, 200) | time_one_shots(slow, env, 5),
-        "bare loop",
-    )
-
-    nvtop = shutil.which("nvtop") or str(BUILD / "nvtop/usr/bin/nvtop")
-    views = {
-        "warptop": [WARPTOP],
-        "nvtop": [nvtop, "-d", "10"],
-        "nvitop": [str(PEERS / "nvitop"), "-m", "--interval", "1"],
-    }
-    costs = {name: measure_live(command, env) for name, command in views.items()}
-    print_rows("Live, CPU", "ms/s", {name: cost.cpu_ms for name, cost in costs.items()}, "nvtop")
-    print_rows("Live, PSS", "MiB", {name: cost.pss_mib for name, cost in costs.items()}, "nvtop")
-
-    log = folder / "calls"
-    write_scene(env, pids, log=str(log))
-    print_rows(
-        "Driver calls",
-        "/s",
-        {name: count_calls(command, env, log) for name, command in views.items()},
-        "nvtop",
-    )
-    return costs["warptop"]
-
-
-def main() -> None:
-    with tempfile.TemporaryDirectory() as folder, sleepers(32) as pids:
-        env = simulated(folder)
-        print_header()
-        usual = compare(env, Path(folder), pids)
-
-        write_scene(env, pids)
-        with sleepers(3000):
-            crowded = measure_live([WARPTOP], env)
-        with sleepers(320) as many:
-            write_scene(env, many)
-            large = measure_live([WARPTOP], env)
-        cpu = {
-            "usual": usual.cpu_ms,
-            "3,000 other processes": crowded.cpu_ms,
-            "320 GPU processes": large.cpu_ms,
-        }
-        print_rows("warptop's CPU", "ms/s", cpu, "usual")
-        print_rows(
-            "warptop's PSS",
-            "MiB",
-            {"usual": usual.pss_mib, "320 GPU processes": large.pss_mib},
-            "usual",
-        )
-
-
-if __name__ == "__main__":
-    main()
