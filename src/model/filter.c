@@ -164,7 +164,7 @@ static bool keeps_process(const Filter *filter, const Choice *choice, const Snap
     const Process *placed = process;
     for (size_t steps = 0; placed && !value_known(placed->gpu) && steps < snapshot->processes.count;
          steps++)
-        placed = snapshot_process(snapshot, placed->ppid);
+        placed = snapshot_parent(snapshot, placed);
     if (narrows_gpus(filter) &&
         !(placed && is_chosen(filter, choice, placed->gpu, placed->mig_uuid)))
         return false;
@@ -190,9 +190,8 @@ static void filter_processes(const Filter *filter, const Choice *choice, Snapsho
     Snapshot narrowed = {.processes = kept};
     ARRAY_EACH (process, kept) {
         const Process *parent = snapshot->groups & GROUP_ANCESTORS ? process : NULL;
-        while (parent && value_int(parent->ppid) != top &&
-               !snapshot_process(&narrowed, parent->ppid) &&
-               (parent = snapshot_process(snapshot, parent->ppid)) &&
+        while (parent && value_int(parent->ppid) != top && !snapshot_parent(&narrowed, parent) &&
+               (parent = snapshot_parent(snapshot, parent)) &&
                ARRAY_ADD(ancestors, process_off_gpu(parent)))
             narrowed.ancestors = ancestors;
     }
@@ -211,7 +210,7 @@ static bool keeps_finding(const Filter *filter, const Choice *choice, const Snap
         (!value_known(finding->pid) && !value_known(finding->job_id)))
         return true;
     ARRAY_EACH (process, snapshot->processes)
-        if (value_same_number(process->pid, finding->pid) ||
+        if (process_has_pid(process, finding->host, finding->pid) ||
             value_same_text(process->job_id, finding->job_id))
             return true;
     return false;

@@ -96,18 +96,34 @@ const MigInstance *snapshot_mig(const Snapshot *snapshot, Value uuid)
     return NULL;
 }
 
-static const Process *find_resolved(const ProcessList *list, Value pid)
+static bool may_be_same_host(Value a, Value b)
 {
-    ARRAY_EACH (process, *list)
-        if (value_same_number(process->pid, pid) && value_true(process->resolved))
-            return process;
+    return !value_known(a) || !value_known(b) || value_same_text(a, b);
+}
+
+bool process_has_pid(const Process *process, Value host, Value pid)
+{
+    return value_same_number(process->pid, pid) && may_be_same_host(process->host, host);
+}
+
+static const Process *find_resolved(const Snapshot *snapshot, Value host, Value pid)
+{
+    const ProcessList *lists[] = {&snapshot->ancestors, &snapshot->processes};
+    TABLE_EACH (list, lists)
+        ARRAY_EACH (process, **list)
+            if (process_has_pid(process, host, pid) && value_true(process->resolved))
+                return process;
     return NULL;
 }
 
 const Process *snapshot_process(const Snapshot *snapshot, Value pid)
 {
-    const Process *ancestor = find_resolved(&snapshot->ancestors, pid);
-    return ancestor ? ancestor : find_resolved(&snapshot->processes, pid);
+    return find_resolved(snapshot, (Value){0}, pid);
+}
+
+const Process *snapshot_parent(const Snapshot *snapshot, const Process *child)
+{
+    return find_resolved(snapshot, child->host, child->ppid);
 }
 
 bool snapshot_has_finding(const Snapshot *snapshot, FindingKind kind, const Gpu *gpu)
@@ -117,11 +133,6 @@ bool snapshot_has_finding(const Snapshot *snapshot, FindingKind kind, const Gpu 
             (!gpu || value_same_number(finding->gpu, gpu->index)))
             return true;
     return false;
-}
-
-static bool may_be_same_host(Value a, Value b)
-{
-    return !value_known(a) || !value_known(b) || value_same_text(a, b);
 }
 
 bool snapshot_repeats_finding(const Snapshot *snapshot, const Finding *finding)
@@ -138,8 +149,7 @@ bool snapshot_repeats_finding(const Snapshot *snapshot, const Finding *finding)
 const Finding *snapshot_finding_about(const Snapshot *snapshot, const Process *process)
 {
     ARRAY_EACH (finding, snapshot->findings)
-        if (value_same_number(finding->pid, process->pid) &&
-            may_be_same_host(finding->host, process->host))
+        if (process_has_pid(process, finding->host, finding->pid))
             return finding;
     return NULL;
 }
@@ -151,7 +161,7 @@ bool snapshot_descends_from(const Snapshot *snapshot, const Process *process, in
             return false;
         if (value_int(process->pid) == pid || value_int(process->ppid) == pid)
             return true;
-        process = snapshot_process(snapshot, process->ppid);
+        process = snapshot_parent(snapshot, process);
     }
     return false;
 }
@@ -261,7 +271,7 @@ bool process_computes(const Process *process)
 
 bool process_same(const Process *a, const Process *b)
 {
-    return value_same_number(a->pid, b->pid) && may_be_same_host(a->host, b->host) &&
+    return process_has_pid(a, b->host, b->pid) &&
            (value_same_number(a->start_ticks, b->start_ticks) ||
             (!value_known(a->start_ticks) && !value_known(b->start_ticks)));
 }

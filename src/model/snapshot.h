@@ -58,6 +58,7 @@ const MigInstance *snapshot_mig(const Snapshot *snapshot, Value uuid);
 
 /* The first row of a resolved process or ancestor. */
 const Process *snapshot_process(const Snapshot *snapshot, Value pid);
+const Process *snapshot_parent(const Snapshot *snapshot, const Process *child);
 
 /* Whether there is a finding of this kind about a GPU, or about anything if that is NULL. */
 bool snapshot_has_finding(const Snapshot *snapshot, FindingKind kind, const Gpu *gpu);
@@ -100,6 +101,9 @@ uint64_t gpu_throttle_bits(const Gpu *gpu);
 /* Whether the driver lists it, as opposed to a holder or a relative. */
 bool process_uses_gpu(const Process *process);
 bool process_computes(const Process *process);
+
+/* Hosts are compared only where both are known, as they are among several. */
+bool process_has_pid(const Process *process, Value host, Value pid);
 
 /* Whether two rows are the same process, on whichever GPU. */
 bool process_same(const Process *a, const Process *b);

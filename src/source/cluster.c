@@ -41,9 +41,13 @@ typedef struct {
 static void receive(const Cluster *cluster, double now)
 {
     struct epoll_event events[EVENTS_AT_ONCE];
-    int count = epoll_wait(cluster->source.fd, events, EVENTS_AT_ONCE, 0);
-    for (int i = 0; i < count; i++)
-        link_receive(events[i].data.ptr, now);
+    for (size_t heard = 0; heard < cluster->plan.hosts.count; heard += EVENTS_AT_ONCE) {
+        int count = epoll_wait(cluster->source.fd, events, EVENTS_AT_ONCE, 0);
+        for (int i = 0; i < count; i++)
+            link_receive(events[i].data.ptr, now);
+        if (count < EVENTS_AT_ONCE)
+            return;
+    }
 }
 
 /* Dials the host if it is time to. Returns when it next needs looking after. */

@@ -241,3 +241,16 @@ def test_one_sample_of_a_slow_server_is_no_evidence(machine, cluster, straggling
 def test_unknown_use_is_not_shown_as_none(machine, cluster, live):
     cluster.show("a", h100(util=99, faults={"nvmlDeviceGetComputeRunning": 4}))
     live("--hosts", "a").wait_for("GPUs in use 0/1, 1 unknown", "unavailable")
+
+
+def test_a_replayed_tree_keeps_hosts_with_the_same_pids_apart(machine, cluster, live):
+    ranks = torchrun(machine, [0, 1], 2, "localhost")
+    spread(cluster, ranks + ranks)
+    machine.run("record", "--hosts", "a,b", "-o", "all.gz", "-d", 0.2, "--duration", 2)
+    terminal = live("replay", machine.folder / "all.gz", size=(160, 70))
+    terminal.press("t")
+    terminal.until(
+        lambda: (
+            [line.count("Σ2.0G") for line in terminal.lines("torchrun") if "Σ" in line] == [1, 1]
+        )
+    )

@@ -43,10 +43,10 @@ void rows_sort(Rows *rows, SortOrder order)
         qsort_r(rows->items, rows->count, sizeof(Row), compare_rows, &order);
 }
 
-static Row *find_branch(const Rows *branches, Value pid)
+static Row *find_branch(const Rows *branches, Value host, Value pid)
 {
     ARRAY_EACH (branch, *branches)
-        if (value_same_number(branch->process.pid, pid))
+        if (process_has_pid(&branch->process, host, pid))
             return branch;
     return NULL;
 }
@@ -56,8 +56,8 @@ static void collect_branches(Rows *branches, const Rows *leaves, const Snapshot 
 {
     ARRAY_EACH (leaf, *leaves) {
         const Process *parent = &leaf->process;
-        while (!find_branch(branches, parent->ppid) &&
-               (parent = snapshot_process(snapshot, parent->ppid))) {
+        while (!find_branch(branches, parent->host, parent->ppid) &&
+               (parent = snapshot_parent(snapshot, parent))) {
             size_t before = branches->count;
             Process head = process_off_gpu(parent);
             rows_add(branches, &head);
@@ -72,8 +72,8 @@ static Row *branch_above(const Rows *branches, const Row *row)
 {
     if (!value_true(row->process.resolved))
         return NULL;
-    Row *own = row->is_total ? NULL : find_branch(branches, row->process.pid);
-    return own ? own : find_branch(branches, row->process.ppid);
+    Row *own = row->is_total ? NULL : find_branch(branches, row->process.host, row->process.pid);
+    return own ? own : find_branch(branches, row->process.host, row->process.ppid);
 }
 
 static void total_branches(Rows *branches, const Rows *leaves)
@@ -99,25 +99,27 @@ static void total_branches(Rows *branches, const Rows *leaves)
 }
 
 typedef struct {
-    const Rows *all;  /* sorted */
-    const int *above; /* for each of them, the pid of its branch or -1 */
+    const Rows *all; /* sorted */
+    const Rows *branches;
+    const Row *const *above; /* for each of `all`, its branch or NULL */
     Rows *tree;
 } Layout;
 
-static void add_level(const Layout *layout, int branch_pid, int depth, uint64_t rails)
+static void add_level(const Layout *layout, const Row *branch, int depth, uint64_t rails)
 {
     size_t end = layout->all->count;
-    while (end && layout->above[end - 1] != branch_pid)
+    while (end && layout->above[end - 1] != branch)
         end--;
     for (size_t i = 0; i < end; i++) {
-        if (layout->above[i] != branch_pid)
+        if (layout->above[i] != branch)
             continue;
         Row row = layout->all->items[i];
         row.depth = MIN(depth, DEEPEST);
         row.rails = depth && i + 1 < end ? rails | UINT64_C(1) << (row.depth - 1) : rails;
         ARRAY_ADD(*layout->tree, row);
         if (row.is_total)
-            add_level(layout, value_int(row.process.pid), depth + 1, row.rails);
+            add_level(layout, find_branch(layout->branches, row.process.host, row.process.pid),
+                      depth + 1, row.rails);
     }
 }
 
@@ -129,19 +131,18 @@ void rows_make_tree(Rows *rows, const Snapshot *snapshot, SortOrder order)
 
     /* A relative on no GPU has nothing to add to the row that heads its branch. */
     ARRAY_KEEP(leaf, *rows,
-               value_known(leaf->process.type) || !find_branch(&branches, leaf->process.pid));
+               value_known(leaf->process.type) ||
+                   !find_branch(&branches, leaf->process.host, leaf->process.pid));
     ARRAY_EACH (branch, branches)
         ARRAY_ADD(*rows, *branch);
     rows_sort(rows, order);
 
-    int *above = calloc(rows->count + 1, sizeof *above);
+    const Row **above = calloc(rows->count + 1, sizeof *above);
     if (above) {
-        for (size_t i = 0; i < rows->count; i++) {
-            const Row *branch = branch_above(&branches, &rows->items[i]);
-            above[i] = branch ? value_int(branch->process.pid) : -1;
-        }
+        for (size_t i = 0; i < rows->count; i++)
+            above[i] = branch_above(&branches, &rows->items[i]);
         Rows tree = {0};
-        add_level(&(Layout){rows, above, &tree}, -1, 0, 0);
+        add_level(&(Layout){rows, &branches, above, &tree}, NULL, 0, 0);
         ARRAY_FREE(*rows);
         *rows = tree;
     }
