@@ -44,10 +44,9 @@ static json_t *rule_for(const Call *call, const char *table, const char *functio
 static void write_log(const Call *call, const char *function)
 {
     const char *path = scene_text_or(call->scene, "log", NULL);
-    const char *only = path ? scene_text_or(call->scene, "log_only", function) : "";
-    int fd = strcmp(only, function) == 0
-                 ? open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666)
-                 : -1;
+    if (!path || strcmp(scene_text_or(call->scene, "log_only", function), function) != 0)
+        return;
+    int fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
     if (fd >= 0) {
         dprintf(fd, "%.3f %s %d\n", sim_now(), function, call->gpu ? call->index : -1);
         close(fd);

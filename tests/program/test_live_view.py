@@ -424,3 +424,29 @@ def test_broken_preferences_are_reported_and_kept(live, machine):
     assert terminal.exit_code() == 0
     assert "mend or delete it" in terminal.text()
     assert path.read_text() == '{"tree": tru'
+
+
+@pytest.mark.parametrize("kind", ["tmux-256color", "vt100"])
+def test_a_screen_built_from_changes_equals_one_painted_afresh(live, machine, kind):
+    names = ["漢字.py --层 12", "e\u0301te\u0301.py", "🙂 a🙂b", "plain.py " + "x" * 90]
+    noisy = {"between": [0, 100]}
+    entries = [uses(machine.process(name), {"between": [1, 9000]}, noisy) for name in names]
+    machine.show(*[h100(util=noisy, processes=entries[: i + 1]) for i in range(4)])
+    terminal = live("-d", 0.05, size=(120, 40), env={"TERM": kind}, ready="plain.py")
+
+    def look():
+        terminal.press("?")  # what went before has been painted once this has
+        terminal.wait_for("Keys")
+        terminal.escape("Keys")
+        terminal.wait_for("quit")
+        return terminal.text()
+
+    for keys in ["t", "r", "J", "J", "f", "t"]:
+        before = terminal.text()
+        terminal.type(keys)
+        terminal.until(lambda before=before: terminal.text() != before)
+    terminal.press("p")
+    terminal.wait_for("PAUSED", "quit")
+    built = terminal.text()
+    terminal.press("C-l")
+    assert built == look()
