@@ -150,9 +150,17 @@ class Machine:
         self.started.append(process)
         return process
 
-    def process(self, *words, env=None, **options):
-        """A real, sleeping process whose command line is these words."""
+    def process(self, *words, env=None, prefix=(), **options):
+        """A real, sleeping process whose command line is these words.
+
+        Its environment can be read from within a user namespace only if `prefix` enters that.
+        """
         title = b" ".join(os.fsencode(word) for word in words or ["python", "train.py"])
+        if prefix:
+            command = [*prefix, "/bin/bash", "--norc", "-c", 'exec -a "$0" /bin/cat', title]
+            process = self.start(command, env, stdin=subprocess.PIPE)
+            until(lambda: Path(f"/proc/{process.pid}/comm").read_text() == "cat\n")
+            return process
         return self.start([title], env, executable="/bin/cat", **options | {"stdin": -1})
 
     def python(self, code, env=None, prefix=()):

@@ -90,9 +90,9 @@ def is_what_an_error_means(place, value, truth, readings):
     """Some codes are answers: "not supported" of a newer call, or "not found" of samples."""
     *record, key = place
     if key in ("memory_used_bytes", "memory_unattributed_bytes"):
-        without_v2 = (*record, "memory_reserved_bytes") not in readings
-        beyond = (value - truth - 480 * MIB * without_v2) / MIB
-        return beyond == 0 or (key == "memory_unattributed_bytes" and beyond in (1003, 1004))
+        reserved = [0] if (*record, "memory_reserved_bytes") in readings else [0, 480]
+        unlisted = [0, 1003, 1004] if key == "memory_unattributed_bytes" else [0]
+        return (value - truth) / MIB in [a + b for a in reserved for b in unlisted]
     if record[0] == "process" and key.endswith("_percent"):
         return value == 0 or readings.get((*record, "sm_source")) == "device"
     return (key, value) in [("mig_enabled", False), ("sm_source", "device")]

@@ -7,9 +7,9 @@ import sys
 
 import pytest
 from cluster import Cluster
-from harness import MIB, h100, kinds, unshare, uses
+from harness import MIB, h100, kinds, uses
 from mpi import launch_mpi
-from servers import Server
+from servers import Server, loopback
 
 
 @pytest.fixture
@@ -26,7 +26,7 @@ def spread(cluster, processes, loads=(90, 90, 90, 90)):
     cluster.show("b", *gpus[2:])
 
 
-def started_by(machine, starter, environments):
+def started_by(machine, starter, environments, prefix=()):
     """Sleeping children of a process with this title."""
     code = f"""import subprocess, time
 ranks = [subprocess.Popen(["/bin/sleep", "600"], env=env) for env in {environments!r}]
@@ -34,11 +34,11 @@ print([rank.pid for rank in ranks], flush=True)
 time.sleep(600)"""
     script = machine.folder / starter[0]
     script.write_text(code)
-    parent = machine.start([sys.executable, script, *starter[1:]], stdout=-1)
+    parent = machine.start([*prefix, sys.executable, script, *starter[1:]], stdout=-1)
     return json.loads(parent.stdout.readline())
 
 
-def torchrun(machine, ranks, size, address, **more):
+def torchrun(machine, ranks, size, address, prefix=(), **more):
     common = {
         "TORCHELASTIC_RUN_ID": "none",
         "WORLD_SIZE": str(size),
@@ -46,7 +46,9 @@ def torchrun(machine, ranks, size, address, **more):
         "MASTER_PORT": "29500",
         **more,
     }
-    return started_by(machine, ["torchrun"], [common | {"RANK": str(rank)} for rank in ranks])
+    return started_by(
+        machine, ["torchrun"], [common | {"RANK": str(rank)} for rank in ranks], prefix
+    )
 
 
 def jobs_of(machine, *arguments):
@@ -160,9 +162,14 @@ def test_one_recording_holds_all_hosts(machine, live, straggling):
     )
 
 
-def test_the_hosts_own_recordings_merge_into_one_job(machine, cluster, straggling):
+def test_the_hosts_own_recordings_merge_into_one_job(machine, cluster):
+    inside = loopback(machine)
+    spread(
+        cluster,
+        [pid for ranks in ([0, 1], [2, 3]) for pid in torchrun(machine, ranks, 4, "head", inside)],
+    )
     for host in "ab":
-        rename = [*unshare("-u"), "sh", "-c", f'hostname {host} && exec "$@"', "sh"]
+        rename = [*inside, "unshare", "-u", "sh", "-c", f'hostname {host} && exec "$@"', "sh"]
         env = {"WARPTOP_SIM_SCENE": str(cluster.scene(host))}
         machine.start(
             [

@@ -2,7 +2,7 @@
 
 import pytest
 from fake_proc import FakeProc
-from harness import h100, kinds, unshare, uses
+from harness import h100, is_running, kinds, unshare, uses
 
 RANKS = {"OMPI_COMM_WORLD_SIZE": 2, "PMIX_NAMESPACE": "7"}
 
@@ -144,6 +144,7 @@ print(json.dumps([orphan(0, 5, "ctl"), orphan(5, mapped=True), orphan("ctl", def
 def holders(machine):
     """Real orphans that hold stand-ins for the device files. GPU 1 has minor number 5."""
     _, pids = machine.python(HOLDERS, env={"PATH": "/usr/bin:/bin"}, prefix=unshare("-m"))
+    until(lambda: not is_running(pids[2]))  # its first thread has ended
     machine.show(h100(processes=[uses(pids[3])]), h100(minor=5, memory_used_mib=30000))
     return pids
 

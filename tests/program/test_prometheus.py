@@ -10,18 +10,18 @@ from servers import Prometheus, Server, loopback, tool
 PACKAGING = ROOT / "packaging"
 
 
-def rank(machine, number):
+def rank(machine, number, prefix):
     env = {
         "SLURM_JOB_ID": "77",
         "SLURM_STEP_ID": "0",
         "SLURM_PROCID": str(number),
         "SLURM_NTASKS": "2",
     }
-    return machine.process(env=env)
+    return machine.process(env=env, prefix=prefix)
 
 
-def busy_scene(machine):
-    ranks = [rank(machine, number) for number in range(2)]
+def busy_scene(machine, prefix=()):
+    ranks = [rank(machine, number, prefix) for number in range(2)]
     instance = {
         "profile": "1g.10gb",
         "gpu_instance": 7,
@@ -131,8 +131,8 @@ def test_the_alert_rules(machine):
 
 
 def test_a_real_prometheus_answers_every_query_of_the_dashboard(machine):
-    busy_scene(machine)
     network = loopback(machine)
+    busy_scene(machine, network)
     token = machine.folder / "token"
     token.write_text("s3cret\n")
     Server(machine, "--token-file", token, prefix=network, listen="9101")

@@ -52,7 +52,7 @@ def column(browser, title):
 
 def test_it_shows_the_scene_and_follows_it(machine, network, browser):
     env = {"SLURM_JOB_ID": "77"}
-    small = machine.process("python", "<img src=x onerror=alert(1)>.py", env=env)
+    small = machine.process("python", "<img src=x onerror=alert(1)>.py", env=env, prefix=network)
     large = machine.process("python", "large.py")
     processes = [uses(small, 1024, 70), uses(large, 8192, 20)]
     machine.show(
