@@ -2,7 +2,7 @@
 
 import pytest
 from fake_proc import FakeProc
-from harness import h100, is_running, kinds, unshare, uses
+from harness import h100, is_running, kinds, unshare, until, uses
 
 RANKS = {"OMPI_COMM_WORLD_SIZE": 2, "PMIX_NAMESPACE": "7"}
 
