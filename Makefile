@@ -56,7 +56,7 @@ test-plain: dev
 
 test-sanitized: sanitized
 	ctest --test-dir build/sanitized --output-on-failure
-	$(PYTEST) --build=build/sanitized -m 'not unsanitized and not dist'
+	$(PYTEST) --build=build/sanitized
 
 # ThreadSanitizer needs the addresses that it expects.
 test-threads: deps

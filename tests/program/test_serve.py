@@ -239,7 +239,9 @@ def test_what_cannot_be_served_is_refused_clearly(machine):
         ("--max-processes", "-1"): "from 0 up",
     }.items():
         assert words in machine.run("serve", *arguments, code=2).stderr
-    taken = Server(machine).url.removeprefix("http://")
+    first = Server(machine)
+    first.json()
+    taken = first.url.removeprefix("http://")
     assert "in use" in machine.run("serve", "--listen", taken, code=1).stderr
     machine.show(h100(), faults={"nvmlInit": 9})
     machine.run("serve", "--listen", "127.0.0.1:0", code=3)
