@@ -224,29 +224,53 @@ static void add_findings(Playback *playback, Snapshot *snapshot, size_t parts)
     ARRAY_FREE(recorded);
 }
 
+/* Whether a file takes over from one that ends in this moment. However soon after a rotation its
+ * first sample came, that is a reading of its own and not a second view of the last one. */
+static bool takes_over(const Playback *playback, const Reel *reel)
+{
+    if (reel->current.groups || playback->subject.kind == SUBJECT_COMMAND)
+        return false;
+    for (const Reel *earlier = playback->reels; earlier < reel; earlier++)
+        if (earlier->is_done && earlier->current.groups &&
+            earlier->current.time < reel->next.time &&
+            value_same_text(earlier->current.host.name, reel->next.host.name))
+            return true;
+    return false;
+}
+
+static void advance_to(Playback *playback, double moment, Error *error)
+{
+    double end = moment + SAME_MOMENT * playback->subject.interval;
+    EACH_REEL (reel, playback) {
+        if (reel->reader && reel->next.time < end && !takes_over(playback, reel)) {
+            SWAP(reel->current, reel->next);
+            read_ahead(playback, reel, error);
+        }
+    }
+}
+
+static bool speaks_for(const Reel *reel, double moment)
+{
+    const Snapshot *latest = &reel->current;
+    return latest->groups &&
+           (latest->time >= moment || moment - latest->time < STILL_STANDS * latest->interval);
+}
+
 bool playback_next(Playback *playback, Snapshot *snapshot, Error *error)
 {
     Reel *leader = find_leader(playback, error);
     if (!leader || error->kind)
         return false;
     move_position(playback, leader);
-
     double moment = leader->next.time;
-    double interval = playback->subject.interval;
-    size_t parts = 0;
+    advance_to(playback, moment, error);
+
+    /* The leader goes first, as its readings are the moment's. */
     snapshot_clear(snapshot);
-    for (size_t i = 0; i < playback->count;
-         i++) { /* the leader first, as its readings are the moment's */
-        Reel *reel = &playback->reels[((size_t)(leader - playback->reels) + i) % playback->count];
-        if (!reel->reader)
-            continue;
-        bool is_due = reel->next.time < moment + SAME_MOMENT * interval;
-        if (is_due) {
-            SWAP(reel->current, reel->next);
-            read_ahead(playback, reel, error);
-        }
-        if (is_due || (reel->current.groups &&
-                       moment - reel->current.time < STILL_STANDS * reel->current.interval)) {
+    merger_add(&playback->merger, snapshot, &leader->current);
+    size_t parts = 1;
+    EACH_REEL (reel, playback) {
+        if (reel != leader && speaks_for(reel, moment)) {
             merger_add(&playback->merger, snapshot, &reel->current);
             parts++;
         }

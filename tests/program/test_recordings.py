@@ -110,6 +110,20 @@ def test_rotation_keeps_the_newest_and_spares_what_was_there(machine):
     )
 
 
+@pytest.mark.parametrize("beside", [[], [0, 0.9, 2, 3]], ids=["alone", "beside another host"])
+def test_a_sample_that_follows_a_rotation_closely_is_kept(machine, beside):
+    late, peak = sample(1.5, [[0, 10, 100, 150, 0]]), sample(1.7, [[0, 99, 700, 170, 0]])
+    files = [
+        save(machine, member([sample(0, [[0, 10, 100, 0, 0]]), late]), name="1.gz"),
+        save(machine, member([peak, sample(3, [[0, 10, 100, 300, 0]])]), name="2.gz"),
+    ]
+    if beside:
+        samples = [sample(second, [[0, 5, 100, 0, 0]]) for second in beside]
+        files.append(save(machine, member(samples, host="node2"), name="other.gz"))
+    rows = [row for row in rows_of(machine, *files) if row["uuid"] == "GPU-node1-0"]
+    assert [row["util_percent"] for row in rows] == ["10", "10", "99", "10"]
+
+
 def test_rotation_by_size(machine):
     start_recorder(machine, "--rotate-size", "2K")
     until(lambda: (machine.folder / "r.00003.jsonl.gz").exists())
