@@ -64,7 +64,7 @@ install_for_tests() {
     else
         apt_install libcmocka-dev python3-venv tmux openmpi-bin mpich libmpich-dev pkg-config locales \
             util-linux mount procps iproute2 \
-            clang libclang-rt-dev clang-tidy shellcheck zsh fish man-db time jq chromium fonts-dejavu-core \
+            clang libclang-rt-dev clang-tidy shellcheck zsh fish tcsh man-db time jq chromium fonts-dejavu-core \
             curl openssl openssh-client libwrap0 systemd wrk
         unpack_servers
     fi

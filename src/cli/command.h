@@ -48,6 +48,9 @@ int library_helper_main(int argc, char **argv);
 
 void command_write_help(Buffer *out, const Command *command);
 
+/* A script for bash, zsh or tcsh that completes the command under its link's name. */
+void command_write_link_completion(Buffer *out, const Command *command, const char *shell);
+
 /* Shows the live view over a monitor. False, having done nothing, if there is no terminal for it.
  */
 bool top_show(Monitor *monitor, const Options *options, Error *error);

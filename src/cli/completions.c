@@ -55,7 +55,7 @@ static void add_description(Buffer *out, const char *text)
             buffer_add_char(out, *text);
 }
 
-static void add_bash_flag(Buffer *out, const Command *command, const Flag *flag, Span name)
+static void add_flag_name(Buffer *out, const Command *command, const Flag *flag, Span name)
 {
     (void)command, (void)flag;
     buffer_printf(out, "%.*s ", (int)name.length, name.start);
@@ -73,7 +73,7 @@ static void write_bash(Buffer *out)
         TABLE_EACH (option, option_table)
             if (has_option(*command, option))
                 buffer_printf(out, "--%s ", option->name);
-        add_flags(out, *command, add_bash_flag);
+        add_flags(out, *command, add_flag_name);
         add_choices(out, (*command)->operand);
         if (command == commands)
             add_command_names(out, " ");
@@ -193,6 +193,24 @@ static void write_fish(Buffer *out)
             end_fish_rule(out, option->help);
         }
         add_flags(out, *command, add_fish_flag);
+    }
+}
+
+void command_write_link_completion(Buffer *out, const Command *command, const char *shell)
+{
+    const char *name = command->link_name;
+    if (text_equal(shell, "zsh")) {
+        buffer_printf(out, "#compdef %s\n_arguments -s", name);
+        add_flags(out, command, add_zsh_flag);
+        buffer_add_char(out, '\n');
+    } else if (text_equal(shell, "tcsh")) {
+        buffer_printf(out, "complete %s 'p/*/(", name);
+        add_flags(out, command, add_flag_name);
+        buffer_add_text(out, ")/'\n");
+    } else {
+        buffer_add_text(out, "complete -W '");
+        add_flags(out, command, add_flag_name);
+        buffer_printf(out, "' %s\n", name);
     }
 }
 

@@ -35,6 +35,13 @@ static int find(const FlagReader *reader)
     return candidates == 1 ? candidate : FLAGS_UNKNOWN;
 }
 
+/* A name ends at "=", or after a single dash at a number, as in -i0 and -lms500. */
+static size_t name_length(const char *word)
+{
+    bool has_one_dash = word[0] == '-' && isalpha((unsigned char)word[1]);
+    return strcspn(word, has_one_dash ? "=0123456789" : "=");
+}
+
 /* Returns what follows the name in the same word. */
 static const char *take_name(FlagReader *reader)
 {
@@ -47,9 +54,7 @@ static const char *take_name(FlagReader *reader)
         text_format(reader->name, sizeof reader->name, "-%c", *letters);
         return letters + 1;
     }
-    bool has_number_attached =
-        word[0] == '-' && isalpha((unsigned char)word[1]) && isdigit((unsigned char)word[2]);
-    size_t length = has_number_attached ? strlen("-i") : strcspn(word, "=");
+    size_t length = name_length(word);
     text_copy_span(reader->name, sizeof reader->name, (Span){word, length});
     return word + length;
 }

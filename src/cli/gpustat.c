@@ -35,6 +35,7 @@ enum {
     DEBUG,
     TIMEOUT,
     DEMO,
+    COMPLETION,
     VERSION,
     HELP,
 };
@@ -60,13 +61,16 @@ static const Flag flags[] = {
     [DEBUG] = {"--debug", NULL, "Say on stderr which readings are unknown, and why"},
     [TIMEOUT] = FLAG_TIMEOUT,
     [DEMO] = FLAG_DEMO,
+    [COMPLETION] = {"--print-completion", "SHELL",
+                    "Print a completion script for bash, zsh or tcsh"},
     [VERSION] = {"-v --version", NULL, "Show the version"},
     [HELP] = FLAG_HELP,
     {0},
 };
 
 typedef struct {
-    unsigned given; /* a bit for each flag */
+    unsigned given;    /* a bit for each flag */
+    const char *shell; /* to print a completion script for, or NULL */
     GpustatLook look;
     Poll poll;
 } Request;
@@ -109,6 +113,9 @@ static const char *take_value(Request *request, int id, const char *value)
                        look->name_width <= WIDEST_NAME_COLUMN
                    ? NULL
                    : "a whole number from 0 to 1000";
+    case COMPLETION:
+        request->shell = value;
+        return flags_include("bash zsh tcsh", value) ? NULL : "bash, zsh or tcsh";
     case ID:
         poll->gpus = value;
         return value[strspn(value, ", ")] ? NULL : "indices, UUIDs or bus ids";
@@ -210,6 +217,8 @@ static int gpustat_main(char **words)
         settle_look(&request);
         if (has(&request, HELP))
             command_write_help(&about, &gpustat_command);
+        else if (request.shell)
+            command_write_link_completion(&about, &gpustat_command, request.shell);
         else if (has(&request, VERSION))
             buffer_add_text(&about, "gpustat 1.1.1 (warptop " WARPTOP_VERSION ")\n");
         else

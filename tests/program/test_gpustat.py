@@ -130,12 +130,29 @@ def test_a_hung_gpu_and_debug(machine):
         ("-e both", 2, "both"), ("-P peak", 2, "peak"), ("-i soon", 2, "soon"),
         ("--gpuname-width -1", 2, "-1"), ("--color --no-color", 2, "--no-color"),
         ("--json=1", 2, "--json"), ("--json --watch", 1, "--json"), ("--id 7", 1, "7"),
+        ("--print-completion ksh", 2, "ksh"),
     ],
 )  # fmt: skip
 def test_wrong_usage(machine, flags, code, named):
     result = machine.run("gpustat", *flags.split(), code=code)
     assert result.stdout == ""
     assert named in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("shell", "before", "after"),
+    [
+        (["bash", "-c"], "", "complete -p gpustat"),
+        (["zsh", "-fc"], "_arguments() { print -- $@ }", ""),
+        (["tcsh", "-fc"], "", "complete gpustat"),
+    ],
+)
+def test_each_shell_takes_its_completion_script(machine, shell, before, after):
+    script = machine.run("gpustat", "--print-completion", shell[0]).stdout
+    assert "--show-power" in subprocess.check_output(
+        [*shell, f"{before}\n{script}{after}"], text=True
+    )
+    assert machine.calls() == []
 
 
 def test_no_driver(machine):

@@ -308,6 +308,7 @@ def test_wrong_usage(machine, command, code, named):
         ("-r", "'-r' changes"), ("-q -x", "'-x' is not"), ("topo -m", "'topo' is not"),
         ("-q -d ecc", "'ECC' is not"), ("dmon --gpm-metrics 2", "'--gpm-metrics' is not"),
         ("--query-accounted-apps=pid --format=csv", "'--query-accounted-apps' is not"),
+        ("-pl300", "'-pl' changes"), ("-i0 -lgc900,1500", "'-lgc' changes"),
     ],
 )  # fmt: skip
 def test_what_we_lack_is_refused_by_name(machine, command, words):
