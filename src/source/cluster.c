@@ -73,9 +73,9 @@ static double look_after(Cluster *cluster, Member *member, double now)
 
 static bool all_are_settled(const Cluster *cluster)
 {
-    EACH_MEMBER(member, cluster)
-    if (!link_is_settled(&member->link))
-        return false;
+    EACH_MEMBER (member, cluster)
+        if (!link_is_settled(&member->link))
+            return false;
     return true;
 }
 
@@ -133,8 +133,7 @@ static SourceEvent step(Source *source, Snapshot *snapshot, Error *error)
     double now = clock_monotonic();
     receive(cluster, now);
     source->wake_at = INFINITY;
-    EACH_MEMBER(member, cluster)
-    {
+    EACH_MEMBER (member, cluster) {
         double next_at = look_after(cluster, member, now);
         source->wake_at = MIN(source->wake_at, next_at);
     }

@@ -109,9 +109,9 @@ void metrics_write_dcgm(Buffer *out, const MetricsInput *input)
     Buffer labels = {0};
     TABLE_EACH (alias, dcgm_aliases) {
         Family family = family_of(out, alias);
-        METRICS_EACH_HOST(host, input)
-        ARRAY_EACH (gpu, host->gpus)
-            add_as_dcgm(&family, &labels, alias, host, gpu);
+        METRICS_EACH_HOST (host, input)
+            ARRAY_EACH (gpu, host->gpus)
+                add_as_dcgm(&family, &labels, alias, host, gpu);
     }
     buffer_free(&labels);
 }
@@ -122,8 +122,7 @@ void metrics_write_pgme(Buffer *out, const MetricsInput *input)
     TABLE_EACH (alias, pgme_aliases) {
         Family family = family_of(out, alias);
         const Metric *metric = metric_find(&gpu_scope, span_of(alias->key));
-        METRICS_EACH_HOST(host, input)
-        {
+        METRICS_EACH_HOST (host, input) {
             ARRAY_EACH (gpu, host->gpus) {
                 char title[SNAPSHOT_TEXT_LIMIT + 16];
                 text_format(title, sizeof title, "%s[%d]", value_text_or(gpu->name, ""),

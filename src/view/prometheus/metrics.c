@@ -124,8 +124,8 @@ static void label_gpu(Writer *writer, Value index, Value uuid)
 
 static void write_hosts(Writer *writer, const MetricsOptions *options)
 {
-    METRICS_EACH_HOST(host, writer->input)
-    begin_record(writer, &host->host, host->host.name);
+    METRICS_EACH_HOST (host, writer->input)
+        begin_record(writer, &host->host, host->host.name);
     Family up = {writer->out, "warptop_up", "1 while the host's readings are current"};
     Family omitted = {writer->out, "warptop_processes_omitted",
                       "Processes that have no series, because of --max-processes"};
@@ -149,8 +149,7 @@ static void write_hosts(Writer *writer, const MetricsOptions *options)
 
 static void write_devices(Writer *writer)
 {
-    METRICS_EACH_HOST(host, writer->input)
-    {
+    METRICS_EACH_HOST (host, writer->input) {
         ARRAY_EACH (gpu, host->gpus) {
             begin_record(writer, gpu, host->host.name);
             label_gpu(writer, gpu->index, gpu->uuid);
@@ -158,8 +157,7 @@ static void write_devices(Writer *writer)
     }
     write_scope(writer, &gpu_scope);
 
-    METRICS_EACH_HOST(host, writer->input)
-    {
+    METRICS_EACH_HOST (host, writer->input) {
         size_t first = writer->records.count;
         ARRAY_EACH (mig, host->migs) {
             const Gpu *gpu = snapshot_gpu(host, mig->gpu);
@@ -187,8 +185,7 @@ static void write_processes(Writer *writer, size_t most)
                                 PROCESS_METRIC(user),     PROCESS_METRIC(name),
                                 PROCESS_METRIC(job_id),   PROCESS_METRIC(rank)};
     ARRAY(const Process *) largest = {0};
-    METRICS_EACH_HOST(host, writer->input)
-    {
+    METRICS_EACH_HOST (host, writer->input) {
         largest.count = 0;
         ARRAY_EACH (process, host->processes)
             ARRAY_ADD(largest, process);
@@ -254,8 +251,7 @@ static void write_jobs(Writer *writer)
 /* Without the message, whose figures change with every sample. */
 static void write_findings(Writer *writer, bool names_processes)
 {
-    METRICS_EACH_HOST(host, writer->input)
-    {
+    METRICS_EACH_HOST (host, writer->input) {
         size_t first = writer->records.count;
         ARRAY_EACH (finding, host->findings) {
             begin_record(writer, finding, host->host.name);
