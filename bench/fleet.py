@@ -81,7 +81,7 @@ def watch_cluster(env: Env, folder: str) -> None:
     with sleepers(HOSTS * 32, job_size=HOSTS * GPUS) as pids, contextlib.ExitStack() as servers:
         for host in range(HOSTS):
             own = env | {"WARPTOP_SIM_SCENE": f"{folder}/host{host}.json"}
-            write_scene(own, [pid for i, pid in enumerate(pids) if i // GPUS % HOSTS == host])
+            write_scene(own, [pid for i, pid in enumerate(pids) if i // GPUS % HOSTS == host], host)
             servers.enter_context(warptop_server(own, FIRST_PORT + host))
         view = [WARPTOP, "--hosts", f"http://127.0.0.1:[{FIRST_PORT}-{FIRST_PORT + HOSTS - 1}]"]
         subprocess.run([*view, "status"], env=env, stdout=subprocess.DEVNULL, check=True)

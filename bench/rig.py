@@ -50,13 +50,14 @@ def sleepers(count: int, job_size: int = GPUS) -> Iterator[list[int]]:
             process.wait()
 
 
-def write_scene(env: Env, pids: list[int], **settings: Any) -> None:
+def write_scene(env: Env, pids: list[int], host: int = 0, **settings: Any) -> None:
     def between(low: int, high: int) -> dict[str, list[int]]:
         return {"between": [low, high]}
 
     def gpu(index: int) -> dict[str, Any]:
         return {
             "name": "NVIDIA H100 80GB HBM3",
+            "uuid": f"GPU-5e{host:04x}{index:02x}-0000-4000-8000-000000000000",
             "util": between(60, 100),
             "memory_bus": between(20, 60),
             "memory_total_mib": 81559,

@@ -105,13 +105,34 @@ static bool check_filter(Cluster *cluster, Hosts hosts, Error *error)
     return !mismatch.kind;
 }
 
+static const Link *find_twin(const Cluster *cluster, const Link *link)
+{
+    EACH_MEMBER (member, cluster)
+        if (&member->link != link && link->machine.length &&
+            text_equal(buffer_text(&member->link.machine), buffer_text(&link->machine)))
+            return &member->link;
+    return NULL;
+}
+
+/* A machine that was given under two names counts once, under the first to answer. */
+static bool describe_host(const Cluster *cluster, Link *link, Snapshot *host, double now)
+{
+    bool was_identified = link->machine.length;
+    bool is_current = link_describe(link, host, now);
+    const Link *twin = was_identified ? NULL : find_twin(cluster, link);
+    if (!twin)
+        return is_current;
+    link_give_way(link, twin, now);
+    return link_describe(link, host, now);
+}
+
 static SourceEvent take_snapshot(Cluster *cluster, Snapshot *whole, double now, Error *error)
 {
     Hosts hosts = source_hosts(&cluster->source, whole);
     double time = clock_unix();
     for (size_t i = 0; i < hosts.count; i++) {
         Snapshot *host = &hosts.items[i];
-        if (!link_describe(&cluster->members[i].link, host, now))
+        if (!describe_host(cluster, &cluster->members[i].link, host, now))
             host->time = time;
         host->uptime = now;
     }

@@ -231,6 +231,28 @@ def test_retries_back_off_and_a_refused_login_is_not_repeated_soon(machine, clus
     assert cluster.logins().count("locked") == 1
 
 
+def test_a_machine_with_two_names_counts_once(machine, cluster):
+    process = machine.process(env={"SLURM_JOB_ID": "4"})
+    for name in ("n1", "n1-ib"):
+        cluster.show(name, h100(uuid="GPU-one", processes=[uses(process, 1000)]))
+    cluster.show("n2")
+    snapshots = machine.status("--hosts", "n1,n1-ib,n2", code=4)
+    assert [len(snapshot["gpus"]) for snapshot in snapshots] == [1, 0, 1]
+    assert "the same machine as n1," in errors(snapshots)["n1-ib"]
+    assert [len(snapshot["processes"]) for snapshot in snapshots] == [1, 0, 0]
+
+
+def test_the_second_name_takes_over_from_the_first(machine, cluster):
+    for name in ("a", "b"):
+        cluster.show(name, h100(uuid="GPU-one"), before=f"echo $$ > {cluster.folder}/{name}.pid")
+    server = Server(machine, "--hosts", "a,b")
+    seen = states(server.json(when=lambda hosts: sorted(states(hosts).values()) == ["down", "ok"]))
+    first, second = sorted(seen, key=seen.get, reverse=True)
+    cluster.script(first, "exit 1")
+    os.kill(int((cluster.folder / f"{first}.pid").read_text()), signal.SIGTERM)
+    assert server.json(when=lambda hosts: states(hosts) == {first: "down", second: "ok"})
+
+
 def test_servers_as_hosts(machine, cluster):
     machine.show(h100(util=33, processes=[uses(machine.process())]))
     (machine.folder / "token").write_text("s3cret\n")

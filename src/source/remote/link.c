@@ -47,6 +47,7 @@ static void fail(Link *link, double now, const char *reason, const char *detail)
     link_hang_up(link);
     buffer_free(&link->fresh);
     buffer_free(&link->good);
+    buffer_free(&link->machine);
 }
 
 /* What the words of ssh, curl, a server or the remote shell come to. */
@@ -239,10 +240,31 @@ static bool parse_latest(Link *link, Snapshot *snapshot, double now)
     return result == SNAPSHOT_PARSED;
 }
 
+/* Either alone is too little: many hosts are called localhost, and containers share GPUs. */
+static void identify_machine(Link *link, const Snapshot *snapshot)
+{
+    if (link->machine.length || snapshot->origin == ORIGIN_DEMO)
+        return;
+    ARRAY_EACH (gpu, snapshot->gpus)
+        if (value_known(gpu->uuid))
+            buffer_printf(&link->machine, "%s ", gpu->uuid.text);
+    if (link->machine.length)
+        buffer_add_text(&link->machine, value_text_or(snapshot->host.name, ""));
+}
+
+void link_give_way(Link *link, const Link *other, double now)
+{
+    char reason[sizeof link->trouble];
+    text_format(reason, sizeof reason, "it is the same machine as %s, which stands for both",
+                other->host->name);
+    fail(link, now, reason, "");
+}
+
 bool link_describe(Link *link, Snapshot *snapshot, double now)
 {
     bool has_snapshot = parse_latest(link, snapshot, now);
     if (has_snapshot) {
+        identify_machine(link, snapshot);
         link->trouble[0] = '\0';
         link->interval = snapshot->interval > 0 ? snapshot->interval : link->interval;
     } else {
@@ -281,4 +303,5 @@ void link_free(Link *link)
     child_reap(&link->child);
     buffer_free(&link->fresh);
     buffer_free(&link->good);
+    buffer_free(&link->machine);
 }

@@ -15,6 +15,7 @@ typedef struct {
     MetricGroups extras; /* that it was dialled with */
     Buffer inbox;        /* the start of a line */
     Buffer fresh, good;  /* the newest line that has not been parsed, and the last that was fine */
+    Buffer machine;      /* its GPUs' UUIDs and its own name; empty until they are known */
     char remark[200];    /* the last line that was no snapshot */
     size_t remark_bytes; /* of all such lines since the last snapshot */
     char trouble[400];   /* why it is down, until a snapshot comes; else empty */
@@ -36,6 +37,9 @@ bool link_is_settled(const Link *link);
 /* Replaces the snapshot with the host's latest. False if there is no current one; the snapshot
  * then has the host's state and the reason. */
 bool link_describe(Link *link, Snapshot *snapshot, double now);
+
+/* Takes the host for down, because the other link already reaches its machine. */
+void link_give_way(Link *link, const Link *other, double now);
 
 void link_hang_up(Link *link);
 void link_free(Link *link);
