@@ -232,13 +232,14 @@ static void add_gpu(Summary *summary, const Snapshot *snapshot, const Gpu *gpu, 
 
 static FindingSummary *find_finding(Summary *summary, const Finding *finding)
 {
-    ARRAY_EACH (known, summary->findings)
-        if ((int)known->kind == value_int(finding->kind) &&
-            value_int(known->pid) == value_int(finding->pid) &&
-            text_equal(known->gpu_uuid, value_text_or(finding->gpu_uuid, "")) &&
-            (known->gpu_uuid[0] || value_int(known->gpu) == value_int(finding->gpu)))
-            return known;
     FindingSummary fresh = {(FindingKind)value_int(finding->kind), .first_at = summary->seconds};
+    KEEP_TEXT(fresh.host, finding->host);
+    ARRAY_EACH (known, summary->findings)
+        if (known->kind == fresh.kind && value_int(known->pid) == value_int(finding->pid) &&
+            text_equal(known->gpu_uuid, value_text_or(finding->gpu_uuid, "")) &&
+            (known->gpu_uuid[0] || value_int(known->gpu) == value_int(finding->gpu)) &&
+            (value_known(finding->gpu) || text_equal(known->host, fresh.host)))
+            return known;
     if (summary->findings.count < SUMMARY_MOST_FINDINGS)
         return ARRAY_ADD(summary->findings, fresh)
                    ? &summary->findings.items[summary->findings.count - 1]
@@ -259,7 +260,9 @@ static void add_finding(Summary *summary, const Snapshot *snapshot, const Findin
     FindingSummary *known = !about || about->was_in_use ? find_finding(summary, finding) : NULL;
     if (!known)
         return;
-    known->seconds += step.seconds;
+    if (known->last_sample != summary->samples) /* a GPU's MIG instances may each have it */
+        known->seconds += step.seconds;
+    known->last_sample = summary->samples;
     known->gpu = gpu ? gpu_own_index(gpu) : finding->gpu;
     known->pid = finding->pid;
     known->rank = finding->rank;

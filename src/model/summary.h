@@ -44,6 +44,7 @@ typedef struct {
     char message[256], host[64], gpu_uuid[96], job[96]; /* the message is its latest */
     Value gpu, pid, rank;
     double first_at, seconds; /* from the start; and for how long it stood */
+    size_t last_sample;
 } FindingSummary;
 
 /* Starts zeroed but for `subject`. */

@@ -327,6 +327,48 @@ def test_the_trace(machine):
     assert idle == [0] * 6
 
 
+def troubled(host, *findings, processes=()):
+    """Ten seconds in which these findings stand."""
+    descriptions = [
+        {"describe": "findings", "id": number, "host": host, "message": f"trouble on {host}"} | own
+        for number, own in enumerate(findings)
+    ]
+    standing = {"findings": [[number] for number in range(len(findings))]}
+    rows = [[number, 50, GIB] for number in range(len(processes))]
+    samples = [sample(t, [[0, 50, 100, 0, len(rows)]], rows) | standing for t in range(11)]
+    return member([*descriptions, *samples], processes, host)
+
+
+def test_each_host_keeps_a_finding_that_names_no_gpu(machine):
+    files = [save(machine, troubled(host, {"kind": "driver_hung"}), name=host) for host in "ab"]
+    findings = machine.json("report", *files)["findings"]
+    assert [(each["host"], each["seconds"]) for each in findings] == [("a", 10), ("b", 10)]
+    trace = json.loads(machine.run("export", *files, "--format", "trace").stdout)
+    names = [event["name"] for event in trace["traceEvents"] if "trouble" in event["name"]]
+    assert names == ["a: trouble on a", "b: trouble on b"]
+
+
+def test_a_finding_of_two_instances_stands_no_longer_than_the_run(machine):
+    full = {"kind": "memory_nearly_full", "gpu": 0}
+    (finding,) = machine.json("report", save(machine, troubled("a", full, full)))["findings"]
+    assert finding["seconds"] == 10
+
+
+def test_the_text_report_counts_the_findings_that_it_leaves_out(machine):
+    idle = [{"kind": "idle_holder", "gpu": 0, "pid": pid} for pid in range(100, 135)]
+    text = machine.run("report", save(machine, troubled("a", *idle))).stdout
+    assert (text.count("trouble on a"), "and 3 more" in text) == (32, True)
+
+
+def test_a_replayed_process_has_only_its_own_hosts_findings(machine, live):
+    idle = {"kind": "idle_holder", "gpu": 0, "pid": 100}
+    files = [save(machine, troubled(host, idle, processes=[{}]), name=host) for host in "ab"]
+    terminal = live("replay", *(machine.folder / file for file in files), size=(120, 50))
+    terminal.press("Enter")
+    terminal.wait_for("Command", "trouble on a")
+    assert "trouble on b" not in terminal.text()
+
+
 def test_replay(machine, live):
     def part(first):
         samples = [

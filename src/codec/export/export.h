@@ -18,6 +18,7 @@ typedef enum {
 typedef struct {
     int track, kind, pid, gpu;
     double start_ticks;
+    char host[64]; /* of a finding, which may name no GPU */
     bool seen;
 } TraceItem;
 

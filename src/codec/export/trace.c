@@ -44,7 +44,7 @@ static int track_of(Exporter *exporter, Buffer *out, const Snapshot *snapshot, T
 {
     ARRAY_EACH (item, exporter->items) {
         if (item->kind == key.kind && item->pid == key.pid && item->gpu == key.gpu &&
-            item->start_ticks == key.start_ticks) {
+            item->start_ticks == key.start_ticks && text_equal(item->host, key.host)) {
             item->seen = true;
             return item->track;
         }
@@ -128,6 +128,7 @@ void trace_add(Exporter *exporter, Buffer *out, const Snapshot *snapshot)
     ARRAY_EACH (finding, snapshot->findings) {
         TraceItem key = {0, value_int(finding->kind), value_int(finding->pid),
                          value_int(finding->gpu)};
+        text_copy(key.host, sizeof key.host, value_text_or(finding->host, ""));
         track_of(exporter, out, snapshot, key, finding->host,
                  unit_choice_name(UNIT_FINDING_KIND, key.kind), finding->message.text);
     }

@@ -30,13 +30,18 @@ static void add_place(Grid *grid, const Summary *summary, const GpuSummary *gpu)
     line_printf(cell, STYLE_PLAIN, "%d", gpu->index);
 }
 
+static void add_rest(Page *page, size_t total)
+{
+    if (total > MOST_ROWS)
+        line_printf(page_add(page), STYLE_FAINT, "and %zu more, which the JSON has",
+                    total - MOST_ROWS);
+}
+
 static void finish_table(Grid *grid, Page *page, size_t total, int width)
 {
     page_add(page);
     grid_finish(grid, page, width);
-    if (total > MOST_ROWS)
-        line_printf(page_add(page), STYLE_FAINT, "and %zu more, which the JSON has",
-                    total - MOST_ROWS);
+    add_rest(page, total);
 }
 
 static void add_gpus(Page *page, const Summary *summary, int width)
@@ -131,6 +136,7 @@ static void add_notices(Page *page, const Summary *summary, int width)
         page_add_finding(
             page, &(Finding){value_number(finding->kind), value_text(buffer_text(&text))}, width);
     }
+    add_rest(page, summary->findings.count);
     buffer_clear(&text);
     report_add_caveats(&text, summary);
     for (char *rest = text.data, *sentence; rest && *(sentence = strsep(&rest, "\n"));)

@@ -123,13 +123,6 @@ static void add_graphs(const Ui *ui, Page *page, const Graph graphs[TREND_COUNT]
                 ui->monitor->source->demand.interval);
 }
 
-static void add_findings_about(const Ui *ui, Page *page, const Metric *subject, Value value)
-{
-    ARRAY_EACH (finding, ui->snapshot->findings)
-        if (value_same_number(metric_get(subject, finding), value))
-            page_add_finding(page, finding, ui->width);
-}
-
 static void add_instances(const Ui *ui, Page *page, const Gpu *gpu)
 {
     Grid grid = {.gap = 1};
@@ -178,7 +171,9 @@ void draw_gpu_details(const Ui *ui, Page *page)
     line_printf(title, STYLE_INVERSE, " GPU %d ", value_int(gpu->index));
     line_printf(title, STYLE_BOLD, " %s ", value_text_or(gpu->name, ""));
     line_add(title, STYLE_BAD, gpu_trouble(gpu) ? gpu_trouble(gpu) : "");
-    add_findings_about(ui, page, METRIC_OF(finding_scope, Finding, gpu), gpu->index);
+    ARRAY_EACH (finding, ui->snapshot->findings)
+        if (value_same_number(finding->gpu, gpu->index))
+            page_add_finding(page, finding, ui->width);
     if (value_true(gpu->mig_enabled))
         add_instances(ui, page, gpu);
 
@@ -233,7 +228,9 @@ void draw_process_details(const Ui *ui, Page *page)
         line_add(page_add(page), STYLE_WARNING, "It has exited, or no longer uses a GPU.");
         return;
     }
-    add_findings_about(ui, page, METRIC_OF(finding_scope, Finding, pid), process->pid);
+    ARRAY_EACH (finding, ui->snapshot->findings)
+        if (process_has_pid(process, finding->host, finding->pid))
+            page_add_finding(page, finding, ui->width);
     add_paragraph(ui, page, "Unresolved", STYLE_WARNING, process->unresolved_reason);
     add_paragraph(ui, page, "Command", STYLE_PLAIN, process->command);
 
