@@ -44,7 +44,8 @@ static char *next_line(Reader *reader, Error *error)
 {
     char *line = lines_next(&reader->lines, error);
     if (reader->lines.damaged_members) {
-        warn(reader, "skipped a damaged part, and read the rest", 0, 0);
+        if (!reader->is_damaged)
+            warn(reader, "skipped what is damaged, and read the rest", 0, 0);
         reader->lines.damaged_members = 0;
         reader->is_damaged = true;
         recording_parser_reset(&reader->parser);

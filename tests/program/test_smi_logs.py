@@ -141,3 +141,10 @@ def test_a_log_that_changes_its_pace(machine):
 def test_bursts_of_rows_are_several_gpus(machine):
     log = timed_log([second + 0.03 * gpu for second in range(9) for gpu in range(4)])
     assert "cannot be told apart" in report(machine, log, code=1).stderr
+
+
+def test_damage_in_a_packed_log_is_mentioned_once(machine):
+    parts = [bytearray(gzip.compress(text.encode())) for text in (HEADER + ROWS[0], *ROWS[1:])]
+    parts[1][-6] ^= 0x55
+    (machine.folder / "log.gz").write_bytes(b"".join(parts))
+    assert machine.run("report", "log.gz").stderr.count("damaged") == 1
