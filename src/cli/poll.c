@@ -59,7 +59,8 @@ static void put_in_order(Snapshot *snapshot, const char *list)
     for (Span entry; text_next_token(&list, ", ", &entry);)
         for (size_t i = placed; i < snapshot->gpus.count; i++)
             if (is_named(&snapshot->gpus.items[i], snapshot, entry)) {
-                SWAP(snapshot->gpus.items[i], snapshot->gpus.items[placed]);
+                for (size_t at = i; at > placed; at--) /* the others keep their order */
+                    SWAP(snapshot->gpus.items[at], snapshot->gpus.items[at - 1]);
                 placed++;
             }
 }

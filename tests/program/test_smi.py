@@ -317,6 +317,12 @@ def test_what_we_lack_is_refused_by_name(machine, command, words):
     assert words in result.stderr
 
 
+def test_a_range_keeps_its_order_after_a_later_gpu(machine):
+    machine.show(*[h100()] * 5)
+    result = machine.run("smi", "-i", "4,0-2", "--query-gpu=index", "--format=csv,noheader")
+    assert result.stdout.split() == ["4", "0", "1", "2"]
+
+
 def test_output_that_cannot_be_written(machine):
     assert "No space" in machine.run("smi", "-f", "/dev/full", code=255).stderr
     assert "no/such/file" in machine.run("dmon", "-f", "no/such/file", code=255).stderr
