@@ -417,6 +417,11 @@ def test_preferences_persist_and_keep_unknown_keys(live, machine, crowd):
     assert "USER" not in terminal.text()
 
 
+def test_an_error_in_the_preferences_counts_blank_lines(live, machine):
+    save_preferences(machine, '\n\n{"tree": tru')
+    assert "line 3" in live(size=(200, 24), ready="preferences.json").text()
+
+
 def test_broken_preferences_are_reported_and_kept(live, machine):
     path = save_preferences(machine, '{"tree": tru')
     terminal = live(size=(200, 24), ready="line 1")

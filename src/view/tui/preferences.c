@@ -44,13 +44,13 @@ static json_t *read_document(const char *path, Error *error)
     int failure = io_read_file(AT_FDCWD, path, &contents, LARGEST_FILE);
     const char *text = buffer_text(&contents);
     size_t skipped = text_starts_with(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-    skipped += strspn(text + skipped, " \t\r\n");
+    bool is_blank = skipped + strspn(text + skipped, " \t\r\n") == contents.length;
 
     json_t *document = NULL;
     json_error_t problem;
     if (failure && failure != ENOENT && failure != ENOTDIR)
         error_set(error, ERROR_FAILURE, "cannot read %s: %s", path, strerror(failure));
-    else if (skipped == contents.length)
+    else if (is_blank)
         document = json_object();
     else if (memchr(text, '\0', contents.length))
         error_set(error, ERROR_FAILURE, "%s is not UTF-8 text; save it as that, or delete it",
