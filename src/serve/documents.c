@@ -158,6 +158,8 @@ static void pack(Buffer *out, const Buffer *plain)
     for (int result = Z_OK; result == Z_OK && !out->failed;) {
         uInt room = deflater.avail_out = (uInt)plain->length / 8 + 1024;
         deflater.next_out = (Bytef *)buffer_reserve(out, room);
+        if (!deflater.next_out)
+            break;
         result = deflate(&deflater, Z_FINISH);
         buffer_commit(out, room - deflater.avail_out);
     }
