@@ -61,6 +61,17 @@ static void add_flag_name(Buffer *out, const Command *command, const Flag *flag,
     buffer_printf(out, "%.*s ", (int)name.length, name.start);
 }
 
+/* Commands give one name to different options, so a rule names its command, or "*" for any. */
+static void add_bash_values(Buffer *out, const char *command, const Option *option)
+{
+    buffer_printf(out, "        %s:--%s", command, option->name);
+    if (option->letter)
+        buffer_printf(out, "|%s:-%c", command, option->letter);
+    buffer_add_text(out, ") words='");
+    add_values(out, option);
+    buffer_add_text(out, "';;\n");
+}
+
 static void write_bash(Buffer *out)
 {
     buffer_add_text(
@@ -79,16 +90,15 @@ static void write_bash(Buffer *out)
             add_command_names(out, " ");
         buffer_add_text(out, "';;\n");
     }
-    buffer_add_text(out, "    esac\n    case ${COMP_WORDS[COMP_CWORD-1]} in\n        -u|--user) "
-                         "words=$(compgen -u);;\n");
-    TABLE_EACH (option, option_table) {
-        if (option->kind == TAKES_NOTHING)
-            continue;
-        buffer_printf(out, option->letter ? "        --%s|-%c) words='" : "        --%s) words='",
-                      option->name, option->letter);
-        add_values(out, option);
-        buffer_add_text(out, "';;\n");
-    }
+    buffer_add_text(out, "    esac\n    case $command:${COMP_WORDS[COMP_CWORD-1]} in\n"
+                         "        *:-u|*:--user) words=$(compgen -u);;\n");
+    EACH_COMMAND (command)
+        TABLE_EACH (option, option_table)
+            if (has_values(option) && has_option(*command, option))
+                add_bash_values(out, (*command)->name, option);
+    TABLE_EACH (option, option_table)
+        if (option->kind != TAKES_NOTHING)
+            add_bash_values(out, "*", option);
     buffer_add_text(out, "    esac\n    mapfile -t COMPREPLY < <(compgen -W \"$words\" -- "
                          "\"${COMP_WORDS[COMP_CWORD]}\")\n"
                          "}\ncomplete -o default -F _warptop warptop\n");

@@ -157,8 +157,8 @@ static ErrorKind run_ps(const Options *options, Error *error)
         (options->sort && !sort_order_parse(&listing.sort, options->sort, error)))
         return error->kind;
 
-    MetricGroups groups =
-        GROUP_JOBS | options_row_groups(options) | columns_groups(&listing.columns);
+    MetricGroups groups = GROUP_JOBS | options_row_groups(options) |
+                          columns_groups(&listing.columns, listing.sort.metric);
     if (session_open(&monitor, options, groups, options->window, error) &&
         session_watch(&monitor, NULL, NULL, error)) {
         listing.hosts = source_hosts(monitor.source, &monitor.snapshot);

@@ -301,6 +301,23 @@ def test_version(machine):
     assert re.fullmatch(r"warptop \d+\.\d+\.\d+\n", machine.run("--version").stdout)
 
 
+def test_sorting_by_a_column_that_is_not_shown(machine):
+    last, first = machine.process("b.py"), machine.process("a.py")
+    machine.show(h100(processes=[uses(last), uses(first)]))
+    rows = machine.ps("-o", "pid", "--sort", "arguments")
+    assert [row["pid"] for row in rows] == [first.pid, last.pid]
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [("ps --format t", "table"), ("export --format t", "trace"), ("ps -o sm_p", "sm_percent")],
+)
+def test_bash_offers_the_values_of_the_command_at_hand(machine, typed, offered):
+    script = machine.run("completions", "bash").stdout
+    ask = f'COMP_WORDS=(warptop {typed}); COMP_CWORD=3; _warptop; echo "${{COMPREPLY[@]}}"'
+    assert subprocess.check_output(["bash", "-c", script + ask], text=True).split() == [offered]
+
+
 def test_install_and_completions(machine):
     prefix = machine.folder / "prefix"
     subprocess.run(

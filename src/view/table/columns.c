@@ -33,9 +33,9 @@ bool columns_include(const Columns *columns, const Metric *metric)
     return false;
 }
 
-MetricGroups columns_groups(const Columns *columns)
+MetricGroups columns_groups(const Columns *columns, const Metric *sorted_by)
 {
-    MetricGroups groups = 0;
+    MetricGroups groups = sorted_by->group;
     for (size_t i = 0; i < columns->count; i++)
         groups |= columns->items[i]->group;
     return groups & ~GROUP_MERGED;

@@ -23,7 +23,7 @@ void columns_to_list(const Columns *columns, Buffer *list);
 void columns_choose(Columns *columns, const Snapshot *snapshot, int width);
 
 /* What a source must be asked for to fill them. */
-MetricGroups columns_groups(const Columns *columns);
+MetricGroups columns_groups(const Columns *columns, const Metric *sorted_by);
 
 bool columns_include(const Columns *columns, const Metric *metric);
 

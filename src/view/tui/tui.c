@@ -16,8 +16,8 @@ static void update_demand(Ui *ui)
     if (source_as_replay(source))
         return;
     const Gpu *detailed = ui->screen == SCREEN_GPU ? ui_current_gpu(ui) : NULL;
-    MetricGroups groups =
-        TUI_GROUPS | filter_groups(ui_filter(ui)) | ui->gpu_groups | columns_groups(&ui->columns);
+    MetricGroups groups = TUI_GROUPS | filter_groups(ui_filter(ui)) | ui->gpu_groups |
+                          columns_groups(&ui->columns, ui->preferences.sort.metric);
     if (detailed)
         groups |= GROUPS_CHEAP | GROUP_PCIE;
     if (ui->preferences.tree)
