@@ -54,7 +54,8 @@ test-plain: dev
 	ctest --test-dir build --output-on-failure
 	$(PYTEST) --build=build
 
-test-sanitized: sanitized
+# Python reads the ordinary simulator, as it cannot load a sanitized one.
+test-sanitized: dev sanitized
 	ctest --test-dir build/sanitized --output-on-failure
 	$(PYTEST) --build=build/sanitized
 

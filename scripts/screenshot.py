@@ -1,4 +1,4 @@
-"""Pictures a command in a real terminal (tmux). `make screenshot` makes the README's with it."""
+"""Pictures a command in a real terminal (tmux). `make pictures` makes the README's with it."""
 
 import argparse
 import os

@@ -13,10 +13,8 @@
 /* In seconds. */
 #define SAMPLE_PATIENCE 0.5 /* by which the driver may delay a caller */
 #define CLOSE_PATIENCE 2.0  /* and a recording's file system */
-#define ROUND_PATIENCE 1.0
-#define START_PATIENCE 30.0
-#define RETRY_DELAY 10.0 /* before a new tracker looks again for a driver that was missing */
-#define LINGER 30.0      /* for the next tracker, which is spared the driver's start */
+#define RETRY_DELAY 10.0    /* before a new tracker looks again for a driver that was missing */
+#define LINGER 30.0         /* for the next tracker, which is spared the driver's start */
 
 #define TRACKING_GROUPS (GROUPS_FOR_FINDINGS | GROUP_ENERGY | GROUP_ANCESTORS)
 

@@ -4,10 +4,6 @@
 
 #include <unistd.h>
 
-/* In seconds. */
-#define READ_PATIENCE 5.0
-#define START_PATIENCE 30.0
-
 /* After a fork the source is the parent's, whose other threads may have been amid changing it. */
 static void disown_if_inherited(Live *live)
 {
@@ -22,7 +18,7 @@ bool live_read(Live *live, MetricGroups extra_groups, double timeout, Error *err
     Demand demand = {
         .groups = GROUPS_CHEAP | extra_groups,
         .interval = 1,
-        .patience = timeout > 0 ? timeout : READ_PATIENCE,
+        .patience = timeout > 0 ? timeout : ONE_SHOT_PATIENCE,
         .eager = true,
     };
     disown_if_inherited(live);

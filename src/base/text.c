@@ -27,6 +27,15 @@ bool text_next_token(const char **cursor, const char *separators, Span *token)
     return token->length > 0;
 }
 
+int text_position(const char *list, const char *separators, const char *word)
+{
+    Span token;
+    for (int position = 0; text_next_token(&list, separators, &token); position++)
+        if (span_is(token, word))
+            return position;
+    return -1;
+}
+
 bool text_equal(const char *a, const char *b)
 {
     return strcmp(a, b) == 0;

@@ -34,6 +34,9 @@ Span span_basename(Span path);
 /* Takes the next run of characters that are not `separators`; false when none is left. */
 bool text_next_token(const char **cursor, const char *separators, Span *token);
 
+/* Which of a list's tokens the word is, from 0; negative if none. */
+int text_position(const char *list, const char *separators, const char *word);
+
 bool text_equal(const char *a, const char *b);
 bool text_starts_with(const char *text, const char *prefix);
 

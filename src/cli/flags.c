@@ -5,10 +5,7 @@
 
 bool flags_include(const char *names, const char *name)
 {
-    for (Span known; text_next_token(&names, " ", &known);)
-        if (span_is(known, name))
-            return true;
-    return false;
+    return text_position(names, " ", name) >= 0;
 }
 
 static bool abbreviates(const char *names, const char *name)

@@ -32,11 +32,9 @@ static bool check_operands(const Command *command, const Options *options, const
                error_set(error, ERROR_USAGE, "name %s; see '%s --help'",
                          command->operands == OPERANDS_FILES ? "a file" : "the command to run",
                          invocation);
-    const char *choices = command->operand;
-    for (Span choice;
-         choices && options->operand_count == 1 && text_next_token(&choices, "|", &choice);)
-        if (span_is(choice, options->operands[0]))
-            return true;
+    if (command->operand && options->operand_count == 1 &&
+        text_position(command->operand, "|", options->operands[0]) >= 0)
+        return true;
     return !options->operand_count ||
            error_set(error, ERROR_USAGE, "unexpected argument '%s'; see '%s --help'",
                      options->operands[options->operand_count - 1], invocation);

@@ -143,15 +143,6 @@ static bool add_to_list(Buffer *list, const char *text, bool pids_only)
     return list->length > before;
 }
 
-static bool find_choice(const char *choices, const char *text, int *position)
-{
-    Span choice;
-    for (*position = 0; text_next_token(&choices, "|", &choice); ++*position)
-        if (span_is(choice, text))
-            return true;
-    return false;
-}
-
 static bool store(Options *options, const Option *option, const char *text)
 {
     void *field = (char *)options + option->offset;
@@ -165,7 +156,8 @@ static bool store(Options *options, const Option *option, const char *text)
     case TAKES_PIDS:
         return add_to_list(field, text, option->kind == TAKES_PIDS);
     case TAKES_CHOICE:
-        return find_choice(option->argument, text, field);
+        *(int *)field = text_position(option->argument, "|", text);
+        return *(int *)field >= 0;
     case TAKES_COUNT:
         return parse_index(span_of(text), field) && *(int *)field >= option->least;
     case TAKES_SECONDS:
@@ -299,9 +291,7 @@ Filter options_filter(const Options *options)
 
 void options_free(Options *options)
 {
-    Buffer *lists[] = {&options->columns,       &options->gpus,  &options->users,
-                       &options->pids,          &options->jobs,  &options->hosts,
-                       &options->allowed_hosts, &options->compat};
-    TABLE_EACH (list, lists)
-        buffer_free(*list);
+    TABLE_EACH (option, option_table)
+        if (option->kind == TAKES_LIST || option->kind == TAKES_PIDS)
+            buffer_free((Buffer *)((char *)options + option->offset));
 }

@@ -7,11 +7,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-/* In seconds. */
-#define FIRST_PATIENCE 5.0
-#define LATER_PATIENCE 1.0
-#define START_PATIENCE 30.0
-#define RATE_SPAN 0.15
+#define RATE_SPAN 0.15 /* seconds */
 
 static bool open_source(Poll *poll, Error *error)
 {
@@ -19,7 +15,7 @@ static bool open_source(Poll *poll, Error *error)
     Demand demand = {
         .groups = (poll->groups | GROUP_AWAKE) & ~(names_instance ? GROUP_GPUS_ALONE : 0),
         .interval = poll->interval > 0 ? poll->interval : 1,
-        .patience = poll->timeout > 0 ? poll->timeout : FIRST_PATIENCE,
+        .patience = poll->timeout > 0 ? poll->timeout : ONE_SHOT_PATIENCE,
         .eager = true,
         .thorough = true,
         .pcie_gpu = DEMAND_EVERY_GPU,
@@ -37,7 +33,7 @@ static bool open_source(Poll *poll, Error *error)
             value_text_or(monitor->snapshot.host.error, "the driver is not answering"));
 
     Source *source = monitor->source;
-    source->demand.patience = poll->timeout > 0 ? poll->timeout : LATER_PATIENCE;
+    source->demand.patience = poll->timeout > 0 ? poll->timeout : ROUND_PATIENCE;
     if (!poll->needs_rates && !(poll->groups & (GROUP_GPM | GROUP_NVLINK | GROUP_SLOWDOWNS)))
         return true;
     source->due_at = source->wake_at = clock_monotonic() + RATE_SPAN;

@@ -8,9 +8,6 @@
 #include <unistd.h>
 
 /* In seconds. */
-#define ONE_SHOT_PATIENCE 5.0
-#define ROUND_PATIENCE 1.0
-#define START_PATIENCE 30.0 /* without persistence mode, each GPU takes up to 3 s to attach */
 #define START_WORTH_MENTION 1.0
 
 /* Not an error: a user of the host has no name in a container, yet may own processes. */

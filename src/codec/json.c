@@ -110,18 +110,14 @@ void json_field(Buffer *out, const char *key, UnitId unit, Value value)
 
 void json_metrics(Buffer *out, const Metric *const *metrics, size_t count, const void *record)
 {
-    for (size_t i = 0; i < count; i++) {
-        json_key(out, metrics[i]->key);
-        json_value(out, metrics[i]->unit, metric_get(metrics[i], record));
-    }
+    for (size_t i = 0; i < count; i++)
+        json_field(out, metrics[i]->key, metrics[i]->unit, metric_get(metrics[i], record));
     json_key(out, "unknown");
     json_open(out, '{');
     for (size_t i = 0; i < count; i++) {
         const char *reason = value_unknown_reason(metric_get(metrics[i], record));
-        if (reason) {
-            json_key(out, metrics[i]->key);
-            json_text(out, reason);
-        }
+        if (reason)
+            json_pair(out, metrics[i]->key, reason);
     }
     json_close(out, '}');
 }

@@ -1,20 +1,13 @@
 /* The check of whether a process tree is really computing on a GPU. */
 #include "base/format.h"
 #include "doctor/diagnosis.h"
+#include "model/usage.h"
 #include "probe/linux/installation.h"
-
-static void keep_peak(Value *peak, Value fresh)
-{
-    if (value_known(fresh) && !(fresh.number < value_or_nan(*peak)))
-        *peak = fresh;
-}
 
 void tree_activity_add(TreeActivity *activity, const Snapshot *snapshot, int pid)
 {
     Value memory = {0};
-    ARRAY_EACH (gpu, snapshot->gpus)
-        activity->list_missing |=
-            gpu_hides_processes(snapshot, gpu) && value_int(gpu->state) != GPU_DENIED;
+    activity->list_missing |= usage_unlisted_gpu(snapshot) != NULL;
     ARRAY_EACH (process, snapshot->processes) {
         activity->unresolved_seen |= !value_true(process->resolved);
         if (!process_uses_gpu(process) || !snapshot_descends_from(snapshot, process, pid))
@@ -24,11 +17,11 @@ void tree_activity_add(TreeActivity *activity, const Snapshot *snapshot, int pid
             activity->gpu = value_int(process->gpu);
         activity->on_gpu = true;
         value_accumulate(&memory, process->gpu_memory_bytes);
-        keep_peak(&activity->peak_sm_percent, process->sm_percent);
+        usage_raise_peak(&activity->peak_sm_percent, process->sm_percent);
         const Gpu *gpu = snapshot_gpu(snapshot, process->gpu);
-        keep_peak(&activity->peak_gpu_percent, gpu ? gpu->util_percent : (Value){0});
+        usage_raise_peak(&activity->peak_gpu_percent, gpu ? gpu->util_percent : (Value){0});
     }
-    keep_peak(&activity->memory_bytes, memory);
+    usage_raise_peak(&activity->memory_bytes, memory);
 }
 
 static void check_absent(Diagnosis *diagnosis, const TreeActivity *activity, int pid)

@@ -1,10 +1,5 @@
 #include "model/summary_fields.h"
 
-static Value text_if_any(const char *text)
-{
-    return value_text(*text ? text : NULL);
-}
-
 static Value time_at(const Summary *summary, double seconds)
 {
     return summary->start_time > 0 ? value_number(summary->start_time + seconds) : (Value){0};
@@ -15,7 +10,7 @@ static Fields of_totals(const Summary *summary)
     return (Fields){{
         {"schema", UNIT_ID, value_number(SNAPSHOT_SCHEMA)},
         {"demo", UNIT_BOOLEAN, value_number(summary->is_demo)},
-        {"command", UNIT_TEXT, text_if_any(summary->subject.command)},
+        {"command", UNIT_TEXT, value_text_if_any(summary->subject.command, VALUE_NONE)},
         {"exit_code", UNIT_ID, summary->subject.exit_code},
         {"start_time", UNIT_TIME, time_at(summary, 0)},
         {"seconds", UNIT_SECONDS, value_number(summary_seconds(summary))},
@@ -34,10 +29,10 @@ static Fields of_totals(const Summary *summary)
 static Fields of_gpu(const GpuSummary *gpu)
 {
     return (Fields){{
-        {"host", UNIT_TEXT, text_if_any(gpu->host)},
+        {"host", UNIT_TEXT, value_text_if_any(gpu->host, VALUE_NONE)},
         {"index", UNIT_ID, value_number(gpu->index)},
-        {"uuid", UNIT_TEXT, text_if_any(gpu->uuid)},
-        {"name", UNIT_TEXT, text_if_any(gpu->name)},
+        {"uuid", UNIT_TEXT, value_text_if_any(gpu->uuid, VALUE_NONE)},
+        {"name", UNIT_TEXT, value_text_if_any(gpu->name, VALUE_NONE)},
         {"util_percent_mean", UNIT_PERCENT, timeline_mean(&gpu->util)},
         {"memory_used_peak_bytes", UNIT_BYTES, timeline_peak(&gpu->memory)},
         {"memory_total_bytes", UNIT_BYTES, gpu->memory_total_bytes},
@@ -51,14 +46,14 @@ static Fields of_gpu(const GpuSummary *gpu)
 static Fields of_process(const ProcessSummary *process)
 {
     return (Fields){{
-        {"host", UNIT_TEXT, text_if_any(process->gpu->host)},
+        {"host", UNIT_TEXT, value_text_if_any(process->gpu->host, VALUE_NONE)},
         {"gpu", UNIT_ID, value_number(process->gpu->index)},
-        {"gpu_uuid", UNIT_TEXT, text_if_any(process->gpu->uuid)},
+        {"gpu_uuid", UNIT_TEXT, value_text_if_any(process->gpu->uuid, VALUE_NONE)},
         {"pid", UNIT_ID, value_number(process->pid)},
         {"rank", UNIT_ID, process->rank},
-        {"user", UNIT_TEXT, text_if_any(process->user)},
-        {"job_id", UNIT_TEXT, text_if_any(process->job)},
-        {"command", UNIT_TEXT, text_if_any(process->command)},
+        {"user", UNIT_TEXT, value_text_if_any(process->user, VALUE_NONE)},
+        {"job_id", UNIT_TEXT, value_text_if_any(process->job, VALUE_NONE)},
+        {"command", UNIT_TEXT, value_text_if_any(process->command, VALUE_NONE)},
         {"seconds", UNIT_SECONDS, value_number(process->seconds)},
         {"gpu_memory_peak_bytes", UNIT_BYTES, timeline_peak(&process->memory)},
         {"sm_percent_mean", UNIT_PERCENT, timeline_mean(&process->sm)},
@@ -69,12 +64,12 @@ static Fields of_finding(const Summary *summary, const FindingSummary *finding)
 {
     return (Fields){{
         {"kind", UNIT_FINDING_KIND, value_number(finding->kind)},
-        {"message", UNIT_TEXT, text_if_any(finding->message)},
-        {"host", UNIT_TEXT, text_if_any(finding->host)},
+        {"message", UNIT_TEXT, value_text_if_any(finding->message, VALUE_NONE)},
+        {"host", UNIT_TEXT, value_text_if_any(finding->host, VALUE_NONE)},
         {"gpu", UNIT_ID, finding->gpu},
-        {"gpu_uuid", UNIT_TEXT, text_if_any(finding->gpu_uuid)},
+        {"gpu_uuid", UNIT_TEXT, value_text_if_any(finding->gpu_uuid, VALUE_NONE)},
         {"pid", UNIT_ID, finding->pid},
-        {"job_id", UNIT_TEXT, text_if_any(finding->job)},
+        {"job_id", UNIT_TEXT, value_text_if_any(finding->job, VALUE_NONE)},
         {"rank", UNIT_ID, finding->rank},
         {"first_time", UNIT_TIME, value_number(summary->start_time + finding->first_at)},
         {"seconds", UNIT_SECONDS, value_number(finding->seconds)},

@@ -40,6 +40,12 @@ static inline Value value_text(const char *text)
     return (Value){.text = text, .status = text ? VALUE_KNOWN : VALUE_NONE};
 }
 
+/* NULL and the empty text give a value that is unknown for this reason. */
+static inline Value value_text_if_any(const char *text, ValueStatus otherwise)
+{
+    return text && *text ? value_text(text) : value_unknown(otherwise);
+}
+
 static inline bool value_known(Value value)
 {
     return value.status == VALUE_KNOWN;

@@ -201,11 +201,6 @@ static Gpu describe_gpu(Fleet *fleet, FleetGpu *gpu, Snapshot *snapshot)
     return record;
 }
 
-static Value version_or_unknown(const char *version)
-{
-    return *version ? value_text(version) : value_unknown(VALUE_UNSUPPORTED);
-}
-
 void fleet_describe(Fleet *fleet, Snapshot *snapshot)
 {
     bool any_answered = false;
@@ -217,9 +212,9 @@ void fleet_describe(Fleet *fleet, Snapshot *snapshot)
     }
 
     Host *host = &snapshot->host;
-    host->driver_version = version_or_unknown(fleet->driver.version);
+    host->driver_version = value_text_if_any(fleet->driver.version, VALUE_UNSUPPORTED);
     host->driver_library = value_text(fleet->driver.path);
-    host->cuda_version = version_or_unknown(fleet->driver.cuda_version);
+    host->cuda_version = value_text_if_any(fleet->driver.cuda_version, VALUE_UNSUPPORTED);
     if (!any_answered) {
         host->state = value_number(HOST_STALE);
         host->error = value_text("the driver is not answering");

@@ -92,10 +92,11 @@ static double next_snapshot_at(const Cluster *cluster)
  */
 static bool check_filter(Cluster *cluster, Hosts hosts, Error *error)
 {
+    if (cluster->filter_checked)
+        return true;
     Error mismatch = {0};
     ARRAY_EACH (host, hosts) {
-        if (cluster->filter_checked ||
-            (!host->gpus.count && cluster->plan.window == ANALYST_UNLIMITED))
+        if (!host->gpus.count && cluster->plan.window == ANALYST_UNLIMITED)
             return true;
         if (host->gpus.count && filter_check(&cluster->plan.filter, host, &mismatch))
             return cluster->filter_checked = true;
@@ -108,7 +109,7 @@ static bool check_filter(Cluster *cluster, Hosts hosts, Error *error)
 static const Link *find_twin(const Cluster *cluster, const Link *link)
 {
     EACH_MEMBER (member, cluster)
-        if (&member->link != link && link->machine.length &&
+        if (&member->link != link &&
             text_equal(buffer_text(&member->link.machine), buffer_text(&link->machine)))
             return &member->link;
     return NULL;
@@ -119,7 +120,7 @@ static bool describe_host(const Cluster *cluster, Link *link, Snapshot *host, do
 {
     bool was_identified = link->machine.length;
     bool is_current = link_describe(link, host, now);
-    const Link *twin = was_identified ? NULL : find_twin(cluster, link);
+    const Link *twin = !was_identified && link->machine.length ? find_twin(cluster, link) : NULL;
     if (!twin)
         return is_current;
     link_give_way(link, twin, now);

@@ -4,6 +4,7 @@
 #include "model/jobs.h"
 #include "model/launches.h"
 #include "model/merge.h"
+#include "model/usage.h"
 
 #include <sys/stat.h>
 
@@ -54,9 +55,7 @@ static void take_subject(Subject *whole, const Subject *part)
         whole->kind = SUBJECT_MACHINE;
     if (value_known(part->exit_code) && value_int(whole->exit_code) <= 0)
         whole->exit_code = part->exit_code;
-    if (value_known(part->run_seconds) &&
-        !(part->run_seconds.number < value_or_nan(whole->run_seconds)))
-        whole->run_seconds = part->run_seconds;
+    usage_raise_peak(&whole->run_seconds, part->run_seconds);
 }
 
 static int by_first_time(const void *first, const void *second)

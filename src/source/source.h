@@ -6,6 +6,11 @@
 #include "model/demand.h"
 #include "model/snapshot.h"
 
+/* Seconds that the driver is given, unless the user says otherwise. */
+#define ONE_SHOT_PATIENCE 5.0
+#define ROUND_PATIENCE 1.0
+#define START_PATIENCE 30.0 /* without persistence mode, each GPU takes up to 3 s to attach */
+
 typedef enum {
     SOURCE_WAITING,  /* nothing yet */
     SOURCE_STARTING, /* nothing yet, and the driver is taking its time to start */

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+from cluster import Cluster
 from harness import Machine
 from terminal import Terminal
 
@@ -29,6 +30,11 @@ def machine(build, tmp_path):
     machine = Machine(build, tmp_path)
     yield machine
     machine.close()
+
+
+@pytest.fixture
+def cluster(machine):
+    return Cluster(machine)
 
 
 @pytest.fixture

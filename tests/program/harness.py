@@ -59,6 +59,12 @@ def until(condition, what=lambda: "the condition never held"):
     return result
 
 
+def output_of(*command, **options):
+    result = subprocess.run(command, capture_output=True, text=True, **options)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
 def kinds(snapshot):
     return [finding["kind"] for finding in snapshot["findings"]]
 
@@ -131,6 +137,11 @@ class Machine:
 
     def libraries(self, *folders):
         return ":".join(str(self.build / "sim" / folder) for folder in folders)
+
+    def plain_driver(self):
+        """The setting for Python's readers, which cannot load a sanitized simulator."""
+        build = self.build.parent if self.build.name == "sanitized" else self.build
+        return {"LD_LIBRARY_PATH": str(build / "sim/580")}
 
     def show(self, *gpus, **settings):
         """Replaces the scene in one step."""

@@ -6,15 +6,9 @@ import json
 import sys
 
 import pytest
-from cluster import Cluster
 from harness import MIB, h100, kinds, uses
 from mpi import launch_mpi
 from servers import Server, loopback
-
-
-@pytest.fixture
-def cluster(machine):
-    return Cluster(machine)
 
 
 def spread(cluster, processes, loads=(90, 90, 90, 90)):

@@ -3,12 +3,11 @@
 import platform
 import re
 import shutil
-import subprocess
 import sys
 import zipfile
 
 import pytest
-from harness import ROOT, h100, unshare, uses
+from harness import ROOT, h100, output_of, unshare, uses
 
 pytestmark = pytest.mark.dist
 
@@ -17,12 +16,6 @@ TOOLCHAIN = ROOT / "build/toolchain"
 TARGET = f"{platform.machine()}-conda-linux-gnu"
 GLIBC = re.compile(r"lib(c|m|dl|pthread|rt)\.so\.\d|ld-linux.*")
 LIBRARIES = ["jansson", "libevent", "ncurses", "zlib"]
-
-
-def output_of(*command, **options):
-    done = subprocess.run(command, capture_output=True, text=True, **options)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
 
 
 def check_needs_only_old_glibc(path):

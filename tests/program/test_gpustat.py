@@ -65,11 +65,10 @@ def test_the_same_bytes_as_gpustat(machine):
         h100(faults={"*": 15}),
         h100(fan=10),
     )  # fmt: skip
-    ordinary = machine.build.parent if machine.build.name == "sanitized" else machine.build
     env = machine.env | {"TERM": "xterm-256color"}
     theirs = subprocess.check_output(
         [sys.executable, "-c", THEIRS, *FLAGS],
-        env=env | {"LD_LIBRARY_PATH": str(ordinary / "sim/580")},
+        env=env | machine.plain_driver(),
         timeout=PATIENCE,
     )
     for flags, expected in zip(FLAGS, json.loads(theirs), strict=True):

@@ -13,11 +13,6 @@ from harness import MIB, children_of, h100, is_running, kinds, until, uses
 from servers import Server, Sshd, loopback
 
 
-@pytest.fixture
-def cluster(machine):
-    return Cluster(machine)
-
-
 def states(snapshots):
     return {snapshot["host"]["name"]: snapshot["host"]["state"] for snapshot in snapshots}
 

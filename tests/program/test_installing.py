@@ -9,18 +9,12 @@ import sys
 
 import pytest
 from guest import LOOPBACK_ONLY
-from harness import ROOT, h100, unshare, until, uses
+from harness import ROOT, h100, output_of, unshare, until, uses
 from mpi import FLAGS
 
 pytestmark = pytest.mark.unsanitized
 
 EXAMPLES = ROOT / "examples/c"
-
-
-def output_of(*command, **options):
-    result = subprocess.run(command, capture_output=True, text=True, **options)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
 
 
 @pytest.fixture

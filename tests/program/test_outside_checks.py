@@ -63,12 +63,7 @@ def test_a_peer_reads_the_same_values(machine, reader):
         processes=[uses(machine.process(), 12345, sm=73)],
     )  # fmt: skip
     machine.show(h100(), busy)
-    ordinary = next(
-        folder for folder in [machine.build.parent, machine.build] if (folder / "sim/580").is_dir()
-    )
-    env = machine.env | {
-        "LD_LIBRARY_PATH": str(ordinary / "sim/580")
-    }  # Python cannot load a sanitized one
+    env = machine.env | machine.plain_driver()
     printed = subprocess.check_output([sys.executable, "-c", reader], env=env, timeout=PATIENCE)
     their_gpu, their_process = json.loads(printed)
 

@@ -68,8 +68,7 @@ static void write_rows(const Exporter *exporter, Buffer *out, const Snapshot *sn
     }
     ARRAY_EACH (process, snapshot->processes) {
         Process row = *process;
-        const Gpu *gpu = snapshot_gpu(snapshot, process->gpu);
-        row.gpu = gpu ? gpu_own_index(gpu) : row.gpu;
+        row.gpu = snapshot_own_gpu_index(snapshot, process->gpu);
         write_row(exporter, out, snapshot, &metrics, &row, process->host);
     }
 }

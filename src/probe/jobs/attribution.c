@@ -208,11 +208,6 @@ bool attribution_wants_folder(const char *command)
     return workers_is_ray_title(command);
 }
 
-static Value text_or(const char *text, ValueStatus otherwise)
-{
-    return text && *text ? value_text(text) : value_unknown(otherwise);
-}
-
 static Value number_or(Value number, ValueStatus otherwise)
 {
     return number.status == VALUE_NONE ? value_unknown(otherwise) : number;
@@ -224,20 +219,20 @@ void attribution_describe(const Attribution *attribution, const JobClues *clues,
     ValueStatus absent = clues->environment_status == VALUE_KNOWN  ? VALUE_NONE
                          : clues->environment_status == VALUE_NONE ? VALUE_STALE
                                                                    : clues->environment_status;
-    process->job_id = text_or(attribution->job_id, absent);
-    process->job_step = text_or(attribution->step, absent);
-    process->cluster_job_id = text_or(attribution->cluster_job_id, absent);
-    process->cluster_step = text_or(attribution->cluster_step, absent);
-    process->launcher = text_or(attribution->launcher, absent);
-    process->task = text_or(attribution->task, VALUE_NONE);
-    process->trial_id = text_or(attribution->trial, absent);
+    process->job_id = value_text_if_any(attribution->job_id, absent);
+    process->job_step = value_text_if_any(attribution->step, absent);
+    process->cluster_job_id = value_text_if_any(attribution->cluster_job_id, absent);
+    process->cluster_step = value_text_if_any(attribution->cluster_step, absent);
+    process->launcher = value_text_if_any(attribution->launcher, absent);
+    process->task = value_text_if_any(attribution->task, VALUE_NONE);
+    process->trial_id = value_text_if_any(attribution->trial, absent);
     process->rank = number_or(attribution->rank, absent);
     process->local_rank = number_or(attribution->local_rank, absent);
     process->world_size = number_or(attribution->world_size, absent);
 
-    process->container_id = text_or(clues->cgroup.container, VALUE_NONE);
-    process->container_runtime = text_or(clues->cgroup.runtime, VALUE_NONE);
-    process->pod_uid = text_or(clues->cgroup.pod, VALUE_NONE);
+    process->container_id = value_text_if_any(clues->cgroup.container, VALUE_NONE);
+    process->container_runtime = value_text_if_any(clues->cgroup.runtime, VALUE_NONE);
+    process->pod_uid = value_text_if_any(clues->cgroup.pod, VALUE_NONE);
 
     const char *visible = job_environment_get(&clues->environment, "CUDA_VISIBLE_DEVICES");
     process->visible_devices = visible ? value_text(visible) : value_unknown(absent);

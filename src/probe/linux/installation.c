@@ -39,7 +39,6 @@ static void inspect_device(Installation *installation, const char *name)
         text_starts_with(name, "nvidia") && parse_index(span_of(name + strlen("nvidia")), &minor);
     bool is_control = text_equal(name, "nvidiactl") || text_equal(name, "dxg");
     bool is_uvm = text_equal(name, "nvidia-uvm");
-    installation->device_count += is_gpu;
     installation->has_control |= is_control;
     installation->has_uvm |= is_uvm;
 

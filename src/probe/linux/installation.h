@@ -10,7 +10,6 @@ typedef struct {
     bool module_is_open;
     int machine_gpu_count; /* that the module drives, whether or not they are ours to use */
 
-    int device_count;    /* of /dev/nvidiaN */
     bool has_control;    /* /dev/nvidiactl, or WSL's /dev/dxg */
     bool has_uvm;        /* /dev/nvidia-uvm, which CUDA needs and NVML does not */
     char forbidden[256]; /* the device files that we may not read and write */

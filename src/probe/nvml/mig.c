@@ -159,8 +159,8 @@ const NvMigSlot *nv_mig_of(const NvMig *mig, const NvClient *client)
 MigInstance nv_mig_record(const NvMigSlot *slot)
 {
     MigInstance record = slot->record;
-    record.uuid = value_text(slot->uuid[0] ? slot->uuid : NULL);
-    record.profile = value_text(slot->profile[0] ? slot->profile : NULL);
+    record.uuid = value_text_if_any(slot->uuid, VALUE_NONE);
+    record.profile = value_text_if_any(slot->profile, VALUE_NONE);
     record_fill(&mig_scope, &record, VALUE_STALE);
     return record;
 }

@@ -74,28 +74,35 @@ static bool leads_instance(const Snapshot *host, const MigInstance *mig)
     return true;
 }
 
+/* An alias, looked up. */
+typedef struct {
+    const Metric *of_gpu, *of_instance; /* the latter is NULL where instances lack it */
+    double scale;
+} Reading;
+
 /* A split GPU's instances stand in for it where they have the reading, so that sums stay right. */
-static void add_as_dcgm(Family *family, Buffer *labels, const Alias *alias, const Snapshot *host,
-                        const Gpu *gpu)
+static void add_as_dcgm(Family *family, Buffer *labels, const Reading *reading,
+                        const Snapshot *host, const Gpu *gpu)
 {
-    const Metric *of_instance = metric_find(&mig_scope, span_of(alias->key));
     bool has_instances = false;
     ARRAY_EACH (mig, host->migs) {
-        if (!of_instance || !value_same_number(mig->gpu, gpu->index) || !leads_instance(host, mig))
+        if (!reading->of_instance || !value_same_number(mig->gpu, gpu->index) ||
+            !leads_instance(host, mig))
             continue;
         has_instances = true;
         label_as_dcgm(labels, host, gpu);
         label_add(labels, "GPU_I_PROFILE", UNIT_TEXT, mig->profile);
         label_add(labels, "GPU_I_ID", UNIT_ID, mig->gpu_instance);
-        family_add(family, buffer_text(labels), metric_get(of_instance, mig), alias->scale);
+        family_add(family, buffer_text(labels), metric_get(reading->of_instance, mig),
+                   reading->scale);
     }
-    const Metric *metric = metric_find(&gpu_scope, span_of(alias->key));
-    Value value = metric_get(metric, gpu);
-    if (metric == GPU_METRIC(xid_last_code) && value_or_nan(gpu->xid_count) == 0)
+    if (has_instances)
+        return;
+    Value value = metric_get(reading->of_gpu, gpu);
+    if (reading->of_gpu == GPU_METRIC(xid_last_code) && value_or_nan(gpu->xid_count) == 0)
         value = value_number(0); /* its way to say that there has been none */
     label_as_dcgm(labels, host, gpu);
-    if (!has_instances)
-        family_add(family, buffer_text(labels), value, alias->scale);
+    family_add(family, buffer_text(labels), value, reading->scale);
 }
 
 static Family family_of(Buffer *out, const Alias *alias)
@@ -109,9 +116,11 @@ void metrics_write_dcgm(Buffer *out, const MetricsInput *input)
     Buffer labels = {0};
     TABLE_EACH (alias, dcgm_aliases) {
         Family family = family_of(out, alias);
+        Reading reading = {metric_find(&gpu_scope, span_of(alias->key)),
+                           metric_find(&mig_scope, span_of(alias->key)), alias->scale};
         METRICS_EACH_HOST (host, input)
             ARRAY_EACH (gpu, host->gpus)
-                add_as_dcgm(&family, &labels, alias, host, gpu);
+                add_as_dcgm(&family, &labels, &reading, host, gpu);
     }
     buffer_free(&labels);
 }

@@ -15,12 +15,9 @@ static bool is_left_out(const Scope *scope, const Metric *metric)
         {&process_scope, "gpu gpu_uuid mig_uuid pid user name job_id rank start_ticks "
                          "unresolved_reason visible_devices sm_source"},
     };
-    TABLE_EACH (row, rows) {
-        const char *keys = row->scope == scope ? row->keys : "";
-        for (Span key; text_next_token(&keys, " ", &key);)
-            if (span_is(key, metric->key))
-                return true;
-    }
+    TABLE_EACH (row, rows)
+        if (row->scope == scope && text_position(row->keys, " ", metric->key) >= 0)
+            return true;
     return metric->group == GROUP_MERGED;
 }
 

@@ -156,12 +156,8 @@ static const LogLine *const section_lines[] = {memory_lines, utilization_lines, 
 
 SmiSections smi_section_named(const char *name)
 {
-    const char *cursor = smi_section_names;
-    Span known;
-    for (SmiSections bit = 1; text_next_token(&cursor, ",", &known); bit <<= 1)
-        if (span_is(known, name))
-            return bit;
-    return 0;
+    int position = text_position(smi_section_names, ",", name);
+    return position < 0 ? 0 : 1U << position;
 }
 
 static bool includes(SmiSections sections, SmiSections section)

@@ -2,23 +2,12 @@
 
 #include "base/format.h"
 #include "view/table/palette.h"
-
-#include <time.h>
+#include "view/table/verbatim.h"
 
 static void add_number(Line *line, Style style, Formatted number, const char *suffix)
 {
     line_add(line, style, number.text);
     line_add(line, style, suffix);
-}
-
-static void add_local_time(Line *line, Style style, double unix_seconds)
-{
-    time_t whole = (time_t)CLAMP(unix_seconds, 0, 1e11);
-    struct tm local;
-    char text[32] = "";
-    if (localtime_r(&whole, &local))
-        strftime(text, sizeof text, "%Y-%m-%d %H:%M:%S", &local);
-    line_add(line, style, text);
 }
 
 static void add_flags(Line *line, Style style, UnitId unit, uint64_t flags)
@@ -68,7 +57,8 @@ void cell_value(Line *line, Style style, UnitId unit, Value value)
         add_quantity(line, style, unit, value.number);
         break;
     case TYPE_TIME:
-        add_local_time(line, style, value.number);
+        line_add(line, style,
+                 format_local_time("%Y-%m-%d %H:%M:%S", CLAMP(value.number, 0, 1e11)).text);
         break;
     case TYPE_CHOICE:
         line_add(line, style, unit_choice_name(unit, value_int(value)));
