@@ -14,7 +14,7 @@ enum {
 
 static pthread_mutex_t driver_lock = PTHREAD_MUTEX_INITIALIZER;
 static char handles[256][SLOTS_PER_GPU];
-static atomic_bool initialised;
+static atomic_bool initialised, in_exclusive_call;
 
 nvmlDevice_t device_handle(int index, int slot)
 {
@@ -65,11 +65,24 @@ static bool is_word(const json_t *rule, const char *word)
     return json_is_string(rule) && strcmp(json_string_value(rule), word) == 0;
 }
 
+/* The real library crashes, or gives wrong values, when two of these are under way at once. */
+static void forbid_overlap(Call *call, const char *function)
+{
+    call->is_exclusive = strcmp(function, "nvmlDeviceGetFieldValues") == 0 ||
+                         strcmp(function, "nvmlGpmSampleGet") == 0 ||
+                         strcmp(function, "nvmlGpmMigSampleGet") == 0;
+    if (call->is_exclusive && atomic_exchange(&in_exclusive_call, true)) {
+        write_log(call, "overlap");
+        abort();
+    }
+}
+
 Call call_begin(const char *function, nvmlDevice_t device)
 {
     Call call = {.slot = -1};
     look_up(&call, device);
     write_log(&call, function);
+    forbid_overlap(&call, function);
     if (json_is_true(json_object_get(call.scene, "lock"))) {
         scene_release();
         pthread_mutex_lock(&driver_lock);
@@ -105,6 +118,8 @@ Call call_begin(const char *function, nvmlDevice_t device)
 
 void call_end(Call *call)
 {
+    if (call->is_exclusive)
+        in_exclusive_call = false;
     scene_release();
     if (call->holds_driver_lock)
         pthread_mutex_unlock(&driver_lock);

@@ -18,7 +18,7 @@ typedef struct {
     json_t *gpu;     /* NULL for a call without a device */
     json_t *node;    /* the GPU, or the MIG instance that the handle stands for */
     int index, slot; /* the slot is -1 for a whole GPU */
-    bool holds_driver_lock;
+    bool holds_driver_lock, is_exclusive;
 } Call;
 
 Call call_begin(const char *function, nvmlDevice_t device);

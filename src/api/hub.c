@@ -215,11 +215,7 @@ static int start_thread(void)
 {
     if ((hub.alarm = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0)
         return errno;
-    pthread_condattr_t steady;
-    pthread_condattr_init(&steady);
-    pthread_condattr_setclock(&steady, CLOCK_MONOTONIC);
-    pthread_cond_init(&hub.changed, &steady);
-    pthread_condattr_destroy(&steady);
+    clock_condition_init(&hub.changed);
 
     sigset_t all;
     sigset_t callers;

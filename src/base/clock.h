@@ -1,6 +1,7 @@
 /* Time, always in seconds. Deadlines are readings of clock_monotonic. */
 #pragma once
 
+#include <pthread.h>
 #include <time.h>
 
 double clock_monotonic(void);
@@ -11,3 +12,6 @@ double clock_unix(void);
 int clock_milliseconds_until(double deadline);
 
 struct timespec clock_timespec(double seconds);
+
+/* Prepares a condition whose timed waits take such deadlines. */
+void clock_condition_init(pthread_cond_t *condition);

@@ -2,19 +2,14 @@
 
 #include "base/clock.h"
 
-#define STUCK_AFTER 0.1 /* seconds in one chore, after which its worker is not counted on */
+#define STUCK_AFTER 0.1 /* seconds without progress, after which a worker is not counted on */
 
-void crew_init(Crew *crew)
+void crew_init(Crew *crew, ProgressClock *last_progress)
 {
-    *crew = (Crew){.run_number = 1};
+    *crew = (Crew){.last_progress = last_progress, .run_number = 1};
     pthread_mutex_init(&crew->lock, NULL);
     pthread_cond_init(&crew->work_added, NULL);
-
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&crew->awaited_done, &monotonic);
-    pthread_condattr_destroy(&monotonic);
+    clock_condition_init(&crew->awaited_done);
 }
 
 static bool is_awaited(const Crew *crew, const Chore *chore)
@@ -63,12 +58,13 @@ void crew_add(Crew *crew, Chore *chore, bool awaited)
     pthread_mutex_unlock(&crew->lock);
 }
 
-/* Finds a worker for the queue, unless one has taken a chore lately and so should soon be free. */
+/* Finds a worker for the queue, unless one is making progress and so should soon be free. */
 static void find_worker(Crew *crew)
 {
     double now = clock_monotonic();
-    if (!crew->queue ||
-        (crew->workers > crew->idle_workers && now - crew->last_start < STUCK_AFTER))
+    double progress = crew->last_progress();
+    bool is_moving = now - MAX(crew->last_start, progress) < STUCK_AFTER;
+    if (!crew->queue || (crew->workers > crew->idle_workers && is_moving))
         return;
     crew->last_start = now;
 
@@ -81,7 +77,7 @@ static void find_worker(Crew *crew)
     }
 }
 
-void crew_run(Crew *crew, double deadline)
+bool crew_wait(Crew *crew, double deadline)
 {
     pthread_mutex_lock(&crew->lock);
     find_worker(crew);
@@ -90,6 +86,15 @@ void crew_run(Crew *crew, double deadline)
         pthread_cond_timedwait(&crew->awaited_done, &crew->lock, &check);
         find_worker(crew);
     }
+    bool is_done = !crew->awaited_count;
+    pthread_mutex_unlock(&crew->lock);
+    return is_done;
+}
+
+void crew_run(Crew *crew, double deadline)
+{
+    crew_wait(crew, deadline);
+    pthread_mutex_lock(&crew->lock);
     crew->awaited_count = 0;
     crew->run_number++;
     pthread_mutex_unlock(&crew->lock);

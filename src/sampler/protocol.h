@@ -1,8 +1,9 @@
 /* What a source and its sampler say to each other over their socket.
  *
- * The source sends a Demand, and the sampler answers each with one message: a MessageHeader and its
- * payload. Both ends are the same build on the same machine, and nothing here is ever stored. A
- * sampler that was spawned, and so might be of another build, first sends its Greeting. */
+ * The source sends a Demand, and the sampler answers each with one message, after any number of
+ * MESSAGE_WORKING. A message is a MessageHeader and its payload. Both ends are the same build on
+ * the same machine, and nothing here is ever stored. A sampler that was spawned, and so might be of
+ * another build, first sends its Greeting. */
 #pragma once
 
 #include "base/buffer.h"
@@ -12,6 +13,7 @@
 typedef enum {
     MESSAGE_SNAPSHOT,
     MESSAGE_STARTING, /* the driver has not finished starting; ask again */
+    MESSAGE_WORKING,  /* the driver is slow but answering; wait as long again */
     MESSAGE_FAILED,   /* the payload is an Error, and the sampler exits */
 } MessageKind;
 

@@ -17,8 +17,10 @@
 /* In seconds. */
 #define STARTING_REPORT_PERIOD 0.25
 #define LONGEST_ATTACH 3.2
+#define LONGEST_SLOW_ROUND 30.0
 
 typedef struct {
+    int socket;
     Procfs procfs, process_procfs;
     HostProbe host;
     Users users;
@@ -103,15 +105,37 @@ static void describe_processes(Sampler *sampler, const Demand *demand)
     relatives_describe(&sampler->relatives, &sampler->roster, demand, snapshot);
 }
 
-static void take_round(Sampler *sampler, const Demand *demand, double deadline)
+static void say_still_working(const Sampler *sampler)
+{
+    static const MessageHeader working = {MESSAGE_WORKING};
+    io_send_all(sampler->socket, &working, sizeof working); /* a failure shows at the answer */
+}
+
+/* A driver that keeps answering is slow, not hung, so only its silence uses up the patience. */
+static void await_readings(Sampler *sampler, const Demand *demand)
+{
+    double began = clock_monotonic();
+    double limit = began + MAX(demand->patience, LONGEST_SLOW_ROUND);
+    for (double deadline = began + demand->patience; !crew_wait(&sampler->crew, deadline);) {
+        double silent_at = nv_last_answer_time() + demand->patience;
+        deadline = MIN(silent_at, limit);
+        if (deadline <= clock_monotonic())
+            break;
+        say_still_working(sampler);
+    }
+    crew_run(&sampler->crew, 0);
+}
+
+static void take_round(Sampler *sampler, const Demand *demand)
 {
     if (!sampler->roster_ready)
         prepare_roster(sampler);
     fleet_add_round(&sampler->fleet, demand);
-    crew_run(&sampler->crew, deadline);
+    await_readings(sampler, demand);
     if (demand->thorough) {
+        say_still_working(sampler);
         add_costly_chores(sampler, demand);
-        crew_run(&sampler->crew, deadline);
+        await_readings(sampler, demand);
     }
 
     Snapshot *snapshot = &sampler->snapshot;
@@ -162,7 +186,7 @@ static MessageKind answer(Sampler *sampler, const Demand *demand, Error *error)
     case FLEET_READY:
         break;
     }
-    take_round(sampler, demand, clock_monotonic() + demand->patience);
+    take_round(sampler, demand);
     return MESSAGE_SNAPSHOT;
 }
 
@@ -177,10 +201,10 @@ static bool receive_demand(int socket, Demand *demand)
 }
 
 /* Returns false when the conversation is over. */
-static bool serve_one(Sampler *sampler, int socket, Error *error)
+static bool serve_one(Sampler *sampler, Error *error)
 {
     Demand demand = {0};
-    if (!receive_demand(socket, &demand))
+    if (!receive_demand(sampler->socket, &demand))
         return false;
 
     Buffer *message = &sampler->message;
@@ -195,7 +219,7 @@ static bool serve_one(Sampler *sampler, int socket, Error *error)
 
     header.payload_size = (uint32_t)(message->length - sizeof header);
     memcpy(message->data, &header, sizeof header);
-    return io_send_all(socket, message->data, message->length) == 0 &&
+    return io_send_all(sampler->socket, message->data, message->length) == 0 &&
            header.kind != MESSAGE_FAILED;
 }
 
@@ -212,10 +236,11 @@ void sampler_run(int socket)
         error_set(&error, ERROR_FAILURE, "cannot read %s: %s. Check WARPTOP_PROC_ROOT",
                   procfs_path(), strerror(failure));
     host_probe_init(&sampler.host, &sampler.procfs);
-    crew_init(&sampler.crew);
+    sampler.socket = socket;
+    crew_init(&sampler.crew, nv_last_answer_time);
     fleet_init(&sampler.fleet, &sampler.crew);
 
-    while (serve_one(&sampler, socket, &error))
+    while (serve_one(&sampler, &error))
         continue;
     _exit(0);
 }

@@ -128,6 +128,16 @@ static SourceEvent check_greeting(Local *local, Snapshot *snapshot, Error *error
     return lose_sampler(local, snapshot, error);
 }
 
+/* Takes a MESSAGE_WORKING off the inbox, where the answer may already follow it. */
+static void wait_longer(Local *local)
+{
+    Buffer *inbox = &local->inbox;
+    size_t rest = inbox->length - sizeof(MessageHeader);
+    memmove(inbox->data, inbox->data + sizeof(MessageHeader), rest);
+    buffer_truncate(inbox, rest);
+    local->answer_by = clock_monotonic() + local->source.demand.patience + ANSWER_GRACE;
+}
+
 static SourceEvent receive(Local *local, Snapshot *snapshot, Error *error)
 {
     if (!local->is_known) {
@@ -140,6 +150,10 @@ static SourceEvent receive(Local *local, Snapshot *snapshot, Error *error)
     for (;;) {
         if (inbox->length >= sizeof header) {
             memcpy(&header, inbox->data, sizeof header);
+            if (header.kind == MESSAGE_WORKING) {
+                wait_longer(local);
+                continue;
+            }
             if (inbox->length - sizeof header >= header.payload_size)
                 break;
         }

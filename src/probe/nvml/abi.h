@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 typedef enum {
+    NV_NOT_ASKED = -1, /* warptop's own: the call was not made */
     NV_OK = 0,
     NV_INVALID_ARGUMENT = 2,
     NV_NOT_SUPPORTED = 3,
@@ -273,5 +274,3 @@ typedef struct {
     NvResult (*gpm_mig_sample)(NvDevice, unsigned gpu_instance, NvGpmSample);
     NvResult (*gpm_metrics)(NvGpmQuery *);
 } Nvml;
-
-#define NV_CALL(function, ...) ((function) ? (function)(__VA_ARGS__) : NV_NO_FUNCTION)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "probe/nvml/abi.h"
+#include "probe/nvml/calls.h"
 
 typedef struct {
     Nvml api;

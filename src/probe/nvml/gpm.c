@@ -51,18 +51,28 @@ static NvGpmValues compare_samples(const NvGpm *gpm, const Nvml *api)
     };
 }
 
-bool nv_gpm_read(NvGpm *gpm, const Nvml *api, NvDevice device, unsigned gpu_instance,
-                 NvGpmValues *values)
+static NvResult take_sample(NvGpm *gpm, const Nvml *api, NvDevice device, unsigned gpu_instance,
+                            double patience)
 {
-    double now = clock_monotonic();
-    if (gpm->older_at > 0 && now - gpm->older_at < SHORTEST_SPAN)
+    if (!nv_exclusive_enter(patience))
+        return NV_NOT_ASKED;
+    NvResult result = gpu_instance == NV_NO_INSTANCE
+                          ? NV_CALL(api->gpm_sample, device, gpm->newer)
+                          : NV_CALL(api->gpm_mig_sample, device, gpu_instance, gpm->newer);
+    nv_exclusive_leave();
+    return result;
+}
+
+bool nv_gpm_read(NvGpm *gpm, const Nvml *api, NvDevice device, unsigned gpu_instance,
+                 double patience, NvGpmValues *values)
+{
+    if (gpm->older_at > 0 && clock_monotonic() - gpm->older_at < SHORTEST_SPAN)
         return false;
 
     NvResult result = prepare(gpm, api, device);
     if (result == NV_OK)
-        result = gpu_instance == NV_NO_INSTANCE
-                     ? NV_CALL(api->gpm_sample, device, gpm->newer)
-                     : NV_CALL(api->gpm_mig_sample, device, gpu_instance, gpm->newer);
+        result = take_sample(gpm, api, device, gpu_instance, patience);
+    double now = clock_monotonic(); /* after any wait for the sample */
     if (result != NV_OK) {
         Value unknown = value_unknown(nv_status(result));
         *values = (NvGpmValues){unknown, unknown, unknown, unknown, unknown};

@@ -163,6 +163,7 @@ static void forget_processes(NvGpu *gpu)
 
 void nv_gpu_read(NvGpu *gpu, const Demand *demand, NvEventSet events)
 {
+    gpu->patience = demand->patience;
     if (!gpu->handle && !attach(gpu))
         return;
     double now = clock_monotonic();

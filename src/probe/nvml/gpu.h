@@ -29,6 +29,7 @@ typedef struct {
     const char *driver_version;
     unsigned index;
     NvDevice handle; /* NULL while the GPU is lost or denied */
+    double patience; /* of the demand that is being read for */
 
     NvFixedText uuid, name, bus_id;
 

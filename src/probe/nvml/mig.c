@@ -89,7 +89,8 @@ static void read_activity(NvMigSlot *slot, const Nvml *api, NvDevice parent, con
         value_known(*activity) && demand_is_due(demand, clock_monotonic() - slot->gpm.older_at);
     NvGpmValues values;
     if ((waiting || due) &&
-        nv_gpm_read(&slot->gpm, api, parent, (unsigned)slot->record.gpu_instance.number, &values))
+        nv_gpm_read(&slot->gpm, api, parent, (unsigned)slot->record.gpu_instance.number,
+                    demand->patience, &values))
         *activity = values.sm_activity;
 }
 

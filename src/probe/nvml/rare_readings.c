@@ -72,18 +72,10 @@ static NvResult protected_memory(NvGpu *gpu, const Reading *reading)
     return reading_store(gpu, reading, result, (double)got.used);
 }
 
-static NvResult ask_field(const NvGpu *gpu, unsigned id, unsigned scope, double *number)
-{
-    NvField field = {id, scope, .result = NV_UNKNOWN};
-    NvResult result = NV_CALL(gpu->api->fields, gpu->handle, 1, &field);
-    *number = nv_number(field.type, field.value);
-    return result == NV_OK ? field.result : result;
-}
-
 static NvResult store_field(NvGpu *gpu, const Reading *reading, unsigned id, unsigned scope)
 {
     double number;
-    NvResult result = ask_field(gpu, id, scope, &number);
+    NvResult result = reading_ask_field(gpu, id, scope, &number);
     return reading_store(gpu, reading, result, number);
 }
 
@@ -129,7 +121,7 @@ static NvResult margin_now(NvGpu *gpu, const Reading *reading)
 static NvResult margin_field(NvGpu *gpu, const Reading *reading)
 {
     double celsius;
-    NvResult result = ask_field(gpu, reading->which, 0, &celsius);
+    NvResult result = reading_ask_field(gpu, reading->which, 0, &celsius);
     return store_margin(gpu, reading, result, celsius);
 }
 

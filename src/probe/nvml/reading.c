@@ -36,3 +36,11 @@ NvResult read_one_of_two(NvGpu *gpu, const Reading *reading)
         NV_CALL(FUNCTION_OF(NvGetTwoNumbers, gpu, reading), gpu->handle, &got[0], &got[1]);
     return reading_store(gpu, reading, result, got[reading->which]);
 }
+
+NvResult reading_ask_field(const NvGpu *gpu, unsigned id, unsigned scope, double *number)
+{
+    NvField field = {id, scope, .result = NV_UNKNOWN};
+    NvResult result = nv_fields_read(gpu->api, gpu->handle, &field, 1, gpu->patience);
+    *number = nv_number(field.type, field.value);
+    return result == NV_OK ? field.result : result;
+}

@@ -52,6 +52,9 @@ static inline const Metric *reading_metric(const Reading *reading)
 /* Scales and checks a number, and makes it the row's metric. Returns `result`. */
 NvResult reading_store(NvGpu *gpu, const Reading *reading, NvResult result, double number);
 
+/* Reads one field. The result is the call's or, if that worked, the field's own. */
+NvResult reading_ask_field(const NvGpu *gpu, unsigned id, unsigned scope, double *number);
+
 /* One for each shape of function in abi.h. Of two numbers, `which` selects the first or the second.
  */
 Reader read_number, read_number_of, read_wide_number, read_one_of_two;

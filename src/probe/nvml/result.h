@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/value.h"
-#include "probe/nvml/abi.h"
+#include "probe/nvml/calls.h"
 
 ValueStatus nv_status(NvResult result);
 
