@@ -9,7 +9,7 @@ enum {
 
 typedef struct {
     char type;
-    bool old_layout;
+    size_t entry_size;
     unsigned capacity, count;
     void *entries;
 } Listing;
@@ -31,11 +31,10 @@ static void list_node(Listing *listing, const json_t *node, int slot)
         };
         give_uint(&entry.pid, scene_number_or(process, "pid", 0));
         give_ullong(&entry.usedGpuMemory, scene_number(process, "memory_mib") * SIM_MIB);
-        if (listing->old_layout)
-            ((nvmlProcessInfo_v1_t *)listing->entries)[listing->count - 1] =
-                (nvmlProcessInfo_v1_t){entry.pid, entry.usedGpuMemory};
-        else
-            ((nvmlProcessInfo_t *)listing->entries)[listing->count - 1] = entry;
+        char *place = (char *)listing->entries + (listing->count - 1) * listing->entry_size;
+        memset(place, 0, listing->entry_size);
+        memcpy(place, &entry,
+               listing->entry_size < sizeof entry ? listing->entry_size : sizeof entry);
     }
 }
 
@@ -51,12 +50,21 @@ static nvmlReturn_t list(const Call *call, Listing listing, unsigned *count)
     return listing.count > listing.capacity ? NVML_ERROR_INSUFFICIENT_SIZE : NVML_SUCCESS;
 }
 
+/* In drivers 535.43 to 535.86, an entry of the _v3 lists ended in 8 bytes of protected memory. */
+static size_t extra_bytes(const Call *call, const char *function)
+{
+    char *rest;
+    long major = strtol(scene_text_or(call->scene, "driver", ""), &rest, 10);
+    long minor = *rest == '.' ? strtol(rest + 1, NULL, 10) : 0;
+    return strstr(function, "_v3") && major == 535 && minor <= 86 ? sizeof(uint64_t) : 0;
+}
+
 #define LIST(function, Entry, letter)                                                              \
     nvmlReturn_t function(nvmlDevice_t device, unsigned *count, __typeof__(Entry) *entries)        \
     {                                                                                              \
         CALL(device);                                                                              \
-        bool old_layout = sizeof(Entry) == sizeof(nvmlProcessInfo_v1_t);                           \
-        return list(&call, (Listing){letter, old_layout, .entries = entries}, count);              \
+        size_t size = sizeof(Entry) + extra_bytes(&call, __func__);                                \
+        return list(&call, (Listing){letter, size, .entries = entries}, count);                    \
     }
 
 LIST(nvmlDeviceGetComputeRunningProcesses, nvmlProcessInfo_v1_t, 'C')

@@ -203,6 +203,22 @@ static void note_states(SmiSession *session, const Snapshot *snapshot)
     session->exit_code = code;
 }
 
+/* Where a list of processes failed, an empty one must not pass for the truth. */
+static void note_missing_lists(SmiSession *session, const Snapshot *snapshot)
+{
+    if (snapshot->groups & GROUP_GPUS_ALONE)
+        return;
+    size_t count = 0;
+    ARRAY_EACH (gpu, snapshot->gpus) {
+        if (value_int(gpu->state) != GPU_OK || !gpu_hides_processes(snapshot, gpu))
+            continue;
+        if (++count > session->missing_lists)
+            output_complain("the list of GPU %d's processes could not be read",
+                            value_int(gpu->index));
+    }
+    session->missing_lists = count;
+}
+
 static void redirect(SmiSession *session)
 {
     int fd = open(session->file, O_WRONLY | O_CREAT | O_TRUNC, 0666);
@@ -228,6 +244,7 @@ int smi_run(SmiSession *session, SmiWriter *write, const void *request)
         const Snapshot *snapshot = &poll->monitor.snapshot;
         write(&text, request, (SmiRow){snapshot, poll->gpu_count}, taken == 1);
         note_states(session, snapshot);
+        note_missing_lists(session, snapshot);
         if (flush(session, &text))
             session->is_over = poll->interval == 0 || taken == session->count;
     }

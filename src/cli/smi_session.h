@@ -38,6 +38,7 @@ typedef struct {
 
     bool is_over; /* something has been said, and there is nothing left to do but exit */
     int exit_code;
+    size_t missing_lists; /* GPUs whose processes could not be listed in the last sample */
 } SmiSession;
 
 /* Says it on stdout, as nvidia-smi does, with a blank line after it. */

@@ -22,6 +22,7 @@ typedef struct {
         const char *text; /* borrowed, usually from the snapshot */
     };
     ValueStatus status;
+    uint16_t driver_code; /* NVML's error, where that is why it is stale; otherwise 0 */
 } Value;
 
 static inline Value value_number(double number)

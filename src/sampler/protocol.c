@@ -2,7 +2,8 @@
 
 #include "base/error.h"
 
-/* A value is its status byte and then, if it is known, a double or a length and that many bytes. */
+/* A value is its status byte. If it is known, a double or a length and that many bytes follow; if
+ * it is stale, the driver's code. */
 typedef uint16_t TextLength;
 
 typedef struct {
@@ -50,6 +51,8 @@ static void write_record(Buffer *out, const Scope *scope, const void *record, Me
             end = mempcpy(mempcpy(end, &length, sizeof length), value.text, length);
         else if (value_known(value))
             end = mempcpy(end, &value.number, sizeof value.number);
+        else if (value.status == VALUE_STALE)
+            end = mempcpy(end, &value.driver_code, sizeof value.driver_code);
         buffer_commit(out, (size_t)(end - start));
     }
 }
@@ -94,6 +97,8 @@ static bool read_value(Span *input, const Metric *metric, Snapshot *snapshot, Va
     if (!take(input, &status, sizeof status) || status >= VALUE_STATUS_COUNT)
         return false;
     *value = value_unknown(status);
+    if (status == VALUE_STALE)
+        return take(input, &value->driver_code, sizeof value->driver_code);
     if (status != VALUE_KNOWN)
         return true;
     if (metric->unit != UNIT_TEXT)

@@ -1,10 +1,10 @@
-"""Calls that must not overlap, and drivers that are slow."""
+"""How the driver is called: what must not overlap, what is slow, and which version is used."""
 
 import subprocess
 import sys
 
 import pytest
-from harness import PATIENCE, h100, kinds, uses
+from harness import MIB, PATIENCE, h100, kinds, uses
 
 GPM = {"sm_activity": 60, "sm_occupancy": 30, "tensor": 45, "dram": 20}
 EXCLUSIVE = ["nvmlDeviceGetFieldValues", "nvmlGpmSampleGet"]
@@ -78,3 +78,19 @@ def test_a_hung_gpu_is_still_found_among_slow_ones(machine):
     machine.show(hopper(), hung, hopper(), latency_ms={"*": 20})
     snapshot = machine.status("--window", 0.1, code=4)
     assert [gpu["state"] for gpu in snapshot["gpus"]] == ["ok", "stale", "ok"]
+
+
+@pytest.mark.parametrize(
+    "driver", ["525.60.13", "535.43.02", "535.54.03", "535.86.10", "535.104.05", "580.95.05"]
+)
+def test_lists_whose_second_version_is_a_stub(machine, driver):
+    """NVIDIA/k8s-test-infra's mock. The third's entries were wider in early releases of 535."""
+    lists = ["Compute", "Graphics", "MPSCompute"]
+    stubs = {f"nvmlDeviceGet{kind}RunningProcesses_v2": 3 for kind in lists}
+    stubs |= {f"nvmlDeviceGet{kind}RunningProcesses": 3 for kind in lists}
+    stubs |= {f"nvmlDeviceGet{kind}RunningProcesses_v3": 0 for kind in lists}
+    listed = [uses(machine.process(), 100 + i, type=kind) for i, kind in enumerate("CCCGGMM")]
+    machine.show(h100(processes=listed, faults=stubs), driver=driver)
+    assert {(row["pid"], row["gpu_memory_bytes"] / MIB, row["type"]) for row in machine.ps()} == {
+        (entry["pid"], entry["memory_mib"], entry["type"]) for entry in listed
+    }

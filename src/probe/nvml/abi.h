@@ -2,6 +2,7 @@
  * needs no CUDA toolkit. tests/unit/test_nvml_abi.c compares all of it with NVIDIA's header. */
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
 typedef enum {
@@ -142,6 +143,12 @@ typedef struct {
     unsigned gpu_instance, compute_instance;
 } NvProcess;
 
+/* What the _v3 lists held in drivers 535.43 to 535.86. No later header has it. */
+typedef struct {
+    NvProcess process;
+    uint64_t protected_memory;
+} NvWideProcess;
+
 typedef struct {
     unsigned pid;
     uint64_t unix_microseconds;
@@ -257,6 +264,7 @@ typedef struct {
     NvGetWideNumber *throttle_reasons_supported;
 
     NvGetProcesses *compute_processes, *graphics_processes, *mps_processes;
+    NvGetProcesses *compute_processes_v3, *graphics_processes_v3, *mps_processes_v3;
     NvGetProcesses *compute_processes_v1, *graphics_processes_v1;
     NvResult (*process_samples)(NvDevice, NvProcessSample *, unsigned *count, uint64_t since);
 
@@ -273,4 +281,6 @@ typedef struct {
     NvResult (*gpm_sample)(NvDevice, NvGpmSample);
     NvResult (*gpm_mig_sample)(NvDevice, unsigned gpu_instance, NvGpmSample);
     NvResult (*gpm_metrics)(NvGpmQuery *);
+
+    size_t process_v3_size; /* bytes in an entry of this driver's _v3 lists */
 } Nvml;

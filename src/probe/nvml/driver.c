@@ -32,7 +32,6 @@ enum {
         }                                                                                          \
     }
 
-/* The _v3 process lists are left alone: their entries changed size within driver 535. */
 static const struct {
     size_t offset;
     const char *names[3]; /* the first that exists is used */
@@ -108,6 +107,9 @@ static const struct {
     SYMBOL(compute_processes, "nvmlDeviceGetComputeRunningProcesses_v2"),
     SYMBOL(graphics_processes, "nvmlDeviceGetGraphicsRunningProcesses_v2"),
     SYMBOL(mps_processes, "nvmlDeviceGetMPSComputeRunningProcesses_v2"),
+    SYMBOL(compute_processes_v3, "nvmlDeviceGetComputeRunningProcesses_v3"),
+    SYMBOL(graphics_processes_v3, "nvmlDeviceGetGraphicsRunningProcesses_v3"),
+    SYMBOL(mps_processes_v3, "nvmlDeviceGetMPSComputeRunningProcesses_v3"),
     SYMBOL(compute_processes_v1, "nvmlDeviceGetComputeRunningProcesses"),
     SYMBOL(graphics_processes_v1, "nvmlDeviceGetGraphicsRunningProcesses"),
     SYMBOL(process_samples, "nvmlDeviceGetProcessUtilization"),
@@ -126,7 +128,8 @@ static const struct {
     SYMBOL(gpm_mig_sample, "nvmlGpmMigSampleGet"),
     SYMBOL(gpm_metrics, "nvmlGpmMetricsGet"),
 };
-_Static_assert(COUNT_OF(symbols) == sizeof(Nvml) / sizeof(void *), "every function has a symbol");
+_Static_assert(COUNT_OF(symbols) == offsetof(Nvml, process_v3_size) / sizeof(void *),
+               "every function has a symbol");
 
 /* The state of the hunt for a library that works. */
 typedef struct {
@@ -285,6 +288,10 @@ bool nv_driver_start(NvDriver *driver, Error *error)
 
     nv_checked_word(NV_CALL(api->driver_version, driver->version, sizeof driver->version - 1),
                     driver->version);
+    bool has_wide_entries =
+        strverscmp(driver->version, "535") > 0 && strverscmp(driver->version, "535.98") < 0;
+    driver->api.process_v3_size = has_wide_entries ? sizeof(NvWideProcess) : sizeof(NvProcess);
+
     int cuda = 0;
     if (NV_CALL(api->cuda_version, &cuda) == NV_OK && cuda > 0)
         text_format(driver->cuda_version, sizeof driver->cuda_version, "%d.%d", cuda / 1000,

@@ -74,7 +74,7 @@ bool nv_gpm_read(NvGpm *gpm, const Nvml *api, NvDevice device, unsigned gpu_inst
         result = take_sample(gpm, api, device, gpu_instance, patience);
     double now = clock_monotonic(); /* after any wait for the sample */
     if (result != NV_OK) {
-        Value unknown = value_unknown(nv_status(result));
+        Value unknown = nv_failure(result);
         *values = (NvGpmValues){unknown, unknown, unknown, unknown, unknown};
         gpm->older_at = 0;
         return true;

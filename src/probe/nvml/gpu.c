@@ -6,11 +6,15 @@
 
 static Value value_of(const NvFixedText *fixed)
 {
-    return atomic_load(&fixed->is_known) ? value_text(fixed->text) : value_unknown(VALUE_STALE);
+    if (atomic_load(&fixed->is_known))
+        return value_text(fixed->text);
+    NvResult failure = atomic_load(&fixed->failure);
+    return nv_failure(nv_status(failure) == VALUE_STALE ? failure : NV_NOT_ASKED);
 }
 
 static void settle(NvFixedText *fixed, NvResult result, const char *text)
 {
+    atomic_store(&fixed->failure, result);
     if (result != NV_OK || !*text || fixed->is_known)
         return;
     text_copy(fixed->text, sizeof fixed->text, text);

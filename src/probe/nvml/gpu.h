@@ -20,6 +20,7 @@ enum {
  * driver. */
 typedef struct {
     atomic_bool is_known;
+    _Atomic NvResult failure; /* of the latest try, while it is not known */
     char text[NV_TEXT_SIZE];
 } NvFixedText;
 

@@ -10,7 +10,7 @@ static NvMemoryValues checked(NvResult result, NvMemory memory)
         .total = total,
         .used = nv_value(verdict, (double)memory.used, limit),
         .free = nv_value(verdict, (double)memory.free, limit),
-        .reserved = value_unknown(verdict == NV_OK ? VALUE_UNSUPPORTED : nv_status(verdict)),
+        .reserved = nv_failure(verdict == NV_OK ? NV_NOT_SUPPORTED : verdict),
     };
 }
 

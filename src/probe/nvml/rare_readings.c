@@ -15,8 +15,7 @@ static NvResult fixed_text(NvGpu *gpu, const Reading *reading, char text[NV_TEXT
         return NV_OK;
     NvResult result = nv_checked_word(
         NV_CALL(FUNCTION_OF(NvGetText, gpu, reading), gpu->handle, text, NV_TEXT_SIZE - 1), text);
-    metric_set(metric, &gpu->record,
-               result == NV_OK ? value_text(text) : value_unknown(nv_status(result)));
+    metric_set(metric, &gpu->record, result == NV_OK ? value_text(text) : nv_failure(result));
     return result;
 }
 

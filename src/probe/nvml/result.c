@@ -19,10 +19,18 @@ ValueStatus nv_status(NvResult result)
     }
 }
 
+Value nv_failure(NvResult result)
+{
+    Value value = value_unknown(nv_status(result));
+    if (value.status == VALUE_STALE && result != NV_NOT_ASKED)
+        value.driver_code = (uint16_t)MIN((unsigned)result, NV_UNKNOWN);
+    return value;
+}
+
 Value nv_value(NvResult result, double number, double limit)
 {
     if (result != NV_OK)
-        return value_unknown(nv_status(result));
+        return nv_failure(result);
     bool is_all_ones = number == UINT32_MAX; /* those of 64 bits are beyond every limit */
     return number >= 0 && number <= limit && !is_all_ones ? value_number(number)
                                                           : value_unknown(VALUE_STALE);

@@ -6,6 +6,9 @@
 
 ValueStatus nv_status(NvResult result);
 
+/* The unknown value that a failed call leaves. */
+Value nv_failure(NvResult result);
+
 /* The number if the call worked and it is within 0 to `limit`; anything else there is junk. */
 Value nv_value(NvResult result, double number, double limit);
 

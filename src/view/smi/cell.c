@@ -113,6 +113,35 @@ Formatted smi_number(Value value, SmiStyle style, const char *unknown)
     return result;
 }
 
+/* NVML's own words for its errors, which scripts look for. */
+static const char *name_error(int driver_code)
+{
+    static const char *const names[] = {
+        [1] = "Uninitialized",
+        [5] = "Already Initialized",
+        [6] = "Not Found",
+        [7] = "Insufficient Size",
+        [8] = "Insufficient External Power",
+        [9] = "Driver Not Loaded",
+        [10] = "Timeout",
+        [11] = "Interrupt Request Issue",
+        [12] = "NVML Shared Library Not Found",
+        [14] = "Corrupted infoROM",
+        [15] = "GPU is lost",
+        [16] = "GPU requires reset",
+        [18] = "Driver/library version mismatch",
+        [19] = "In use by another client",
+        [20] = "Insufficient Memory",
+        [21] = "No data",
+        [22] = "vGPU ECC not supported",
+        [23] = "Insufficient Resources",
+        [24] = "Invalid Frequency",
+        [27] = "System is not in ready state",
+    };
+    bool has_name = (size_t)driver_code < COUNT_OF(names) && names[driver_code];
+    return has_name ? names[driver_code] : "Unknown Error";
+}
+
 /* NULL where there is a value to show. */
 static const char *explain_absence(const SmiSource *source, const SmiRow *row, Value value)
 {
@@ -122,6 +151,8 @@ static const char *explain_absence(const SmiSource *source, const SmiRow *row, V
         return NULL;
     if (value.status == VALUE_DENIED)
         return "Insufficient Permissions";
+    if (value.driver_code)
+        return name_error(value.driver_code);
     bool is_lost = row->gpu && value_int(row->gpu->state) == GPU_LOST;
     return is_lost && value.status == VALUE_STALE ? "GPU is lost" : "N/A";
 }

@@ -64,6 +64,18 @@ static void begin_box(Buffer *out, const Layout *layout, const char *title)
     add_sentence(out, layout, title);
 }
 
+/* What stands for a value that is not known. */
+static const char *absence_of(Value value)
+{
+    return value.driver_code ? "ERR!" : "N/A";
+}
+
+/* The same for a GPU's reading. All are errors while the GPU is lost or does not answer. */
+static const char *absence_on(const Gpu *gpu, Value value)
+{
+    return value_int(gpu->state) == GPU_OK ? absence_of(value) : "ERR!";
+}
+
 static Formatted suffixed(Value value, SmiStyle style, const char *suffix, const char *unknown)
 {
     Formatted result;
@@ -74,17 +86,22 @@ static Formatted suffixed(Value value, SmiStyle style, const char *suffix, const
 
 static Formatted mebibytes(Value bytes)
 {
-    return suffixed(bytes, SMI_MIB, "MiB", "N/A");
+    return suffixed(bytes, SMI_MIB, "MiB", absence_of(bytes));
 }
 
 static Formatted whole(Value value)
 {
-    return smi_number(value, SMI_WHOLE, "N/A");
+    return smi_number(value, SMI_WHOLE, absence_of(value));
 }
 
-static const char *on_or_off(Value value, const char *unknown)
+static Formatted reading(const Gpu *gpu, Value value, SmiStyle style, const char *suffix)
 {
-    return !value_known(value) ? unknown : value_true(value) ? "On" : "Off";
+    return suffixed(value, style, suffix, absence_on(gpu, value));
+}
+
+static const char *on_or_off(const Gpu *gpu, Value value)
+{
+    return !value_known(value) ? absence_on(gpu, value) : value_true(value) ? "On" : "Off";
 }
 
 static void add_heading(Buffer *out, const Layout *layout, const Snapshot *snapshot)
@@ -121,14 +138,15 @@ static void add_gpu_name(Buffer *out, const char *name)
 }
 
 /* The count where there is one to give; under MIG, each instance has its own. */
-static Formatted describe_ecc(const Gpu *gpu, const char *unknown)
+static Formatted describe_ecc(const Gpu *gpu)
 {
     bool is_off = value_known(gpu->ecc_enabled) && !value_true(gpu->ecc_enabled);
     Value count = is_off || value_true(gpu->mig_enabled) ? (Value){0} : gpu->ecc_uncorrected_count;
-    return smi_number(count, SMI_WHOLE, on_or_off(gpu->ecc_enabled, unknown));
+    return smi_number(count, SMI_WHOLE,
+                      on_or_off(gpu, count.driver_code ? count : gpu->ecc_enabled));
 }
 
-static const char *describe_compute_mode(Value mode, const char *unknown)
+static const char *describe_compute_mode(const Gpu *gpu)
 {
     static const char *const words[] = {
         [COMPUTE_DEFAULT] = "Default",
@@ -136,37 +154,36 @@ static const char *describe_compute_mode(Value mode, const char *unknown)
         [COMPUTE_PROHIBITED] = "Prohibited",
         [COMPUTE_EXCLUSIVE_PROCESS] = "E. Process",
     };
-    return (size_t)value_int(mode) < COUNT_OF(words) ? words[value_int(mode)] : unknown;
+    size_t mode = (size_t)value_int(gpu->compute_mode);
+    return mode < COUNT_OF(words) ? words[mode] : absence_on(gpu, gpu->compute_mode);
 }
 
 static void add_gpu(Buffer *out, const Layout *layout, const Gpu *gpu)
 {
-    const char *unknown = value_int(gpu->state) == GPU_OK ? "N/A" : "ERR!";
-    const char *terse = value_int(gpu->state) == GPU_OK ? "N/A" : "ERR";
     int extra = layout->extra;
     buffer_printf(out, "| %3s  ", whole(gpu->index).text);
-    add_gpu_name(out, value_text_or(gpu->name, unknown));
-    buffer_printf(out, "    %-3s | %*s %3s | %20s |\n", on_or_off(gpu->persistence_mode, terse),
-                  16 + extra, value_text_or(gpu->pci_bus_id, unknown),
-                  on_or_off(gpu->display_active, terse), describe_ecc(gpu, unknown).text);
+    add_gpu_name(out, value_text_or(gpu->name, absence_on(gpu, gpu->name)));
+    buffer_printf(out, "    %-3.3s | %*s %3.3s | %20s |\n", on_or_off(gpu, gpu->persistence_mode),
+                  16 + extra, value_text_or(gpu->pci_bus_id, absence_on(gpu, gpu->pci_bus_id)),
+                  on_or_off(gpu, gpu->display_active), describe_ecc(gpu).text);
 
-    buffer_printf(out, "|%4s%6s%6s%*s /%*s |",
-                  suffixed(gpu->fan_percent, SMI_WHOLE, "%", unknown).text,
-                  suffixed(gpu->temperature_celsius, SMI_WHOLE, "C", unknown).text,
-                  smi_number(gpu->performance_state, SMI_PSTATE, unknown).text, 17 - extra / 2,
-                  suffixed(gpu->power_watts, SMI_WHOLE, "W", unknown).text, 5 + extra / 2,
-                  suffixed(gpu->power_limit_watts, SMI_WHOLE, "W", unknown).text);
+    buffer_printf(out, "|%4s%6s%6s%*s /%*s |", reading(gpu, gpu->fan_percent, SMI_WHOLE, "%").text,
+                  reading(gpu, gpu->temperature_celsius, SMI_WHOLE, "C").text,
+                  reading(gpu, gpu->performance_state, SMI_PSTATE, "").text, 17 - extra / 2,
+                  reading(gpu, gpu->power_watts, SMI_WHOLE, "W").text, 5 + extra / 2,
+                  reading(gpu, gpu->power_limit_watts, SMI_WHOLE, "W").text);
     if (value_known(gpu->memory_used_bytes))
         buffer_printf(out, "%*s /%*s |", 10 + extra / 2, mebibytes(gpu->memory_used_bytes).text,
                       9 + extra / 2, mebibytes(gpu->memory_total_bytes).text);
     else
-        buffer_printf(out, "%*s |", 21 + extra, unknown);
-    buffer_printf(out, "%8s%13s |\n", suffixed(gpu->util_percent, SMI_WHOLE, "%", unknown).text,
-                  describe_compute_mode(gpu->compute_mode, unknown));
+        buffer_printf(out, "%*s |", 21 + extra, absence_on(gpu, gpu->memory_used_bytes));
+    buffer_printf(out, "%8s%13s |\n", reading(gpu, gpu->util_percent, SMI_WHOLE, "%").text,
+                  describe_compute_mode(gpu));
 
-    Value mig_mode = value_known(gpu->mig_enabled_pending) ? gpu->mig_enabled : (Value){0};
-    buffer_printf(out, "|%41s|%*s|%21s |\n", "", 22 + extra, "",
-                  smi_number(mig_mode, SMI_ENABLED, unknown).text);
+    Value pending = gpu->mig_enabled_pending;
+    buffer_printf(
+        out, "|%41s|%*s|%21s |\n", "", 22 + extra, "",
+        reading(gpu, value_known(pending) ? gpu->mig_enabled : pending, SMI_ENABLED, "").text);
     add_rule(out, GPU_BOX(layout), "+-++");
 }
 
