@@ -70,6 +70,12 @@ nvmlReturn_t nvmlDeviceGetEncoderStats(nvmlDevice_t device, unsigned *sessions, 
     return GIVE_LIST("encoder_stats", sessions, rate, latency);
 }
 
+nvmlReturn_t nvmlDeviceGetRetiredPagesPendingStatus(nvmlDevice_t device, nvmlEnableState_t *pending)
+{
+    CALL(device);
+    return give_uint((unsigned *)pending, scene_number(call.node, "retirement_pending"));
+}
+
 #if SIM_DRIVER >= 450
 nvmlReturn_t nvmlDeviceGetRemappedRows(nvmlDevice_t device, unsigned *corrected,
                                        unsigned *uncorrected, unsigned *pending, unsigned *failed)
@@ -118,5 +124,32 @@ nvmlReturn_t nvmlDeviceGetMarginTemperature(nvmlDevice_t device, nvmlMarginTempe
         return NVML_ERROR_NOT_SUPPORTED;
     margin->marginTemperature = (int)celsius;
     return NVML_SUCCESS;
+}
+#endif
+
+#if SIM_DRIVER >= 580
+nvmlReturn_t nvmlDeviceGetSramEccErrorStatus(nvmlDevice_t device, nvmlEccSramErrorStatus_t *status)
+{
+    CALL(device);
+    if (status->version != nvmlEccSramErrorStatus_v1)
+        return NVML_ERROR_ARGUMENT_VERSION_MISMATCH;
+    return give_uint(&status->bThresholdExceeded,
+                     scene_number(call.node, "sram_threshold_exceeded"));
+}
+
+nvmlReturn_t nvmlDeviceGetRepairStatus(nvmlDevice_t device, nvmlRepairStatus_t *status)
+{
+    CALL(device);
+    return status->version == nvmlRepairStatus_v1
+               ? GIVE_LIST("repair_pending", &status->bChannelRepairPending,
+                           &status->bTpcRepairPending)
+               : NVML_ERROR_ARGUMENT_VERSION_MISMATCH;
+}
+
+nvmlReturn_t nvmlDeviceGetUnrepairableMemoryFlag_v1(nvmlDevice_t device,
+                                                    nvmlUnrepairableMemoryStatus_v1_t *status)
+{
+    CALL(device);
+    return give_uint(&status->bUnrepairableMemory, scene_number(call.node, "memory_unrepairable"));
 }
 #endif

@@ -22,6 +22,7 @@ static const struct Field {
     FIELD(TEMPERATURE_SLOWDOWN_TLIMIT, 0, "slowdown_margin", SIGNED_INT, 1),
     FIELD(TEMPERATURE_GPU_MAX_TLIMIT, 0, "operating_margin", SIGNED_INT, 1),
     FIELD(TEMPERATURE_MEM_MAX_TLIMIT, 0, "memory_operating_margin", SIGNED_INT, 1),
+    FIELD(GET_GPU_RECOVERY_ACTION, 0, "recovery_action", UNSIGNED_INT, 1),
     THROTTLED(SW_POWER_CAP, "power_cap_seconds"),
     THROTTLED(SYNC_BOOST, "sync_boost_seconds"),
     THROTTLED(SW_THERM_SLOWDOWN, "sw_thermal_seconds"),

@@ -71,15 +71,21 @@ class Grid(NamedTuple):
         return f'<table style="{style}"><thead>{head}</thead><tbody>{body}</tbody></table>'
 
 
+class Note(NamedTuple):
+    message: str
+    warns: bool = True
+
+
 class Page(NamedTuple):
     title: str
     grids: Sequence[Grid]
-    notes: Sequence[str]
+    notes: Sequence[Note]
     timeline: Sequence[Step] = ()
 
     def text(self) -> str:
         parts = [self.title, *(grid.text() for grid in self.grids if grid.rows)]
-        return "\n\n".join([*parts, *filter(None, ["\n".join(f"! {n}" for n in self.notes)])])
+        notes = "\n".join(f"{'!' if note.warns else 'note:'} {note.message}" for note in self.notes)
+        return "\n\n".join([*parts, *filter(None, [notes])])
 
     def html(self) -> str:
         from html import escape
@@ -87,7 +93,8 @@ class Page(NamedTuple):
         from ._plot import plot
 
         grids = "".join(grid.html() for grid in self.grids if grid.rows)
-        notes = "".join(f"<div>&#9888;&#xFE0E; {escape(note)}</div>" for note in self.notes)
+        marks = {True: "&#9888;&#xFE0E;", False: "Note:"}
+        notes = "".join(f"<div>{marks[n.warns]} {escape(n.message)}</div>" for n in self.notes)
         chart = plot(self.timeline) if self.timeline else ""
         return f"<div><b>{escape(self.title)}</b>{chart}{grids}{notes}</div>"
 
@@ -115,6 +122,7 @@ def of_snapshot(snapshot: Snapshot) -> Page:
         )
         for process in snapshot.processes
     ]
+    notes = [Note(f.message or "", f.severity != "notice") for f in snapshot.findings]
     host = snapshot.host
     demo = "DEMO (made-up data): " if snapshot.source == "demo" else ""
     return Page(
@@ -123,7 +131,7 @@ def of_snapshot(snapshot: Snapshot) -> Page:
             Grid(("GPU", "<Name", "Util", "Memory", "Temp", "Power"), gpus),
             Grid(("GPU", "PID", "<User", "SM", "GPU memory", "<Command"), processes),
         ],
-        [note for note in (*(f.message for f in snapshot.findings), host.pid_notice) if note],
+        notes + ([Note(host.pid_notice)] if host.pid_notice else []),
     )
 
 
@@ -169,11 +177,16 @@ def of_summary(summary: Summary) -> Page:
         for process in summary.processes
     ]
     notes = [
-        "No GPU was used." if finding.kind == "gpu_unused" else finding.message
+        Note(
+            "No GPU was used." if finding.kind == "gpu_unused" else finding.message,
+            finding.severity != "notice",
+        )
         for finding in summary.findings
     ]
     if summary.used_gpu is None and not summary.gpus:
-        notes.append("Whether a GPU was used is unknown: its processes could not be read or named.")
+        notes.append(
+            Note("Whether a GPU was used is unknown: its processes could not be read or named.")
+        )
     demo = "DEMO (made-up data): " if summary.demo else ""
     return Page(
         f"{demo}GPU use, from {summary.samples} sample{'' if summary.samples == 1 else 's'}",

@@ -180,14 +180,6 @@ class Gpu(Record):
     """Corrected memory errors in the GPU's life."""
     ecc_uncorrected_lifetime_count: int | None = None
     """Uncorrected memory errors in the GPU's life."""
-    remapped_rows_corrected_count: int | None = None
-    """Memory rows replaced after corrected errors."""
-    remapped_rows_uncorrected_count: int | None = None
-    """Memory rows replaced after uncorrected errors."""
-    row_remap_pending: bool | None = None
-    """Whether a memory row waits for a reset to be replaced."""
-    row_remap_failed: bool | None = None
-    """Whether a bad memory row could not be replaced."""
     pcie_replay_count: int | None = None
     """PCIe packets that had to be sent again."""
     xid_count: int | None = None
@@ -262,8 +254,6 @@ class Gpu(Record):
     """The throttle reasons that it can report."""
     power_limit_requested_watts: float | None = None
     """The power limit that software asked for."""
-    power_limit_default_watts: float | None = None
-    """The power limit after the driver loads."""
     power_limit_min_watts: float | None = None
     """Lowest power limit that can be set."""
     power_limit_max_watts: float | None = None
@@ -364,6 +354,34 @@ class Gpu(Record):
     """The same five figures for sm_clock_mhz."""
     memory_clock_samples: str | None = None
     """The same five figures for memory_clock_mhz."""
+    remapped_rows_corrected_count: int | None = None
+    """Memory rows replaced after corrected errors."""
+    remapped_rows_uncorrected_count: int | None = None
+    """Memory rows replaced after uncorrected errors."""
+    row_remap_pending: bool | None = None
+    """Whether a memory row waits for a reset to be replaced."""
+    row_remap_failed: bool | None = None
+    """Whether a bad memory row could not be replaced."""
+    power_limit_default_watts: float | None = None
+    """The power limit after the driver loads."""
+    page_retirement_pending: bool | None = None
+    """Whether a bad memory page stays in use until the next reset (before Ampere)."""
+    repair_pending: bool | None = None
+    """Whether a memory channel or a group of SMs waits for a reset to be replaced."""
+    memory_unrepairable: bool | None = None
+    """Whether the driver has found memory that it cannot repair."""
+    sram_threshold_exceeded: bool | None = None
+    """Whether its SRAM has had more uncorrected errors than NVIDIA allows."""
+    recovery_action: str | None = None
+    """What the driver says must be done before it is used again."""
+    reported_fault: str | None = None
+    """What the driver gave as its reason for refusing a reading."""
+    xid_gravest_code: int | None = None
+    """Number of the gravest recent Xid event, which lesser ones often follow."""
+    xid_gravest_time: str | None = None
+    """When that Xid was last seen."""
+    health: str | None = None
+    """ok; degraded with a warning about the GPU itself; faulty with a critical finding."""
     host: str | None = None
     """Its host, where there are several."""
     host_index: int | None = None
@@ -542,6 +560,14 @@ class Finding(Record):
     """The job that it is about."""
     rank: int | None = None
     """The rank that it is about."""
+    id: str | None = None
+    """The same for as long as it lasts."""
+    severity: str | None = None
+    """critical; warning; or notice, for what is often normal."""
+    since: str | None = None
+    """The earliest time at which it is known to have held."""
+    cure: str | None = None
+    """What to do about it."""
     unknown: dict[str, str]
     """Why keys are None: unsupported, denied or stale."""
     _headline = ("kind", "message")

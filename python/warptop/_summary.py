@@ -70,6 +70,10 @@ class FindingSummary(Record):
     rank: int | None
     first_time: str
     seconds: float
+    id: str | None = None
+    severity: str | None = None
+    since: str | None = None
+    cure: str | None = None
 
 
 class Account(Record):

@@ -194,7 +194,7 @@ class ClusterTracker:
 
     def _page(self) -> _display.Page:
         grid = _display.totals("Worker", self.workers.items())
-        return _display.Page("GPU use by worker", [grid], self._notes())
+        return _display.Page("GPU use by worker", [grid], [*map(_display.Note, self._notes())])
 
     def __repr__(self) -> str:
         return self._page().text()

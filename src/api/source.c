@@ -130,6 +130,17 @@ const char *warptop_source_warnings(const warptop_source *source)
     return source ? buffer_text(&source->warnings) : "";
 }
 
+static void explain_shortage(const Snapshot *snapshot, PickRequest request, size_t found,
+                             Error *error)
+{
+    Error shortage;
+    Buffer reasons = {0};
+    pick_explain_shortage(snapshot, request, found, &shortage);
+    pick_add_reasons(&reasons, snapshot, request, ". ");
+    error_set(error, shortage.kind, "%s%s", shortage.message, buffer_text(&reasons));
+    buffer_free(&reasons);
+}
+
 static warptop_code choose(const Snapshot *snapshot, PickRequest request, Buffer *uuids)
 {
     Error error = {0};
@@ -140,7 +151,7 @@ static warptop_code choose(const Snapshot *snapshot, PickRequest request, Buffer
             buffer_printf(uuids, "%s%s", uuids->length ? "," : "",
                           device->mig ? device->mig->uuid.text : device->gpu->uuid.text);
     else
-        pick_explain_shortage(snapshot, request, devices.count, &error);
+        explain_shortage(snapshot, request, devices.count, &error);
     ARRAY_FREE(devices);
     return error.kind && !pick_is_hopeless(snapshot, request)
                ? api_fail(WARPTOP_ERROR_BUSY, error.message)

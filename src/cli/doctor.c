@@ -12,7 +12,15 @@ enum {
     MESSAGE_COLUMN = 22
 };
 
-static const char *const verdict_names[] = {"ok", "warning", "problem"};
+static const struct {
+    const char *in_json, *label;
+    Style style;
+} verdicts[] = {
+    [VERDICT_OK] = {"ok", "ok", STYLE_GOOD},
+    [VERDICT_NOTE] = {"ok", "note", STYLE_FAINT},
+    [VERDICT_WARNING] = {"warning", "warning", STYLE_WARNING},
+    [VERDICT_PROBLEM] = {"problem", "problem", STYLE_BAD},
+};
 
 static void write_json(Buffer *text, const Diagnosis *diagnosis, bool is_demo)
 {
@@ -29,7 +37,7 @@ static void write_json(Buffer *text, const Diagnosis *diagnosis, bool is_demo)
     ARRAY_EACH (check, diagnosis->checks) {
         json_open(text, '{');
         json_pair(text, "name", check->name);
-        json_pair(text, "verdict", verdict_names[check->verdict]);
+        json_pair(text, "verdict", verdicts[check->verdict].in_json);
         json_pair(text, "message", check->message);
         json_pair(text, "cure", check->cure);
         json_close(text, '}');
@@ -78,18 +86,19 @@ static void add_cuda_devices(Page *page, const Diagnosis *diagnosis)
 
 static void render(Page *page, const Diagnosis *diagnosis, int width)
 {
-    static const Style styles[] = {STYLE_GOOD, STYLE_WARNING, STYLE_BAD};
     size_t problems = 0;
     ARRAY_EACH (check, diagnosis->checks) {
         Line *line = page_add(page);
-        line_printf(line, styles[check->verdict], "%-9s", verdict_names[check->verdict]);
+        line_printf(line, verdicts[check->verdict].style, "%-9s", verdicts[check->verdict].label);
         line_add(line, STYLE_BOLD, check->name);
         line_pad(line, MESSAGE_COLUMN);
         page_add_wrapped(page, line, STYLE_PLAIN, check->message, MESSAGE_COLUMN, width);
         if (check->cure) {
+            bool is_note = check->verdict == VERDICT_NOTE;
             line = add_indented(page);
-            line_add(line, STYLE_ACCENT, "cure: ");
-            page_add_wrapped(page, line, STYLE_ACCENT, check->cure, MESSAGE_COLUMN, width);
+            line_add(line, STYLE_ACCENT, is_note ? "" : "cure: ");
+            page_add_wrapped(page, line, is_note ? STYLE_FAINT : STYLE_ACCENT, check->cure,
+                             MESSAGE_COLUMN, width);
         }
         if (text_equal(check->name, "cuda"))
             add_cuda_devices(page, diagnosis);

@@ -28,7 +28,8 @@ static ErrorKind run_export(const Options *options, Error *error)
 const Command export_command = {
     .name = "export",
     .summary = "Recordings as tidy CSV or JSON Lines, or as a trace for Perfetto.",
-    .options = OPT(EXPORT_FORMAT) | OPT(TABLE) | OPT(LOG_INTERVAL) | OPTS_FILE_FILTERS,
+    .options =
+        OPT(IGNORE) | OPT(EXPORT_FORMAT) | OPT(TABLE) | OPT(LOG_INTERVAL) | OPTS_FILE_FILTERS,
     .operands = OPERANDS_FILES,
     .examples = "warptop export run.jsonl.gz --table processes > processes.csv\n"
                 "warptop export run.jsonl.gz --format trace > trace.json\n",

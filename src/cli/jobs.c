@@ -45,7 +45,8 @@ static ErrorKind run_jobs(const Options *options, Error *error)
 const Command jobs_command = {
     .name = "jobs",
     .summary = "Jobs, their ranks and what looks wrong, after watching for 3 s.",
-    .options = OPT(JSON) | OPT(WINDOW) | OPTS_FILTERS | OPTS_HOSTS | OPTS_SOURCE | OPTS_LOOKS,
+    .options = OPT(IGNORE) | OPT(JSON) | OPT(WINDOW) | OPTS_FILTERS | OPTS_HOSTS | OPTS_SOURCE |
+               OPTS_LOOKS,
     .examples = "warptop jobs --job 8812 --window 30      a surer verdict on stragglers\n"
                 "warptop jobs --json | jq -r '.findings[].message'\n",
     .run = run_jobs,

@@ -85,6 +85,8 @@ const Option option_table[OPTION_ID_COUNT] = {
                     IN(pids)},
     [OPTION_JOB] = {"job", 0, "Only these jobs, such as slurm:8812 or 8812", TAKES_LIST, "LIST",
                     IN(jobs)},
+    [OPTION_IGNORE] = {"ignore", 0, "Hide these kinds of finding, such as idle_holder", TAKES_LIST,
+                       "KINDS", IN(ignore)},
     [OPTION_HOSTS] = {"hosts", 0, "Watch these ssh destinations or serve URLs, such as node[01-16]",
                       TAKES_LIST, "LIST", IN(hosts)},
     [OPTION_HOSTFILE] = {"hostfile", 0, "Watch the hosts in an MPI, Slurm, PBS or LSF host file",
@@ -236,6 +238,25 @@ static bool read_token(const char *path, Token *token, Error *error)
     return !error->kind;
 }
 
+static bool read_ignored(Options *options, Error *error)
+{
+    const char *cursor = buffer_text(&options->ignore);
+    for (Span name; text_next_token(&cursor, ",", &name);) {
+        int kind = unit_find_choice(UNIT_FINDING_KIND, name);
+        if (kind >= 0) {
+            options->ignored |= 1U << kind;
+            continue;
+        }
+        Buffer kinds = {0};
+        unit_add_flag_names(&kinds, UNIT_FINDING_KIND, (1U << FINDING_KIND_COUNT) - 1, ", ");
+        error_set(error, ERROR_USAGE, "--ignore takes kinds of finding, not '%.*s'. They are %s",
+                  (int)name.length, name.start, buffer_text(&kinds));
+        buffer_free(&kinds);
+        return false;
+    }
+    return true;
+}
+
 bool options_parse(Options *options, int argc, char **argv, OptionSet allowed,
                    bool stops_at_operand, const char *command, Error *error)
 {
@@ -269,7 +290,8 @@ bool options_parse(Options *options, int argc, char **argv, OptionSet allowed,
     }
     options->operands = argv + optind;
     options->operand_count = argc - optind;
-    return !options->token_file || read_token(options->token_file, &options->token, error);
+    return read_ignored(options, error) &&
+           (!options->token_file || read_token(options->token_file, &options->token, error));
 }
 
 MetricGroups options_row_groups(const Options *options)
@@ -286,6 +308,7 @@ Filter options_filter(const Options *options)
         .users = options->users.data,
         .pids = options->pids.data,
         .jobs = options->jobs.data,
+        .ignored = options->ignored,
     };
 }
 

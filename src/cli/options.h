@@ -45,6 +45,7 @@ typedef enum {
     OPTION_USER,
     OPTION_PID,
     OPTION_JOB,
+    OPTION_IGNORE,
     OPTION_HOSTS,
     OPTION_HOSTFILE,
     OPTION_REMOTE_COMMAND,
@@ -86,7 +87,8 @@ typedef enum {
 typedef struct {
     OptionSet given; /* which is all there is to know about a flag */
     /* Lists, which grow when the option is repeated. */
-    Buffer columns, gpus, users, pids, jobs, hosts, allowed_hosts, compat;
+    Buffer columns, gpus, users, pids, jobs, hosts, allowed_hosts, compat, ignore;
+    FindingKinds ignored; /* those that `ignore` names */
     const char *sort, *output, *summary, *html, *listen, *prefix;
     const char *hostfile, *remote_command, *ssh_command, *token_file;
     Token token; /* read while parsing, so that the file may be a pipe */

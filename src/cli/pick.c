@@ -42,6 +42,16 @@ static void print_choice(const Monitor *monitor, const Options *options, const D
         output_complain("these GPUs differ, so use the indices with CUDA_DEVICE_ORDER=PCI_BUS_ID");
 }
 
+static void print_reasons(const Snapshot *snapshot, PickRequest request)
+{
+    Buffer reasons = {0};
+    pick_add_reasons(&reasons, snapshot, request, "\n");
+    const char *cursor = buffer_text(&reasons);
+    for (Span reason; text_next_token(&cursor, "\n", &reason);)
+        output_complain("%.*s", (int)reason.length, reason.start);
+    buffer_free(&reasons);
+}
+
 static void choose(Monitor *monitor, const Options *options, Error *error)
 {
     bool waits = options_have(options, OPT(WAIT));
@@ -71,11 +81,14 @@ static void choose(Monitor *monitor, const Options *options, Error *error)
         }
 
         if (!waits || clock_monotonic() >= give_up_at || pick_is_hopeless(snapshot, request)) {
+            print_reasons(snapshot, request);
             pick_explain_shortage(snapshot, request, devices.count, error);
             break;
         }
-        if (first && isatty(STDERR_FILENO))
+        if (first && isatty(STDERR_FILENO)) {
+            print_reasons(snapshot, request);
             output_complain("waiting: %zu of %d found", devices.count, options->number);
+        }
         monitor->source->due_at = monitor->source->wake_at =
             MIN(monitor->source->due_at, give_up_at);
     }

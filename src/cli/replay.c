@@ -29,7 +29,7 @@ static ErrorKind run_replay(const Options *options, Error *error)
 const Command replay_command = {
     .name = "replay",
     .summary = "The live view over recordings; ? lists the keys that steer it.",
-    .options = OPT(LOG_INTERVAL) | OPT(READONLY) | OPTS_FILE_FILTERS | OPTS_LOOKS,
+    .options = OPT(IGNORE) | OPT(LOG_INTERVAL) | OPT(READONLY) | OPTS_FILE_FILTERS | OPTS_LOOKS,
     .operands = OPERANDS_FILES,
     .examples = "warptop replay job-*.jsonl.gz\n",
     .run = run_replay,

@@ -38,7 +38,7 @@ static ErrorKind run_report(const Options *options, Error *error)
 {
     Reading reading;
     OutputFile page = {0};
-    Summary summary = {0};
+    Summary summary = {.ignored = options->ignored};
     if (reading_open(&reading, options, error) &&
         file_claim(&page, options->html, options, error) && sum_up(&summary, &reading, error) &&
         file_write_summary(&page, report_html_write, &summary, error))
@@ -52,8 +52,8 @@ static ErrorKind run_report(const Options *options, Error *error)
 const Command report_command = {
     .name = "report",
     .summary = "Sums up recordings, or a log of nvidia-smi's.",
-    .options =
-        OPT(JSON) | OPT(HTML) | OPT(FORCE) | OPT(LOG_INTERVAL) | OPTS_FILE_FILTERS | OPTS_LOOKS,
+    .options = OPT(IGNORE) | OPT(JSON) | OPT(HTML) | OPT(FORCE) | OPT(LOG_INTERVAL) |
+               OPTS_FILE_FILTERS | OPTS_LOOKS,
     .operands = OPERANDS_FILES,
     .examples = "warptop report job-*.jsonl.gz --html job.html\n"
                 "warptop report gpus.*.jsonl.gz -u mira\n"

@@ -168,7 +168,7 @@ static void start_monitoring(Run *run, const Options *options)
     Error error = {0};
     if (!session_open(&run->monitor, options, RECORDING_GROUPS, SESSION_ENDLESS, &error))
         output_complain("warning: GPU use is not measured: %s", error.message);
-    run->monitor.filter.own_tree = true;
+    run->monitor.filter = (Filter){.own_tree = true}; /* the recording keeps ignored findings */
     if (run->recording_file.is_open &&
         !(run->writer =
               recording_writer_open(file_take(&run->recording_file), &run->summary.subject)))
@@ -177,7 +177,7 @@ static void start_monitoring(Run *run, const Options *options)
 
 static ErrorKind run_run(const Options *options, Error *error)
 {
-    Run run = {.summary.subject = describe_command(options)};
+    Run run = {.summary = {describe_command(options), options->ignored}};
     if (!claim_files(&run, options, error))
         return error->kind;
 
@@ -202,8 +202,8 @@ static ErrorKind run_run(const Options *options, Error *error)
 const Command run_command = {
     .name = "run",
     .summary = "Runs a command, and reports the GPU use of its process tree.",
-    .options = OPT(OUTPUT) | OPT(SUMMARY) | OPT(HTML) | OPT(FORCE) | OPT(QUIET) | OPT(INTERVAL) |
-               OPT(TIMEOUT) | OPT(READONLY) | OPTS_LOOKS,
+    .options = OPT(IGNORE) | OPT(OUTPUT) | OPT(SUMMARY) | OPT(HTML) | OPT(FORCE) | OPT(QUIET) |
+               OPT(INTERVAL) | OPT(TIMEOUT) | OPT(READONLY) | OPTS_LOOKS,
     .operands = OPERANDS_COMMAND,
     .examples = "warptop run -- python train.py\n"
                 "warptop run -o run.jsonl.gz --html run.html -- mpirun -n 4 ./app\n"

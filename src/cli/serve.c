@@ -59,7 +59,7 @@ static ErrorKind run_serve(const Options *options, Error *error)
 const Command serve_command = {
     .name = "serve",
     .summary = "Prometheus metrics, JSON and a live web page, from one sampler.",
-    .options = OPT(LISTEN) | OPT(PREFIX) | OPT(ALLOW_HOST) | OPT(SHOW_COMMANDS) |
+    .options = OPT(IGNORE) | OPT(LISTEN) | OPT(PREFIX) | OPT(ALLOW_HOST) | OPT(SHOW_COMMANDS) |
                OPT(MAX_PROCESSES) | OPT(COMPAT) | OPT(PCIE) | OPTS_FILTERS | OPTS_HOSTS |
                OPTS_SOURCE,
     .examples = "warptop serve                                then open http://127.0.0.1:9101\n"

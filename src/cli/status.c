@@ -74,8 +74,8 @@ static ErrorKind run_status(const Options *options, Error *error)
 const Command status_command = {
     .name = "status",
     .summary = "One line per GPU, with who uses it.",
-    .options =
-        OPT(JSON) | OPT(WATCH) | OPT(WINDOW) | OPTS_FILTERS | OPTS_HOSTS | OPTS_SOURCE | OPTS_LOOKS,
+    .options = OPT(IGNORE) | OPT(JSON) | OPT(WATCH) | OPT(WINDOW) | OPTS_FILTERS | OPTS_HOSTS |
+               OPTS_SOURCE | OPTS_LOOKS,
     .examples = "warptop status --watch -d 5\n"
                 "warptop status --json | jq '.gpus[].memory_used_bytes'\n"
                 "warptop status --json --window 2     with rates, such as CPU and PCIe use\n",

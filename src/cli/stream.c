@@ -24,7 +24,8 @@ static ErrorKind run_stream(const Options *options, Error *error)
 const Command stream_command = {
     .name = "stream",
     .summary = "One JSON snapshot a line, at every interval.",
-    .options = OPT(COUNT) | OPT(PCIE) | OPT(TREE) | OPT(ALL) | OPTS_FILTERS | OPTS_SOURCE,
+    .options =
+        OPT(IGNORE) | OPT(COUNT) | OPT(PCIE) | OPT(TREE) | OPT(ALL) | OPTS_FILTERS | OPTS_SOURCE,
     .examples = "warptop stream --count 60 > minute.jsonl\n"
                 "warptop stream -d 5 | jq -c '[.gpus[].util_percent]'\n",
     .run = run_stream,

@@ -35,7 +35,7 @@ const Command top_command = {
     .summary = "Shows what your jobs are doing on the GPUs. Without a command it starts the live "
                "view, where ? lists the "
                "keys; if stdout is no terminal, it prints the status instead.",
-    .options = OPTS_FILTERS | OPTS_HOSTS | OPTS_SOURCE | OPTS_LOOKS,
+    .options = OPT(IGNORE) | OPTS_FILTERS | OPTS_HOSTS | OPTS_SOURCE | OPTS_LOOKS,
     .examples = "warptop                       the live view\n"
                 "warptop --demo                try it on any machine\n"
                 "warptop -g 0-3 -u $USER       your processes on the first four GPUs\n"

@@ -7,6 +7,7 @@
 
 typedef enum {
     VERDICT_OK,
+    VERDICT_NOTE, /* normal, but worth knowing */
     VERDICT_WARNING,
     VERDICT_PROBLEM
 } Verdict;
@@ -15,7 +16,7 @@ typedef struct {
     const char *name;
     Verdict verdict;
     const char *message;
-    const char *cure; /* NULL where nothing is wrong */
+    const char *cure; /* NULL where there is nothing to do */
 } Check;
 
 /* One GPU or MIG instance as CUDA numbers it. */

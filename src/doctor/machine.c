@@ -1,5 +1,4 @@
-/* Checks of the library, the kernel module, the device files, the container and the GPUs. */
-#include "base/buffer.h"
+/* Checks of the library, the kernel module, the device files and the container. */
 #include "doctor/diagnosis.h"
 #include "probe/linux/installation.h"
 
@@ -88,7 +87,7 @@ static void check_container(Diagnosis *diagnosis, const Installation *installati
     int hidden = installation->machine_gpu_count - (int)snapshot->gpus.count;
     if (hidden > 0 && snapshot->gpus.count)
         diagnosis_add(
-            diagnosis, "container", VERDICT_WARNING,
+            diagnosis, "container", VERDICT_NOTE,
             "Ask your scheduler or container runtime for more, if you need them",
             "a container or cgroup hides %d of this machine's %d GPUs, and renumbers the rest",
             hidden, installation->machine_gpu_count);
@@ -118,93 +117,4 @@ void diagnose_machine(Diagnosis *diagnosis, const Snapshot *snapshot, const Erro
     check_devices(diagnosis, &installation, snapshot);
     if (snapshot && snapshot->gpus.count)
         check_container(diagnosis, &installation, snapshot);
-}
-
-static const char *cure_for(FindingKind kind)
-{
-    switch (kind) {
-    case FINDING_DRIVER_HUNG:
-    case FINDING_GPU_LOST:
-        return "Look for Xid errors in 'dmesg'. It needs a reset or a reboot; meanwhile use the "
-               "other GPUs";
-    case FINDING_ECC:
-        return "Stop its jobs and have it reset; replace it if the errors come back";
-    case FINDING_THROTTLED:
-        return "Check its cooling, its power cables and its power limit";
-    case FINDING_UNATTRIBUTED_MEMORY:
-        return "End the processes that 'warptop ps --all' shows as holders";
-    case FINDING_PCIE_DEGRADED:
-        return "Check its slot, riser and BIOS settings";
-    default:
-        return NULL; /* about a job, not about whether the GPU can be used */
-    }
-}
-
-static void check_usability(Diagnosis *diagnosis, const Snapshot *snapshot, const Gpu *gpu)
-{
-    int index = value_int(gpu->index);
-    bool has_instance = false;
-    ARRAY_EACH (mig, snapshot->migs)
-        has_instance |= value_same_number(mig->gpu, gpu->index);
-
-    if (value_int(gpu->state) == GPU_DENIED)
-        diagnosis_add(diagnosis, "gpus", VERDICT_WARNING,
-                      "Ask your scheduler or administrator for it", "GPU %d is not yours to use",
-                      index);
-    else if (value_int(gpu->compute_mode) == COMPUTE_PROHIBITED)
-        diagnosis_add(diagnosis, "gpus", VERDICT_WARNING,
-                      "An administrator can allow it with 'nvidia-smi -c DEFAULT'",
-                      "GPU %d's compute mode is 'prohibited'", index);
-    else if (value_true(gpu->mig_enabled) && !has_instance)
-        diagnosis_add(diagnosis, "gpus", VERDICT_WARNING,
-                      "An administrator can create some with 'nvidia-smi mig -cgi'",
-                      "GPU %d is in MIG mode, and has no instance that you can see", index);
-}
-
-static void check_persistence(Diagnosis *diagnosis, const Snapshot *snapshot)
-{
-    Buffer off = {0};
-    bool any_on = false;
-    ARRAY_EACH (gpu, snapshot->gpus) {
-        any_on |= value_true(gpu->persistence_mode);
-        if (value_or_nan(gpu->persistence_mode) == 0)
-            buffer_printf(&off, "%s%d", off.length ? ", " : "", value_int(gpu->index));
-    }
-    if (off.length)
-        diagnosis_add(diagnosis, "persistence", VERDICT_WARNING,
-                      "Run 'sudo systemctl enable --now nvidia-persistenced'",
-                      "persistence mode is off for GPU %s, so programs may take seconds to start",
-                      off.data);
-    else if (any_on)
-        diagnosis_add(diagnosis, "persistence", VERDICT_OK, NULL, "persistence mode is on");
-    buffer_free(&off);
-}
-
-void diagnose_gpus(Diagnosis *diagnosis, const Snapshot *snapshot)
-{
-    size_t answering = 0;
-    size_t asleep = 0;
-    ARRAY_EACH (gpu, snapshot->gpus) {
-        answering += value_int(gpu->state) == GPU_OK;
-        asleep += value_int(gpu->state) == GPU_ASLEEP;
-    }
-    if (asleep)
-        diagnosis_add(diagnosis, "gpus", VERDICT_OK, NULL,
-                      "asleep to save power; any CUDA program wakes it");
-    else if (snapshot->gpus.count)
-        diagnosis_add(diagnosis, "gpus", answering ? VERDICT_OK : VERDICT_PROBLEM,
-                      answering ? NULL : "See the lines that follow",
-                      "%zu of %zu GPU%s can be read", answering, snapshot->gpus.count,
-                      text_plural(snapshot->gpus.count));
-
-    ARRAY_EACH (gpu, snapshot->gpus)
-        check_usability(diagnosis, snapshot, gpu);
-    ARRAY_EACH (finding, snapshot->findings) {
-        FindingKind kind = (FindingKind)value_int(finding->kind);
-        if (cure_for(kind) && value_known(finding->gpu))
-            diagnosis_add(diagnosis, "gpus",
-                          kind <= FINDING_GPU_LOST ? VERDICT_PROBLEM : VERDICT_WARNING,
-                          cure_for(kind), "%s", finding->message.text);
-    }
-    check_persistence(diagnosis, snapshot);
 }

@@ -218,6 +218,8 @@ static bool keeps_finding(const Filter *filter, const Choice *choice, const Snap
 
 void filter_apply(const Filter *filter, Snapshot *snapshot)
 {
+    ARRAY_KEEP(finding, snapshot->findings,
+               !kinds_include(filter->ignored, value_int(finding->kind)));
     if (!narrows_gpus(filter) && !filter_narrows_processes(filter))
         return;
     Choice choice = {0};

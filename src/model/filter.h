@@ -11,7 +11,8 @@ typedef struct {
     const char *users;   /* names and uids */
     const char *pids;    /* with their descendants */
     const char *jobs;    /* ids, with or without the launcher's prefix */
-    bool own_tree;       /* only what descends from warptop itself */
+    FindingKinds ignored;
+    bool own_tree; /* only what descends from warptop itself */
 } Filter;
 
 bool filter_narrows_processes(const Filter *filter);

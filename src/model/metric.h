@@ -43,7 +43,7 @@ typedef enum {
 
     GROUP_GPUS_ALONE = 1 << 27, /* no processes or MIG instances, whose lists are slow */
 
-    GROUPS_FOR_FINDINGS = GROUP_CORE | GROUP_HEALTH | GROUP_XID | GROUP_JOBS,
+    GROUPS_FOR_FINDINGS = GROUP_CORE | GROUP_HEALTH | GROUP_XID | GROUP_PSTATE | GROUP_JOBS,
     GROUPS_CHEAP = GROUP_PCIE - 1,
     GROUPS_RARE = GROUP_GPUS_ALONE - GROUP_BOARD,
 } MetricGroup;

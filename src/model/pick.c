@@ -2,72 +2,45 @@
 
 #include "base/format.h"
 
-/* What a desktop may take of a GPU that still counts as free. */
-#define QUIET_PERCENT 10
-#define DESKTOP_MEMORY_PERCENT 30
-
 typedef struct {
     Device device;
-    bool unused;
-    double free_bytes;
+    Obstacle obstacle;
+    double free_bytes; /* 0 where unknown */
 } Candidate;
 
-static bool is_healthy(const Snapshot *snapshot, const Gpu *gpu)
+static Value free_memory_of(Device device)
 {
-    return value_int(gpu->state) == GPU_OK && value_int(gpu->compute_mode) != COMPUTE_PROHIBITED &&
-           !snapshot_has_finding(snapshot, FINDING_ECC, gpu) &&
-           (!snapshot_has_finding(snapshot, FINDING_XID, gpu) || gpu_xid_blames_program(gpu)) &&
-           !(gpu_throttle_bits(gpu) & THROTTLE_TROUBLE);
-}
-
-/* Instances that share their memory count as one. */
-static bool is_occupied(const Snapshot *snapshot, Device device)
-{
-    ARRAY_EACH (process, snapshot->processes) {
-        if (!process_computes(process) || !value_same_number(process->gpu, device.gpu->index))
-            continue;
-        const MigInstance *home = snapshot_mig(snapshot, process->mig_uuid);
-        if (!device.mig || !home || value_same_number(home->gpu_instance, device.mig->gpu_instance))
-            return true;
-    }
-    return false;
-}
-
-static bool is_unused(const Snapshot *snapshot, Device device)
-{
-    const Gpu *gpu = device.gpu;
-    const MigInstance *mig = device.mig;
-    if (value_int(mig ? mig->processes_state : gpu->processes_state) != LIST_OK ||
-        is_occupied(snapshot, device))
-        return false;
-    if (mig) /* a process in another container would show only by its memory */
-        return value_or_nan(mig->memory_used_bytes) < 256 * MIB;
-    double filled = value_or_nan(value_percent(gpu->memory_used_bytes, gpu->memory_total_bytes));
-    return !(value_or_nan(gpu->util_percent) >= QUIET_PERCENT) &&
-           (!(filled >= DESKTOP_MEMORY_PERCENT) || value_true(gpu->unified_memory)) &&
-           !snapshot_has_finding(snapshot, FINDING_UNATTRIBUTED_MEMORY, gpu);
+    return device.mig ? device.mig->memory_free_bytes : device.gpu->memory_free_bytes;
 }
 
 static Candidate assess(const Snapshot *snapshot, Device device)
 {
-    Value left = device.mig ? device.mig->memory_free_bytes : device.gpu->memory_free_bytes;
-    return (Candidate){device, is_unused(snapshot, device), value_known(left) ? left.number : 0};
+    Value left = free_memory_of(device);
+    return (Candidate){device, obstacle_on(snapshot, device), value_known(left) ? left.number : 0};
+}
+
+static bool would_share(const Candidate *candidate, PickRequest request)
+{
+    return request.least_free_bytes > 0 && obstacle_allows_sharing(candidate->obstacle);
+}
+
+static bool is_available(const Candidate *candidate, PickRequest request)
+{
+    return !candidate->obstacle ||
+           (would_share(candidate, request) &&
+            value_int(candidate->device.gpu->compute_mode) <= COMPUTE_DEFAULT);
 }
 
 static bool qualifies(const Candidate *candidate, PickRequest request)
 {
-    const Device *device = &candidate->device;
-    bool shareable =
-        request.least_free_bytes > 0 && value_int(device->gpu->compute_mode) <= COMPUTE_DEFAULT;
-    return value_known(device->mig ? device->mig->uuid : device->gpu->uuid) &&
-           (candidate->unused || shareable) && candidate->free_bytes >= request.least_free_bytes;
+    return is_available(candidate, request) && candidate->free_bytes >= request.least_free_bytes;
 }
 
 static int best_first(const void *first, const void *second)
 {
     const Candidate *a = first;
     const Candidate *b = second;
-    int order = COMPARE(b->unused, a->unused);
+    int order = COMPARE(!b->obstacle, !a->obstacle);
     if (!order) /* in whole GiB, so that idle GPUs come in their own order */
         order = COMPARE((int64_t)(b->free_bytes / GIB), (int64_t)(a->free_bytes / GIB));
     if (!order)
@@ -89,8 +62,6 @@ static void find_candidates(const Snapshot *snapshot, PickRequest request, bool 
 {
     ARRAY(Candidate) candidates = {0};
     ARRAY_EACH (gpu, snapshot->gpus) {
-        if (!is_healthy(snapshot, gpu))
-            continue;
         if (!mig_instances && !value_true(gpu->mig_enabled))
             ARRAY_ADD(candidates, assess(snapshot, (Device){gpu, NULL}));
         ARRAY_EACH (mig, snapshot->migs)
@@ -132,8 +103,52 @@ void pick_explain_shortage(const Snapshot *snapshot, PickRequest request, size_t
     if (request.least_free_bytes > 0)
         text_format(room, sizeof room, " with %s free",
                     format_bytes_in_words(request.least_free_bytes).text);
-    error_set(error, ERROR_NO_GPU,
-              "%stoo few %shealthy GPUs%s: %zu wanted and %zu found; 'warptop status' shows why",
+    error_set(error, ERROR_NO_GPU, "%stoo few %shealthy GPUs%s: %zu wanted and %zu found",
               snapshot->origin == ORIGIN_DEMO ? "DEMO: " : "", room[0] ? "" : "free, ", room,
               request.count, found);
+}
+
+static void add_reason(Buffer *out, const Snapshot *snapshot, PickRequest request, Device device,
+                       const char *separator)
+{
+    Candidate candidate = assess(snapshot, device);
+    bool is_split = !device.mig && value_true(device.gpu->mig_enabled) &&
+                    obstacle_allows_sharing(candidate.obstacle);
+    if (qualifies(&candidate, request) && !is_split)
+        return;
+
+    buffer_add_text(out, separator);
+    if (!is_split && !is_available(&candidate, request)) {
+        obstacle_describe(out, snapshot, device, candidate.obstacle);
+        if (would_share(&candidate, request))
+            buffer_add_text(out, ", and its compute mode is exclusive");
+        return;
+    }
+    device_add_name(out, device);
+    if (is_split)
+        buffer_printf(out, " is split by MIG, and %s",
+                      request.whole_gpus_only ? "instances have no index"
+                                              : "has no instance that you can see");
+    else if (value_known(free_memory_of(device)))
+        buffer_printf(out, " has only %s free", format_bytes_in_words(candidate.free_bytes).text);
+    else
+        buffer_add_text(out, " does not say how much of its memory is free");
+}
+
+void pick_add_reasons(Buffer *out, const Snapshot *snapshot, PickRequest request,
+                      const char *separator)
+{
+    ARRAY_EACH (gpu, snapshot->gpus) {
+        bool by_instance = !request.whole_gpus_only &&
+                           obstacle_allows_sharing(obstacle_on(snapshot, (Device){gpu}));
+        size_t instances = 0;
+        ARRAY_EACH (mig, snapshot->migs) {
+            if (by_instance && value_same_number(mig->gpu, gpu->index)) {
+                add_reason(out, snapshot, request, (Device){gpu, mig}, separator);
+                instances++;
+            }
+        }
+        if (!instances)
+            add_reason(out, snapshot, request, (Device){gpu}, separator);
+    }
 }

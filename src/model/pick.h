@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/error.h"
-#include "model/visible.h"
+#include "model/obstacle.h"
 
-#define PICK_GROUPS (GROUP_HEALTH | GROUP_XID | GROUP_MODES | GROUP_AWAKE)
+#define PICK_GROUPS ((GROUPS_FOR_FINDINGS & ~GROUP_JOBS) | GROUP_MODES | GROUP_AWAKE)
 
 typedef struct {
     size_t count;
@@ -21,5 +21,11 @@ bool pick_devices(const Snapshot *snapshot, PickRequest request, Devices *device
 /* Whether there would be too few even if all were free. */
 bool pick_is_hopeless(const Snapshot *snapshot, PickRequest request);
 
+/* Sets the error to how many were wanted and found. */
 void pick_explain_shortage(const Snapshot *snapshot, PickRequest request, size_t found,
                            Error *error);
+
+/* Adds a sentence on why each GPU or instance that does not qualify does not, with `separator`
+ * before each. */
+void pick_add_reasons(Buffer *out, const Snapshot *snapshot, PickRequest request,
+                      const char *separator);

@@ -89,19 +89,51 @@ typedef enum {
                        THROTTLE_POWER_BRAKE,
 } ThrottleReason;
 
-/* From the most urgent to the least, which is the order that findings are shown in. */
+/* NVML's values, but for the last. */
 typedef enum {
-    FINDING_HOST_UNREACHABLE,
-    FINDING_DRIVER_HUNG,
-    FINDING_GPU_LOST,
-    FINDING_ECC,
-    FINDING_XID,
-    FINDING_STRAGGLER,
-    FINDING_RANKS_SHARE_GPU,
-    FINDING_THROTTLED,
-    FINDING_UNATTRIBUTED_MEMORY,
-    FINDING_MEMORY_NEARLY_FULL,
-    FINDING_IDLE_HOLDER,
-    FINDING_PCIE_DEGRADED,
-    FINDING_GPU_UNUSED,
+    RECOVERY_NONE,
+    RECOVERY_RESET,
+    RECOVERY_REBOOT,
+    RECOVERY_DRAIN_PEER_TRAFFIC,
+    RECOVERY_DRAIN_AND_RESET,
+    RECOVERY_IMEX_DOMAIN,
+    RECOVERY_BUS_RESET,
+    RECOVERY_SYSTEM_REBOOT,
+    RECOVERY_OTHER, /* from a driver that is newer than this list */
+} RecoveryAction;
+
+/* From the mildest to the gravest, as are the next. */
+typedef enum {
+    FAULT_NONE,
+    FAULT_CORRUPT_INFOROM,
+    FAULT_POWER_CABLES,
+    FAULT_RESET_REQUIRED,
+} ReportedFault;
+
+typedef enum {
+    HEALTH_OK,
+    HEALTH_DEGRADED,
+    HEALTH_FAULTY,
+} GpuHealth;
+
+/* From the most urgent to the least. Findings are shown in this order, and then in their kinds'. */
+typedef enum {
+    SEVERITY_CRITICAL,
+    SEVERITY_WARNING,
+    SEVERITY_NOTICE,
+} Severity;
+
+#define KIND(id, ...) FINDING_##id,
+typedef enum {
+#include "model/findings/kinds.def"
+    FINDING_KIND_COUNT
 } FindingKind;
+#undef KIND
+
+/* A set of kinds, with bit 1 << kind for each. */
+typedef uint32_t FindingKinds;
+
+static inline bool kinds_include(FindingKinds kinds, int kind)
+{
+    return kinds >> kind & 1;
+}

@@ -146,10 +146,10 @@ bool snapshot_repeats_finding(const Snapshot *snapshot, const Finding *finding)
     return false;
 }
 
-const Finding *snapshot_finding_about(const Snapshot *snapshot, const Process *process)
+const Finding *snapshot_warning_about(const Snapshot *snapshot, const Process *process)
 {
     ARRAY_EACH (finding, snapshot->findings)
-        if (process_has_pid(process, finding->host, finding->pid))
+        if (process_has_pid(process, finding->host, finding->pid) && finding_warns(finding))
             return finding;
     return NULL;
 }
@@ -229,12 +229,6 @@ bool gpu_hides_processes(const Snapshot *snapshot, const Gpu *gpu)
     return value_int(gpu->processes_state) != LIST_OK && value_int(gpu->state) != GPU_ASLEEP;
 }
 
-bool gpu_xid_blames_program(const Gpu *gpu)
-{
-    int code = value_int(gpu->xid_last_code);
-    return code == 13 || code == 31 || code == 43 || code == 45;
-}
-
 Value gpu_own_index(const Gpu *gpu)
 {
     return value_known(gpu->host_index) ? gpu->host_index : gpu->index;
@@ -257,6 +251,11 @@ size_t gpu_count_computing(const Snapshot *snapshot, const Gpu *gpu)
 uint64_t gpu_throttle_bits(const Gpu *gpu)
 {
     return value_known(gpu->throttle_reasons) ? (uint64_t)gpu->throttle_reasons.number : 0;
+}
+
+bool finding_warns(const Finding *finding)
+{
+    return value_int(finding->severity) != SEVERITY_NOTICE;
 }
 
 bool process_uses_gpu(const Process *process)

@@ -66,8 +66,8 @@ bool snapshot_has_finding(const Snapshot *snapshot, FindingKind kind, const Gpu 
 /* Whether it has a finding of the same kind about the same GPU and process. */
 bool snapshot_repeats_finding(const Snapshot *snapshot, const Finding *finding);
 
-/* The most urgent finding that names a process. */
-const Finding *snapshot_finding_about(const Snapshot *snapshot, const Process *process);
+/* The most urgent finding that names a process and is more than a notice. */
+const Finding *snapshot_warning_about(const Snapshot *snapshot, const Process *process);
 
 /* Whether a process is `pid` or descends from it. Needs GROUP_ANCESTORS. */
 bool snapshot_descends_from(const Snapshot *snapshot, const Process *process, int pid);
@@ -86,9 +86,6 @@ void gpu_mark_unreadable(Gpu *gpu, GpuState state);
 /* Whether it may have processes, and neither it nor any MIG instance of it gives their list. */
 bool gpu_hides_processes(const Snapshot *snapshot, const Gpu *gpu);
 
-/* Whether its latest Xid is one that a faulty program causes on a healthy GPU. */
-bool gpu_xid_blames_program(const Gpu *gpu);
-
 /* Its index on its own host, which merging may have had to change. */
 Value gpu_own_index(const Gpu *gpu);
 Value snapshot_own_gpu_index(const Snapshot *snapshot, Value index);
@@ -97,6 +94,9 @@ size_t gpu_count_computing(const Snapshot *snapshot, const Gpu *gpu);
 
 /* The throttle bits; none when they are unknown. */
 uint64_t gpu_throttle_bits(const Gpu *gpu);
+
+/* Whether it is a warning or worse, and so is drawn to catch the eye. */
+bool finding_warns(const Finding *finding);
 
 /* Whether the driver lists it, as opposed to a holder or a relative. */
 bool process_uses_gpu(const Process *process);

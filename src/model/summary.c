@@ -232,7 +232,10 @@ static void add_gpu(Summary *summary, const Snapshot *snapshot, const Gpu *gpu, 
 
 static FindingSummary *find_finding(Summary *summary, const Finding *finding)
 {
-    FindingSummary fresh = {(FindingKind)value_int(finding->kind), .first_at = summary->seconds};
+    FindingSummary fresh = {(FindingKind)value_int(finding->kind),
+                            (Severity)value_int(finding->severity), .since = finding->since,
+                            .first_at = summary->seconds};
+    KEEP_TEXT(fresh.id, finding->id);
     KEEP_TEXT(fresh.host, finding->host);
     ARRAY_EACH (known, summary->findings)
         if (known->kind == fresh.kind && value_int(known->pid) == value_int(finding->pid) &&
@@ -247,7 +250,7 @@ static FindingSummary *find_finding(Summary *summary, const Finding *finding)
 
     /* A full list makes room for what is more urgent. */
     ARRAY_EACH (known, summary->findings)
-        if (known->kind > fresh.kind)
+        if (finding_summary_compare(known, &fresh) > 0)
             return memcpy(known, &fresh, sizeof fresh);
     return NULL;
 }
@@ -255,6 +258,8 @@ static FindingSummary *find_finding(Summary *summary, const Finding *finding)
 static void add_finding(Summary *summary, const Snapshot *snapshot, const Finding *finding,
                         Step step)
 {
+    if (kinds_include(summary->ignored, value_int(finding->kind)))
+        return;
     const Gpu *gpu = snapshot_gpu(snapshot, finding->gpu);
     const GpuSummary *about = gpu ? find_gpu(summary, gpu) : NULL;
     FindingSummary *known = !about || about->was_in_use ? find_finding(summary, finding) : NULL;
@@ -266,7 +271,11 @@ static void add_finding(Summary *summary, const Snapshot *snapshot, const Findin
     known->gpu = gpu ? gpu_own_index(gpu) : finding->gpu;
     known->pid = finding->pid;
     known->rank = finding->rank;
-    KEEP_TEXT(known->message, finding->message);
+    if (value_int(finding->severity) <= (int)known->severity) {
+        known->severity = (Severity)value_int(finding->severity);
+        KEEP_TEXT(known->message, finding->message);
+        KEEP_TEXT(known->cure, finding->cure);
+    }
     KEEP_TEXT(known->host, gpu ? snapshot_host_of(snapshot, gpu->host) : finding->host);
     KEEP_TEXT(known->gpu_uuid, finding->gpu_uuid);
     KEEP_TEXT(known->job, finding->job_id);

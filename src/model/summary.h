@@ -41,15 +41,18 @@ typedef struct {
 
 typedef struct {
     FindingKind kind;
-    char message[256], host[64], gpu_uuid[96], job[96]; /* the message is its latest */
-    Value gpu, pid, rank;
+    Severity severity;            /* the gravest that it reached */
+    char message[384], cure[256]; /* its latest at that severity */
+    char id[32], host[64], gpu_uuid[96], job[96];
+    Value gpu, pid, rank, since;
     double first_at, seconds; /* from the start; and for how long it stood */
     size_t last_sample;
 } FindingSummary;
 
-/* Starts zeroed but for `subject`. */
+/* Starts zeroed but for `subject` and `ignored`. */
 typedef struct {
     Subject subject;
+    FindingKinds ignored;
     bool is_demo;
     size_t samples,
         blind_samples; /* in the latter, the subject's processes could have been hidden */
@@ -69,6 +72,9 @@ typedef struct {
     ARRAY(FindingSummary) findings;
     Ledger users, jobs;
 } Summary;
+
+/* For qsort: the most urgent first, and then the earliest. */
+int finding_summary_compare(const void *first, const void *second);
 
 void summary_add(Summary *summary, const Snapshot *snapshot);
 

@@ -73,6 +73,11 @@ static Fields of_finding(const Summary *summary, const FindingSummary *finding)
         {"rank", UNIT_ID, finding->rank},
         {"first_time", UNIT_TIME, value_number(summary->start_time + finding->first_at)},
         {"seconds", UNIT_SECONDS, value_number(finding->seconds)},
+        {"id", UNIT_TEXT, value_text_if_any(finding->id, VALUE_NONE)},
+        {"severity", UNIT_SEVERITY, value_number(finding->severity)},
+        {"since", UNIT_TIME,
+         value_known(finding->since) ? finding->since : time_at(summary, finding->first_at)},
+        {"cure", UNIT_TEXT, value_text_if_any(finding->cure, VALUE_NONE)},
     }};
 }
 

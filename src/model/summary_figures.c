@@ -1,5 +1,6 @@
 /* Closing a summary, and the figures that follow from it. */
 #include "base/format.h"
+#include "model/findings/kinds.h"
 #include "model/summary.h"
 
 double summary_seconds(const Summary *summary)
@@ -89,10 +90,12 @@ static int by_rank(const void *first, const void *second)
     return order ? order : COMPARE(a->pid, b->pid);
 }
 
-static int by_urgency(const void *first, const void *second)
+int finding_summary_compare(const void *first, const void *second)
 {
     const FindingSummary *a = first;
     const FindingSummary *b = second;
+    if (a->severity != b->severity)
+        return COMPARE(a->severity, b->severity);
     return a->kind != b->kind ? COMPARE(a->kind, b->kind) : COMPARE(a->first_at, b->first_at);
 }
 
@@ -101,18 +104,23 @@ static void note_unused(Summary *summary)
     FindingSummary *finding = ARRAY_PUSH(summary->findings);
     if (!finding)
         return;
-    *finding = (FindingSummary){FINDING_GPU_UNUSED, .seconds = summary_seconds(summary)};
+    const KindFacts *kind = kind_facts(FINDING_GPU_UNUSED);
+    *finding =
+        (FindingSummary){FINDING_GPU_UNUSED, kind->gravest, .seconds = summary_seconds(summary)};
+    text_copy(finding->cure, sizeof finding->cure, kind->cure);
     text_format(finding->message, sizeof finding->message,
                 "the command did not use a GPU: none of its processes was on one in %zu sample%s",
                 summary->samples, text_plural(summary->samples));
     if (summary->gpus.count)
         text_copy(finding->host, sizeof finding->host, summary->gpus.items[0]->host);
+    Finding subject = {.kind = value_number(FINDING_GPU_UNUSED), .host = value_text(finding->host)};
+    text_copy(finding->id, sizeof finding->id, finding_id(finding_hash(&subject, "")).text);
 }
 
 void summary_finish(Summary *summary)
 {
     if (summary->subject.kind == SUBJECT_COMMAND && !summary->processes.count &&
-        !summary_is_blind(summary))
+        !summary_is_blind(summary) && !kinds_include(summary->ignored, FINDING_GPU_UNUSED))
         note_unused(summary);
     ARRAY_EACH (gpu, summary->gpus) {
         if (!(*gpu)->counts) {
@@ -123,7 +131,7 @@ void summary_finish(Summary *summary)
     ARRAY_KEEP(gpu, summary->gpus, *gpu);
     ARRAY_SORT(summary->gpus, by_place);
     ARRAY_SORT(summary->processes, by_rank);
-    ARRAY_SORT(summary->findings, by_urgency);
+    ARRAY_SORT(summary->findings, finding_summary_compare);
     ledger_sort(&summary->users);
     ledger_sort(&summary->jobs);
 }

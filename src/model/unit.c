@@ -29,21 +29,42 @@ static const char *const compute_modes[] = {
     [COMPUTE_EXCLUSIVE_PROCESS] = "exclusive_process",
 };
 
-static const char *const finding_kinds[] = {
-    [FINDING_HOST_UNREACHABLE] = "host_unreachable",
-    [FINDING_DRIVER_HUNG] = "driver_hung",
-    [FINDING_GPU_LOST] = "gpu_lost",
-    [FINDING_ECC] = "ecc",
-    [FINDING_XID] = "xid",
-    [FINDING_STRAGGLER] = "straggler",
-    [FINDING_RANKS_SHARE_GPU] = "ranks_share_gpu",
-    [FINDING_THROTTLED] = "throttled",
-    [FINDING_UNATTRIBUTED_MEMORY] = "unattributed_memory",
-    [FINDING_MEMORY_NEARLY_FULL] = "memory_nearly_full",
-    [FINDING_IDLE_HOLDER] = "idle_holder",
-    [FINDING_PCIE_DEGRADED] = "pcie_degraded",
-    [FINDING_GPU_UNUSED] = "gpu_unused",
+static const char *const recovery_actions[] = {
+    [RECOVERY_NONE] = "none",
+    [RECOVERY_RESET] = "reset",
+    [RECOVERY_REBOOT] = "reboot",
+    [RECOVERY_DRAIN_PEER_TRAFFIC] = "drain_p2p",
+    [RECOVERY_DRAIN_AND_RESET] = "drain_and_reset",
+    [RECOVERY_IMEX_DOMAIN] = "recover_imex_domain",
+    [RECOVERY_BUS_RESET] = "bus_reset",
+    [RECOVERY_SYSTEM_REBOOT] = "system_reboot",
+    [RECOVERY_OTHER] = "other",
 };
+
+static const char *const reported_faults[] = {
+    [FAULT_NONE] = "none",
+    [FAULT_CORRUPT_INFOROM] = "corrupt_inforom",
+    [FAULT_POWER_CABLES] = "power_cables",
+    [FAULT_RESET_REQUIRED] = "reset_required",
+};
+
+static const char *const gpu_healths[] = {
+    [HEALTH_OK] = "ok",
+    [HEALTH_DEGRADED] = "degraded",
+    [HEALTH_FAULTY] = "faulty",
+};
+
+static const char *const severities[] = {
+    [SEVERITY_CRITICAL] = "critical",
+    [SEVERITY_WARNING] = "warning",
+    [SEVERITY_NOTICE] = "notice",
+};
+
+#define KIND(id, name, ...) name,
+static const char *const finding_kinds[] = {
+#include "model/findings/kinds.def"
+};
+#undef KIND
 
 static const char *const throttle_bits[] = {
     "idle",       "application_clocks", "power_cap",     "hw_slowdown", "sync_boost",  "sw_thermal",
@@ -73,6 +94,10 @@ static const Unit units[] = {
     [UNIT_PROCESS_TYPE] = CHOICE(process_types),
     [UNIT_SM_SOURCE] = CHOICE(sm_sources),
     [UNIT_COMPUTE_MODE] = CHOICE(compute_modes),
+    [UNIT_RECOVERY_ACTION] = CHOICE(recovery_actions),
+    [UNIT_REPORTED_FAULT] = CHOICE(reported_faults),
+    [UNIT_GPU_HEALTH] = CHOICE(gpu_healths),
+    [UNIT_SEVERITY] = CHOICE(severities),
     [UNIT_FINDING_KIND] = CHOICE(finding_kinds),
     [UNIT_THROTTLE] = {TYPE_FLAGS, 0, "list", throttle_bits, COUNT_OF(throttle_bits)},
 };
@@ -85,6 +110,14 @@ const Unit *unit_get(UnitId id)
 const char *unit_choice_name(UnitId id, int choice)
 {
     return choice >= 0 && (size_t)choice < units[id].name_count ? units[id].names[choice] : "?";
+}
+
+int unit_find_choice(UnitId id, Span name)
+{
+    for (size_t choice = 0; choice < units[id].name_count; choice++)
+        if (span_is(name, units[id].names[choice]))
+            return (int)choice;
+    return -1;
 }
 
 const char *unit_next_flag(UnitId id, uint64_t *flags)

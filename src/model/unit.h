@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/text.h"
 #include "model/value.h"
 
 typedef enum {
@@ -25,6 +26,10 @@ typedef enum {
     UNIT_PROCESS_TYPE,
     UNIT_SM_SOURCE,
     UNIT_COMPUTE_MODE,
+    UNIT_RECOVERY_ACTION,
+    UNIT_REPORTED_FAULT,
+    UNIT_GPU_HEALTH,
+    UNIT_SEVERITY,
     UNIT_FINDING_KIND,
     UNIT_THROTTLE,
 } UnitId;
@@ -50,6 +55,9 @@ const Unit *unit_get(UnitId id);
 
 /* The name of a choice; "?" for a number that has none. */
 const char *unit_choice_name(UnitId id, int choice);
+
+/* Negative where no choice has that name. */
+int unit_find_choice(UnitId id, Span name);
 
 /* Takes the name of the lowest bit that is left in `flags`; NULL when there is none. */
 const char *unit_next_flag(UnitId id, uint64_t *flags);

@@ -153,7 +153,7 @@ static void describe_xids(Fleet *fleet, FleetGpu *gpu, Gpu *record)
         nv_xid_describe(&fleet->xid.tallies, gpu->watched, record);
     else if (status == VALUE_UNSUPPORTED || fleet->xid.status == VALUE_UNSUPPORTED)
         record->xid_count = record->xid_last_code = record->xid_last_time =
-            value_unknown(VALUE_UNSUPPORTED);
+            record->xid_gravest_code = record->xid_gravest_time = value_unknown(VALUE_UNSUPPORTED);
 }
 
 static void describe_pcie(Fleet *fleet, FleetGpu *gpu, Gpu *record)

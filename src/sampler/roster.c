@@ -1,5 +1,6 @@
 #include "sampler/roster.h"
 
+#include "probe/linux/holders.h"
 #include "probe/linux/task_jobs.h"
 
 /* One process on one GPU, however many of its threads the driver listed. */
@@ -21,24 +22,47 @@ Process roster_describe(Roster *roster, Task *task, const Snapshot *snapshot)
     return process;
 }
 
+static const char *explain_unresolved(const PidPolicy *policy)
+{
+    if (!policy->lists_resolve)
+        return policy->notice;
+    if (policy->lists_foreign_pids)
+        return "WSL also lists processes of other PID namespaces, such as WSLg's Xwayland and "
+               "other distributions' programs, which cannot be seen from here";
+    return "It has no entry in /proc: it has just exited, or /proc hides other users' processes "
+           "(hidepid), which root would see";
+}
+
 static Process describe_unresolved(const PidPolicy *policy, int pid)
 {
     Process process = {.pid = value_number(pid), .resolved = value_number(false)};
-    record_fill(&process_scope, &process, policy->lists_resolve ? VALUE_STALE : VALUE_DENIED);
+    bool is_hidden = !policy->lists_resolve || policy->lists_foreign_pids;
+    record_fill(&process_scope, &process, is_hidden ? VALUE_DENIED : VALUE_STALE);
     process.mig_uuid = (Value){0};
-    process.unresolved_reason =
-        value_text(policy->lists_resolve
-                       ? "It has no entry in /proc: it has just exited, or /proc hides other "
-                         "users' processes (hidepid), which root would see"
-                       : policy->notice);
+    process.unresolved_reason = value_text(explain_unresolved(policy));
     return process;
+}
+
+/* NULL where the pid is not known to mean a process of ours. */
+static Task *find_task(Roster *roster, const NvClient *client)
+{
+    const PidPolicy *policy = &roster->policy;
+    Task *task = policy->lists_resolve ? tasks_get(&roster->tasks, client->pid) : NULL;
+    if (!task || !policy->lists_foreign_pids)
+        return task;
+
+    /* An unrelated process here may have the same pid. Where its files do not tell, a graphics
+     * client is more likely to be WSLg's, and a compute client to be this one. */
+    Value uses_gpu = holders_has_wsl_device(roster->tasks.procfs, task->pid);
+    bool is_ours =
+        value_known(uses_gpu) ? value_true(uses_gpu) : !(client->kinds & CLIENT_GRAPHICS);
+    return is_ours ? task : NULL;
 }
 
 static Member resolve(Roster *roster, const NvUsage *usage, const NvClient *client)
 {
     const PidPolicy *policy = &roster->policy;
-    Member member = {.client = *client};
-    member.task = policy->lists_resolve ? tasks_get(&roster->tasks, client->pid) : NULL;
+    Member member = {.client = *client, .task = find_task(roster, client)};
 
     bool is_thread = member.task && member.task->pid != client->pid;
     member.lookup_failed =

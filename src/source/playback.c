@@ -1,6 +1,7 @@
 #include "source/playback.h"
 
 #include "model/findings/analyst.h"
+#include "model/findings/kinds.h"
 #include "model/jobs.h"
 #include "model/launches.h"
 #include "model/merge.h"
@@ -276,6 +277,7 @@ bool playback_next(Playback *playback, Snapshot *snapshot, Error *error)
     }
     snapshot->uptime = playback->position;
     add_findings(playback, snapshot, parts);
+    findings_settle(snapshot);
     return !error->kind;
 }
 

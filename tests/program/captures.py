@@ -92,6 +92,8 @@ FIELDS = {
     "ecc.errors.uncorrected.aggregate.total": "ecc_uncorrected_lifetime",
     "remapped_rows.correctable remapped_rows.uncorrectable remapped_rows.pending "
     "remapped_rows.failure": "remapped_rows",
+    "gpu_recovery_action": "recovery_action", "retired_pages.pending": "retirement_pending",
+    "ecc.errors.uncorrected.aggregate.sram.thresholdExceeded": "sram_threshold_exceeded",
     "temperature.gpu": "temperature", "temperature.gpu.tlimit": "temperature_margin",
     "temperature.memory": "memory_temperature", "power.draw": "power_watts",
     "power.draw.average": "power_average_watts", "power.draw.instant": "power_instant_watts",
@@ -108,7 +110,7 @@ COUNTERS = {
     "hw_thermal_slowdown": "hw_thermal_seconds",
     "hw_power_brake_slowdown": "power_brake_seconds",
 }
-WORDS = {"Disabled": 0, "Enabled": 1, "No": 0, "Yes": 1, "Default": 0}
+WORDS = {"Disabled": 0, "Enabled": 1, "No": 0, "Yes": 1, "Default": 0, "None": 0}
 
 
 def read(pattern):

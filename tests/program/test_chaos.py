@@ -36,6 +36,7 @@ READINGS = {
 }
 MOVING = {
     "state",
+    "health",
     "processes_state",
     "unknown",
     "mig",
@@ -93,6 +94,8 @@ def is_what_an_error_means(place, value, truth, readings):
         reserved = [0] if (*record, "memory_reserved_bytes") in readings else [0, 480]
         unlisted = [0, 1003, 1004] if key == "memory_unattributed_bytes" else [0]
         return (value - truth) / MIB in [a + b for a in reserved for b in unlisted]
+    if key == "reported_fault":  # codes 8, 14 and 16
+        return True
     if record[0] == "process" and key.endswith("_percent"):
         return value == 0 or readings.get((*record, "sm_source")) == "device"
     return (key, value) in [("mig_enabled", False), ("sm_source", "device")]

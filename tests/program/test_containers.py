@@ -112,3 +112,41 @@ def test_wsl_lists_local_pids(machine):
 def test_a_proc_root_that_is_not_there(machine):
     result = machine.run("status", env={"WARPTOP_PROC_ROOT": "/no/such/folder"}, code=1)
     assert "WARPTOP_PROC_ROOT" in result.stderr
+
+
+@pytest.mark.parametrize("kind", ["G", "CG"])
+def test_wslgs_xwayland_borrows_no_local_name(machine, kind):
+    """nvitop#49. Pid 23 is WSLg's; here it is another process, and 31 is nothing."""
+    proc = FakeProc(machine)
+    proc.write("sys/kernel/osrelease", "6.6.87.2-microsoft-standard-WSL2\n")
+    proc.link(f"{proc.add(23, 'plan9')}/fd/3", "/dev/null")
+    proc.link(f"{proc.add(900, 'glxgears')}/fd/3", "/dev/dxg")
+    machine.show(h100(processes=[uses(pid, None, sm=0, type=kind) for pid in (23, 31, 900)]))
+    rows = {row["pid"]: row for row in machine.ps()}
+    assert {pid: row["name"] for pid, row in rows.items()} == {23: None, 31: None, 900: "glxgears"}
+    for reason in (rows[23]["unresolved_reason"], rows[31]["unresolved_reason"]):
+        assert ("WSLg's Xwayland" in reason, "hidepid" in reason) == (True, False)
+
+
+@pytest.mark.parametrize("release", ["4.4.0", "4.19.0-gvisor"])
+@pytest.mark.parametrize("container", [False, True])
+def test_gvisor_gets_no_advice_that_cannot_help(machine, release, container):
+    proc = FakeProc(machine, container)
+    proc.write("version", f"Linux version {release} #1 SMP Sun Jan 10 15:06:54 PST 2016\n")
+    machine.show(h100(processes=[uses(proc.add(1, "dumb-init"), 4000)]))
+    [row] = machine.ps()
+    assert (row["resolved"], row["name"], row["gpu_memory_bytes"]) == (False, None, 4000 * MIB)
+    for command in ("status", "doctor"):
+        text = machine.run(command).stdout
+        assert ("gVisor hides per-process figures" in text, "--pid=host" in text) == (True, False)
+
+
+def test_nor_does_a_program_of_another_distribution(machine):
+    proc = FakeProc(machine)
+    proc.write("sys/kernel/osrelease", "6.6.87.2-microsoft-standard-WSL2\n")
+    proc.link(f"{proc.add(800, 'vim')}/fd/3", "/dev/null")
+    proc.link(f"{proc.add(900, 'python')}/fd/3", "/dev/dxg")
+    machine.show(h100(processes=[uses(800, None), uses(900, None)]))
+    setup = 'mount -t tmpfs none /dev && touch /dev/null /dev/dxg && exec "$@"'
+    rows = machine.ps(prefix=[*unshare("-m"), "sh", "-c", setup, "sh"])
+    assert {row["pid"]: row["name"] for row in rows} == {800: None, 900: "python"}

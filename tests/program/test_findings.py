@@ -21,14 +21,20 @@ RANKS = {"OMPI_COMM_WORLD_SIZE": 2, "PMIX_NAMESPACE": "7"}
             "GPU 0 is slowed by heat to 900 of 1980 MHz, at 91°C",
         ),
         (
-            {"util": 100, "throttle": 4, "sm_clock": 700},
+            {
+                "util": 100,
+                "throttle": 4,
+                "sm_clock": 700,
+                "power_limit_watts": 200,
+                "power_limit_default_watts": 700,
+            },
             "throttled",
-            "GPU 0 is slowed by its power cap to 700 of 1980 MHz, at 41°C",
+            "GPU 0 is slowed by its power cap to 700 of 1980 MHz: the limit is 200 W, and the default 700 W",
         ),
         (
             {"util": 90, "pcie_width": 4},
             "pcie_degraded",
-            "GPU 0 is busy on a PCIe gen 5 x4 link, though it can do gen 5 x16",
+            "GPU 0 is busy on a PCIe gen 5 x4 link, though it can take x16",
         ),
         (
             {"memory_used_mib": 20480},
@@ -52,8 +58,9 @@ def test_what_one_moment_shows_and_that_it_clears(machine, readings, kind, messa
         snapshot["gpus"][0]["uuid"],
         snapshot["host"]["name"],
     )
-    assert f"! {message}\n" in machine.run("status").stdout
-    assert f"! {message}\n" in machine.run("jobs", "--window", 0).stdout
+    line = f"{'note:' if finding['severity'] == 'notice' else '!'} {message}\n"
+    assert line in machine.run("status").stdout
+    assert line in machine.run("jobs", "--window", 0).stdout
 
     stream = machine.stream(interval=0.1)
     assert kinds(stream.next()) == [kind]

@@ -57,7 +57,8 @@ def test_a_snapshot_is_what_the_program_prints(machine):
     assert job.members[0].rank == 0
     assert taken.to_dict().keys() == printed.keys()
     assert taken.to_dict()["gpus"] == printed["gpus"]
-    assert taken.to_dict()["findings"] == printed["findings"] != []
+    [finding] = printed["findings"]
+    assert taken.to_dict()["findings"] == [finding | {"since": taken.time}]
     assert pickle.loads(pickle.dumps(taken)) == taken
     assert "93%  2.0 GiB / 79.6 GiB" in repr(taken)
     assert taken.to_pandas("processes").sm_percent.tolist() == [80]

@@ -20,7 +20,9 @@ def test_every_gpu_reading(machine):
             video_clock=1755, sm_clock=1500, pstate=2, encoder=11, decoder=12, bar1_used_mib=5,
             bar1_total_mib=131072, energy_joules=123456.789, ecc_corrected=7, pcie_generation=4,
             ecc_corrected_lifetime=70, ecc_uncorrected_lifetime=3, pcie_width=8, compute_mode=3,
-            remapped_rows=[3, 2, 0, 1], pcie_replays=17,
+            remapped_rows=[3, 2, 0, 1], pcie_replays=17, power_limit_default_watts=690,
+            retirement_pending=0, repair_pending=[0, 1], memory_unrepairable=0,
+            sram_threshold_exceeded=1, recovery_action=4,
             gpm={"graphics_activity": 91.5, "sm_activity": 61.5, "sm_occupancy": 20, "tensor": 40,
                  "dram": 30},
             nvlink_rx_kib={"per_second": 1 << 20, "since": now}, nvlink_tx_kib=5,
@@ -52,6 +54,10 @@ def test_every_gpu_reading(machine):
         "pcie_rx_bytes_per_second": 6_000_000, "pcie_tx_bytes_per_second": 700_000,
         "remapped_rows_corrected_count": 3, "remapped_rows_uncorrected_count": 2,
         "row_remap_pending": False, "row_remap_failed": True, "pcie_replay_count": 17,
+        "power_limit_default_watts": 690, "page_retirement_pending": False, "repair_pending": True,
+        "memory_unrepairable": False, "sram_threshold_exceeded": True,
+        "recovery_action": "drain_and_reset", "reported_fault": "none", "health": "faulty",
+        "xid_gravest_code": None, "xid_gravest_time": None,
         "graphics_activity_percent": 91.5, "unknown": {}, "mig": [],
     }  # fmt: skip
 

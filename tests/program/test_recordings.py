@@ -39,7 +39,7 @@ def test_what_is_recorded_reads_back(machine):
     machine.run("record", "-o", "r.gz", "-d", 0.1, "--duration", 0.5, code=4)
     live = machine.status(code=4)
     for table, moving in [
-        ("gpus", {"xid_count", "xid_last_code", "xid_last_time"}),
+        ("gpus", {key for key in live["gpus"][0] if key.startswith("xid_")}),
         ("processes", {"run_seconds", "cpu_percent", "cpu_seconds", "rss_bytes", "rss_percent"}),
     ]:
         lines = machine.run(

@@ -31,6 +31,9 @@ static void results(void **state)
     SAME(NV_TIMEOUT, NVML_ERROR_TIMEOUT);
     SAME(NV_NO_FUNCTION, NVML_ERROR_FUNCTION_NOT_FOUND);
     SAME(NV_GPU_LOST, NVML_ERROR_GPU_IS_LOST);
+    SAME(NV_INSUFFICIENT_POWER, NVML_ERROR_INSUFFICIENT_POWER);
+    SAME(NV_CORRUPT_INFOROM, NVML_ERROR_CORRUPTED_INFOROM);
+    SAME(NV_RESET_REQUIRED, NVML_ERROR_RESET_REQUIRED);
     SAME(NV_BLOCKED_BY_OS, NVML_ERROR_OPERATING_SYSTEM);
     SAME(NV_DRIVER_MISMATCH, NVML_ERROR_LIB_RM_VERSION_MISMATCH);
     SAME(NV_STRUCT_MISMATCH, NVML_ERROR_ARGUMENT_VERSION_MISMATCH);
@@ -255,6 +258,43 @@ static void violation(void **state)
     MEMBER(nanoseconds, violationTime);
 }
 
+static void recovery_actions(void **state)
+{
+    SAME(NV_FIELD_RECOVERY_ACTION, NVML_FI_DEV_GET_GPU_RECOVERY_ACTION);
+    SAME(RECOVERY_NONE, NVML_GPU_RECOVERY_ACTION_NONE);
+    SAME(RECOVERY_RESET, NVML_GPU_RECOVERY_ACTION_GPU_RESET);
+    SAME(RECOVERY_REBOOT, NVML_GPU_RECOVERY_ACTION_NODE_REBOOT);
+    SAME(RECOVERY_DRAIN_PEER_TRAFFIC, NVML_GPU_RECOVERY_ACTION_DRAIN_P2P);
+    SAME(RECOVERY_DRAIN_AND_RESET, NVML_GPU_RECOVERY_ACTION_DRAIN_AND_RESET);
+    SAME(RECOVERY_IMEX_DOMAIN, NVML_GPU_RECOVERY_ACTION_RECOVER_IMEX_DOMAIN);
+    SAME(RECOVERY_BUS_RESET, NVML_GPU_RECOVERY_ACTION_BUS_RESET);
+    SAME(RECOVERY_SYSTEM_REBOOT, NVML_GPU_RECOVERY_ACTION_SYSTEM_REBOOT);
+}
+
+static void repair_status(void **state)
+{
+    STRUCTS(NvRepairStatus, nvmlRepairStatus_v1_t);
+    MEMBER(version, version);
+    MEMBER(channel_pending, bChannelRepairPending);
+    MEMBER(tpc_pending, bTpcRepairPending);
+    SAME(NV_STRUCT_VERSION(Ours, 1), nvmlRepairStatus_v1);
+}
+
+static void unrepairable(void **state)
+{
+    typedef nvmlUnrepairableMemoryStatus_v1_t Theirs;
+    assert_true(sizeof(NvUnrepairable) >= sizeof(Theirs));
+    SAME(offsetof(Theirs, bUnrepairableMemory), sizeof(Theirs) - sizeof(unsigned));
+}
+
+static void sram_status(void **state)
+{
+    STRUCTS(NvSramStatus, nvmlEccSramErrorStatus_v1_t);
+    MEMBER(version, version);
+    MEMBER(threshold_exceeded, bThresholdExceeded);
+    SAME(NV_STRUCT_VERSION(Ours, 1), nvmlEccSramErrorStatus_v1);
+}
+
 static void device_sample(void **state)
 {
     STRUCTS(NvSample, nvmlSample_t);
@@ -321,6 +361,10 @@ int main(void)
         cmocka_unit_test(attributes),
         cmocka_unit_test(margin),
         cmocka_unit_test(violation),
+        cmocka_unit_test(recovery_actions),
+        cmocka_unit_test(repair_status),
+        cmocka_unit_test(unrepairable),
+        cmocka_unit_test(sram_status),
         cmocka_unit_test(device_sample),
         cmocka_unit_test(event),
         cmocka_unit_test(gpm_support),

@@ -87,7 +87,8 @@ static void fill_at_random(Snapshot *snapshot, MetricGroups groups)
     ARRAY_EACH (mig, snapshot->migs)
         mig->gpu = value_number(0);
     ARRAY_EACH (finding, snapshot->findings) {
-        finding->kind = value_number(below(FINDING_GPU_UNUSED + 1));
+        finding->kind = value_number(below(FINDING_KIND_COUNT));
+        finding->id = snapshot_printf(snapshot, "%x", below(1 << 30));
         finding->message = random_text(snapshot);
     }
 }

@@ -12,8 +12,11 @@ enum {
 };
 
 #define RECORDING_GROUPS                                                                           \
-    (GROUPS_FOR_FINDINGS | GROUP_HOST | GROUP_ENERGY | GROUP_FAN | GROUP_PSTATE | GROUP_GPM |      \
-     GROUP_NVLINK | GROUP_ANCESTORS)
+    (GROUPS_FOR_FINDINGS | GROUP_HOST | GROUP_ENERGY | GROUP_FAN | GROUP_GPM | GROUP_NVLINK |      \
+     GROUP_ANCESTORS)
+
+/* A description has an `id` of its own, so a finding's goes by this key. */
+#define RECORDING_FINDING_ID "finding_id"
 
 typedef enum {
     TABLE_HOST,

@@ -98,6 +98,9 @@ static Parsed take_description(RecordingParser *parser, const json_t *line, cons
         if (!record || !json_take_record(&text, recording_tables[id].scope, record, &parser->texts,
                                          NULL, NULL))
             return PARSED_GARBAGE;
+        const char *finding_id = text_at(line, RECORDING_FINDING_ID);
+        if (id == TABLE_FINDINGS && *finding_id)
+            ((Finding *)record)->id = snapshot_text(&parser->texts, span_of(finding_id));
     }
     return PARSED_OTHER;
 }

@@ -1,6 +1,7 @@
 #include "codec/recording/writer.h"
 
 #include "base/clock.h"
+#include "base/hash.h"
 #include "base/io.h"
 #include "codec/json.h"
 #include "model/secrets.h"
@@ -27,6 +28,7 @@ typedef struct {
     const Metric *columns[SCOPE_MOST_METRICS]; /* written in every sample */
     const Metric *facts[SCOPE_MOST_METRICS];   /* written in a description */
     size_t column_count, fact_count;
+    Metric renamed;                     /* a fact whose own key is taken */
     ARRAY(Described) current, previous; /* of this sample and the one before */
     int next_id;
 } TableWriter;
@@ -53,6 +55,12 @@ static bool is_left_out(const Metric *metric)
 static void sort_metrics(TableWriter *table, const Scope *scope)
 {
     METRIC_EACH (metric, scope) {
+        if (metric == METRIC_OF(finding_scope, Finding, id)) {
+            table->renamed = *metric;
+            table->renamed.key = RECORDING_FINDING_ID;
+            table->facts[table->fact_count++] = &table->renamed;
+            continue;
+        }
         bool moves = metric->aggregate != AGGREGATE_IDENTITY &&
                      (metric->aggregate != AGGREGATE_LAST || metric->unit == UNIT_BYTES);
         if (is_left_out(metric))
@@ -146,16 +154,9 @@ static void write_header(RecordingWriter *writer, double time, Origin origin)
     end_line(out);
 }
 
-static uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
-{
-    for (size_t i = 0; i < size; i++)
-        hash = (hash ^ ((const unsigned char *)bytes)[i]) * 0x100000001B3U;
-    return hash;
-}
-
 static uint64_t hash_facts(const TableWriter *table, const void *record)
 {
-    uint64_t hash = 0xCBF29CE484222325U;
+    uint64_t hash = HASH_START;
     for (size_t i = 0; i < table->fact_count; i++) {
         Value value = metric_get(table->facts[i], record);
         hash = hash_bytes(hash, &(char){(char)value.status}, 1);

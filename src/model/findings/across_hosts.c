@@ -1,5 +1,6 @@
 #include "model/findings/across_hosts.h"
 
+#include "model/findings/kinds.h"
 #include "model/jobs.h"
 #include "model/launches.h"
 
@@ -75,7 +76,7 @@ void hosts_analyst_examine(HostsAnalyst *analyst, Snapshot *hosts, Snapshot *scr
             if (value_known(own.message))
                 ARRAY_ADD(host->findings, own);
         }
-        findings_sort(host);
+        findings_settle(host);
     }
 }
 
@@ -83,7 +84,7 @@ void hosts_analyst_merge(HostsAnalyst *analyst, const Snapshot *hosts, Snapshot 
 {
     merge_hosts(analyst, hosts, INFINITY, whole);
     jobs_derive(whole);
-    findings_sort(whole);
+    findings_settle(whole);
 
     size_t silent = 0;
     whole->origin = ORIGIN_LIVE;

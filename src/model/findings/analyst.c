@@ -1,5 +1,8 @@
 #include "model/findings/rules.h"
 
+#include <stdarg.h>
+#include <stdio.h>
+
 #define SHORTEST_WINDOW 2.0 /* seconds */
 
 static uint64_t mix(uint64_t hash, double number)
@@ -10,14 +13,8 @@ static uint64_t mix(uint64_t hash, double number)
     return hash ^ hash >> 32;
 }
 
-Watch *analyst_watch(Analyst *analyst, FindingKind kind, const Gpu *gpu, const Process *process)
+static Watch *find_watch(Analyst *analyst, uint64_t subject)
 {
-    uint64_t subject = mix(mix(0, kind), gpu ? value_int(gpu->index) : -1);
-    if (process)
-        subject = mix(mix(subject, value_int(process->pid)), value_or_nan(process->start_ticks));
-    for (const char *host = process ? value_text_or(process->host, "") : ""; *host; host++)
-        subject = mix(subject, *host);
-
     /* Rules ask in much the same order every round, so a search starts at the last find. */
     for (size_t tries = analyst->watches.count; tries--; analyst->cursor++) {
         analyst->cursor = analyst->cursor < analyst->watches.count ? analyst->cursor : 0;
@@ -34,10 +31,18 @@ Watch *analyst_watch(Analyst *analyst, FindingKind kind, const Gpu *gpu, const P
     return watch;
 }
 
-bool analyst_persists(Analyst *analyst, FindingKind kind, const Gpu *gpu, const Process *process,
-                      double seconds)
+Watch *analyst_watch(Analyst *analyst, FindingKind kind, const Gpu *gpu, const Process *process)
 {
-    const Watch *watch = analyst_watch(analyst, kind, gpu, process);
+    uint64_t subject = mix(mix(0, kind), gpu ? value_int(gpu->index) : -1);
+    if (process)
+        subject = mix(mix(subject, value_int(process->pid)), value_or_nan(process->start_ticks));
+    for (const char *host = process ? value_text_or(process->host, "") : ""; *host; host++)
+        subject = mix(subject, *host);
+    return find_watch(analyst, subject);
+}
+
+bool analyst_persists(const Analyst *analyst, const Watch *watch, double seconds)
+{
     return watch &&
            (analyst->hasty || watch->from_outset || analyst->now - watch->since >= seconds);
 }
@@ -47,24 +52,50 @@ double analyst_patience(const Analyst *analyst, double seconds)
     return analyst->window < SHORTEST_WINDOW ? INFINITY : MIN(seconds, 0.9 * analyst->window);
 }
 
-Finding *finding_add(Snapshot *snapshot, FindingKind kind, const Gpu *gpu, const Process *process,
-                     Value message)
+static Finding describe_subject(const Snapshot *snapshot, const Report *report)
 {
-    Finding *finding = value_known(message) ? ARRAY_PUSH(snapshot->findings) : NULL;
-    if (!finding)
-        return NULL;
-    Value host = snapshot_host_of(snapshot, gpu ? gpu->host : (Value){0});
-    *finding = (Finding){.kind = value_number(kind), .message = message, .host = host};
-    if (gpu) {
-        finding->gpu = gpu->index;
-        finding->gpu_uuid = gpu->uuid;
+    Finding finding = {
+        .kind = value_number(report->kind),
+        .host =
+            snapshot_host_of(snapshot, report->gpu ? report->gpu->host : value_unknown(VALUE_NONE)),
+        .job_id = report->job_id,
+    };
+    if (report->gpu) {
+        finding.gpu = report->gpu->index;
+        finding.gpu_uuid = report->gpu->uuid;
     }
-    if (process) {
-        finding->pid = process->pid;
-        finding->job_id = process->job_id;
-        finding->rank = process->rank;
+    if (report->process) {
+        finding.pid = report->process->pid;
+        finding.job_id = report->process->job_id;
+        finding.rank = report->process->rank;
     }
     return finding;
+}
+
+void analyst_report(Analyst *analyst, Snapshot *snapshot, Report report, const char *format, ...)
+{
+    char message[SNAPSHOT_TEXT_LIMIT];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+
+    Finding finding = describe_subject(snapshot, &report);
+    uint64_t hash = finding_hash(&finding, report.part ? report.part : "");
+    Watch *watch = find_watch(analyst, hash);
+    double began_at =
+        watch && watch->began_at > 0 ? watch->began_at : MAX(snapshot->time - report.seconds, 0);
+    if (watch)
+        watch->began_at = began_at;
+
+    const KindFacts *kind = kind_facts(report.kind);
+    finding.id = snapshot_text(snapshot, span_of(finding_id(hash).text));
+    finding.message = snapshot_text(snapshot, span_of(message));
+    finding.severity = value_number(MAX(kind->gravest, report.at_most));
+    finding.since = value_number(began_at);
+    finding.cure = value_text(report.cure ? report.cure : kind->cure);
+    if (value_known(finding.message))
+        ARRAY_ADD(snapshot->findings, finding);
 }
 
 /* Leaves one member per rank: that on the GPU where it holds most, as many keep a context on GPU 0.
@@ -101,23 +132,6 @@ static void check_launches(Analyst *analyst, Snapshot *snapshot, bool only_strag
     ARRAY_FREE(ranks);
 }
 
-static int by_urgency(const void *first, const void *second)
-{
-    const Finding *a = first;
-    const Finding *b = second;
-    int order = COMPARE(value_int(a->kind), value_int(b->kind));
-    if (!order)
-        order = COMPARE(value_int(a->gpu), value_int(b->gpu));
-    if (!order)
-        order = COMPARE(value_int(a->pid), value_int(b->pid));
-    return order ? order : strverscmp(value_text_or(a->host, ""), value_text_or(b->host, ""));
-}
-
-void findings_sort(Snapshot *snapshot)
-{
-    ARRAY_SORT(snapshot->findings, by_urgency);
-}
-
 static void begin_round(Analyst *analyst, Snapshot *snapshot)
 {
     analyst->elapsed =
@@ -130,7 +144,7 @@ static void begin_round(Analyst *analyst, Snapshot *snapshot)
 
 static void end_round(Analyst *analyst, Snapshot *snapshot)
 {
-    findings_sort(snapshot);
+    findings_settle(snapshot);
     ARRAY_KEEP(watch, analyst->watches, watch->seen);
     analyst->rounds++;
 }
@@ -139,9 +153,13 @@ void analyst_examine(Analyst *analyst, Snapshot *snapshot)
 {
     begin_round(analyst, snapshot);
     jobs_derive(snapshot);
-    rules_check_host(snapshot);
-    ARRAY_EACH (gpu, snapshot->gpus)
-        rules_check_gpu(analyst, snapshot, gpu);
+    rules_check_host(analyst, snapshot);
+    ARRAY_EACH (gpu, snapshot->gpus) {
+        rules_check_faults(analyst, snapshot, gpu);
+        rules_check_throttling(analyst, snapshot, gpu);
+        rules_check_memory(analyst, snapshot, gpu);
+    }
+    rules_check_links(analyst, snapshot);
     rules_check_idle_holders(analyst, snapshot);
     check_launches(analyst, snapshot, false);
     end_round(analyst, snapshot);

@@ -10,10 +10,16 @@ typedef struct {
     bool from_outset; /* it was already so in the first snapshot */
     double since;     /* uptime */
 
+    /* For a finding that has been reported: its `since`, in Unix seconds. */
+    double began_at;
+
+    /* For the link rule: the best that was seen. */
+    double generation, width;
+
     /* For the straggler rule. */
     double credit, sm, power;
     char evidence[64];
-    bool flagged;
+    bool flagged, blames_gpu;
 } Watch;
 
 #define ANALYST_UNLIMITED INFINITY
@@ -29,13 +35,11 @@ typedef struct {
     double now, elapsed; /* uptime, and the seconds since the previous snapshot */
 } Analyst;
 
-/* Derives the snapshot's jobs and findings, the most urgent first. */
+/* Derives the snapshot's jobs, its findings, the most urgent first, and each GPU's health. */
 void analyst_examine(Analyst *analyst, Snapshot *snapshot);
 
 /* Replaces its findings with those of that one rule. An analyst is used for one or the other. */
 void analyst_examine_stragglers(Analyst *analyst, Snapshot *snapshot);
-
-void findings_sort(Snapshot *snapshot);
 
 /* Whether knowing the jobs could add to the findings of this one snapshot. */
 bool analyst_moment_needs_jobs(const Snapshot *snapshot);

@@ -2,8 +2,10 @@
 #include "base/format.h"
 #include "model/command.h"
 #include "model/findings/rules.h"
+#include "model/roles.h"
 
 #define IDLE_SECONDS 30.0
+#define FORGOTTEN_SECONDS 3600.0 /* people and programs pause for less than this */
 #define LEAST_HELD GIB
 
 /* Where the driver has no per-process figures, a GPU at rest still proves its processes idle. */
@@ -32,25 +34,32 @@ static bool works_elsewhere(const Snapshot *snapshot, const Process *process)
     return false;
 }
 
-static void report(Snapshot *snapshot, const Process *process, double seconds)
+static void report(Analyst *analyst, Snapshot *snapshot, const Process *process, double seconds)
 {
+    Report found = {FINDING_IDLE_HOLDER, snapshot_gpu(snapshot, process->gpu), process,
+                    .seconds = seconds};
+    bool is_server = process_is_server(process);
+    if (is_server)
+        found.cure = "Nothing, if it is a server that waits for requests";
+    if (is_server || seconds < FORGOTTEN_SECONDS)
+        found.at_most = SEVERITY_NOTICE;
+
     Span what = value_true(process->resolved) ? process_program(process) : span_of("a process");
     if (value_known(process->task))
         what = span_of(process->task.text);
-    finding_add(snapshot, FINDING_IDLE_HOLDER, snapshot_gpu(snapshot, process->gpu), process,
-                snapshot_printf(snapshot, "%.*s (%s%spid %d) holds %s on GPU %d, idle for %s",
-                                (int)what.length, what.start, value_text_or(process->user, ""),
-                                value_known(process->user) ? ", " : "", value_int(process->pid),
-                                format_bytes_in_words(process->gpu_memory_bytes.number).text,
-                                value_int(process->gpu), format_elapsed_in_words(seconds).text));
+    analyst_report(analyst, snapshot, found, "%.*s (%s%spid %d) holds %s on GPU %d, idle for %s",
+                   (int)what.length, what.start, value_text_or(process->user, ""),
+                   value_known(process->user) ? ", " : "", value_int(process->pid),
+                   format_bytes_in_words(process->gpu_memory_bytes.number).text,
+                   value_int(process->gpu), format_elapsed_in_words(seconds).text);
 }
 
 void rules_check_idle_holders(Analyst *analyst, Snapshot *snapshot)
 {
     ARRAY_EACH (process, snapshot->processes) {
-        if (!process_computes(process) ||
-            !(value_or_nan(process->gpu_memory_bytes) >= LEAST_HELD) ||
-            !is_idle(snapshot, process) || works_elsewhere(snapshot, process))
+        if (!(value_or_nan(process->gpu_memory_bytes) >= LEAST_HELD) ||
+            !is_idle(snapshot, process) || !process_is_job(process) ||
+            works_elsewhere(snapshot, process))
             continue;
         const Watch *watch = analyst_watch(analyst, FINDING_IDLE_HOLDER,
                                            snapshot_gpu(snapshot, process->gpu), process);
@@ -61,6 +70,6 @@ void rules_check_idle_holders(Analyst *analyst, Snapshot *snapshot)
         double needed =
             is_one_of_many(process) ? IDLE_SECONDS : analyst_patience(analyst, IDLE_SECONDS);
         if (!starting_up && seconds >= needed)
-            report(snapshot, process, seconds);
+            report(analyst, snapshot, process, seconds);
     }
 }

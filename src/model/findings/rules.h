@@ -2,10 +2,16 @@
 #pragma once
 
 #include "model/findings/analyst.h"
+#include "model/findings/kinds.h"
 #include "model/jobs.h"
 
-void rules_check_host(Snapshot *snapshot);
-void rules_check_gpu(Analyst *analyst, Snapshot *snapshot, const Gpu *gpu);
+#define BUSY_PERCENT 50
+
+void rules_check_host(Analyst *analyst, Snapshot *snapshot);
+void rules_check_faults(Analyst *analyst, Snapshot *snapshot, const Gpu *gpu);
+void rules_check_throttling(Analyst *analyst, Snapshot *snapshot, const Gpu *gpu);
+void rules_check_links(Analyst *analyst, Snapshot *snapshot);
+void rules_check_memory(Analyst *analyst, Snapshot *snapshot, const Gpu *gpu);
 void rules_check_idle_holders(Analyst *analyst, Snapshot *snapshot);
 
 /* `ranks` are those of one launch, each on its main GPU. */
@@ -16,21 +22,32 @@ void rules_check_stragglers(Analyst *analyst, Snapshot *snapshot, const JobMembe
 
 /* The watch on a GPU, a process, or a process on a GPU (either may be NULL). It begins with the
  * first call and ends in the first round without one. NULL when memory runs out. The pointer lasts
- * until the next call. */
+ * until the next call, or the next report. */
 Watch *analyst_watch(Analyst *analyst, FindingKind kind, const Gpu *gpu, const Process *process);
 
-/* For what one moment can show but a passing moment can fake. Call it while the condition holds:
- * true once that has been so for `seconds`, or ever since the first snapshot. */
-bool analyst_persists(Analyst *analyst, FindingKind kind, const Gpu *gpu, const Process *process,
-                      double seconds);
+/* For what one moment can show but a passing moment can fake. The watch is on a condition that
+ * holds: true once it has for `seconds`, or ever since the first snapshot. */
+bool analyst_persists(const Analyst *analyst, const Watch *watch, double seconds);
 
 /* How long a rule that usually waits `seconds` waits now. A short window shortens it, and one too
  * short to judge by makes it infinite. */
 double analyst_patience(const Analyst *analyst, double seconds);
 
-/* Adds a finding about a GPU and a process, either of which may be NULL. Returns it, or NULL. */
-Finding *finding_add(Snapshot *snapshot, FindingKind kind, const Gpu *gpu, const Process *process,
-                     Value message);
+/* What a rule has found. All but the kind may be left out. */
+typedef struct {
+    FindingKind kind;
+    const Gpu *gpu;
+    const Process *process;
+    Value job_id;     /* where it is about a job, and not one of its processes */
+    const char *part; /* see finding_hash */
+    Severity at_most; /* to lower the kind's own */
+    const char *cure; /* in place of the kind's own; a literal */
+    double seconds;   /* for which it is known to have held */
+} Report;
 
-/* Such as "its temperature"; NULL when nothing but idleness or a setting holds the clocks down. */
+/* Adds it to the snapshot's findings, with this message. */
+PRINTF_LIKE(4) void analyst_report(Analyst *analyst, Snapshot *snapshot, Report report,
+                                   const char *format, ...);
+
+/* Such as "heat"; NULL when nothing but idleness or a setting holds the clocks down. */
 const char *throttle_cause(const Gpu *gpu);

@@ -56,8 +56,11 @@ static size_t list_idle_gpus(const Snapshot *snapshot, const JobMember *ranks, s
     size_t found = 0;
     Devices allowed = {0};
     ARRAY_EACH (gpu, snapshot->gpus) {
+        /* A card of another model, such as the display's, is left alone on purpose. */
+        bool would_do = value_same_text(gpu->name, crowded->name) && is_idle(snapshot, gpu) &&
+                        !value_true(gpu->mig_enabled) && !finding_against_health(snapshot, gpu);
         bool usable = false;
-        for (size_t i = 0, tries = is_idle(snapshot, gpu) ? count : 0; i < tries && !usable; i++) {
+        for (size_t i = 0; would_do && i < count && !usable; i++) {
             if (value_same_number(ranks[i].lead->gpu, crowded->index)) {
                 find_allowed(snapshot, ranks[i].lead, &allowed);
                 usable = devices_include(&allowed, gpu->index);
@@ -83,15 +86,18 @@ static void check_gpu(Analyst *analyst, Snapshot *snapshot, const JobMember *ran
 
     Buffer idle = {0};
     size_t idle_count = list_idle_gpus(snapshot, ranks, count, gpu, &idle);
-    if (idle_count &&
-        analyst_persists(analyst, FINDING_RANKS_SHARE_GPU, gpu, first, SETTLING_SECONDS)) {
-        Value message = snapshot_printf(
-            snapshot, "%zu ranks of %s share GPU %d while GPU%s %s %s idle", sharing,
-            first->job_id.text, value_int(gpu->index), text_plural(idle_count), buffer_text(&idle),
-            idle_count == 1 ? "is" : "are");
-        Finding *finding = finding_add(snapshot, FINDING_RANKS_SHARE_GPU, gpu, NULL, message);
-        if (finding)
-            finding->job_id = first->job_id;
+    const Watch *watch =
+        idle_count ? analyst_watch(analyst, FINDING_RANKS_SHARE_GPU, gpu, first) : NULL;
+    if (analyst_persists(analyst, watch, SETTLING_SECONDS)) {
+        char launch[256];
+        text_format(launch, sizeof launch, "%s %s", first->job_id.text,
+                    value_text_or(first->job_step, ""));
+        Report report = {FINDING_RANKS_SHARE_GPU, gpu, .job_id = first->job_id, .part = launch,
+                         .seconds = analyst->now - watch->since};
+        analyst_report(analyst, snapshot, report,
+                       "%zu ranks of %s share GPU %d while GPU%s %s %s idle", sharing,
+                       first->job_id.text, value_int(gpu->index), text_plural(idle_count),
+                       buffer_text(&idle), idle_count == 1 ? "is" : "are");
     }
     buffer_free(&idle);
 }

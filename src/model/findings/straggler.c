@@ -5,6 +5,7 @@
  * that is shorter than the credit gets through. */
 #include "base/format.h"
 #include "model/findings/rules.h"
+#include "model/roles.h"
 
 #define CREDIT_SECONDS 20.0
 #define SMOOTHING_SECONDS 1.5
@@ -119,6 +120,21 @@ static void word_evidence(char *text, size_t size, Evidence evidence, const Gpu 
         text_format(text, size, "%.0f%% SM against a median of %.0f%%", own->of[SM], peers->of[SM]);
 }
 
+static void report(Analyst *analyst, Snapshot *snapshot, const Process *rank, const Gpu *gpu,
+                   Watch watch)
+{
+    Report found = {FINDING_STRAGGLER, gpu, rank, .seconds = analyst->now - watch.since};
+    if (watch.blames_gpu) {
+        found.cure = "Check that GPU's cooling and power limit, or move the rank to another";
+    } else if (process_is_server(rank)) {
+        found.at_most = SEVERITY_NOTICE;
+        found.cure = "Nothing, if the server's replicas or stages get different shares of the work";
+    }
+    analyst_report(analyst, snapshot, found, "rank %d of %s may be a straggler: %s, for %s",
+                   value_int(rank->rank), rank->job_id.text, watch.evidence,
+                   format_elapsed_in_words(found.seconds).text);
+}
+
 static void judge(Analyst *analyst, Snapshot *snapshot, const JobMember *rank, Evidence evidence,
                   const Signals *own, const Signals *peers)
 {
@@ -139,12 +155,10 @@ static void judge(Analyst *analyst, Snapshot *snapshot, const JobMember *rank, E
     /* While it is clearing, the last figures that set it apart still stand as the evidence. */
     if (evidence != IN_LINE && watch->flagged)
         word_evidence(watch->evidence, sizeof watch->evidence, evidence, gpu, own, peers);
+    if (evidence != IN_LINE)
+        watch->blames_gpu = evidence == SLOW_CLOCK;
     if (watch->flagged)
-        finding_add(snapshot, FINDING_STRAGGLER, gpu, rank->lead,
-                    snapshot_printf(snapshot, "rank %d of %s may be a straggler: %s, for %s",
-                                    value_int(rank->lead->rank), rank->lead->job_id.text,
-                                    watch->evidence,
-                                    format_elapsed_in_words(analyst->now - watch->since).text));
+        report(analyst, snapshot, rank->lead, gpu, *watch);
 }
 
 static bool have_like_gpus(const Snapshot *snapshot, const JobMember *ranks, size_t count)

@@ -1,6 +1,5 @@
 #include "probe/linux/holders.h"
 
-#include "probe/linux/procfs.h"
 #include "probe/linux/stat.h"
 
 #include <errno.h>
@@ -10,6 +9,7 @@
 #include <unistd.h>
 
 #define DEVICE_PREFIX "/dev/nvidia"
+#define WSL_DEVICE "/dev/dxg"
 
 enum {
     MOST_MINORS = 256
@@ -17,12 +17,14 @@ enum {
 
 typedef struct {
     bool any;
+    bool wsl_device;
     bool minors[MOST_MINORS];
 } OpenDevices;
 
 /* The kernel may follow a path with " (deleted)". */
 static void note_path(OpenDevices *open, const char *path)
 {
+    open->wsl_device |= text_starts_with(path, WSL_DEVICE);
     if (!text_starts_with(path, DEVICE_PREFIX))
         return;
     open->any = true;
@@ -129,4 +131,13 @@ void holders_scan(HolderScan *scan, const char *procfs_root)
         closedir(listing);
     }
     procfs_close(&procfs);
+}
+
+Value holders_has_wsl_device(const Procfs *procfs, int pid)
+{
+    OpenDevices open = {0};
+    bool allowed = note_descriptors(&open, procfs, pid);
+    if (open.wsl_device || (allowed && access(WSL_DEVICE, F_OK) == 0))
+        return value_number(open.wsl_device);
+    return value_unknown(allowed ? VALUE_UNSUPPORTED : VALUE_DENIED);
 }

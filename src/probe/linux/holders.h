@@ -2,6 +2,8 @@
 #pragma once
 
 #include "base/array.h"
+#include "model/value.h"
+#include "probe/linux/procfs.h"
 
 /* The name that samplers give themselves, so that they can be left out. */
 #define SAMPLER_PROCESS_NAME "warptop-sampler"
@@ -22,3 +24,6 @@ typedef struct {
 } HolderScan;
 
 void holders_scan(HolderScan *scan, const char *procfs_root);
+
+/* Whether a process has open the file through which WSL reaches every GPU. */
+Value holders_has_wsl_device(const Procfs *procfs, int pid);

@@ -34,6 +34,14 @@ bool kernel_is_wsl(Procfs *procfs)
     return file_mentions(procfs, "sys/kernel/osrelease", "microsoft");
 }
 
+/* It gives a made-up kernel version, always with this date. */
+static bool kernel_is_gvisor(Procfs *procfs)
+{
+    return file_mentions(procfs, "version", "Sun Jan 10 15:06:54 PST 2016") ||
+           file_mentions(procfs, "version", "-gvisor") ||
+           file_mentions(procfs, "sys/kernel/osrelease", "gvisor");
+}
+
 /* Orders driver versions: 535.113.01 gives 535113. */
 static int release_number(const char *version)
 {
@@ -52,10 +60,19 @@ PidPolicy pid_policy_detect(Procfs *procfs, const char *driver_version)
         .lists_resolve = true, .samples_resolve = true, .lists_everyone = true};
     bool nested = pid_namespace_is_nested(procfs);
 
-    /* WSL's kernel lists the caller's namespace in its own numbers, and nothing of Windows. */
+    /* WSL's kernel lists each process by its pid in its own namespace, and nothing of Windows. */
     if (kernel_is_wsl(procfs))
         return (PidPolicy){
-            .lists_resolve = true, .shares_with_windows = true, .needs_own_procfs = nested};
+            .lists_resolve = true,
+            .shares_with_windows = true,
+            .lists_foreign_pids = true,
+            .needs_own_procfs = nested,
+        };
+    if (kernel_is_gvisor(procfs))
+        return (PidPolicy){
+            .notice = "gVisor hides per-process figures: the driver sees its whole sandbox as one "
+                      "process. Go by each GPU's own figures, or use another container runtime",
+        };
     if (!nested)
         return plain;
 

@@ -9,6 +9,7 @@ typedef struct {
     bool lists_everyone;      /* processes in other containers are not left out */
     bool zero_memory_is_junk; /* the module lists 0 for memory that it failed to look up */
     bool shares_with_windows; /* whose desktop holds memory that is never listed */
+    bool lists_foreign_pids;  /* some are another namespace's, such as WSLg's */
     bool needs_own_procfs;    /* pids are this namespace's, whatever WARPTOP_PROC_ROOT shows */
     const char *notice;       /* what is hidden, and the cure; NULL when nothing is */
 } PidPolicy;

@@ -13,10 +13,13 @@ typedef enum {
     NV_NO_PERMISSION = 4,
     NV_NOT_FOUND = 6,
     NV_BUFFER_TOO_SMALL = 7,
+    NV_INSUFFICIENT_POWER = 8,
     NV_DRIVER_NOT_LOADED = 9,
     NV_TIMEOUT = 10,
     NV_NO_FUNCTION = 13,
+    NV_CORRUPT_INFOROM = 14,
     NV_GPU_LOST = 15,
+    NV_RESET_REQUIRED = 16,
     NV_BLOCKED_BY_OS = 17,
     NV_DRIVER_MISMATCH = 18,
     NV_STRUCT_MISMATCH = 25,
@@ -74,6 +77,7 @@ enum {
     NV_FIELD_SLOWDOWN_MARGIN = 194,
     NV_FIELD_MEMORY_MAX_MARGIN = 195,
     NV_FIELD_GPU_MAX_MARGIN = 196,
+    NV_FIELD_RECOVERY_ACTION = 230,
     NV_FIELD_SW_THERMAL_TIME = 269,
     NV_FIELD_HW_THERMAL_TIME = 270,
     NV_FIELD_POWER_BRAKE_TIME = 271,
@@ -131,6 +135,21 @@ typedef struct {
 typedef struct {
     uint64_t unix_microseconds, nanoseconds;
 } NvViolation;
+
+typedef struct {
+    unsigned version, channel_pending, tpc_pending;
+} NvRepairStatus;
+
+/* NVIDIA has published this with a version first, and as the flag alone, under one symbol. */
+typedef struct {
+    unsigned version_or_flag, flag;
+} NvUnrepairable;
+
+typedef struct {
+    unsigned version;
+    uint64_t counts[11];
+    unsigned threshold_exceeded;
+} NvSramStatus;
 
 typedef struct {
     unsigned pid;
@@ -245,6 +264,11 @@ typedef struct {
 
     NvResult (*remapped_rows)(NvDevice, unsigned *corrected, unsigned *uncorrected,
                               unsigned *pending, unsigned *failed);
+    NvGetNumber *retirement_pending;
+    NvResult (*unrepairable)(NvDevice, NvUnrepairable *);
+    NvResult (*repair_status)(NvDevice, NvRepairStatus *);
+    NvResult (*sram_status)(NvDevice, NvSramStatus *);
+
     NvResult (*pci_extended)(NvDevice, NvPciExtended *);
     NvResult (*attributes)(NvDevice, NvAttributes *);
     NvResult (*compute_capability)(NvDevice, int *major, int *minor);

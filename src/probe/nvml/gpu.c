@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "model/snapshot.h"
 #include "probe/nvml/readings.h"
+#include "probe/nvml/repairs.h"
 
 static Value value_of(const NvFixedText *fixed)
 {
@@ -88,6 +89,8 @@ static bool attach(NvGpu *gpu)
         gpu->handle = handle;
     else
         detach(gpu, nv_status(result) == VALUE_DENIED ? GPU_DENIED : GPU_LOST);
+    if (nv_fault_of(result) != FAULT_NONE)
+        gpu->record.reported_fault = value_number(nv_fault_of(result));
     return result == NV_OK;
 }
 
@@ -135,8 +138,11 @@ static void read_processes(NvGpu *gpu, const Demand *demand, double now)
 {
     Gpu *record = &gpu->record;
     gpu->clients.count = 0;
-    bool listed = nv_clients_read(&gpu->clients, gpu->api, gpu->handle, CLIENT_COMPUTE,
-                                  CLIENT_NO_MIG) == NV_OK;
+    NvResult result =
+        nv_clients_read(&gpu->clients, gpu->api, gpu->handle, CLIENT_COMPUTE, CLIENT_NO_MIG);
+    bool listed = result == NV_OK;
+    if ((int)nv_fault_of(result) > value_int(record->reported_fault))
+        record->reported_fault = value_number(nv_fault_of(result));
     record->processes_state = value_number(listed ? LIST_OK : LIST_UNAVAILABLE);
 
     bool partitioned = value_true(record->mig_enabled);
@@ -176,6 +182,8 @@ void nv_gpu_read(NvGpu *gpu, const Demand *demand, NvEventSet events)
         detach(gpu, GPU_LOST);
         return;
     }
+    gpu->record.reported_fault =
+        value_number(nv_fault_among_readings(&gpu->record, demand->groups));
     if (demand->groups & GROUP_GPUS_ALONE)
         forget_processes(gpu);
     else

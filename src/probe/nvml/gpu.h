@@ -12,7 +12,7 @@
 #include <stdatomic.h>
 
 enum {
-    NV_MOST_READINGS = 40,
+    NV_MOST_READINGS = 48,
     NV_MOST_RARE_READINGS = 64
 };
 

@@ -186,7 +186,6 @@ const Reading rare_readings[] = {
 
     {FILLS(power_limit_requested_watts), EVERY_FEW_SECONDS,
      MILLIWATTS(read_number, power_limit_requested)},
-    {FILLS(power_limit_default_watts), ONCE, MILLIWATTS(read_number, power_limit_default)},
     {FILLS(power_limit_min_watts), ONCE, MILLIWATTS(read_one_of_two, power_limit_range)},
     {FILLS(power_limit_max_watts), ONCE, MILLIWATTS(read_one_of_two, power_limit_range),
      .which = SECOND},

@@ -6,6 +6,7 @@
 typedef enum {
     EVERY_ROUND,
     EVERY_FEW_SECONDS,
+    SELDOM, /* for what follows a memory error, which is itself read more often */
     ONCE
 } Cadence;
 

@@ -1,8 +1,11 @@
 #include "probe/nvml/readings.h"
 
 #include "base/clock.h"
+#include "model/product.h"
 #include "probe/nvml/memory.h"
-#include "probe/nvml/reading.h"
+#include "probe/nvml/repairs.h"
+
+#define SELDOM_SECONDS 30.0
 
 /* A rate's first sample: there is no value yet, so the next round should read it again. */
 #define NEEDS_SECOND_SAMPLE NV_NOT_FOUND
@@ -32,17 +35,6 @@ static NvResult utilization(NvGpu *gpu, const Reading *reading)
     return reading_store(gpu, reading, result, got.gpu);
 }
 
-/* A GPU without memory figures need not be an integrated one, so the name must say so too. */
-static bool is_integrated(const char *name)
-{
-    static const char *const parts[] = {"GB10", "Orin", "Thor"};
-    for (Span word; text_next_token(&name, " ()", &word);)
-        TABLE_EACH (part, parts)
-            if (span_is(word, *part))
-                return true;
-    return false;
-}
-
 static NvResult memory(NvGpu *gpu, const Reading *reading)
 {
     NvMemoryValues got = nv_memory_read(gpu->api, gpu->handle);
@@ -51,8 +43,10 @@ static NvResult memory(NvGpu *gpu, const Reading *reading)
     record->memory_free_bytes = got.free;
     record->memory_reserved_bytes = got.reserved;
     record->memory_total_bytes = got.total;
+
+    /* A GPU without memory figures need not be an integrated one, so the name must say so too. */
     if (!value_known(record->unified_memory) && gpu->name.is_known)
-        record->unified_memory = value_number(is_integrated(gpu->name.text));
+        record->unified_memory = value_number(product_is_integrated(gpu->name.text));
     return got.result;
 }
 
@@ -132,17 +126,6 @@ static NvResult gpm(NvGpu *gpu, const Reading *reading)
     return NV_OK;
 }
 
-static NvResult remapped_rows(NvGpu *gpu, const Reading *reading)
-{
-    unsigned got[4] = {0};
-    NvResult result =
-        NV_CALL(gpu->api->remapped_rows, gpu->handle, &got[0], &got[1], &got[2], &got[3]);
-    gpu->record.remapped_rows_uncorrected_count = nv_value(result, got[1], ANY);
-    gpu->record.row_remap_pending = nv_value(result, got[2], 1);
-    gpu->record.row_remap_failed = nv_value(result, got[3], 1);
-    return reading_store(gpu, reading, result, got[0]);
-}
-
 static const Reading readings[] = {
     {FILLS(util_percent), EVERY_ROUND, utilization, .limit = PERCENT},
     {FILLS(memory_used_bytes), EVERY_ROUND, .read = memory},
@@ -174,7 +157,8 @@ static const Reading readings[] = {
      .which = NV_ECC_CORRECTED},
     {FILLS(ecc_uncorrected_lifetime_count), EVERY_FEW_SECONDS, ecc_lifetime, ANY,
      .which = NV_ECC_UNCORRECTED},
-    {FILLS(remapped_rows_corrected_count), EVERY_FEW_SECONDS, remapped_rows, .limit = ANY},
+    {FILLS(remapped_rows_corrected_count), EVERY_FEW_SECONDS, read_remapped_rows, .limit = ANY},
+    {FILLS(recovery_action), EVERY_FEW_SECONDS, read_recovery_action, .limit = UINT8_MAX},
     {FILLS(pcie_replay_count), EVERY_FEW_SECONDS, read_number, ANY, CALL(pcie_replays)},
     {FILLS(bar1_used_bytes), EVERY_FEW_SECONDS, .read = bar1},
     {FILLS(encoder_percent), EVERY_FEW_SECONDS, read_one_of_two, PERCENT, CALL(encoder)},
@@ -184,6 +168,13 @@ static const Reading readings[] = {
      CALL(compute_mode)},
     {FILLS(sm_activity_percent), EVERY_FEW_SECONDS, .read = gpm},
 
+    {FILLS(page_retirement_pending), SELDOM, read_number, 1, CALL(retirement_pending)},
+    {FILLS(repair_pending), SELDOM, read_repair_status, .limit = 1},
+    {FILLS(memory_unrepairable), SELDOM, read_unrepairable, .limit = 1},
+    {FILLS(sram_threshold_exceeded), SELDOM, read_sram_status, .limit = 1},
+
+    {FILLS(power_limit_default_watts), ONCE, read_number, WATTS, CALL(power_limit_default),
+     .divisor = MILLI},
     {FILLS(minor_number), ONCE, read_number, 255, CALL(minor_number)},
     {FILLS(slowdown_temperature_celsius), ONCE, read_number_of, CELSIUS,
      CALL(temperature_threshold), NV_THRESHOLD_SLOWDOWN},
@@ -201,9 +192,14 @@ static bool is_due(const NvGpu *gpu, const Reading *reading, const Demand *deman
         return false;
     if (reading->cadence == EVERY_ROUND || read_at == 0)
         return true;
-    bool settled = reading->cadence == ONCE &&
-                   metric_get(reading_metric(reading), &gpu->record).status != VALUE_STALE;
-    return !settled && demand_is_due(demand, now - read_at);
+
+    /* One that failed is tried again every few seconds, whatever its cadence. */
+    bool has_answer = metric_get(reading_metric(reading), &gpu->record).status != VALUE_STALE;
+    if (has_answer && reading->cadence == ONCE)
+        return false;
+    if (has_answer && reading->cadence == SELDOM)
+        return demand->eager || now - read_at >= SELDOM_SECONDS;
+    return demand_is_due(demand, now - read_at);
 }
 
 /* Rates start afresh when they are next wanted, so that they never span the time between. */

@@ -1,6 +1,7 @@
 #include "probe/nvml/xid.h"
 
 #include "base/clock.h"
+#include "model/findings/xids.h"
 
 enum {
     MOST_EVENTS_AT_ONCE = 256
@@ -12,6 +13,21 @@ static NvXidTally *find_tally(const NvXidTallies *tallies, NvDevice device)
         if (tally->device == device)
             return tally;
     return NULL;
+}
+
+/* A grave Xid is often followed by lesser ones, as the driver cleans up, which must not hide it. */
+static void count_event(NvXidTally *tally, const NvEvent *event)
+{
+    const double largest_code = 998; /* 999 is the driver's word for an Xid that it cannot name */
+    NvXid xid = {nv_value(NV_OK, (double)event->data, largest_code), value_number(clock_unix())};
+    Severity before = xid_facts(value_int(tally->gravest.code))->severity;
+    bool has_lapsed = before != SEVERITY_CRITICAL &&
+                      !(xid.time.number - value_or_nan(tally->gravest.time) < XID_REMEMBERED);
+    if (has_lapsed || xid_facts(value_int(xid.code))->severity <= before)
+        tally->gravest = xid;
+    tally->device = event->device;
+    tally->last = xid;
+    tally->count++;
 }
 
 bool nv_xid_collect(NvXidTallies *tallies, const Nvml *api, NvEventSet events)
@@ -28,16 +44,18 @@ bool nv_xid_collect(NvXidTallies *tallies, const Nvml *api, NvEventSet events)
         if (!tally)
             tally = ARRAY_PUSH(*tallies);
         if (tally)
-            *tally = (NvXidTally){event.device, tally->count + 1, (double)event.data, clock_unix()};
+            count_event(tally, &event);
     }
     return true;
 }
 
 void nv_xid_describe(const NvXidTallies *tallies, NvDevice device, Gpu *gpu)
 {
-    const double largest_code = 998; /* 999 is the driver's word for an Xid that it cannot name */
-    const NvXidTally *tally = find_tally(tallies, device);
-    gpu->xid_count = value_number(tally ? tally->count : 0);
-    gpu->xid_last_code = tally ? nv_value(NV_OK, tally->last_code, largest_code) : (Value){0};
-    gpu->xid_last_time = tally ? value_number(tally->last_time) : (Value){0};
+    const NvXidTally *found = find_tally(tallies, device);
+    NvXidTally tally = found ? *found : (NvXidTally){0};
+    gpu->xid_count = value_number(tally.count);
+    gpu->xid_last_code = tally.last.code;
+    gpu->xid_last_time = tally.last.time;
+    gpu->xid_gravest_code = tally.gravest.code;
+    gpu->xid_gravest_time = tally.gravest.time;
 }

@@ -6,8 +6,13 @@
 #include "probe/nvml/result.h"
 
 typedef struct {
+    Value code, time;
+} NvXid;
+
+typedef struct {
     NvDevice device;
-    double count, last_code, last_time;
+    double count;
+    NvXid last, gravest;
 } NvXidTally;
 
 typedef ARRAY(NvXidTally) NvXidTallies;

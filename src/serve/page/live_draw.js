@@ -3,7 +3,7 @@
 export const HISTORY_POINTS = 300;
 const MOST_ROWS = 500;
 const MOST_MEMBERS = 64;
-const URGENT_KINDS = ["host_unreachable", "driver_hung", "gpu_lost", "ecc", "xid"];
+const SEVERITY_CLASSES = { critical: "urgent", warning: "", notice: "faint" };
 
 function make(tag, attributes, ...children) {
   const node = ["svg", "path"].includes(tag)
@@ -17,6 +17,7 @@ function make(tag, attributes, ...children) {
 }
 
 const known = (value) => value !== null && value !== undefined;
+const warns = (finding) => finding.severity !== "notice";
 const plural = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 const percent = (value) => `${Math.round(value)}%`;
 const watts = (value) =>
@@ -213,14 +214,14 @@ function drawHostRow({ host, gpus, processes, findings }) {
   const name = cell(
     "",
     make("a", { href: `#${encodeURIComponent(host.name)}` }, host.name),
-    findings.length && make("b", { class: "flagged" }, " !"),
+    findings.some(warns) && make("b", { class: "flagged" }, " !"),
   );
   if (host.state !== "ok") {
     return make("tr", {}, name, make("td", { colspan: 6, class: "bad reason" }, host.error));
   }
   const drawColumn = (gpu) =>
     make("span", {
-      class: `column ${["lost", "stale"].includes(gpu.state) ? "bad" : known(gpu.util_percent) ? "busy" : "unknown"}`,
+      class: `column ${gpu.health === "faulty" || gpu.state === "stale" ? "bad" : known(gpu.util_percent) ? "busy" : "unknown"}`,
       style: share(["lost", "stale"].includes(gpu.state) ? 100 : gpu.util_percent),
       title: `GPU ${gpu.index}: ${GPU_TROUBLES[gpu.state] ?? reading(gpu, "util_percent", percent)}`,
     });
@@ -270,11 +271,12 @@ function drawHosts(view) {
   );
 }
 
-const isAbout = (finding, host, pid) => finding.pid === pid && finding.host === host;
+const warnsOf = (finding, host, pid) =>
+  warns(finding) && finding.pid === pid && finding.host === host;
 
 function drawJob(job, view) {
   const isFlagged = (member) =>
-    view.findings.some((finding) => isAbout(finding, member.host, member.pid));
+    view.findings.some((finding) => warnsOf(finding, member.host, member.pid));
   const members = job.members.filter(
     (member, position) => position < MOST_MEMBERS || isFlagged(member),
   );
@@ -321,7 +323,7 @@ function drawJob(job, view) {
 }
 
 export function drawOverview(view) {
-  const notice = (kind, text) => make("p", { class: `notice ${kind}` }, text);
+  const notice = (kind, ...contents) => make("div", { class: `notice ${kind}` }, ...contents);
   const hidden = (view.shown ? [view.shown] : view.snapshots).flatMap(({ host, gpus }) =>
     gpus
       .filter((gpu) => hidesUse(gpu) && gpu.state === "ok")
@@ -334,7 +336,11 @@ export function drawOverview(view) {
       "div",
       { id: "findings" },
       view.findings.map((finding) =>
-        notice(URGENT_KINDS.includes(finding.kind) ? "urgent" : "", finding.message),
+        notice(
+          SEVERITY_CLASSES[finding.severity],
+          finding.message,
+          warns(finding) && make("div", { class: "faint" }, finding.cure),
+        ),
       ),
       view.shown?.host.error && !view.findings.length && notice("faint", view.shown.host.error),
       hidden.length &&
@@ -409,7 +415,7 @@ export function drawProcesses(view) {
   const drawRow = (row) =>
     make(
       "tr",
-      { class: view.findings.some((finding) => isAbout(finding, row.host, row.pid)) && "flagged" },
+      { class: view.findings.some((finding) => warnsOf(finding, row.host, row.pid)) && "flagged" },
       columns.map(({ key, kind, word }) =>
         make(
           "td",

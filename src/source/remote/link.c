@@ -1,9 +1,11 @@
 #include "source/remote/link.h"
 
+#include "base/clock.h"
 #include "base/format.h"
 #include "base/io.h"
 #include "base/utf8.h"
 #include "codec/snapshot_parse.h"
+#include "model/findings/kinds.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -260,6 +262,20 @@ void link_give_way(Link *link, const Link *other, double now)
     fail(link, now, reason, "");
 }
 
+/* Replaces the host's own findings, which are out of date. It has been so for `seconds` at least.
+ */
+static void report_unreachable(Link *link, Snapshot *snapshot, double seconds)
+{
+    if (link->unreachable_since == 0)
+        link->unreachable_since = clock_unix() - seconds;
+    snapshot->findings.count = 0;
+    if (value_known(snapshot->host.error))
+        ARRAY_ADD(snapshot->findings, (Finding){.kind = value_number(FINDING_HOST_UNREACHABLE),
+                                                .message = snapshot->host.error,
+                                                .host = snapshot->host.name,
+                                                .since = value_number(link->unreachable_since)});
+}
+
 bool link_describe(Link *link, Snapshot *snapshot, double now)
 {
     bool has_snapshot = parse_latest(link, snapshot, now);
@@ -288,12 +304,11 @@ bool link_describe(Link *link, Snapshot *snapshot, double now)
                     format_elapsed_in_words(silence).text);
         snapshot_mark_stale(snapshot, reason);
     }
-    if (is_late || link->trouble[0]) {
-        snapshot->findings.count = 0;
-        if (value_known(snapshot->host.error))
-            ARRAY_ADD(snapshot->findings, (Finding){value_number(FINDING_HOST_UNREACHABLE),
-                                                    snapshot->host.error, snapshot->host.name});
-    }
+    if (is_late || link->trouble[0])
+        report_unreachable(link, snapshot, is_late ? silence : 0);
+    else
+        link->unreachable_since = 0;
+    findings_settle(snapshot);
     return has_snapshot && !is_late;
 }
 

@@ -20,7 +20,8 @@ typedef struct {
     size_t remark_bytes; /* of all such lines since the last snapshot */
     char trouble[400];   /* why it is down, until a snapshot comes; else empty */
     double dialled_at, heard_at, retry_at, backoff;
-    double interval; /* that the host says it sends at */
+    double unreachable_since; /* Unix seconds; 0 while it answers */
+    double interval;          /* that the host says it sends at */
 } Link;
 
 void link_dial(Link *link, const Demand *demand, double now);

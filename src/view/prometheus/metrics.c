@@ -256,6 +256,7 @@ static void write_findings(Writer *writer, bool names_processes)
         ARRAY_EACH (finding, host->findings) {
             begin_record(writer, finding, host->host.name);
             label_add(&writer->labels, "kind", UNIT_FINDING_KIND, finding->kind);
+            label_add(&writer->labels, "severity", UNIT_SEVERITY, finding->severity);
             label_gpu(writer, finding->gpu, finding->gpu_uuid);
             label_add(&writer->labels, "pid", UNIT_ID, names_processes ? finding->pid : (Value){0});
             label_add(&writer->labels, "job_id", UNIT_TEXT, finding->job_id);

@@ -139,7 +139,7 @@ static void add_gpu_row(Buffer *out, const Summary *summary, const GpuSummary *g
 static bool is_flagged(const Summary *summary, const ProcessSummary *process)
 {
     ARRAY_EACH (finding, summary->findings)
-        if (value_int(finding->pid) == process->pid &&
+        if (value_int(finding->pid) == process->pid && finding->severity != SEVERITY_NOTICE &&
             text_equal(finding->gpu_uuid, process->gpu->uuid))
             return true;
     return false;
@@ -226,8 +226,12 @@ static void add_findings(Buffer *out, const Summary *summary)
                              ? "<h2>Findings</h2><ul>\n"
                              : "<h2>Findings</h2><p class=\"faint\">None.</p><ul>");
     ARRAY_EACH (finding, summary->findings) {
-        buffer_add_text(out, finding->kind < FINDING_STRAGGLER ? "<li class=\"urgent\">" : "<li>");
+        buffer_printf(out, "<li class=\"%s\">",
+                      unit_choice_name(UNIT_SEVERITY, (int)finding->severity));
         add_escaped(out, finding->message);
+        buffer_add_text(out, "<small>");
+        add_escaped(out, finding->cure);
+        buffer_add_text(out, "</small>");
         buffer_printf(out, "<small>%s, first reported at +%s, and for %s in all</small>\n",
                       unit_choice_name(UNIT_FINDING_KIND, (int)finding->kind),
                       format_elapsed(finding->first_at).text,

@@ -133,8 +133,10 @@ static void add_notices(Page *page, const Summary *summary, int width)
         buffer_add_text(&text, finding->message);
         if (finding->kind != FINDING_GPU_UNUSED)
             buffer_printf(&text, " (first at +%s)", format_elapsed(finding->first_at).text);
-        page_add_finding(
-            page, &(Finding){value_number(finding->kind), value_text(buffer_text(&text))}, width);
+        Finding shown = {.message = value_text(buffer_text(&text)),
+                         .severity = value_number(finding->severity),
+                         .cure = value_text_if_any(finding->cure, VALUE_NONE)};
+        page_add_finding(page, &shown, CURES_OF_WARNINGS, width);
     }
     add_rest(page, summary->findings.count);
     buffer_clear(&text);

@@ -22,6 +22,18 @@ static const char *const process_types[] = {
     [PROCESS_MPS] = "M+C",
 };
 
+static const char *const recovery_actions[] = {
+    [RECOVERY_NONE] = "None",
+    [RECOVERY_RESET] = "Reset",
+    [RECOVERY_REBOOT] = "Reboot",
+    [RECOVERY_DRAIN_PEER_TRAFFIC] = "Drain P2P",
+    [RECOVERY_DRAIN_AND_RESET] = "Drain and Reset",
+    [RECOVERY_IMEX_DOMAIN] = "Recover IMEX Domain",
+    [RECOVERY_BUS_RESET] = "Bus Reset",
+    [RECOVERY_SYSTEM_REBOOT] = "System Reboot",
+    [RECOVERY_OTHER] = "Unknown",
+};
+
 #define WORDS(table) {.words = table, .word_count = COUNT_OF(table)}
 
 static const struct {
@@ -47,6 +59,7 @@ static const struct {
     [SMI_PSTATE] = {.prefix = "P"},
     [SMI_COMPUTE_MODE] = WORDS(compute_modes),
     [SMI_PROCESS_TYPE] = WORDS(process_types),
+    [SMI_RECOVERY_ACTION] = WORDS(recovery_actions),
     [SMI_HEX_1] = {.hex_digits = 1},
     [SMI_HEX_2] = {.hex_digits = 2},
     [SMI_HEX_4] = {.hex_digits = 4},

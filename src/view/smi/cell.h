@@ -31,6 +31,7 @@ typedef enum {
     SMI_PSTATE,
     SMI_COMPUTE_MODE,
     SMI_PROCESS_TYPE,
+    SMI_RECOVERY_ACTION,
     SMI_HEX_1, /* by their least number of digits */
     SMI_HEX_2,
     SMI_HEX_4,

@@ -122,6 +122,10 @@ static const SmiField gpu_fields[] = {
      {SMI_WHOLE, OF_GPU(remapped_rows_uncorrected_count)}},
     {"remapped_rows.pending", {SMI_YES, OF_GPU(row_remap_pending)}},
     {"remapped_rows.failure", {SMI_YES, OF_GPU(row_remap_failed)}},
+    {"retired_pages.pending", {SMI_YES, OF_GPU(page_retirement_pending)}},
+    {"ecc.errors.uncorrected.aggregate.sram.thresholdExceeded",
+     {SMI_YES, OF_GPU(sram_threshold_exceeded)}},
+    {"gpu_recovery_action", {SMI_RECOVERY_ACTION, OF_GPU(recovery_action)}},
 
     {"fan.speed", {SMI_PERCENT, OF_GPU(fan_percent)}},
     {"temperature.gpu", {SMI_WHOLE, OF_GPU(temperature_celsius)}},
@@ -178,12 +182,11 @@ static const SmiField gpu_fields[] = {
     {ECC_PLACES("uncorrected.aggregate")},
     {"pcie.link.gen.hostmax addressing_mode driver_model.current driver_model.pending "
      "inforom.img|inforom.image inforom.oem inforom.ecc inforom.pwr|inforom.power "
-     "inforom.checksum_validation gpu_recovery_action gom.current|gpu_operation_mode.current "
+     "inforom.checksum_validation gom.current|gpu_operation_mode.current "
      "gom.pending|gpu_operation_mode.pending dramEncryption.mode.current "
      "dramEncryption.mode.pending gsp.mode.current gsp.mode.default c2c.mode hostname"},
     {"ecc.errors.uncorrected.volatile.sram.parity ecc.errors.uncorrected.volatile.sram.secded "
      "ecc.errors.uncorrected.aggregate.sram.parity ecc.errors.uncorrected.aggregate.sram.secded "
-     "ecc.errors.uncorrected.aggregate.sram.thresholdExceeded "
      "ecc.errors.uncorrected.aggregate.sram.l2 ecc.errors.uncorrected.aggregate.sram.sm "
      "ecc.errors.uncorrected.aggregate.sram.mcu ecc.errors.uncorrected.aggregate.sram.pcie "
      "ecc.errors.uncorrected.aggregate.sram.other"},
@@ -202,7 +205,7 @@ static const SmiField gpu_fields[] = {
      "power_smoothing.admin_override.primary_floor_act_window_multiplier "
      "power_smoothing.admin_override.primary_floor_tar_window_multiplier"},
     {"retired_pages.single_bit_ecc.count|retired_pages.sbe "
-     "retired_pages.double_bit.count|retired_pages.dbe retired_pages.pending "
+     "retired_pages.double_bit.count|retired_pages.dbe "
      "remapped_rows.correctable_inactive remapped_rows.uncorrectable_inactive "
      "remapped_rows.histogram.max remapped_rows.histogram.high remapped_rows.histogram.partial "
      "remapped_rows.histogram.low remapped_rows.histogram.none"},

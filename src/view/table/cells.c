@@ -81,24 +81,31 @@ void cell_part_of(Line *line, Style style, UnitId unit, Value part, Value whole)
     }
 }
 
+bool gpu_is_slowed_by(const Gpu *gpu, uint64_t reasons)
+{
+    return (gpu_throttle_bits(gpu) & reasons) && value_int(gpu->health) != HEALTH_OK;
+}
+
 void cell_temperature(Line *line, const Gpu *gpu)
 {
-    const double usual_slowdown = 90;
     const double warning_margin = 8;
-    Value slowdown = gpu->slowdown_temperature_celsius;
-    double limit = value_or_nan(slowdown) > 0 ? slowdown.number : usual_slowdown;
-    bool slowed = gpu_throttle_bits(gpu) & (THROTTLE_SOFTWARE_THERMAL | THROTTLE_HARDWARE_THERMAL);
-    Style style = slowed ? STYLE_BAD
-                         : style_for_level(value_or_nan(gpu->temperature_celsius),
-                                           limit - warning_margin, limit);
+    double slowdown = value_or_nan(gpu->slowdown_temperature_celsius);
+    double limit = slowdown > 0 ? slowdown : NAN;
+    Style style = gpu_is_slowed_by(gpu, THROTTLE_SOFTWARE_THERMAL | THROTTLE_HARDWARE_THERMAL)
+                      ? STYLE_BAD
+                      : style_for_level(value_or_nan(gpu->temperature_celsius),
+                                        limit - warning_margin, limit);
     cell_value(line, style == STYLE_GOOD ? STYLE_PLAIN : style, UNIT_CELSIUS,
                gpu->temperature_celsius);
 }
 
-Style memory_style(Value used, Value total)
+void cell_gpu_index(Line *line, const Gpu *gpu)
 {
-    Style style = style_for_level(value_or_nan(value_percent(used, total)), 85, 94);
-    return style == STYLE_GOOD ? STYLE_ACCENT : style;
+    int health = value_int(gpu->health);
+    Style style = health == HEALTH_FAULTY     ? STYLE_BAD
+                  : health == HEALTH_DEGRADED ? STYLE_WARNING
+                                              : STYLE_BOLD;
+    cell_value(line, style, UNIT_ID, gpu->index);
 }
 
 const char *gpu_short_name(const Gpu *gpu)
@@ -142,21 +149,31 @@ void cell_host_title(Line *line, const Snapshot *snapshot)
 
 Style finding_style(const Finding *finding)
 {
-    return value_int(finding->kind) < FINDING_STRAGGLER ? STYLE_BAD : STYLE_WARNING;
+    return !finding_warns(finding)                             ? STYLE_FAINT
+           : value_int(finding->severity) == SEVERITY_CRITICAL ? STYLE_BAD
+                                                               : STYLE_WARNING;
 }
 
-void page_add_finding(Page *page, const Finding *finding, int width)
+void page_add_finding(Page *page, const Finding *finding, Cures cures, int width)
 {
+    Style style = finding_style(finding);
     Line *line = page_add(page);
-    line_add(line, finding_style(finding), "! ");
-    page_add_wrapped(page, line, finding_style(finding), value_text_or(finding->message, ""), 2,
-                     width);
+    line_add(line, style, finding_warns(finding) ? "! " : "note: ");
+    int indent = line->width;
+    page_add_wrapped(page, line, style, value_text_or(finding->message, ""), indent, width);
+
+    bool is_wanted = cures == CURES_ALL || (cures == CURES_OF_WARNINGS && finding_warns(finding));
+    if (!is_wanted || !value_known(finding->cure))
+        return;
+    line = page_add(page);
+    line_pad(line, indent);
+    page_add_wrapped(page, line, STYLE_FAINT, finding->cure.text, indent, width);
 }
 
-void page_add_findings(Page *page, const Snapshot *snapshot, int width)
+void page_add_findings(Page *page, const Snapshot *snapshot, Cures cures, int width)
 {
     ARRAY_EACH (finding, snapshot->findings)
-        page_add_finding(page, finding, width);
+        page_add_finding(page, finding, cures, width);
 }
 
 static void add_caveat(Page *page, const char *text, int width)

@@ -13,7 +13,12 @@ void cell_value(Line *line, Style style, UnitId unit, Value value);
 void cell_part_of(Line *line, Style style, UnitId unit, Value part, Value whole);
 
 void cell_temperature(Line *line, const Gpu *gpu);
-Style memory_style(Value used, Value total);
+
+/* Coloured by its health. */
+void cell_gpu_index(Line *line, const Gpu *gpu);
+
+/* Whether one of these throttle reasons holds, on a GPU that is not found healthy. */
+bool gpu_is_slowed_by(const Gpu *gpu, uint64_t reasons);
 
 /* The product's name without the maker's: "H100 80GB HBM3". */
 const char *gpu_short_name(const Gpu *gpu);
@@ -27,7 +32,14 @@ void cell_host_title(Line *line, const Snapshot *snapshot);
 /* A finding's mark, whose style says how urgent it is. */
 Style finding_style(const Finding *finding);
 
+/* Which findings have their cure on a line below. */
+typedef enum {
+    CURES_NONE,
+    CURES_OF_WARNINGS,
+    CURES_ALL
+} Cures;
+
 /* Adds each finding, and what limits the process list, as wrapped lines. */
-void page_add_finding(Page *page, const Finding *finding, int width);
-void page_add_findings(Page *page, const Snapshot *snapshot, int width);
+void page_add_finding(Page *page, const Finding *finding, Cures cures, int width);
+void page_add_findings(Page *page, const Snapshot *snapshot, Cures cures, int width);
 void page_add_caveats(Page *page, const Snapshot *snapshot, int width);

@@ -35,7 +35,7 @@ static void add_member(Grid *grid, const Snapshot *snapshot, const JobMember *me
     const Process *lead = member->lead;
     const Gpu *found = snapshot_gpu(snapshot, lead->gpu);
     const Gpu gpu = found ? *found : (Gpu){0};
-    const Finding *finding = snapshot_finding_about(snapshot, lead);
+    const Finding *finding = snapshot_warning_about(snapshot, lead);
     Style style = finding ? finding_style(finding) : STYLE_PLAIN;
 
     Line *rank = grid_add_cell(grid);
@@ -172,6 +172,6 @@ void jobs_table_render(Page *page, const Snapshot *snapshot, int width)
     add_users(page, snapshot, width);
     if (snapshot->findings.count)
         page_add(page);
-    page_add_findings(page, snapshot, width);
+    page_add_findings(page, snapshot, CURES_OF_WARNINGS, width);
     page_add_caveats(page, snapshot, width);
 }

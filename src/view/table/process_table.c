@@ -2,6 +2,7 @@
 
 #include "base/format.h"
 #include "model/command.h"
+#include "model/roles.h"
 #include "view/table/cells.h"
 
 enum {
@@ -18,7 +19,9 @@ void cell_command(Line *line, const Process *process, int room, const char *cons
         return;
     }
     int end = line->width + room;
-    if (value_int(process->type) == PROCESS_HOLDER)
+    if (value_int(process->type) == PROCESS_HOLDER && process_is_system_service(process))
+        line_add(line, STYLE_FAINT, "(system service) ");
+    else if (value_int(process->type) == PROCESS_HOLDER)
         line_add(line, STYLE_WARNING, "(may hold) ");
 
     /* Workers of one framework all run the same command, so their task comes first. */
@@ -83,7 +86,7 @@ static void fill_cell(Line *cell, const ProcessTable *table, const Row *row, con
         line_add(cell, STYLE_FAINT, "Σ");
 
     bool suspect =
-        metric == PROCESS_METRIC(pid) && snapshot_finding_about(table->snapshot, process);
+        metric == PROCESS_METRIC(pid) && snapshot_warning_about(table->snapshot, process);
     Style style = suspect ? STYLE_WARNING : is_total ? STYLE_BOLD : STYLE_PLAIN;
     if (value_known(value) && metric->unit == UNIT_TEXT)
         add_text(cell, metric, value.text, table->width);

@@ -71,12 +71,12 @@ static void add_occupants(Line *cell, const Snapshot *snapshot, const Gpu *gpu,
 
 static void add_gpu(Grid *grid, const Snapshot *snapshot, const Gpu *gpu)
 {
-    cell_value(grid_add_cell(grid), STYLE_BOLD, UNIT_ID, gpu->index);
+    cell_gpu_index(grid_add_cell(grid), gpu);
     line_add(grid_add_cell(grid), STYLE_PLAIN, gpu_short_name(gpu));
     cell_value(grid_add_cell(grid), value_or_nan(gpu->util_percent) > 0 ? STYLE_GOOD : STYLE_PLAIN,
                UNIT_PERCENT, gpu->util_percent);
-    cell_part_of(grid_add_cell(grid), memory_style(gpu->memory_used_bytes, gpu->memory_total_bytes),
-                 UNIT_BYTES, gpu->memory_used_bytes, gpu->memory_total_bytes);
+    cell_part_of(grid_add_cell(grid), STYLE_ACCENT, UNIT_BYTES, gpu->memory_used_bytes,
+                 gpu->memory_total_bytes);
     cell_temperature(grid_add_cell(grid), gpu);
     cell_part_of(grid_add_cell(grid), STYLE_PLAIN, UNIT_WATTS, gpu->power_watts,
                  gpu->power_limit_watts);
@@ -95,8 +95,8 @@ static void add_mig(Grid *grid, const Snapshot *snapshot, const Gpu *gpu, const 
                 value_int(mig->index));
     line_printf(grid_add_cell(grid), STYLE_PLAIN, "  MIG %s", value_text_or(mig->profile, ""));
     grid_add_cell(grid);
-    cell_part_of(grid_add_cell(grid), memory_style(mig->memory_used_bytes, mig->memory_total_bytes),
-                 UNIT_BYTES, mig->memory_used_bytes, mig->memory_total_bytes);
+    cell_part_of(grid_add_cell(grid), STYLE_ACCENT, UNIT_BYTES, mig->memory_used_bytes,
+                 mig->memory_total_bytes);
     grid_add_cell(grid);
     grid_add_cell(grid);
     add_occupants(grid_add_cell(grid), snapshot, gpu, mig);
@@ -128,6 +128,6 @@ void status_table_render(Page *page, const Snapshot *snapshot, int width)
                 add_mig(&grid, snapshot, gpu, mig);
     }
     grid_finish(&grid, page, width);
-    page_add_findings(page, snapshot, width);
+    page_add_findings(page, snapshot, CURES_OF_WARNINGS, width);
     page_add_caveats(page, snapshot, width);
 }

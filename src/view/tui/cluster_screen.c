@@ -82,7 +82,8 @@ static void add_glyphs(Line *cell, const Snapshot *host)
             line_add(cell, STYLE_FAINT, "…");
             return;
         }
-        bool is_broken = value_int(gpu->state) == GPU_LOST || value_int(gpu->state) == GPU_STALE;
+        bool is_broken =
+            value_int(gpu->health) == HEALTH_FAULTY || value_int(gpu->state) == GPU_STALE;
         double util = value_or_nan(gpu->util_percent);
         line_add(cell,
                  is_broken  ? STYLE_BAD
@@ -147,7 +148,8 @@ static int history_width(const Ui *ui)
 static void add_cells(Ui *ui, int position)
 {
     const Snapshot *host = &ui->hosts.items[position];
-    const Finding *finding = host->findings.count ? host->findings.items : NULL;
+    const Finding *finding =
+        host->findings.count && finding_warns(host->findings.items) ? host->findings.items : NULL;
     Grid *grid = &ui->grid;
     Load load = load_of(host);
     Line *name = grid_add_cell(grid);
@@ -157,8 +159,8 @@ static void add_cells(Ui *ui, int position)
     cell_value(grid_add_cell(grid), STYLE_BOLD, UNIT_PERCENT, load.util);
     if (history_width(ui))
         add_history(grid_add_cell(grid), &ui->histories[position], host, history_width(ui));
-    cell_part_of(grid_add_cell(grid), memory_style(load.memory_used, load.memory_total), UNIT_BYTES,
-                 load.memory_used, load.memory_total);
+    cell_part_of(grid_add_cell(grid), STYLE_ACCENT, UNIT_BYTES, load.memory_used,
+                 load.memory_total);
     cell_temperature(grid_add_cell(grid), load.hottest_gpu ? load.hottest_gpu : &(Gpu){0});
     add_power(grid_add_cell(grid), load.power);
     cell_value(grid_add_cell(grid), STYLE_PLAIN, UNIT_PERCENT, host->host.cpu_percent);

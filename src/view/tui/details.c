@@ -48,6 +48,7 @@ static const Fact gpu_facts[] = {
     {"NVLink", "in {nvlink_rx_bytes_per_second}, out {nvlink_tx_bytes_per_second}"},
     {"ECC", "{ecc_corrected_count} corrected, {ecc_uncorrected_count} uncorrected"},
     {"", "lifetime {ecc_corrected_lifetime_count} and {ecc_uncorrected_lifetime_count}"},
+    {"Health", "{health}, recovery action {recovery_action}"},
     {"Xid", "{xid_count} seen, last {xid_last_code} {xid_last_time}"},
     {"Modes", "compute {compute_mode}, persistence {persistence_mode}"},
     {"Bus", "{pci_bus_id}, minor {minor_number}"},
@@ -173,7 +174,7 @@ void draw_gpu_details(const Ui *ui, Page *page)
     line_add(title, STYLE_BAD, gpu_trouble(gpu) ? gpu_trouble(gpu) : "");
     ARRAY_EACH (finding, ui->snapshot->findings)
         if (value_same_number(finding->gpu, gpu->index))
-            page_add_finding(page, finding, ui->width);
+            page_add_finding(page, finding, CURES_OF_WARNINGS, ui->width);
     if (value_true(gpu->mig_enabled))
         add_instances(ui, page, gpu);
 
@@ -230,7 +231,7 @@ void draw_process_details(const Ui *ui, Page *page)
     }
     ARRAY_EACH (finding, ui->snapshot->findings)
         if (process_has_pid(process, finding->host, finding->pid))
-            page_add_finding(page, finding, ui->width);
+            page_add_finding(page, finding, CURES_OF_WARNINGS, ui->width);
     add_paragraph(ui, page, "Unresolved", STYLE_WARNING, process->unresolved_reason);
     add_paragraph(ui, page, "Command", STYLE_PLAIN, process->command);
 

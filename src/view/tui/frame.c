@@ -27,7 +27,7 @@ static void skip_to(Ui *ui, int y)
 static void collect_notices(Ui *ui)
 {
     page_clear(&ui->scratch);
-    page_add_findings(&ui->scratch, ui->snapshot, UNLIMITED_WIDTH);
+    page_add_findings(&ui->scratch, ui->snapshot, CURES_NONE, UNLIMITED_WIDTH);
     page_add_caveats(&ui->scratch, ui->snapshot, UNLIMITED_WIDTH);
 }
 
@@ -103,7 +103,7 @@ static void draw_findings(const Ui *ui, Page *page)
     line_add(page_add(page), STYLE_BOLD, "Findings");
     if (!ui->snapshot->findings.count)
         line_add(page_add(page), STYLE_FAINT, "Nothing looks wrong.");
-    page_add_findings(page, ui->snapshot, ui->width);
+    page_add_findings(page, ui->snapshot, CURES_ALL, ui->width);
     page_add_caveats(page, ui->snapshot, ui->width);
 }
 

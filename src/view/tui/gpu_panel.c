@@ -153,7 +153,7 @@ static void add_instances(Line *cell, const Snapshot *snapshot, const Gpu *gpu, 
     Line glyphs = {0};
     ARRAY_EACH (mig, snapshot->migs)
         if (value_same_number(mig->gpu, gpu->index))
-            line_add(&glyphs, memory_style(mig->memory_used_bytes, mig->memory_total_bytes),
+            line_add(&glyphs, STYLE_ACCENT,
                      meter_level(value_or_nan(value_percent(mig->memory_used_bytes,
                                                             mig->memory_total_bytes)) /
                                  100));
@@ -166,10 +166,9 @@ static void add_instances(Line *cell, const Snapshot *snapshot, const Gpu *gpu, 
 
 static void fill_part(Line *cell, const Ui *ui, const Gpu *gpu, Part part, int width)
 {
-    Style memory = memory_style(gpu->memory_used_bytes, gpu->memory_total_bytes);
     bool split = value_true(gpu->mig_enabled);
     if (part == INDEX) {
-        cell_value(cell, STYLE_BOLD, UNIT_ID, gpu->index);
+        cell_gpu_index(cell, gpu);
     } else if (part == NAME && value_known(gpu->host)) {
         line_printf(cell, STYLE_PLAIN, "%s:%d", gpu->host.text, value_int(gpu_own_index(gpu)));
     } else if (part == NAME) {
@@ -185,7 +184,7 @@ static void fill_part(Line *cell, const Ui *ui, const Gpu *gpu, Part part, int w
     } else if (part == HISTORY) {
         add_history(cell, ui, gpu, width);
     } else if (part == MEMORY_BAR) {
-        meter_bar(cell, memory,
+        meter_bar(cell, STYLE_ACCENT,
                   value_or_nan(value_percent(gpu->memory_used_bytes, gpu->memory_total_bytes)) /
                       100,
                   width);
@@ -198,7 +197,7 @@ static void fill_part(Line *cell, const Ui *ui, const Gpu *gpu, Part part, int w
         cell_part_of(cell, STYLE_PLAIN, UNIT_WATTS, gpu->power_watts, gpu->power_limit_watts);
     } else {
         const Metric *metric = metric_of(part);
-        bool slowed = part == CLOCK && (gpu_throttle_bits(gpu) & THROTTLE_TROUBLE);
+        bool slowed = part == CLOCK && gpu_is_slowed_by(gpu, THROTTLE_TROUBLE);
         line_add(cell, STYLE_PLAIN,
                  part == PSTATE && value_known(gpu->performance_state) ? "P" : "");
         cell_value(cell, slowed ? STYLE_BAD : STYLE_PLAIN, metric->unit, metric_get(metric, gpu));

@@ -4,6 +4,7 @@
 #include "base/format.h"
 #include "base/utf8.h"
 #include "model/command.h"
+#include "model/roles.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -36,7 +37,8 @@ static bool matches_search(const Process *process, const char *search)
 /* Holders are of interest unasked only where memory is in use that no one else explains. */
 static bool is_suspect(const Snapshot *snapshot, const Process *holder)
 {
-    return snapshot_has_finding(snapshot, FINDING_UNATTRIBUTED_MEMORY,
+    return !process_is_system_service(holder) &&
+           snapshot_has_finding(snapshot, FINDING_UNATTRIBUTED_MEMORY,
                                 snapshot_gpu(snapshot, holder->gpu));
 }
 
