@@ -474,6 +474,10 @@ class Process(Record):
     """Its Kubernetes pod's UID."""
     visible_devices: str | None = None
     """CUDA_VISIBLE_DEVICES as it was when the process started."""
+    scheduler_job_id: str | None = None
+    """Its job as the scheduler's own tools print it, such as 8812_3 in an array."""
+    scheduler_step: str | None = None
+    """Its Slurm step, such as 0 or batch."""
     arguments: str | None = None
     """Command line, with a backslash before each blank or backslash within an argument."""
     host: str | None = None

@@ -1,5 +1,6 @@
 #include "model/filter.h"
 
+#include "model/job_name.h"
 #include "model/jobs.h"
 #include "model/visible.h"
 
@@ -138,12 +139,12 @@ static bool is_in_tree(const Snapshot *snapshot, const Process *process, Span en
     return parse_index(entry, &pid) && snapshot_descends_from(snapshot, process, pid);
 }
 
-static bool is_in_job(const Snapshot *snapshot, const Process *process, Span entry)
+static bool is_in_any_job(const Process *process, const char *list)
 {
-    (void)snapshot;
-    const char *id = value_text_or(process->job_id, "");
-    const char *bare = text_after(id, ":");
-    return span_is(entry, id) || (bare && span_is(entry, bare));
+    for (Span name; list && job_names_next(&list, &name);)
+        if (job_name_matches(name, process))
+            return true;
+    return !list;
 }
 
 static bool matches_any(const Snapshot *snapshot, const Process *process, const char *list,
@@ -172,7 +173,7 @@ static bool keeps_process(const Filter *filter, const Choice *choice, const Snap
             snapshot_descends_from(snapshot, process, value_int(snapshot->host.monitor_pid))) &&
            matches_any(snapshot, process, filter->users, is_user) &&
            matches_any(snapshot, process, filter->pids, is_in_tree) &&
-           matches_any(snapshot, process, filter->jobs, is_in_job);
+           is_in_any_job(process, filter->jobs);
 }
 
 static void filter_processes(const Filter *filter, const Choice *choice, Snapshot *snapshot)

@@ -10,7 +10,7 @@ typedef struct {
     const char *visible; /* a value of CUDA_VISIBLE_DEVICES */
     const char *users;   /* names and uids */
     const char *pids;    /* with their descendants */
-    const char *jobs;    /* ids, with or without the launcher's prefix */
+    const char *jobs;    /* as in job_name.h */
     FindingKinds ignored;
     bool own_tree; /* only what descends from warptop itself */
 } Filter;

@@ -64,6 +64,9 @@ static Member resolve(Roster *roster, const NvUsage *usage, const NvClient *clie
     const PidPolicy *policy = &roster->policy;
     Member member = {.client = *client, .task = find_task(roster, client)};
 
+    if (member.task)
+        member.task->listed_in = roster->tasks.round;
+
     bool is_thread = member.task && member.task->pid != client->pid;
     member.lookup_failed =
         value_or_nan(client->memory) == 0 && (is_thread || policy->zero_memory_is_junk);

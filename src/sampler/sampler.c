@@ -4,6 +4,7 @@
 #include "base/io.h"
 #include "probe/linux/host.h"
 #include "probe/linux/sleep.h"
+#include "probe/linux/task_jobs.h"
 #include "sampler/peeker.h"
 #include "sampler/protocol.h"
 #include "sampler/relatives.h"
@@ -146,6 +147,8 @@ static void take_round(Sampler *sampler, const Demand *demand)
     /* Describing the processes shows which there are to peek into. */
     describe_processes(sampler, demand);
     if (peeker_run(&sampler->peeker, &sampler->crew, &sampler->roster.tasks))
+        describe_processes(sampler, demand);
+    if (task_jobs_learn_launches(&sampler->roster.tasks))
         describe_processes(sampler, demand);
     protocol_write_snapshot(&sampler->message, snapshot);
     tasks_end_round(&sampler->roster.tasks);

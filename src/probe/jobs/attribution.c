@@ -1,6 +1,8 @@
 #include "probe/jobs/attribution.h"
 
 #include "base/text.h"
+#include "probe/jobs/schedulers.h"
+#include "probe/jobs/servers.h"
 #include "probe/jobs/workers.h"
 
 const char *job_subject_variable(const JobSubject *subject, const char *name)
@@ -9,7 +11,7 @@ const char *job_subject_variable(const JobSubject *subject, const char *name)
     return value && *value ? value : NULL;
 }
 
-static Value number_in(const JobSubject *subject, const char *variable)
+Value job_subject_number(const JobSubject *subject, const char *variable)
 {
     ValueStatus readable = subject->clues->environment_status;
     const char *text = job_subject_variable(subject, variable);
@@ -19,28 +21,18 @@ static Value number_in(const JobSubject *subject, const char *variable)
     return value_unknown(readable == VALUE_KNOWN ? VALUE_UNSUPPORTED : readable);
 }
 
-/* sbatch gives its script a rank and a task count, though the script is not one of the tasks. */
-static bool is_batch_script(const JobSubject *subject)
-{
-    const char *step = subject->clues->cgroup.step;
-    const char *kind = job_subject_variable(subject, "ENVIRONMENT");
-    int number;
-    if (*step)
-        return !parse_index(span_of(step), &number);
-    return !job_subject_variable(subject, "SLURM_STEP_ID") && kind && text_equal(kind, "BATCH");
-}
-
 /* Whether Slurm's rank is just that of a script, a shell or a head process that started the work.
  */
 static bool outgrows_slurm(const JobSubject *subject)
 {
     const Attribution *parent = subject->parent;
-    Value tasks = number_in(subject, "SLURM_STEP_NUM_TASKS");
+    Value tasks = job_subject_number(subject, "SLURM_STEP_NUM_TASKS");
     if (!value_known(tasks))
-        tasks = number_in(subject, "SLURM_NTASKS");
-    bool has_more_ranks = job_subject_variable(subject, "RANK") &&
-                          value_or_nan(number_in(subject, "WORLD_SIZE")) > value_or_nan(tasks);
-    return is_batch_script(subject) || has_more_ranks || (parent && parent->task[0]);
+        tasks = job_subject_number(subject, "SLURM_NTASKS");
+    bool has_more_ranks =
+        (job_subject_variable(subject, "RANK") || job_subject_variable(subject, "LOCAL_RANK")) &&
+        value_or_nan(job_subject_number(subject, "WORLD_SIZE")) > value_or_nan(tasks);
+    return schedulers_is_batch_script(subject) || has_more_ranks || (parent && parent->task[0]);
 }
 
 static bool is_marked(const JobSubject *subject, const Launcher *launcher)
@@ -75,26 +67,54 @@ static Value local_rank_argument(const char *command)
 
 static void read_ranks(const JobSubject *subject, const Launcher *launcher, Attribution *result)
 {
-    result->rank = number_in(subject, launcher->rank);
-    result->local_rank = result->world_size = number_in(subject, NULL);
+    result->rank = job_subject_number(subject, launcher->rank);
+    result->local_rank = result->world_size = job_subject_number(subject, NULL);
 
     /* An outer launcher that agrees on the rank may know what the inner one leaves out. */
     for (const Launcher *row = launcher; row < launchers + launcher_count; row++) {
         bool agrees = is_marked(subject, row) &&
-                      value_same_number(number_in(subject, row->rank), result->rank);
+                      value_same_number(job_subject_number(subject, row->rank), result->rank);
         if (row != launcher && !agrees)
             continue;
         if (!value_known(result->local_rank))
-            result->local_rank = number_in(subject, row->local_rank);
+            result->local_rank = job_subject_number(subject, row->local_rank);
         if (!value_known(result->world_size))
-            result->world_size = number_in(subject, row->size);
+            result->world_size = job_subject_number(subject, row->size);
         if (!value_known(result->world_size))
-            result->world_size = number_in(subject, row->size_otherwise);
+            result->world_size = job_subject_number(subject, row->size_otherwise);
     }
 
     Value argument = local_rank_argument(subject->command);
     if (!value_known(result->local_rank) && value_known(argument))
         result->local_rank = argument;
+}
+
+/* Every node has as many ranks, and the members on this one show how many that is. */
+static void rank_across_nodes(Attribution *result)
+{
+    int node = result->place.along[0];
+    int per_node = result->grid_size.along[GRID_INNERMOST];
+    int world = value_int(result->world_size);
+    bool adds_up = per_node > 0 && world % per_node == 0 && node < world / per_node;
+    result->local_rank = value_number(result->place.along[GRID_INNERMOST]);
+    result->rank = node == 0 || adds_up ? value_number(node * per_node + result->local_rank.number)
+                                        : value_unknown(VALUE_UNSUPPORTED);
+}
+
+static void place_on_node(const JobSubject *subject, const Launcher *launcher, Attribution *result)
+{
+    int node = value_int(job_subject_number(subject, launcher->node_rank));
+    int local = value_int(result->local_rank);
+    if (node < 0 || local < 0 || MAX(node, local) > GRID_LARGEST_INDEX) {
+        result->rank = value_unknown(VALUE_UNSUPPORTED);
+        return;
+    }
+    const Attribution *parent = subject->parent;
+    bool is_within = parent && parent->leader_is_rank && text_equal(parent->step, result->step);
+    result->leader_pid = is_within ? parent->leader_pid : local ? subject->ppid : subject->pid;
+    result->leader_is_rank = true;
+    result->place = (GridPoint){{[0] = node, [GRID_INNERMOST] = local}};
+    rank_across_nodes(result);
 }
 
 /* What a launch is called on every host that it runs on, where a pid would differ. */
@@ -146,31 +166,33 @@ static void join_launch(const JobSubject *subject, const Launcher *launcher, Att
                                         : subject->pid);
     text_format(result->job_id, sizeof result->job_id, "%s:%s", launcher->name, result->step);
     name_across_hosts(subject, result);
+    if (launcher->node_rank)
+        place_on_node(subject, launcher, result);
 }
 
-/* The scheduler's id names the job whatever runs inside it, since that is what users look up. */
-static void name_after_scheduler(const JobSubject *subject, Attribution *result)
+/* A leader sets the launch's variables after it has started, so only its members can tell of it. */
+static void join_own_launch(const LedLaunch *led, Attribution *result)
 {
-    const Cgroup *cgroup = &subject->clues->cgroup;
-    for (const Scheduler *row = schedulers; row < schedulers + scheduler_count; row++) {
-        const char *id = job_subject_variable(subject, row->id);
-        if (!id && cgroup->scheduler && text_equal(cgroup->scheduler, row->name))
-            id = cgroup->job;
-        if (!id)
-            continue;
-
-        int index = value_int(number_in(subject, row->array_index));
-        if (index > 0)
-            text_format(result->job_id, sizeof result->job_id, "%s:%s[%d]", row->name, id, index);
-        else
-            text_format(result->job_id, sizeof result->job_id, "%s:%s", row->name, id);
-        text_copy(result->cluster_job_id, sizeof result->cluster_job_id, result->job_id);
-        if (!result->launcher)
-            result->launcher = row->name;
-        if (!result->step[0])
-            text_copy(result->step, sizeof result->step, cgroup->step);
-        return;
+    if (led->member.leader_is_rank) {
+        *result = led->member;
+        result->grid_size = led->size;
+        result->place.along[GRID_INNERMOST] = 0;
+        rank_across_nodes(result);
+    } else if (!result->is_member) {
+        result->launcher = led->member.launcher;
+        text_copy(result->job_id, sizeof result->job_id, led->member.job_id);
+        text_copy(result->step, sizeof result->step, led->member.step);
     }
+}
+
+bool attribution_learn(LedLaunch *led, const Attribution *member, bool leader_uses_gpu)
+{
+    bool is_another = !text_equal(led->member.step, member->step);
+    if (is_another)
+        *led = (LedLaunch){*member};
+    bool is_news = is_another || (leader_uses_gpu && !led->leader_uses_gpu);
+    led->leader_uses_gpu |= leader_uses_gpu;
+    return grid_include(&led->size, member->place) || is_news;
 }
 
 void attribution_decide(const JobSubject *subject, Attribution *attribution)
@@ -182,16 +204,21 @@ void attribution_decide(const JobSubject *subject, Attribution *attribution)
     /* A child that cleared its environment, or whose title wiped it, still belongs to its rank. */
     bool speaks_for_itself = launcher && job_subject_variable(subject, launcher->rank);
     bool folds = parent && parent->is_member && !speaks_for_itself && !starts;
-    Attribution result = {0};
-    if (folds)
-        result = *parent;
-    else if (launcher)
+    Attribution result = folds ? *parent : (Attribution){0};
+    result.grid_size = subject->led ? subject->led->size
+                       : parent     ? parent->grid_size
+                                    : (GridPoint){0};
+    if (!folds && launcher)
         join_launch(subject, launcher, &result);
 
     bool is_fork = folds && text_equal(subject->command, subject->parent_command);
-    if (!is_fork)
+    if (!is_fork) {
         workers_recognise(subject, &result);
-    name_after_scheduler(subject, &result);
+        servers_recognise(subject, &result);
+    }
+    if (subject->led && subject->led->leader_uses_gpu)
+        join_own_launch(subject->led, &result);
+    schedulers_name_job(subject, &result);
 
     result.starter = starts ? starts : parent ? parent->starter : NULL;
     result.starter_pid = starts ? subject->pid : parent ? parent->starter_pid : 0;
@@ -223,6 +250,8 @@ void attribution_describe(const Attribution *attribution, const JobClues *clues,
     process->job_step = value_text_if_any(attribution->step, absent);
     process->cluster_job_id = value_text_if_any(attribution->cluster_job_id, absent);
     process->cluster_step = value_text_if_any(attribution->cluster_step, absent);
+    process->scheduler_job_id = value_text_if_any(attribution->scheduled.printed, absent);
+    process->scheduler_step = value_text_if_any(attribution->scheduled.step, absent);
     process->launcher = value_text_if_any(attribution->launcher, absent);
     process->task = value_text_if_any(attribution->task, VALUE_NONE);
     process->trial_id = value_text_if_any(attribution->trial, absent);
@@ -235,7 +264,9 @@ void attribution_describe(const Attribution *attribution, const JobClues *clues,
     process->pod_uid = value_text_if_any(clues->cgroup.pod, VALUE_NONE);
 
     const char *visible = job_environment_get(&clues->environment, "CUDA_VISIBLE_DEVICES");
-    process->visible_devices = visible ? value_text(visible) : value_unknown(absent);
+    bool may_be_set = absent == VALUE_NONE && attribution->has_lost_environment;
+    process->visible_devices =
+        visible ? value_text(visible) : value_unknown(may_be_set ? VALUE_UNSUPPORTED : absent);
 }
 
 void job_clues_free(JobClues *clues)

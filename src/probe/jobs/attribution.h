@@ -5,6 +5,7 @@
 #include "model/records.h"
 #include "probe/jobs/cgroup.h"
 #include "probe/jobs/environment.h"
+#include "probe/jobs/grid.h"
 #include "probe/jobs/launchers.h"
 
 /* What does not change while a process runs one program. */
@@ -13,6 +14,14 @@ typedef struct {
     ValueStatus environment_status; /* VALUE_NONE until it has been read */
     Cgroup cgroup;
 } JobClues;
+
+typedef struct {
+    const char *scheduler; /* NULL where there is no such job */
+    char id[80];
+    char printed[80]; /* as the scheduler's own tools print it */
+    char step[24];
+    bool is_from_cgroup;
+} ScheduledJob;
 
 /* Empty strings and NULLs stand for what is not there. */
 typedef struct {
@@ -24,12 +33,26 @@ typedef struct {
     char trial[24];
     Value rank, local_rank, world_size;
     bool is_member; /* a rank, worker or kernel, which children fold into; not a mere job shell */
+    bool has_lost_environment; /* to its title, so a variable that is missing may well be set */
+    ScheduledJob scheduled;
+
+    /* For a launch whose ranks form a grid. Its leader is the ordinary process that started it. */
+    int leader_pid;
+    GridPoint place, grid_size;
+    bool leader_is_rank; /* local rank 0, with `place` holding the node and the local rank */
 
     /* The nearest launcher among the process and its ancestors. */
     const Launcher *starter;
     int starter_pid;
     char control_port[80]; /* of the nearest Hydra proxy */
 } Attribution;
+
+/* What its members have shown of the launch that a process leads. It starts zeroed. */
+typedef struct {
+    Attribution member; /* any one of them */
+    GridPoint size;
+    bool leader_uses_gpu;
+} LedLaunch;
 
 typedef struct {
     int pid, ppid;
@@ -38,10 +61,15 @@ typedef struct {
     const JobClues *clues;
     const Attribution *parent; /* may be NULL */
     const char *parent_command;
+    const LedLaunch *led; /* NULL for most */
 } JobSubject;
 
 bool attribution_wants_folder(const char *command);
 void attribution_decide(const JobSubject *subject, Attribution *attribution);
+
+/* Takes in a member of the launch. Returns whether that is news, after which the leader and its
+ * descendants must be decided again. */
+bool attribution_learn(LedLaunch *led, const Attribution *member, bool leader_uses_gpu);
 
 /* Writes the metrics of GROUP_JOBS, with texts borrowed from the other two arguments. */
 void attribution_describe(const Attribution *attribution, const JobClues *clues, Process *process);
@@ -50,3 +78,6 @@ void job_clues_free(JobClues *clues);
 
 /* A variable of the subject's environment; NULL when it is unset, empty or unreadable. */
 const char *job_subject_variable(const JobSubject *subject, const char *name);
+
+/* The same as a whole number, or the reason why it is not known. */
+Value job_subject_number(const JobSubject *subject, const char *variable);

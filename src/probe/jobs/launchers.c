@@ -22,17 +22,13 @@ const Launcher launchers[] = {
      "SLURM_STEP_NUM_TASKS", .size_otherwise = "SLURM_NTASKS"},
     /* torch.distributed started by hand, by an operator or by a library. */
     {"torch", "WORLD_SIZE", "MASTER_PORT", "RANK", "LOCAL_RANK", .size = "WORLD_SIZE"},
+    /* Lightning's script is local rank 0, and starts itself again for each of the others. */
+    {"lightning", "NODE_RANK", "MASTER_PORT", "LOCAL_RANK", "LOCAL_RANK", "WORLD_SIZE",
+     .node_rank = "NODE_RANK"},
     /* Ranks of an MPI whose own marks are missing or unreadable. */
     {"mpi", "PMI_RANK", NULL, "PMI_RANK", NULL, "PMI_SIZE", .starters = {"mpirun", "mpiexec"}},
 };
 const size_t launcher_count = COUNT_OF(launchers);
-
-const Scheduler schedulers[] = {
-    {"slurm", "SLURM_JOB_ID", NULL},
-    {"pbs", "PBS_JOBID", NULL},
-    {"lsf", "LSB_JOBID", "LSB_JOBINDEX"},
-};
-const size_t scheduler_count = COUNT_OF(schedulers);
 
 const Launcher *launcher_started_by(const char *name, const char *command)
 {

@@ -1,4 +1,4 @@
-/* The launchers and schedulers that warptop knows. A new one is a row in launchers.c. */
+/* The launchers that warptop knows. A new one is a row in launchers.c. */
 #pragma once
 
 #include "base/common.h"
@@ -9,20 +9,13 @@ typedef struct {
     const char *marker; /* set by this launcher and by no other */
     const char *id;
     const char *rank, *local_rank, *size, *size_otherwise;
+    const char *node_rank;   /* where `rank` counts only within a node, which has this number */
     const char *starters[5]; /* programs or Python modules whose children are its ranks */
 } Launcher;
 
 /* Innermost first: where launchers nest, the first that matches gives the rank. */
 extern const Launcher launchers[];
 extern const size_t launcher_count;
-
-typedef struct {
-    const char *name;
-    const char *id, *array_index;
-} Scheduler;
-
-extern const Scheduler schedulers[];
-extern const size_t scheduler_count;
 
 /* The launcher that this process is the starter of, or NULL. */
 const Launcher *launcher_started_by(const char *name, const char *command);

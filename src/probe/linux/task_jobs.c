@@ -24,6 +24,7 @@ static void attribute(Tasks *tasks, Task *task, const Task *parent)
         .clues = &task->clues,
         .parent = parent ? &parent->attribution : NULL,
         .parent_command = parent ? buffer_text(&parent->command) : "",
+        .led = task->led,
     };
     if (attribution_wants_folder(subject.command)) {
         char link[32];
@@ -51,4 +52,35 @@ void task_jobs_describe(Tasks *tasks, Task *task, Process *process)
             attribute(tasks, member, parent);
     }
     attribution_describe(&task->attribution, &task->clues, process);
+}
+
+static Task *find_leader(Tasks *tasks, Task *member)
+{
+    int pid = member->attribution.leader_pid;
+    for (int depth = 0; member && depth < DEEPEST_ANCESTRY; depth++) {
+        if (member->pid == pid)
+            return member;
+        member = tasks_parent(tasks, member);
+    }
+    return NULL;
+}
+
+bool task_jobs_learn_launches(Tasks *tasks)
+{
+    bool learnt = false;
+    for (size_t i = 0; i < tasks->by_pid.count; i++) { /* which looking up a parent may add to */
+        Task *member = tasks->by_pid.items[i];
+        Task *leader = member->attribution.leader_pid && member->round == tasks->round
+                           ? find_leader(tasks, member)
+                           : NULL;
+        if (leader && !leader->led)
+            leader->led = calloc(1, sizeof *leader->led);
+        if (leader && leader->led &&
+            attribution_learn(leader->led, &member->attribution,
+                              leader->listed_in == tasks->round)) {
+            leader->attribution_number = 0;
+            learnt = true;
+        }
+    }
+    return learnt;
 }

@@ -41,6 +41,7 @@ static void empty_task(Task *task)
     buffer_free(&task->command);
     buffer_free(&task->arguments);
     job_clues_free(&task->clues);
+    free(task->led);
     *task = (Task){.pid = task->pid, .round = task->round, .stat_fd = -1};
 }
 

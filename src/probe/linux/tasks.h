@@ -29,6 +29,8 @@ typedef struct Task {
     Attribution attribution;
     uint64_t attribution_number; /* greater than the parent's while it is current; 0 to renew it */
     int attributed_ppid;
+    unsigned listed_in; /* the last round in which the driver listed it */
+    LedLaunch *led;     /* its own; NULL unless it leads one */
 } Task;
 
 typedef struct {
