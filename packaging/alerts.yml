@@ -1,3 +1,5 @@
+# The alerts about a GPU follow warptop's findings, so one fires exactly when warptop_gpu_health is
+# not ok for long enough. Notices never fire. Where no severity is given, it is the finding's own.
 groups:
   - name: warptop
     rules:
@@ -9,43 +11,48 @@ groups:
           summary: "{{ or $labels.host $labels.instance }} gives no current GPU readings"
 
       - alert: GpuNotAnswering
-        expr: warptop_gpu_state{state=~"lost|stale"} == 1 unless on (instance, host) warptop_up == 0
+        expr: >
+          warptop_gpu_state{state=~"lost|stale"} == 1
+          and on (instance, host, gpu) warptop_finding{kind=~"gpu_lost|driver_hung"}
         for: 2m
         labels: {severity: critical}
         annotations:
           summary: "GPU {{ $labels.gpu }} of {{ or $labels.host $labels.instance }} is {{ $labels.state }}"
 
+      - alert: GpuNeedsRepair
+        expr: warptop_finding{kind="needs_repair"}
+        annotations:
+          summary: "GPU {{ $labels.gpu }} of {{ or $labels.host $labels.instance }} needs a reset, a reboot or replacing"
+
       - alert: GpuUncorrectedMemoryErrors
-        expr: warptop_gpu_ecc_uncorrected_total > 0
+        expr: warptop_gpu_ecc_uncorrected_total and on (instance, host, gpu) warptop_finding{kind="ecc"}
         labels: {severity: critical}
         annotations:
           summary: "GPU {{ $labels.gpu }} of {{ or $labels.host $labels.instance }} has had {{ $value }} uncorrected memory errors"
 
-      # 13, 31, 43 and 45 are what a faulty program causes on a healthy GPU.
+      # The value is the Xid's number, or 0 where the driver gave none.
       - alert: GpuXid
         expr: >
-          warptop_gpu_xid_last_code != 13 != 31 != 43 != 45
-          and on (instance, host, gpu) warptop_finding{kind="xid"}
-        labels: {severity: warning}
+          warptop_finding{kind="xid", severity!="notice"}
+          * on (instance, host, gpu) group_left warptop_gpu_xid_gravest_code
+          or 0 * warptop_finding{kind="xid", severity!="notice"}
         annotations:
-          summary: "GPU {{ $labels.gpu }} of {{ or $labels.host $labels.instance }} reported Xid {{ $value }}"
+          summary: "GPU {{ $labels.gpu }} of {{ or $labels.host $labels.instance }} reported {{ if $value }}Xid {{ $value }}{{ else }}an Xid{{ end }}"
 
       - alert: GpuSlowed
-        expr: warptop_finding{kind=~"throttled|pcie_degraded"}
+        expr: warptop_finding{kind=~"throttled|pcie_degraded", severity!="notice"}
         for: 10m
-        labels: {severity: warning}
         annotations:
           summary: "GPU {{ $labels.gpu }} of {{ or $labels.host $labels.instance }} is slowed: {{ $labels.kind }}"
 
       - alert: JobStraggler
-        expr: warptop_finding{kind="straggler"}
+        expr: warptop_finding{kind="straggler", severity!="notice"}
         for: 5m
-        labels: {severity: warning}
         annotations:
           summary: "Rank {{ $labels.rank }} of {{ $labels.job_id }} may be a straggler"
 
       - alert: GpuMemoryWasted
-        expr: warptop_finding{kind=~"idle_holder|unattributed_memory"}
+        expr: warptop_finding{kind=~"idle_holder|unattributed_memory", severity!="notice"}
         for: 2h
         labels: {severity: info}
         annotations:

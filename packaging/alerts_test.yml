@@ -6,6 +6,7 @@ tests:
     input_series:
       - {series: 'warptop_up{instance="a"}', values: "1 0x10"}
       - {series: 'warptop_gpu_state{instance="a",gpu="0",state="stale"}', values: "0 1x10"}
+      - {series: 'warptop_finding{instance="a",kind="driver_hung",severity="critical"}', values: "_ 1x10"}
     alert_rule_test:
       - {eval_time: 2m, alertname: WarptopReadingsStale}
       - eval_time: 3m
@@ -23,6 +24,7 @@ tests:
       - {series: 'warptop_gpu_state{instance="head",host="n1",gpu="3",state="lost"}', values: "1x10"}
       - {series: 'warptop_gpu_state{instance="head",host="n1",gpu="2",state="lost"}', values: "0x10"}
       - {series: 'warptop_gpu_state{instance="head",host="n1",gpu="2",state="ok"}', values: "1x10"}
+      - {series: 'warptop_finding{instance="head",host="n1",gpu="3",kind="gpu_lost",severity="critical"}', values: "1x10"}
     alert_rule_test:
       - eval_time: 3m
         alertname: GpuNotAnswering
@@ -34,10 +36,13 @@ tests:
     interval: 1m
     input_series:
       - {series: 'warptop_gpu_ecc_uncorrected_total{instance="a",gpu="0"}', values: "0 2x20"}
-      - {series: 'warptop_gpu_xid_last_code{instance="a",gpu="0"}', values: "_ 48x20"}
-      - {series: 'warptop_gpu_xid_last_code{instance="a",gpu="1"}', values: "_ 31x20"}
-      - {series: 'warptop_finding{instance="a",gpu="0",kind="xid"}', values: "_ 1x9 stale"}
-      - {series: 'warptop_finding{instance="a",gpu="1",kind="xid"}', values: "_ 1x9 stale"}
+      - {series: 'warptop_finding{instance="a",gpu="0",kind="ecc",severity="critical"}', values: "_ 1x20"}
+      - {series: 'warptop_finding{instance="a",gpu="3",kind="needs_repair",severity="critical"}', values: "1x20"}
+      - {series: 'warptop_gpu_xid_gravest_code{instance="a",gpu="0"}', values: "_ 48x20"}
+      - {series: 'warptop_gpu_xid_gravest_code{instance="a",gpu="1"}', values: "_ 31x20"}
+      - {series: 'warptop_finding{instance="a",gpu="0",kind="xid",severity="critical"}', values: "_ 1x9 stale"}
+      - {series: 'warptop_finding{instance="a",gpu="1",kind="xid",severity="notice"}', values: "_ 1x9 stale"}
+      - {series: 'warptop_finding{instance="a",gpu="2",kind="xid",severity="warning"}', values: "_ 1x9 stale"}
     alert_rule_test:
       - {eval_time: 0m, alertname: GpuUncorrectedMemoryErrors}
       - eval_time: 1m
@@ -48,17 +53,26 @@ tests:
       - eval_time: 2m
         alertname: GpuXid
         exp_alerts:
-          - exp_labels: {severity: warning, instance: a, gpu: "0"}
+          - exp_labels: {severity: critical, instance: a, gpu: "0", kind: xid}
             exp_annotations: {summary: GPU 0 of a reported Xid 48}
+          - exp_labels: {severity: warning, instance: a, gpu: "2", kind: xid}
+            exp_annotations: {summary: GPU 2 of a reported an Xid}
+      - eval_time: 2m
+        alertname: GpuNeedsRepair
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a, gpu: "3", kind: needs_repair}
+            exp_annotations: {summary: "GPU 3 of a needs a reset, a reboot or replacing"}
       - {eval_time: 15m, alertname: GpuXid}
 
-  - name: findings must last
+  - name: findings must last, and be more than notices
     interval: 1m
     input_series:
-      - {series: 'warptop_finding{instance="a",gpu="0",kind="throttled"}', values: "1x130"}
-      - {series: 'warptop_finding{instance="a",gpu="1",kind="throttled"}', values: "1x5 stale"}
-      - {series: 'warptop_finding{instance="a",gpu="2",kind="straggler",job_id="slurm:7",rank="5"}', values: "1x130"}
-      - {series: 'warptop_finding{instance="a",gpu="3",kind="idle_holder"}', values: "1x130"}
+      - {series: 'warptop_finding{instance="a",gpu="0",kind="throttled",severity="warning"}', values: "1x130"}
+      - {series: 'warptop_finding{instance="a",gpu="1",kind="throttled",severity="warning"}', values: "1x5 stale"}
+      - {series: 'warptop_finding{instance="a",gpu="2",kind="straggler",severity="warning",job_id="slurm:7",rank="5"}', values: "1x130"}
+      - {series: 'warptop_finding{instance="a",gpu="3",kind="idle_holder",severity="warning"}', values: "1x130"}
+      - {series: 'warptop_finding{instance="a",gpu="4",kind="idle_holder",severity="notice"}', values: "1x130"}
+      - {series: 'warptop_finding{instance="a",gpu="5",kind="throttled",severity="notice"}', values: "1x130"}
     alert_rule_test:
       - eval_time: 11m
         alertname: GpuSlowed

@@ -36,6 +36,10 @@ spec:
               value: all
             - name: NVIDIA_DRIVER_CAPABILITIES
               value: utility
+            # Without this, a GPU that MIG has split shows neither its memory nor its processes.
+            # NVIDIA's runtime grants it only with SYS_ADMIN; where there is no MIG, remove both.
+            - name: NVIDIA_MIG_MONITOR_DEVICES
+              value: all
           ports:
             - name: metrics
               containerPort: 9101
@@ -55,4 +59,7 @@ spec:
             readOnlyRootFilesystem: true
             capabilities:
               drop: [ALL]
-              add: [SYS_PTRACE, DAC_READ_SEARCH] # for ranks, which are in environments
+              add:
+                - SYS_PTRACE # this and the next for ranks, which are in environments
+                - DAC_READ_SEARCH
+                - SYS_ADMIN # for MIG, above

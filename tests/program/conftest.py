@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from cluster import Cluster
-from harness import Machine
+from harness import Machine, unshare
 from terminal import Terminal
 
 
@@ -49,3 +49,19 @@ def live(machine):
     yield start
     for terminal in terminals:
         terminal.close()
+
+
+@pytest.fixture
+def doctor(machine):
+    """Runs doctor where /dev has the device files, and their modes bind even root."""
+
+    def run(*arguments, mode="666", **options):
+        setup = (
+            "mount -t tmpfs none /dev && (cd /dev && touch null nvidia0 nvidiactl nvidia-uvm)"
+            f' && chmod {mode} /dev/nvidia0 && exec setpriv --bounding-set -dac_override "$@"'
+        )
+        return machine.json(
+            "doctor", *arguments, prefix=[*unshare("-m"), "sh", "-c", setup, "sh"], **options
+        )
+
+    return run

@@ -5,29 +5,13 @@ import subprocess
 
 import pytest
 from fake_proc import FakeProc
-from harness import PATIENCE, h100, unshare, until, uses
+from harness import PATIENCE, h100, until, uses
 
 
 def complaints(report):
     found = [check for check in report["checks"] if check["verdict"] != "ok"]
     assert all(check["cure"] for check in found)
     return {check["name"]: check["message"] for check in found}
-
-
-@pytest.fixture
-def doctor(machine):
-    """Runs doctor where /dev has the device files, and their modes bind even root."""
-
-    def run(*arguments, mode="666", **options):
-        setup = (
-            "mount -t tmpfs none /dev && (cd /dev && touch null nvidia0 nvidiactl nvidia-uvm)"
-            f' && chmod {mode} /dev/nvidia0 && exec setpriv --bounding-set -dac_override "$@"'
-        )
-        return machine.json(
-            "doctor", *arguments, prefix=[*unshare("-m"), "sh", "-c", setup, "sh"], **options
-        )
-
-    return run
 
 
 def test_a_healthy_machine(machine, doctor):
@@ -209,3 +193,96 @@ def test_the_windows_desktop_is_no_finding_under_wsl(machine):
     machine.show(h100(memory_used_mib=1400))
     assert machine.status()["findings"] == []
     assert machine.run("pick", "--indices").stdout == "0\n"
+
+
+def test_pick_gives_each_gpus_reason(mixed):
+    holder = mixed.ps("-g", 0)[0]
+    assert mixed.run("pick", "-n", 3, code=3).stderr.replace("warptop: ", "").splitlines() == [
+        f"GPU 0 is in use by pid {holder['pid']} ({holder['user']})",
+        "GPU 1 has had 1 uncorrected memory error since the driver loaded",
+        "GPU 2 is not yours to use",
+        "GPU 3 has 68.4 GiB in use that no listed process explains",
+        "GPU 5 is lost: the driver cannot reach it",
+        "GPU 6 has the compute mode 'prohibited'",
+        "too few free, healthy GPUs: 3 wanted and 2 found",
+    ]
+
+
+INSTANCE = {"memory_total_mib": 9984}
+
+
+@pytest.mark.parametrize(
+    ("gpu", "arguments", "reason"),
+    [
+        (h100(util=100), [], " is 100% busy, though no job is listed on it"),
+        (
+            h100(processes=[uses(5_000_000, 40960, type="G")]),
+            [],
+            " has 40.0 GiB of its 79.6 GiB in use",
+        ),
+        (
+            h100(faults={"nvmlDeviceGetComputeRunning": 999}),
+            [],
+            " may be in use: the driver does not say who is on it",
+        ),
+        (h100(faults={"nvmlDeviceGetUUID": 3}), [], " has no UUID that could be read"),
+        (h100(faults={"nvmlDeviceGetPowerUsage": "hang"}), ["--timeout", 0.5], " is not answering"),
+        (h100(), ["--min-free", "80G"], " has only 79.2 GiB free"),
+        (
+            h100(memory_total_mib=None),
+            ["--min-free", "1G"],
+            " does not say how much of its memory is free",
+        ),
+        (
+            h100(compute_mode=3, processes=[uses(5_000_000)]),
+            ["--min-free", "1G"],
+            " is in use by pid 5000000, and its compute mode is exclusive",
+        ),
+        (h100(mig=[]), [], " is split by MIG, and has no instance that you can see"),
+        (h100(mig=[INSTANCE]), ["--indices"], " is split by MIG, and instances have no index"),
+        (
+            h100(mig=[INSTANCE | {"memory_used_mib": 2048}]),
+            [],
+            ", MIG 0, has 2.0 GiB in use that no listed process explains",
+        ),
+        (
+            h100(mig=[INSTANCE] * 2, recovery_action=1),
+            [],
+            " needs a reset: the driver asks for one",
+        ),
+    ],
+)
+def test_every_other_reason(machine, gpu, arguments, reason):
+    machine.show(gpu)
+    *reasons, _ = machine.run("pick", *arguments, code=3).stderr.splitlines()
+    assert reasons == [f"warptop: GPU 0{reason}"]
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "mib", "is_free"),
+    [
+        ("kwin_wayland", "CG", 25, True),
+        ("some-new-compositor", "CG", 200, True),
+        ("gnome-remote-desktop-daemon", "CG", 700, True),
+        ("nvidia-cuda-mps-server", "C", 30, True),
+        ("python", "CG", 700, False),
+        ("python", "C", 25, False),
+    ],
+)
+def test_a_desktop_is_not_a_job(machine, name, kind, mib, is_free):
+    machine.show(h100(processes=[uses(FakeProc(machine).add(9, name), mib, sm=0, type=kind)]))
+    assert machine.run("pick", "--indices", code=None).stdout == "0\n" * is_free
+
+
+@pytest.mark.parametrize(
+    ("changes", "is_free"),
+    [
+        ({}, True),
+        ({"memory_used_mib": 400}, False),  # a hidden process's context
+        ({"processes": [uses(5_000_000, 40, type="G")]}, False),
+    ],
+)
+def test_an_empty_gpu_reads_busy_as_it_starts(machine, changes, is_free):
+    """clip-as-service#254"""
+    machine.show(h100(util=100, persistence=0, **changes))
+    assert machine.run("pick", "--indices", code=None).stdout == "0\n" * is_free

@@ -187,3 +187,75 @@ def test_ranks_that_pause_are_not_idle_holders(machine):
     ranks = [proc.add(10 + rank, env=RANKS | {"OMPI_COMM_WORLD_RANK": rank}) for rank in (0, 1)]
     machine.show(*[h100(processes=[uses(rank, 50000, sm=0)]) for rank in ranks])
     assert kinds(machine.json("jobs")) == []
+
+
+def test_a_card_of_another_model_is_not_one_that_ranks_should_use(machine):
+    proc = FakeProc(machine)
+    ranks = [
+        uses(proc.add(10 + rank, env=RANKS | {"OMPI_COMM_WORLD_RANK": rank})) for rank in (0, 1)
+    ]
+    machine.show(h100(processes=ranks), h100(name="Quadro P400"), h100(recovery_action=1))
+    assert kinds(machine.status()) == ["needs_repair"]
+
+
+def full_instance(pid):
+    return {"memory_total_mib": 1000, "processes": [uses(pid, 990)]}
+
+
+def test_a_finding_keeps_its_id_and_its_start(machine):
+    hot = {"util": 100, "throttle": 0x40, "ecc_uncorrected": 1}
+    split = h100(mig=[full_instance(5_000_000), full_instance(5_000_001)])
+    machine.show(h100(**hot), h100(**hot), split)
+    stream = machine.stream(interval=3)
+    first = stream.next()
+    assert {finding["since"] for finding in first["findings"]} == {first["time"]}
+    assert len({finding["id"] for finding in first["findings"]}) == 6
+
+    machine.show(h100(**hot, sm_clock=800), h100(**hot), split)
+    later = stream.until(lambda s: s["gpus"][0]["sm_clock_mhz"] == 800)
+    for snapshot, keys in [(later, ["id", "since"]), (machine.status(), ["id"])]:
+        for key in keys:
+            assert [f[key] for f in snapshot["findings"]] == [f[key] for f in first["findings"]]
+
+
+def test_the_gravest_come_first_with_their_cures(machine):
+    machine.show(
+        h100(mig=[full_instance(5_000_000)]), h100(memory_used_mib=9000), h100(recovery_action=2)
+    )
+    critical, warning, notice = machine.status()["findings"]
+    assert machine.run("status").stdout.splitlines()[6:11] == [
+        f"! {critical['message']}",
+        f"  {critical['cure']}",
+        f"! {warning['message']}",
+        f"  {warning['cure']}",
+        f"note: {notice['message']}",
+    ]
+
+
+def test_recordings_and_reports_keep_all_of_a_finding(machine):
+    machine.show(h100(remapped_rows=[0, 9, 0, 1]))
+    machine.run("record", "-o", "r", "-d", 0.05, "--duration", 0.2)
+    [live], report = machine.status()["findings"], machine.json("report", "r")
+    [recorded] = report["findings"]
+    assert [recorded[key] for key in ("id", "severity", "cure", "since")] == [
+        *(live[key] for key in ("id", "severity", "cure")),
+        report["start_time"],
+    ]
+
+
+def test_ignore_hides_kinds_but_not_their_effect_on_health(machine):
+    machine.show(h100(ecc_uncorrected=1, memory_used_mib=9000, recovery_action=1))
+    hide = ["--ignore", "ecc, unattributed_memory", "--ignore", "gpu_unused"]
+    machine.run("record", "-o", "r", "-d", 0.05, "--duration", 0.1)
+    for shown in (
+        machine.status(*hide),
+        machine.json("jobs", "--window", 0, *hide),
+        machine.stream(*hide).next(),
+        machine.json("report", "r", *hide),
+    ):
+        assert kinds(shown) == ["needs_repair"]
+    assert machine.status("--ignore", "ecc,needs_repair")["gpus"][0]["health"] == "faulty"
+    assert "use a GPU" in machine.run("run", "--", "true").stderr
+    assert "use a GPU" not in machine.run("run", *hide, "--", "true").stderr
+    error = machine.run("status", "--ignore", "eccs", code=2).stderr
+    assert ("not 'eccs'" in error, "needs_repair, ecc, xid" in error) == (True, True)

@@ -1,6 +1,7 @@
 """/metrics, and what is shipped to go with it, against Debian's promtool and Prometheus."""
 
 import json
+import re
 import subprocess
 
 import yaml
@@ -156,14 +157,19 @@ def test_a_real_prometheus_answers_every_query_of_the_dashboard(machine):
 def test_the_service_and_the_daemonset_start_a_server(machine):
     unit = machine.folder / "warptop.service"
     text = (PACKAGING / unit.name).read_text()
-    unit.write_text(text.replace("ExecStart=warptop", f"ExecStart={machine.program}"))
+    unit.write_text(re.sub(r"(?m)^(Exec\w+=[-+]*)warptop", rf"\1{machine.program}", text))
     done = subprocess.run(
         ["systemd-analyze", "verify", "--man=no", unit], capture_output=True, text=True
     )
     assert (done.returncode, done.stderr) == (0, "")
+    assert "\nSupplementaryGroups=video\n" in text
+    as_root = re.search(r"(?m)^ExecStartPre=-\+warptop (.*)", text)[1]
+    assert machine.run(*as_root.split()).stdout.startswith("GPU 0: ")  # so it has opened them all
 
     pod = yaml.safe_load((PACKAGING / "daemonset.yaml").read_text())["spec"]["template"]["spec"]
     (container,) = pod["containers"]
+    assert {"name": "NVIDIA_MIG_MONITOR_DEVICES", "value": "all"} in container["env"]
+    assert "SYS_ADMIN" in container["securityContext"]["capabilities"]["add"]
     network = loopback(machine)
     server = machine.start(
         [*network, machine.program, *container["args"]], machine.env, stderr=subprocess.PIPE

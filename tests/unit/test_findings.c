@@ -82,6 +82,29 @@ static void an_xid_arrives(Snapshot *snapshot, int second)
         snapshot->gpus.items[0].xid_last_time = value_number(50);
 }
 
+static void an_xid_calls_for_a_reset(Snapshot *snapshot, int second)
+{
+    an_xid_arrives(snapshot, second);
+    snapshot->gpus.items[0].xid_last_code = value_number(119);
+}
+
+static void and_the_driver_has_no_advice(Snapshot *snapshot, int second)
+{
+    an_xid_calls_for_a_reset(snapshot, second);
+    snapshot->gpus.items[0].recovery_action = value_unknown(VALUE_UNSUPPORTED);
+}
+
+/* All have half their lanes, as in a cloud. One link slows down for a moment, and then for long. */
+static void a_link_slows_down(Snapshot *snapshot, int second)
+{
+    ARRAY_EACH (gpu, snapshot->gpus) {
+        gpu->pcie_width = value_number(8);
+        gpu->name = value_text(gpu == snapshot->gpus.items ? "alone of its model" : "another");
+    }
+    if (second == 20 || (second >= 100 && second < 200))
+        snapshot->gpus.items[0].pcie_generation = value_number(3);
+}
+
 static void ranks_are_of_two_launches(Snapshot *snapshot, int second)
 {
     snapshot->processes.items[2].job_step = value_text("another");
@@ -92,7 +115,39 @@ static void findings_begin_and_end_on_time(void **state)
     expect_span(notebook_works_now_and_then, FINDING_IDLE_HOLDER, 6, 51, 99);
     expect_span(memory_leaks_after_a_blip, FINDING_UNATTRIBUTED_MEMORY, 0, 13, 19);
     expect_span(an_xid_arrives, FINDING_XID, 0, 50, 649);
+    expect_span(an_xid_calls_for_a_reset, FINDING_XID, 0, 50, 649);
+    expect_span(and_the_driver_has_no_advice, FINDING_XID, 0, 50, 699);
+    expect_span(a_link_slows_down, FINDING_PCIE_DEGRADED, 0, 106, 199);
     expect_span(ranks_are_of_two_launches, FINDING_STRAGGLER, 2, -1, -1);
+}
+
+/* The demo's notebook and its server are both idle from the first second on. */
+static void only_a_long_idleness_that_is_no_servers_is_a_warning(void **state)
+{
+    Analyst analyst = {.window = ANALYST_UNLIMITED};
+    Snapshot snapshot = {0};
+    for (int minute = 0; minute <= 120; minute++) {
+        snapshot_clear(&snapshot);
+        snapshot.uptime = 60.0 * minute;
+        snapshot.time = 1e9 + snapshot.uptime;
+        demo_scene_describe(&snapshot, snapshot.uptime);
+        ARRAY_EACH (process, snapshot.processes)
+            if (value_int(process->gpu) == 7)
+                process->sm_percent = value_number(0);
+        analyst_examine(&analyst, &snapshot);
+
+        size_t idle = 0;
+        ARRAY_EACH (finding, snapshot.findings) {
+            if (value_int(finding->kind) != FINDING_IDLE_HOLDER)
+                continue;
+            idle++;
+            assert_true(finding->since.number == 1e9);
+            assert_int_equal(finding_warns(finding), value_int(finding->gpu) == 6 && minute >= 60);
+        }
+        assert_int_equal(idle, minute ? 2 : 0);
+    }
+    snapshot_free(&snapshot);
+    analyst_free(&analyst);
 }
 
 int main(void)
@@ -102,6 +157,7 @@ int main(void)
         cmocka_unit_test(stragglers_are_flagged_in_time_and_cleared),
         cmocka_unit_test(the_evidence_fits_the_fault),
         cmocka_unit_test(findings_begin_and_end_on_time),
+        cmocka_unit_test(only_a_long_idleness_that_is_no_servers_is_a_warning),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

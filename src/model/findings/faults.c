@@ -87,16 +87,15 @@ static void check_ecc(Analyst *analyst, Snapshot *snapshot, const Gpu *gpu)
                        value_int(gpu->index), count, count == 1 ? "" : "s");
 }
 
-/* Returns whether the Xid still counts. One that calls for a reset outlasts the others unless the
- * driver says that none is needed, since no reset can happen while warptop watches. */
-static bool report_xid(Analyst *analyst, Snapshot *snapshot, const Gpu *gpu, Value code, Value time)
+static void check_xid(Analyst *analyst, Snapshot *snapshot, const Gpu *gpu)
 {
-    const XidFacts *xid = xid_facts(value_int(code));
-    bool awaits_reset =
-        xid->severity == SEVERITY_CRITICAL && value_int(gpu->recovery_action) != RECOVERY_NONE;
-    if (!value_known(time) || (snapshot->time - time.number >= XID_REMEMBERED && !awaits_reset))
-        return false;
+    bool has_gravest = value_known(gpu->xid_gravest_time); /* an older warptop's snapshots do not */
+    Value code = has_gravest ? gpu->xid_gravest_code : gpu->xid_last_code;
+    Value time = has_gravest ? gpu->xid_gravest_time : gpu->xid_last_time;
+    if (!xid_still_counts(gpu, code, time, snapshot->time))
+        return;
 
+    const XidFacts *xid = xid_facts(value_int(code));
     double age = MAX(snapshot->time - time.number, 0);
     Formatted number = value_known(code) ? format_fixed(code.number, 0) : (Formatted){"unknown"};
     char total[48] = "";
@@ -108,7 +107,6 @@ static bool report_xid(Analyst *analyst, Snapshot *snapshot, const Gpu *gpu, Val
     analyst_report(analyst, snapshot, report, "GPU %d reported Xid %s %s ago%s%s%s",
                    value_int(gpu->index), number.text, format_elapsed_in_words(age).text,
                    xid->meaning ? ": " : "", xid->meaning ? xid->meaning : "", total);
-    return true;
 }
 
 void rules_check_faults(Analyst *analyst, Snapshot *snapshot, const Gpu *gpu)
@@ -116,6 +114,5 @@ void rules_check_faults(Analyst *analyst, Snapshot *snapshot, const Gpu *gpu)
     check_state(analyst, snapshot, gpu);
     check_repair(analyst, snapshot, gpu);
     check_ecc(analyst, snapshot, gpu);
-    if (!report_xid(analyst, snapshot, gpu, gpu->xid_gravest_code, gpu->xid_gravest_time))
-        report_xid(analyst, snapshot, gpu, gpu->xid_last_code, gpu->xid_last_time);
+    check_xid(analyst, snapshot, gpu);
 }

@@ -57,3 +57,10 @@ const XidFacts *xid_facts(int code)
             return xid;
     return &unlisted;
 }
+
+bool xid_still_counts(const Gpu *gpu, Value code, Value time, double now)
+{
+    bool awaits_reset = xid_facts(value_int(code))->severity == SEVERITY_CRITICAL &&
+                        value_int(gpu->recovery_action) != RECOVERY_NONE;
+    return value_known(time) && (awaits_reset || now - time.number < XID_REMEMBERED);
+}

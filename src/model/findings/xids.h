@@ -14,3 +14,8 @@ typedef struct {
 
 /* Never NULL. */
 const XidFacts *xid_facts(int code);
+
+/* Whether an Xid that came at `time` still bears on the GPU at `now`, both in Unix seconds. One
+ * that calls for a reset does until the driver says that none is needed, since no reset can happen
+ * while warptop watches. */
+bool xid_still_counts(const Gpu *gpu, Value code, Value time, double now);

@@ -56,6 +56,8 @@ void nv_xid_describe(const NvXidTallies *tallies, NvDevice device, Gpu *gpu)
     gpu->xid_count = value_number(tally.count);
     gpu->xid_last_code = tally.last.code;
     gpu->xid_last_time = tally.last.time;
+    if (!xid_still_counts(gpu, tally.gravest.code, tally.gravest.time, clock_unix()))
+        tally.gravest = tally.last;
     gpu->xid_gravest_code = tally.gravest.code;
     gpu->xid_gravest_time = tally.gravest.time;
 }

@@ -20,5 +20,5 @@ typedef ARRAY(NvXidTally) NvXidTallies;
 /* Adds the events that have arrived to their GPUs' tallies. Returns whether the driver answered. */
 bool nv_xid_collect(NvXidTallies *tallies, const Nvml *api, NvEventSet events);
 
-/* Writes a watched GPU's Xid metrics. */
+/* Writes a watched GPU's Xid metrics, once it has its other readings. */
 void nv_xid_describe(const NvXidTallies *tallies, NvDevice device, Gpu *gpu);
