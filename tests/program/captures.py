@@ -154,13 +154,28 @@ def readings_of_log(log):
     return known({key: number(paths[path]) for path, key in KEYS.items() if path in paths})
 
 
-class Capture:
+class RealMachine:
+    """Puts a capture's GPU and processes into the simulator."""
+
+    def __init__(self, machine):
+        self.machine, self.proc = machine, FakeProc(machine)
+
+    def show(self, gpu, processes=()):
+        for node in [gpu, *gpu.get("mig", [])]:
+            here = node.get("gpu_instance")
+            node["processes"] = [each for each in processes if number(each["on"]) == here]
+        driver, cuda = self.versions()
+        major, minor = map(int, cuda.split("."))
+        self.machine.show(gpu, driver=driver, cuda_version=1000 * major + 10 * minor)
+
+
+class Capture(RealMachine):
     """One machine, idle or under load."""
 
     def __init__(self, machine, name, state):
-        self.machine, self.state = machine, state
+        super().__init__(machine)
+        self.state = state
         self.text = read(f"linux-*{name}*.txt")
-        self.proc = FakeProc(machine)
         self.log = self.output("query (-q)")
         titles, values = self.output("query-gpu (").splitlines()
         titles = [title.split()[0] for title in titles.split(", ")]
@@ -221,10 +236,5 @@ class Capture:
             )
         return processes
 
-    def show(self, gpu, processes=()):
-        for node in [gpu, *gpu.get("mig", [])]:
-            here = node.get("gpu_instance")
-            node["processes"] = [each for each in processes if number(each["on"]) == here]
-        major, minor = re.search(r"CUDA Version +: (\d+)\.(\d+)", self.log).groups()
-        cuda = 1000 * int(major) + 10 * int(minor)
-        self.machine.show(gpu, driver=self.fields["driver_version"], cuda_version=cuda)
+    def versions(self):
+        return self.fields["driver_version"], re.search(r"CUDA Version +: (\S+)", self.log)[1]

@@ -120,7 +120,7 @@ def test_findings_doctor_and_pick_agree(machine, doctor, case):
             "status", "--color", "always", env={"TERM": "xterm-256color"}, code=None
         ).stdout,
     )
-    assert bool(alarms) == (health != "ok") or case == "at its target temperature"
+    assert bool(alarms) == (health != "ok")
 
 
 def test_the_alert_rules_agree_too(machine):

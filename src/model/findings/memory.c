@@ -8,6 +8,7 @@
 #define UNATTRIBUTED_LEAST (512 * MIB)
 #define RESERVED_AT_MOST (1024 * MIB) /* allowed for where the driver counts it as used */
 #define UNATTRIBUTED_SECONDS 3.0      /* memory and the lists are not read at the same instant */
+#define DESKTOP_SHARED_TIMES 4        /* of what is listed; a real Wayland desktop had 2.2 */
 
 static void check_room(Analyst *analyst, Snapshot *snapshot, const Gpu *gpu, const MigInstance *mig)
 {
@@ -61,7 +62,10 @@ static void check_unattributed(Analyst *analyst, Snapshot *snapshot, const Gpu *
                      .seconds = analyst->now - watch->since};
     bool is_contained = value_known(snapshot->host.pid_notice);
     const char *cause = "'warptop ps --all' shows who may hold it";
-    if (occupants.has_job) {
+    if (bytes <= DESKTOP_SHARED_TIMES * occupants.desktop_bytes) {
+        cause = "it is likely the buffers that the desktop's programs share";
+        report.cure = "Nothing. Closing windows frees it, should a program lack room";
+    } else if (occupants.has_job) {
         cause = is_contained
                     ? "it is likely managed memory, or a process's outside this container"
                     : "it is likely managed memory, which the driver credits to no process";
@@ -84,7 +88,8 @@ static void check_unattributed(Analyst *analyst, Snapshot *snapshot, const Gpu *
 void rules_check_memory(Analyst *analyst, Snapshot *snapshot, const Gpu *gpu)
 {
     check_unattributed(analyst, snapshot, gpu);
-    check_room(analyst, snapshot, gpu, NULL);
+    if (!value_true(gpu->mig_enabled))
+        check_room(analyst, snapshot, gpu, NULL);
     ARRAY_EACH (mig, snapshot->migs)
         if (value_same_number(mig->gpu, gpu->index))
             check_room(analyst, snapshot, gpu, mig);

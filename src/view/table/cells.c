@@ -88,15 +88,12 @@ bool gpu_is_slowed_by(const Gpu *gpu, uint64_t reasons)
 
 void cell_temperature(Line *line, const Gpu *gpu)
 {
-    const double warning_margin = 8;
+    /* Cards are built to work within a few degrees of their slowdown temperature. */
     double slowdown = value_or_nan(gpu->slowdown_temperature_celsius);
-    double limit = slowdown > 0 ? slowdown : NAN;
-    Style style = gpu_is_slowed_by(gpu, THROTTLE_SOFTWARE_THERMAL | THROTTLE_HARDWARE_THERMAL)
-                      ? STYLE_BAD
-                      : style_for_level(value_or_nan(gpu->temperature_celsius),
-                                        limit - warning_margin, limit);
-    cell_value(line, style == STYLE_GOOD ? STYLE_PLAIN : style, UNIT_CELSIUS,
-               gpu->temperature_celsius);
+    bool is_too_hot =
+        gpu_is_slowed_by(gpu, THROTTLE_SOFTWARE_THERMAL | THROTTLE_HARDWARE_THERMAL) ||
+        (slowdown > 0 && value_or_nan(gpu->temperature_celsius) >= slowdown);
+    cell_value(line, is_too_hot ? STYLE_BAD : STYLE_PLAIN, UNIT_CELSIUS, gpu->temperature_celsius);
 }
 
 void cell_gpu_index(Line *line, const Gpu *gpu)

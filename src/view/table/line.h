@@ -16,6 +16,7 @@ typedef enum {
     STYLE_WARNING,
     STYLE_BAD,
     STYLE_ACCENT,
+    STYLE_SECOND_ACCENT,
     STYLE_INVERSE,
     STYLE_COUNT,
 } Style;

@@ -10,6 +10,7 @@ static const Look looks[STYLE_COUNT] = {
     [STYLE_WARNING] = {166, 5},
     [STYLE_BAD] = {196, 1, .bold_without_color = true},
     [STYLE_ACCENT] = {32, 6},
+    [STYLE_SECOND_ACCENT] = {134, COLOR_DEFAULT},
     [STYLE_INVERSE] = {COLOR_DEFAULT, COLOR_DEFAULT, .inverse = true},
 };
 
@@ -50,9 +51,4 @@ void page_to_text(Buffer *out, const Page *page, int colors)
 {
     for (size_t i = 0; i < page->count; i++)
         add_line(out, &page->lines.items[i], colors);
-}
-
-Style style_for_level(double percent, double warning_from, double bad_from)
-{
-    return percent >= bad_from ? STYLE_BAD : percent >= warning_from ? STYLE_WARNING : STYLE_GOOD;
 }

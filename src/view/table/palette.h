@@ -17,6 +17,3 @@ const Look *palette_look(Style style);
 
 /* `colors` is 0 for plain text, 8 or 256. Blanks at the ends of lines are dropped. */
 void page_to_text(Buffer *out, const Page *page, int colors);
-
-/* Good, warning or bad as `percent` passes the two marks. */
-Style style_for_level(double percent, double warning_from, double bad_from);

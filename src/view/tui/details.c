@@ -239,7 +239,7 @@ void draw_process_details(const Ui *ui, Page *page)
     const Graph graphs[TREND_COUNT] = {
         {"SM", &track, 1, TREND_BUSY, false, UNIT_PERCENT, 100, STYLE_GOOD},
         {"GPU memory", &track, 1, TREND_MEMORY, false, UNIT_BYTES, NAN, STYLE_ACCENT},
-        {"CPU", &track, 1, TREND_THIRD, false, UNIT_PERCENT, 100, STYLE_WARNING},
+        {"CPU", &track, 1, TREND_THIRD, false, UNIT_PERCENT, 100, STYLE_SECOND_ACCENT},
     };
     if (track)
         add_graphs(ui, page, graphs);

@@ -118,9 +118,14 @@ void graphs_of_gpu(Graph graphs[TREND_COUNT], const Gpu *gpu, const Track *const
                         UNIT_BYTES,
                         value_or_nan(gpu->memory_total_bytes),
                         STYLE_ACCENT};
-    graphs[2] = (Graph){
-        "Power",      track, 1, TREND_THIRD, true, UNIT_WATTS, value_or_nan(gpu->power_limit_watts),
-        STYLE_WARNING};
+    graphs[2] = (Graph){"Power",
+                        track,
+                        1,
+                        TREND_THIRD,
+                        true,
+                        UNIT_WATTS,
+                        value_or_nan(gpu->power_limit_watts),
+                        STYLE_SECOND_ACCENT};
 }
 
 /* Of all GPUs together, or of the one under the cursor. */
