@@ -15,7 +15,7 @@ compile = cmake --build $(1) --parallel $(JOBS)
 
 .NOTPARALLEL:
 .PHONY: all deps run install dev sanitized test test-plain test-sanitized test-threads fuzz soak \
-	lint format records bench pictures dist check-gpu clean
+	lint format records bench pictures dist gpu-kit check-gpu clean
 
 all:
 	@test -f build/Makefile || $(call configure,build)
@@ -88,7 +88,7 @@ lint: dev
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
 	cd src/serve/page && $(BIOME) ci --error-on-warnings
-	shellcheck .ci/run scripts/*.sh
+	shellcheck -x .ci/run scripts/*.sh
 
 format:
 	@scripts/deps.sh lint
@@ -112,14 +112,17 @@ pictures: dev
 	$(PYTHON) scripts/pictures.py
 
 dist: dev
-	@scripts/deps.sh dist
+	@scripts/deps.sh portable
 	scripts/dist.sh
+	scripts/gpu_kit.sh
 	$(PYTEST) -m dist
 
-# Installs nothing, so that it works without a network.
-check-gpu: all
-	@$(call compile,build) --target gpu_load gpu_latencies
-	@python3 tests/gpu/check.py
+gpu-kit:
+	@scripts/gpu_kit.sh
+
+# Without a GPU the check says that it did not run, which is no failure here.
+check-gpu: gpu-kit
+	@dist/gpu-kit/check -o "$${OUT:-build/check-gpu}" || [ $$? = 3 ]
 
 clean:
 	rm -rf build dist

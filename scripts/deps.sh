@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Installs what is missing. "build" is enough to build warptop, and "all" adds what the tests need.
-# "lint", "bench" and "dist" each add to that what their target needs. Python tools go into .venv,
-# conda-forge's into build/, and everything else comes from the system.
+# "lint" and "bench" each add to that what their target needs, and "portable" adds to "build" what
+# portable.sh needs. Python tools go into .venv, conda-forge's into build/, and everything else comes
+# from the system.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 wanted=${1:-all}
@@ -116,21 +117,21 @@ conda_install() {
 }
 
 # Debian's sources of the libraries, since its binaries need its own, newer glibc.
-install_for_dist() {
+install_for_portable() {
     local folder=$PWD/build/sources
-    apt_install dpkg-dev ncurses-bin
     local platform
     platform=linux-$(uname -m | sed s/x86_64/64/)
     conda_install toolchain "gcc_$platform=13" "sysroot_$platform=2.28" patchelf
+    apt_install dpkg-dev ncurses-bin
     [ -f "$folder/fetched" ] && return
     apt_apart "$folder" deb-src main source jansson libevent ncurses zlib
     touch "$folder/fetched"
 }
 
 install_for_build
-[ "$wanted" = build ] || install_for_tests
+[ "$wanted" = build ] || [ "$wanted" = portable ] || install_for_tests
 case $wanted in
 lint) conda_install biome biome=2.4 ;;
 bench) install_nvtop ;;
-dist) install_for_dist ;;
+portable) install_for_portable ;;
 esac

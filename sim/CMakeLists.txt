@@ -16,7 +16,7 @@ foreach(release 418 470 580)
   target_compile_definitions(sim_${release} PRIVATE SIM_DRIVER=${release})
 endforeach()
 warptop_add_sim(sim_stub stub nvidia-ml stub.c)
-warptop_add_sim(sim_cuda cuda cuda cuda.c scene.c)
+warptop_add_sim(sim_cuda cuda cuda cuda.c cuda_work.c scene.c)
 
 add_library(fast_time SHARED fast_time.c)
 target_link_libraries(fast_time PRIVATE ${CMAKE_DL_LIBS})

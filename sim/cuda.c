@@ -1,5 +1,5 @@
-/* A libcuda.so.1 that only lists devices: the scene's GPUs in its "cuda_order", as
- * CUDA_VISIBLE_DEVICES selects them. */
+/* libcuda.so.1's devices: the scene's GPUs in its "cuda_order", as CUDA_VISIBLE_DEVICES selects
+ * them. */
 #include "scene.h"
 
 #include <string.h>
@@ -7,6 +7,7 @@
 
 enum {
     MOST_DEVICES = 64,
+    MOST_INSTANCES = 7,
     NO_DEVICE = 100
 };
 
@@ -15,31 +16,38 @@ static struct {
 } devices[MOST_DEVICES];
 static int device_count;
 
-static bool add_device(const json_t *scene, size_t index)
+/* Adds a GPU (slot -1) or one of its MIG instances, if its UUID starts as `entry` does. */
+static bool add_part(const json_t *scene, size_t index, int slot, const char *entry)
 {
     const json_t *gpu = scene_item(scene, "gpus", index);
-    if (!gpu || device_count == MOST_DEVICES)
+    const json_t *part = slot < 0 ? gpu : scene_item(gpu, "mig", (size_t)slot);
+    if (!part || device_count == MOST_DEVICES)
         return false;
     snprintf(devices[device_count].name, sizeof devices->name, "%s",
              scene_text_or(gpu, "name", ""));
-    scene_uuid(gpu, (int)index, -1, devices[device_count++].uuid, sizeof devices->uuid);
-    return true;
+    scene_uuid(part, (int)index, slot, devices[device_count].uuid, sizeof devices->uuid);
+    bool matches = strncmp(devices[device_count].uuid, entry, strcspn(entry, ",")) == 0;
+    device_count += matches;
+    return matches;
 }
 
+/* Of a GPU that is split, CUDA shows the first instance. */
 static bool add_ordinal(const json_t *scene, size_t ordinal)
 {
     const json_t *moved = scene_item(scene, "cuda_order", ordinal);
-    return add_device(
-        scene, moved && !getenv("CUDA_DEVICE_ORDER") ? (size_t)json_integer_value(moved) : ordinal);
+    size_t index =
+        moved && !getenv("CUDA_DEVICE_ORDER") ? (size_t)json_integer_value(moved) : ordinal;
+    return add_part(scene, index, 0, "") || add_part(scene, index, -1, "");
 }
 
 static bool add_entry(const json_t *scene, const char *entry)
 {
     if (*entry >= '0' && *entry <= '9')
         return add_ordinal(scene, strtoul(entry, NULL, 10));
-    for (size_t index = 0; add_device(scene, index); index++, device_count--)
-        if (strncmp(devices[device_count - 1].uuid, entry, strcspn(entry, ",")) == 0)
-            return true;
+    for (size_t index = 0; scene_item(scene, "gpus", index); index++)
+        for (int slot = -1; slot < MOST_INSTANCES; slot++)
+            if (add_part(scene, index, slot, entry))
+                return true;
     return false;
 }
 

@@ -1,10 +1,14 @@
-# For `make check-gpu`. They need nothing that the program itself does not.
+# The GPU kit: `cmake --install BUILD --component gpu-kit --prefix FOLDER` assembles it.
 add_executable(gpu_load load.c)
 target_link_libraries(gpu_load PRIVATE ${CMAKE_DL_LIBS})
 
-add_executable(gpu_latencies latencies.c)
-target_link_libraries(gpu_latencies PRIVATE warptop_core)
+set(kit COMPONENT gpu-kit EXCLUDE_FROM_ALL)
+install(TARGETS warptop gpu_load DESTINATION . ${kit})
+install(PROGRAMS check DESTINATION . ${kit})
+install(FILES ${PROJECT_SOURCE_DIR}/docs/gpu-kit.md RENAME README.md DESTINATION . ${kit})
+install(DIRECTORY gpu_check ${PROJECT_SOURCE_DIR}/python/warptop DESTINATION python ${kit}
+  FILES_MATCHING PATTERN *.py PATTERN __pycache__ EXCLUDE)
 
-if(NOT WARPTOP_NVML_INCLUDE)
-  set_target_properties(gpu_load gpu_latencies PROPERTIES EXCLUDE_FROM_ALL ON)
-endif()
+# As in the wheel, the package has the library and a copy of the program.
+install(TARGETS warptop DESTINATION python/warptop ${kit})
+install(FILES $<TARGET_FILE:warptop_shared> RENAME libwarptop.so DESTINATION python/warptop ${kit})

@@ -1,32 +1,60 @@
-/* A small CUDA load that needs no toolkit: it holds 256 MiB on CUDA's first device and keeps one
- * kernel running there, until its stdin closes or a minute has passed. */
+/* A CUDA load of known shape, which needs the driver and no toolkit. It prints "running" once it
+ * has that shape, and ends when its stdin closes or its time is up. */
 #include <dlfcn.h>
+#include <getopt.h>
 #include <poll.h>
+#include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
+#define PERIOD 0.02 /* seconds; far shorter than the driver's own samples of 1/6 s */
+
 enum {
-    HELD_BYTES = 256 << 20,
-    LONGEST_SECONDS = 60
+    MIB = 1 << 20,
+    PAGE_BYTES = 4096,
+    BLOCK_THREADS = 128,
+    ATTRIBUTE_SM_COUNT = 16,
+    ATTACH_GLOBAL = 1,
 };
 
-/* Spins for 20 million cycles, about 10 ms. The driver compiles it for whatever GPU there is. */
-static const char kernel[] = ".version 6.0\n"
-                             ".target sm_50\n"
-                             ".address_size 64\n"
-                             ".visible .entry spin() {\n"
-                             "  .reg .u64 %start, %now;\n"
-                             "  .reg .pred %early;\n"
-                             "  mov.u64 %start, %clock64;\n"
-                             "again:\n"
-                             "  mov.u64 %now, %clock64;\n"
-                             "  sub.u64 %now, %now, %start;\n"
-                             "  setp.lt.u64 %early, %now, 20000000;\n"
-                             "  @%early bra again;\n"
-                             "  ret;\n"
-                             "}\n";
+/* The driver compiles these for whatever GPU there is. `spin` goes by the time of day, which a
+ * change of clocks does not affect. `touch` writes to one page a thread, which moves it to the GPU.
+ */
+static const char kernels[] = ".version 6.0\n"
+                              ".target sm_50\n"
+                              ".address_size 64\n"
+                              ".visible .entry spin(.param .u64 nanoseconds) {\n"
+                              "  .reg .u64 %end, %now;\n"
+                              "  .reg .pred %early;\n"
+                              "  ld.param.u64 %end, [nanoseconds];\n"
+                              "  mov.u64 %now, %globaltimer;\n"
+                              "  add.u64 %end, %end, %now;\n"
+                              "again:\n"
+                              "  mov.u64 %now, %globaltimer;\n"
+                              "  setp.lt.u64 %early, %now, %end;\n"
+                              "  @%early bra again;\n"
+                              "  ret;\n"
+                              "}\n"
+                              ".visible .entry touch(.param .u64 memory) {\n"
+                              "  .reg .u32 %block, %threads, %page;\n"
+                              "  .reg .u64 %place;\n"
+                              "  ld.param.u64 %place, [memory];\n"
+                              "  mov.u32 %block, %ctaid.x;\n"
+                              "  mov.u32 %threads, %ntid.x;\n"
+                              "  mov.u32 %page, %tid.x;\n"
+                              "  mad.lo.u32 %page, %block, %threads, %page;\n"
+                              "  mad.wide.u32 %place, %page, 4096, %place;\n"
+                              "  st.u32 [%place], %page;\n"
+                              "  ret;\n"
+                              "}\n";
+
+typedef struct {
+    long duty_percent, held_mib, managed_mib;
+    double seconds;
+    bool watches_stdin, lists_devices, prints_kernels;
+} Shape;
 
 static void *library;
 
@@ -50,29 +78,136 @@ static void check(const char *name, int result)
 
 #define CUDA(name, parameters, ...) check(#name, ((int(*) parameters)find(#name))(__VA_ARGS__))
 
-int main(void)
+static double now(void)
 {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+/* Prints the hexadecimal digits of each device's UUID, which for MIG is the instance's. */
+static void list_devices(void)
+{
+    int count = 0;
+    CUDA(cuDeviceGetCount, (int *), &count);
+    for (int ordinal = 0; ordinal < count; ordinal++) {
+        int device = 0;
+        unsigned char uuid[16] = {0};
+        CUDA(cuDeviceGet, (int *, int), &device, ordinal);
+        if (dlsym(library, "cuDeviceGetUuid_v2"))
+            CUDA(cuDeviceGetUuid_v2, (unsigned char *, int), uuid, device);
+        else
+            CUDA(cuDeviceGetUuid, (unsigned char *, int), uuid, device);
+        for (size_t i = 0; i < sizeof uuid; i++)
+            printf("%02x", uuid[i]);
+        putchar('\n');
+    }
+}
+
+/* Returns the seconds until the kernel had ended. */
+static double launch(void *module, const char *name, long blocks, uint64_t argument)
+{
+    void *function = NULL;
+    CUDA(cuModuleGetFunction, (void **, void *, const char *), &function, module, name);
+    double began = now();
+    CUDA(cuLaunchKernel, (void *, int, int, int, int, int, int, int, void *, void **, void **),
+         function, (int)blocks, 1, 1, BLOCK_THREADS, 1, 1, 0, NULL, (void *[]){&argument}, NULL);
+    CUDA(cuStreamSynchronize, (void *), NULL);
+    return now() - began;
+}
+
+static void allocate(const Shape *shape, void *module)
+{
+    uint64_t memory = 0;
+    if (shape->held_mib)
+        CUDA(cuMemAlloc_v2, (uint64_t *, size_t), &memory, (size_t)shape->held_mib * MIB);
+    if (shape->managed_mib) {
+        CUDA(cuMemAllocManaged, (uint64_t *, size_t, unsigned), &memory,
+             (size_t)shape->managed_mib * MIB, ATTACH_GLOBAL);
+        launch(module, "touch", shape->managed_mib * (MIB / PAGE_BYTES / BLOCK_THREADS), memory);
+    }
+}
+
+/* Each rest lasts until the kernels' share of all the time so far is the duty, so that late
+ * wake-ups do not add up. */
+static void work(const Shape *shape, void *module, int sm_count)
+{
+    double duty = (double)shape->duty_percent / 100;
+    double began = now();
+    double busy = 0;
+    struct pollfd input = {shape->watches_stdin ? 0 : -1, POLLIN};
+    while (now() < began + shape->seconds) {
+        if (duty > 0)
+            busy += launch(module, "spin", sm_count, (uint64_t)(duty * PERIOD * 1e9));
+        double rest = duty > 0 ? began + busy / duty - now() : PERIOD;
+        rest = rest > 0 ? rest : 0;
+        struct timespec wait = {(time_t)rest, (long)(rest * 1e9) % 1000000000};
+        if (ppoll(&input, 1, &wait, NULL) > 0)
+            return;
+    }
+}
+
+static bool parse(Shape *shape, int argc, char **argv)
+{
+    static const struct option options[] = {
+        {"duty", required_argument, NULL, 'd'},
+        {"hold", required_argument, NULL, 'h'},
+        {"managed", required_argument, NULL, 'm'},
+        {"seconds", required_argument, NULL, 's'},
+        {"list", no_argument, NULL, 'l'},
+        {"kernels", no_argument, NULL, 'k'},
+        {0},
+    };
+    for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
+        char *end = "";
+        if (option == 'd')
+            shape->duty_percent = strtol(optarg, &end, 10);
+        else if (option == 'h')
+            shape->held_mib = strtol(optarg, &end, 10);
+        else if (option == 'm')
+            shape->managed_mib = strtol(optarg, &end, 10);
+        else if (option == 's')
+            shape->seconds = strtod(optarg, &end);
+        shape->watches_stdin &= option != 's';
+        shape->lists_devices |= option == 'l';
+        shape->prints_kernels |= option == 'k';
+        if (option == '?' || *end)
+            return false;
+    }
+    return optind == argc && shape->duty_percent >= 0 && shape->duty_percent <= 100 &&
+           shape->held_mib >= 0 && shape->managed_mib >= 0;
+}
+
+int main(int argc, char **argv)
+{
+    Shape shape = {.seconds = 300, .watches_stdin = true};
+    if (!parse(&shape, argc, argv)) {
+        fputs("Usage: gpu_load [--duty PERCENT] [--hold MIB] [--managed MIB] [--seconds N]\n"
+              "       gpu_load --list | --kernels\n",
+              stderr);
+        return 2;
+    }
+    if (shape.prints_kernels)
+        return fputs(kernels, stdout) < 0;
     library = dlopen("libcuda.so.1", RTLD_NOW);
+    CUDA(cuInit, (unsigned), 0);
+    if (shape.lists_devices) {
+        list_devices();
+        return 0;
+    }
+
     int device = 0;
+    int sm_count = 0;
     void *context = NULL;
     void *module = NULL;
-    void *function = NULL;
-    unsigned long long memory = 0;
-    CUDA(cuInit, (unsigned), 0);
     CUDA(cuDeviceGet, (int *, int), &device, 0);
+    CUDA(cuDeviceGetAttribute, (int *, int, int), &sm_count, ATTRIBUTE_SM_COUNT, device);
     CUDA(cuDevicePrimaryCtxRetain, (void **, int), &context, device);
     CUDA(cuCtxSetCurrent, (void *), context);
-    CUDA(cuMemAlloc_v2, (unsigned long long *, size_t), &memory, HELD_BYTES);
-    CUDA(cuModuleLoadData, (void **, const void *), &module, kernel);
-    CUDA(cuModuleGetFunction, (void **, void *, const char *), &function, module, "spin");
+    CUDA(cuModuleLoadData, (void **, const void *), &module, kernels);
+    allocate(&shape, module);
     puts("running");
     fflush(stdout);
-
-    time_t end = time(NULL) + LONGEST_SECONDS;
-    while (time(NULL) < end && poll(&(struct pollfd){.events = POLLIN}, 1, 0) == 0) {
-        CUDA(cuLaunchKernel, (void *, int, int, int, int, int, int, int, void *, void **, void **),
-             function, 256, 1, 1, 128, 1, 1, 0, NULL, NULL, NULL);
-        CUDA(cuStreamSynchronize, (void *), NULL);
-    }
+    work(&shape, module, sm_count);
     return 0;
 }

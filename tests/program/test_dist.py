@@ -8,6 +8,7 @@ import zipfile
 
 import pytest
 from harness import ROOT, h100, output_of, unshare, uses
+from kit import Kit
 
 pytestmark = pytest.mark.dist
 
@@ -42,7 +43,7 @@ def test_the_executable_runs_on_glibc_2_28(copied):
 
     # The simulator must be as old, to be loaded there.
     prefix = ROOT / "build/portable/libraries"
-    others = {"cuda.c", "stub.c", "fast_time.c"}
+    others = {"cuda.c", "cuda_work.c", "stub.c", "fast_time.c"}
     files = [path for path in (ROOT / "sim").glob("*.c") if path.name not in others]
     header = output_of(sys.executable, ROOT / "scripts/nvml_include.py").strip()
     flags = ["-w", "-shared", "-fPIC", "-D_GNU_SOURCE", "-DSIM_DRIVER=580", f"-I{header}"]
@@ -110,3 +111,14 @@ def test_the_deb(copied):
     flags = [f"-I{root}/usr/include", library, f"-Wl,-rpath,{library.parent}"]
     output_of("cc", ROOT / "examples/c/list_gpus.c", *flags, "-o", example)
     assert "42% busy" in output_of(example, env=copied.env | {"PATH": f"{root}/usr/bin"})
+
+
+def test_the_gpu_kit(machine):
+    files = [path for path in (DIST / "gpu-kit").rglob("*") if path.is_file()]
+    assert sum(path.stat().st_size for path in files) < 30 << 20
+    programs = [path for path in files if path.read_bytes().startswith(b"\x7fELF")]
+    assert len(programs) == 4
+    for path in programs:
+        check_needs_only_old_glibc(path)
+    check_has_notices((DIST / "gpu-kit/LICENSE").read_text())
+    assert {outcome for outcome, _ in Kit(machine, DIST / "gpu-kit").check().values()} == {"passed"}

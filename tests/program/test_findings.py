@@ -29,7 +29,8 @@ RANKS = {"OMPI_COMM_WORLD_SIZE": 2, "PMIX_NAMESPACE": "7"}
                 "power_limit_default_watts": 700,
             },
             "throttled",
-            "GPU 0 is slowed by its power cap to 700 of 1980 MHz: the limit is 200 W, and the default 700 W",
+            "GPU 0 is slowed by its power cap to 700 of 1980 MHz: "
+            "the limit is 200 W, and the default 700 W",
         ),
         (
             {"util": 90, "pcie_width": 4},
