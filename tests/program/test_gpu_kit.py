@@ -4,6 +4,7 @@ import getpass
 import json
 import re
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -163,6 +164,42 @@ def test_in_a_container_the_loads_are_known_by_being_new(kit):
     assert results["full: SM against the duty"] == (PASSED, "100% at a duty of 100%")
 
 
+def test_a_process_that_only_the_driver_lists_is_a_failure_to_miss(kit):
+    kit.show(both=of_processes(pid=["plus", 5_000_000]))
+    blind = kit.machine.folder / "blind.json"
+    blind.write_text(json.dumps({"gpus": [HOPPER]}))
+    script(kit.folder / "warptop", f'WARPTOP_SIM_SCENE={blind} exec {kit.machine.program} "$@"')
+    assert "allocation: process memory" in ending_as(FAILED, kit.check("allocation", code=1))
+
+
+def test_what_a_container_hides_from_all_cannot_be_judged(kit):
+    denied = {"nvmlGpmSampleGet": 4, "nvmlDeviceRegisterEvents": 4}
+    sampled_elsewhere = {"sample_pid": 5_000_000, "memory_mib": None}
+    kit.show(both={"faults": denied, "processes": sampled_elsewhere, "memory_used_mib": 0})
+    assert ending_as(UNJUDGED, kit.check("idle", "allocation", "run")) >= {
+        "idle: GPM",
+        "idle: Xid registration",
+        "allocation: process memory",
+        "run: summary",
+    }
+
+
+@pytest.mark.parametrize("hidden_job", [{"util": 100}, {"memory_used_mib": 70000}])
+def test_a_job_in_another_container_is_left_alone_too(kit, hidden_job):
+    kit.show(both=hidden_job)
+    [(outcome, reason)] = kit.check("full").values()
+    assert (outcome, "in use" in reason) == (UNJUDGED, True)
+
+
+def test_a_browser_is_no_job(kit, machine):
+    browser = machine.folder / "chrome"
+    browser.symlink_to("/bin/sleep")
+    process = machine.start([browser, "600"])
+    kit.show(HOPPER | {"processes": [uses(process, 300, sm=0, type="C+G")]})
+    results = kit.check("idle", "half")
+    assert ending_as(PASSED, results) == set(results)
+
+
 def test_under_mig_the_load_goes_to_an_instance(kit):
     instance = {"profile": "3g.40gb", "memory_total_mib": 40000, "engines": [60, 3, 0, 3, 0, 3]}
     kit.show(HOPPER | {"mig": [instance, instance]})
@@ -214,12 +251,13 @@ def test_a_driver_that_crashes_still_leaves_an_archive(kit):
     assert results["idle: energy"][0] == UNJUDGED
 
 
-def test_an_interruption_ends_the_loads_and_keeps_the_results(kit, machine):
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGHUP])
+def test_an_interruption_ends_the_loads_and_keeps_the_results(kit, machine, ending):
     process = kit.start("--only", "smi", "full")
     state = machine.folder / "truth.json"
     [load] = until(lambda: json.loads(state.read_text())["gpus"][0]["processes"])
     started = [load["pid"], *until(lambda: children_of(load["pid"])), *children_of(process.pid)]
-    process.terminate()
+    process.send_signal(ending)
     assert process.wait() == 130
     until(lambda: not any(map(is_running, started)))
     assert "smi: output: passed" in kit.archive()["results.txt"]

@@ -10,13 +10,14 @@ import tempfile
 import time
 import urllib.request
 from pathlib import Path
+from typing import NamedTuple
 
 from .device_checks import DUTY_SLACK
 from .observation import MIB, Bench, Load, Object, Observation, mean, show
 from .process_checks import CONTEXT_MIB
 from .programs import PATIENCE, Program
 from .results import Failure, Unjudged, expect
-from .smi import number
+from .smi import memory_of, number
 
 FOLLOWED = Load(duty=60, held_mib=256)
 FOLLOWED_SLACK = 20  # points; the mean includes the time in which CUDA starts
@@ -33,14 +34,23 @@ def followed_load(bench: Bench) -> list[object]:
     return [bench.programs.load, *FOLLOWED.arguments(), "--seconds", bench.seconds]
 
 
-def follow(bench: Bench, program: Program) -> tuple[str, bool]:
-    """Returns the program's output, and whether nvidia-smi could name the load meanwhile."""
+class Reference(NamedTuple):
+    """What nvidia-smi could tell of the load, under its own pid."""
+
+    has_memory: bool
+    has_sm: bool
+
+
+def follow(bench: Bench, program: Program) -> tuple[str, Reference]:
+    """Returns the program's output too."""
     program.wait_for("running\n")
-    pids = [row["pid"] for row in bench.smi.processes()]
-    is_named = any(name_of(pid) == "gpu_load" for pid in pids)
+    listed = [row for row in bench.smi.processes() if name_of(row["pid"]) == "gpu_load"]
+    time.sleep(bench.seconds / 4)
+    sampled = [row for row in bench.smi.pmon() if name_of(row["pid"]) == "gpu_load"]
+    reference = Reference(any(map(memory_of, listed)), any(number(row["sm"]) for row in sampled))
     output = program.finish(bench.seconds + PATIENCE)
     expect(output.code == 0, f"it ended with code {output.code}", output.errors)
-    return output.text, is_named
+    return output.text, reference
 
 
 def name_of(pid: str) -> str:
@@ -50,19 +60,19 @@ def name_of(pid: str) -> str:
         return ""
 
 
-def judge_summary(bench: Bench, summary: Object, is_named: bool) -> str:
+def judge_summary(bench: Bench, summary: Object, reference: Reference) -> str:
     sm, peak = summary["sm_percent_mean"], summary["gpu_memory_peak_bytes"]
     peak_mib = None if peak is None else peak / MIB
     reason = (
         f"SM {show(sm)}% and a peak of {show(peak_mib)} MiB, "
         f"at a duty of {FOLLOWED.duty}% with {FOLLOWED.held_mib} MiB allocated"
     )
-    if peak_mib is None and not is_named:
-        raise Unjudged(f"{reason}; nvidia-smi does not list the load under its pid either")
+    if peak_mib is None and not reference.has_memory:
+        raise Unjudged(f"{reason}; nvidia-smi has no memory for the load's pid either")
     if peak_mib is None or not 0 <= peak_mib - FOLLOWED.held_mib <= CONTEXT_MIB:
         raise Failure(reason)
-    if sm is None and bench.target.is_instance:
-        raise Unjudged(f"{reason}; under MIG the driver has no per-process utilisation")
+    if sm is None and not reference.has_sm:
+        raise Unjudged(f"{reason}; pmon has no figure for the load either")
     expect(sm is not None, reason)
     bench.require_quiet()
     return expect(abs(sm - FOLLOWED.duty) <= FOLLOWED_SLACK, reason)
@@ -73,16 +83,16 @@ def run(bench: Bench) -> str:
         summary = Path(folder, "summary.json")
         command = [bench.programs.warptop, "run", "-d", bench.interval, "--summary", summary, "--"]
         program = bench.programs.start(*command, *followed_load(bench), device=bench.target.uuid)
-        _, is_named = follow(bench, program)
-        return judge_summary(bench, json.loads(summary.read_text()), is_named)
+        _, reference = follow(bench, program)
+        return judge_summary(bench, json.loads(summary.read_text()), reference)
 
 
 def tracker(bench: Bench) -> str:
     if sys.hexversion < 0x03090000:
         raise Unjudged("the Python package needs Python 3.9")
     command = [sys.executable, "-c", TRACKER, bench.interval, *followed_load(bench)]
-    text, is_named = follow(bench, bench.programs.start(*command, device=bench.target.uuid))
-    return judge_summary(bench, json.loads(text.splitlines()[-1]), is_named)
+    text, reference = follow(bench, bench.programs.start(*command, device=bench.target.uuid))
+    return judge_summary(bench, json.loads(text.splitlines()[-1]), reference)
 
 
 def require_loopback() -> None:

@@ -68,7 +68,8 @@ def disagreement(field: Field, gpus: list[Object], texts: list[str]) -> str | No
     if not theirs:
         return f"warptop has {known[0]} where nvidia-smi has nothing" if known else None
     if len(known) < len(ours):
-        return f"unknown where nvidia-smi has {theirs[0]}" if all(map(is_known, texts)) else None
+        is_excused = known and not all(map(is_known, texts))  # both have it only at times
+        return None if is_excused else f"unknown where nvidia-smi has {theirs[0]}"
     if isinstance(known[0], str):
         return None if set(known) == set(theirs) else f"{known[0]} against {theirs[0]}"
 
@@ -127,6 +128,9 @@ def gpm(seen: Observation) -> str:
     """The load has a block on each SM, and uses no tensor core."""
     if seen.require_support("nvmlGpmQueryDeviceSupport", "GPM").get("values") != [1]:
         raise Unjudged("this GPU does not support GPM, which came with Hopper")
+    sampling = "nvmlGpmMigSampleGet" if seen.bench.target.is_instance else "nvmlGpmSampleGet"
+    if seen.require_support(sampling, "GPM samples")["code"] == 0:
+        seen.require_support("nvmlGpmMetricsGet", "GPM metrics")
     devices = seen.devices()[1:]
     expected = {"graphics": seen.duty, "sm": seen.duty, "tensor": 0}
     if seen.bench.target.is_instance:

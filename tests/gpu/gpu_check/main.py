@@ -21,13 +21,6 @@ from .target import NoGpu, choose
 TIME_LIMIT = 280  # seconds
 EXIT_FAILED, EXIT_NO_GPU, EXIT_INTERRUPTED = 1, 3, 130
 
-# Stands in where warptop cannot read the GPUs, which each stage then reports.
-NO_SNAPSHOT: Object = {
-    "host": {"driver_version": None, "pid_notice": None},
-    "gpus": [],
-    "processes": [],
-}
-
 
 def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
@@ -74,6 +67,14 @@ def require_nvidia_smi() -> None:
         raise NoGpu(f"{path} is a link to warptop; put NVIDIA's own first on the PATH")
 
 
+def first_snapshot(programs: Programs) -> Object:
+    """An empty one where warptop cannot read the GPUs, which each stage then reports."""
+    try:
+        return dict(json.loads(programs.run(programs.warptop, "status", "--json").text))
+    except (Verdict, ValueError):
+        return {"host": {"driver_version": None, "pid_notice": None}, "gpus": [], "processes": []}
+
+
 def describe(programs: Programs, snapshot: Object) -> Object:
     try:
         is_simulated = probe(programs, 1)["simulated"]
@@ -95,8 +96,7 @@ def prepare(programs: Programs, options: argparse.Namespace) -> tuple[stages.Sta
     require_nvidia_smi()
     smi = Smi(programs)
     target, refusal = choose(programs, smi, options.gpu)
-    status = programs.run(programs.warptop, "status", "--json")
-    snapshot = json.loads(status.text) if status.text else NO_SNAPSHOT
+    snapshot = first_snapshot(programs)
     others = {row["pid"] for row in snapshot["processes"]}
     about = {**describe(programs, snapshot), "target": target.position}
     return stages.Stages(Bench(programs, smi, target, options.seconds, others), refusal), about
@@ -113,17 +113,19 @@ def conclude(check: stages.Stages, about: Object, folder: Path) -> None:
     ending = [*times, check.results.tally()]
     check.archive.add_lines("results.txt", [heading(about), *map(str, check.results.all), *ending])
     check.archive.add_json("results.json", check.summary(about))
-    print(*ending, sep="\n")
-    print(f"The results, which name no host, user or command, are in {check.archive.write(folder)}")
+    path = check.archive.write(folder)
+    print(*ending, f"The results, which name no host, user or command, are in {path}", sep="\n")
 
 
 def main(kit: str) -> int:
     options = parse()
     programs, lasting = Programs(Path(kit), TIME_LIMIT), Programs(Path(kit), TIME_LIMIT)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, signal.default_int_handler)
     try:
         # Without persistence mode, every program would otherwise start the GPUs afresh.
-        lasting.start(lasting.warptop, "stream", "-d", TIME_LIMIT)
+        lasting.start(lasting.warptop, "stream", "-d", TIME_LIMIT, "-c", 2)
         check, about = prepare(programs, options)
         print(heading(about), flush=True)
         try:

@@ -9,7 +9,7 @@ import time
 from dataclasses import dataclass
 from typing import Any, Dict, Iterable, NamedTuple
 
-from .probe import Reply
+from .probe import NO_FUNCTION, NO_PERMISSION, NOT_SUPPORTED, Reply
 from .programs import PATIENCE, Program, Programs
 from .results import Failure, Unjudged, expect
 from .smi import Row, Smi, sm_percents
@@ -99,15 +99,22 @@ class Observation:
         uuid = uuid or self.bench.target.gpu_uuid
         return [row.get(field, "") for row in self.polls if row["uuid"] == uuid]
 
-    def require_support(self, function: str, what: str) -> Reply:
-        """Only the driver's own word excuses an unknown that nvidia-smi cannot be asked about."""
+    def replies(self, function: str) -> list[Reply]:
+        """The driver's own, about the target's GPU and its instances."""
         if not self.probed:
             raise Unjudged("the driver's raw replies are missing")
         gpu = self.probed["gpus"][self.ours()[0]["index"]]
         replies = [*gpu["replies"], *(reply for slot in gpu["mig"] or [] for reply in slot)]
+        return [reply for reply in replies if reply["function"].startswith(function)]
+
+    def require_support(self, function: str, what: str) -> Reply:
+        """Only the driver's own word excuses an unknown that nvidia-smi cannot be asked about."""
+        replies = self.replies(function)
         for reply in replies:
-            if reply["function"] == function and reply["code"] not in (3, 13):
-                return dict(reply)
+            if reply["code"] not in (NOT_SUPPORTED, NO_PERMISSION, NO_FUNCTION):
+                return reply
+        if any(reply["code"] == NO_PERMISSION for reply in replies):
+            raise Unjudged(f"the driver does not permit {what} here")
         raise Unjudged(f"this GPU or driver does not support {what}")
 
 

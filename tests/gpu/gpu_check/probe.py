@@ -19,7 +19,7 @@ from . import queries
 
 Reply = Dict[str, Any]
 GET = "nvmlDeviceGet"
-NO_FUNCTION = 13
+NOT_SUPPORTED, NO_PERMISSION, NO_FUNCTION = 3, 4, 13
 TEXT_SIZE = 96
 CAPACITY = 1024  # entries of a list
 XID_EVENT = 8

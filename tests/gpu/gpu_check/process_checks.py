@@ -5,7 +5,7 @@ from __future__ import annotations
 from .device_checks import DUTY_SLACK
 from .observation import MIB, Object, Observation, mean, show
 from .results import Failure, Unjudged, expect
-from .smi import number
+from .smi import memory_of, number
 
 CONTEXT_MIB = 1024  # the most that CUDA takes for a process by itself
 MEMORY_SLACK_MIB = 16
@@ -32,7 +32,10 @@ def rows_by_pid(seen: Observation) -> dict[int, list[Object]]:
     reason = f"warptop shows {len(lasting)} new processes for {len(seen.loads)} loads"
     if their_pids(seen) >= set(seen.loads):
         raise Failure(f"{reason}, all of which nvidia-smi lists")
-    raise Unjudged(f"{reason}, which nvidia-smi does not list under their pids either")
+    lists = seen.replies("nvmlDeviceGetComputeRunningProcesses")
+    new = {entry[0] for reply in lists for entry in reply.get("values", [])} - seen.bench.others
+    expect(len(new) != len(seen.loads), f"{reason}, all of which the driver lists")
+    raise Unjudged(f"{reason}, which neither nvidia-smi nor the driver tells apart")
 
 
 def attribution(seen: Observation) -> str:
@@ -66,11 +69,21 @@ def sm_against_pmon(seen: Observation) -> str:
     return expect(agrees, ", and ".join(words))
 
 
+def require_samples(seen: Observation) -> None:
+    """Ends the check if the loads' SM% cannot be known here."""
+    seen.require_support("nvmlDeviceGetProcessUtilization", "per-process utilisation")
+    samples = seen.replies("nvmlDeviceGetProcessUtilization")[0].get("values", [])
+    if {sample[0] for sample in samples} >= set(rows_by_pid(seen)):
+        return
+    if seen.duty or seen.snapshots[-1]["host"]["pid_notice"]:
+        raise Unjudged("the driver has no samples under the pids that it lists")
+
+
 def sm_against_duty(seen: Observation) -> str:
     figures = list(our_sm(seen).values())
     known = [figure for figure in figures if figure is not None]
     if len(known) < len(figures):
-        seen.require_support("nvmlDeviceGetProcessUtilization", "per-process utilisation")
+        require_samples(seen)
         raise Failure("unknown, though the driver samples processes")
     seen.bench.require_quiet()
     share = seen.duty / len(known)
@@ -83,7 +96,7 @@ def sm_against_duty(seen: Observation) -> str:
 def memory(seen: Observation) -> str:
     [(pid, rows)], [load] = rows_by_pid(seen).items(), seen.loads.values()
     ours = rows[-1]["gpu_memory_bytes"]
-    theirs = mean(number(row["used_memory"]) for row in seen.listed if row["pid"] == str(pid))
+    theirs = mean(memory_of(row) for row in seen.listed if row["pid"] == str(pid))
     if ours is None and theirs is None:
         raise Unjudged("nvidia-smi has no figure for the load either")
     expect(ours is not None, f"unknown where nvidia-smi has {show(theirs)} MiB")

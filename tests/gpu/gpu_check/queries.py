@@ -132,6 +132,7 @@ FIELDS = {  # by id and scope
     (195, 0): "memory_operating_margin",
     (196, 0): "operating_margin",
     (230, 0): "recovery_action",
+    **{(earlier, 0): "-" for earlier in (251, 252, 253)},  # the next three, in 575 to 580.76
     (269, 0): "sw_thermal_seconds",
     (270, 0): "hw_thermal_seconds",
     (271, 0): "power_brake_seconds",

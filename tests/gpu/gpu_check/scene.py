@@ -91,6 +91,7 @@ def gpu(asked: dict[str, Any]) -> Node:
     for field, key in queries.FIELDS.items():
         for value in values_of(replies, GET + "FieldValues", *field):
             node[key] = in_scene_units(key, value)
+    node.pop("-", None)
     if any(reply["code"] == 0 for reply in matching(replies, GET + "Serial")):
         node["serial"] = "0"
     flag = values_of(replies, GET + "UnrepairableMemoryFlag_v1")

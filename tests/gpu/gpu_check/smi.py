@@ -49,13 +49,26 @@ class Smi:
     def processes(self) -> list[Row]:
         return self.ask("compute-apps", ["pid", "gpu_uuid", "used_memory"])
 
+    def pmon(self) -> list[Row]:
+        return pmon_rows(self.programs.run("nvidia-smi", "pmon", "-c", 1).text)
+
+
+def memory_of(process: Row) -> float | None:
+    """In MiB. Some drivers give 0 in a container, where they cannot tell."""
+    return number(process["used_memory"]) or None
+
+
+def pmon_rows(text: str) -> list[Row]:
+    """The processes in the output of `nvidia-smi pmon`."""
+    lines = [line.lstrip("#").split() for line in text.splitlines()]
+    titles = next((line for line in lines if "pid" in line and "sm" in line), [])
+    rows = [dict(zip(titles, line)) for line in lines]
+    return [row for row in rows if row.get("pid", "").isdigit() and "sm" in row]
+
 
 def sm_percents(pmon: str) -> dict[int, list[float | None]]:
-    """Each pid's column in the output of `nvidia-smi pmon`, with None for a dash."""
-    lines = [line.lstrip("#").split() for line in pmon.splitlines()]
-    titles = next((line for line in lines if "pid" in line and "sm" in line), [])
+    """Each pid's column, with None for a dash."""
     percents: dict[int, list[float | None]] = {}
-    for row in (dict(zip(titles, line)) for line in lines):
-        if row.get("pid", "").isdigit() and "sm" in row:
-            percents.setdefault(int(row["pid"]), []).append(number(row["sm"]))
+    for row in pmon_rows(pmon):
+        percents.setdefault(int(row["pid"]), []).append(number(row["sm"]))
     return percents

@@ -8,9 +8,10 @@ import time
 from typing import NamedTuple
 
 from .programs import Programs
-from .smi import Row, Smi, number
+from .smi import Smi, memory_of, number
 
-JOB_MIB = 256  # a desktop's compute contexts are smaller
+JOB_MIB = 256  # a process that really computes holds more
+FILLED = 0.3  # of the memory; more than a desktop takes
 QUIET_PERCENT = 10
 START_UP_SECONDS = 4  # a GPU reads busy while the driver starts it and scrubs its memory
 
@@ -27,6 +28,12 @@ class Target(NamedTuple):
     compute_mode: str
     has_jobs: bool
     is_quiet: bool  # nothing else works on it, so a load's shape is the GPU's
+    is_filled: bool
+
+    @property
+    def is_taken(self) -> bool:
+        """In a container, another's job shows only by its work and its memory."""
+        return not self.is_quiet or self.is_filled
 
     @property
     def is_instance(self) -> bool:
@@ -38,9 +45,11 @@ class Target(NamedTuple):
         return self.uuid[len("GPU-") :].replace("-", "")
 
 
-def is_job(process: Row) -> bool:
-    memory = number(process["used_memory"])
-    return memory is None or memory >= JOB_MIB
+def gpus_with_jobs(smi: Smi) -> set[str]:
+    """Their UUIDs. A desktop's programs may compute too, but they also draw."""
+    large = [row for row in smi.processes() if (memory_of(row) or JOB_MIB) >= JOB_MIB]
+    drawing = {row["pid"] for row in smi.pmon() if "G" in row["type"]} if large else set()
+    return {row["gpu_uuid"] for row in large if row["pid"] not in drawing}
 
 
 def devices(programs: Programs, smi: Smi) -> list[Target]:
@@ -49,20 +58,25 @@ def devices(programs: Programs, smi: Smi) -> list[Target]:
     parts = re.findall(r"(?m)^GPU (\d+):.*UUID: (.*)\)((?:\n +MIG.*)*)", listing.text)
     if not parts:
         raise NoGpu(f"nvidia-smi lists no GPU: {(listing.text + listing.errors).strip()}")
-    rows = smi.ask("gpu", ["uuid", "memory.free", "utilization.gpu", "compute_mode"])
-    listed = smi.processes()
+    fields = ["uuid", "memory.free", "memory.used", "utilization.gpu", "compute_mode"]
+    rows, occupied = smi.ask("gpu", fields), gpus_with_jobs(smi)
 
     found = []
     for position, uuid, instances in parts:
         row = next((row for row in rows if row["uuid"] == uuid), {})
-        free = number(row.get("memory.free", "")) or 0
-        on_it = [process for process in listed if process["gpu_uuid"] == uuid]
-        has_jobs = any(map(is_job, on_it))
+        free, used = (number(row.get(f"memory.{part}", "")) or 0 for part in ("free", "used"))
+        has_jobs = uuid in occupied
         is_busy = (number(row.get("utilization.gpu", "")) or 0) >= QUIET_PERCENT
         is_quiet = not has_jobs and not is_busy
         uuids = re.findall(r"UUID: (.*)\)", instances) or [uuid]
         share = free / 8 if instances else free  # what the smallest instance has
-        state = (share, row.get("compute_mode", ""), has_jobs, is_quiet)
+        state = (
+            share,
+            row.get("compute_mode", ""),
+            has_jobs,
+            is_quiet,
+            used > FILLED * (used + free),
+        )
         found += [Target(int(position), uuid, each, *state) for each in uuids]
     return found
 
@@ -72,7 +86,7 @@ def best(programs: Programs, smi: Smi, wanted: int | None, visible: list[str]) -
     if not candidates:
         raise NoGpu(f"nvidia-smi lists no GPU {wanted}")
     return min(
-        candidates, key=lambda each: (each.digits not in visible, each.has_jobs, not each.is_quiet)
+        candidates, key=lambda each: (each.digits not in visible, each.has_jobs, each.is_taken)
     )
 
 
@@ -90,6 +104,6 @@ def choose(programs: Programs, smi: Smi, wanted: int | None) -> tuple[Target, st
         return target, "the GPU's compute mode prohibits loads"
     if wanted is None and target.digits not in visible and "CUDA_VISIBLE_DEVICES" in os.environ:
         return target, "CUDA_VISIBLE_DEVICES leaves no GPU for the loads"
-    if wanted is None and target.has_jobs:
-        return target, "every GPU has a job; --gpu INDEX puts the loads on one all the same"
+    if wanted is None and target.is_taken:
+        return target, "every GPU is in use; --gpu INDEX puts the loads on one all the same"
     return target, None

@@ -6,7 +6,7 @@ import json
 
 from .device_checks import their_throttle_reasons
 from .observation import Observation, mean
-from .process_checks import their_pids
+from .process_checks import require_samples, their_pids
 from .results import Unjudged, expect
 from .smi import is_known, number
 
@@ -82,8 +82,7 @@ def pick(seen: Observation) -> str:
         is_chosen = output.text.strip() == target.uuid
         verb = "chose" if is_chosen else "passed over"
         return expect(not is_chosen, f"it {verb} a GPU that is in use or unhealthy")
-    is_filled = reading(seen, "memory.used") >= 0.3 * reading(seen, "memory.total")
-    if output.code and (not target.is_quiet or is_filled or arguable(seen) or seen.listed):
+    if output.code and (target.is_taken or arguable(seen) or seen.listed):
         raise Unjudged("the GPU is not plainly free", output.errors)
     expect(output.code == 0, "it passed over a free, healthy GPU", output.errors)
     return expect(target.is_instance or output.text.strip() == target.uuid, "it chose a free GPU")
@@ -105,9 +104,10 @@ def doctor(seen: Observation) -> str:
         return "it finds no problem"
     if not their_pids(seen) >= set(seen.loads):
         raise Unjudged("nvidia-smi does not list the load under its pid")
-    seen.require_support("nvmlDeviceGetProcessUtilization", "per-process utilisation")
     [process] = [check for check in checks if check["name"] == "process"]
     is_seen = process["verdict"] == "ok"
+    if not is_seen:
+        require_samples(seen)
     return expect(
         is_seen, f"its verdict on a load that computes is '{process['verdict']}'", messages
     )
