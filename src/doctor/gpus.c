@@ -25,17 +25,15 @@ static void check_usability(Diagnosis *diagnosis, const Snapshot *snapshot, cons
 
 static void check_finding(Diagnosis *diagnosis, const Finding *finding)
 {
-    static const Verdict verdicts[] = {
-        [SEVERITY_CRITICAL] = VERDICT_PROBLEM,
-        [SEVERITY_WARNING] = VERDICT_WARNING,
-        [SEVERITY_NOTICE] = VERDICT_NOTE,
-    };
+    int severity = value_int(finding->severity);
+    Verdict verdict = severity == SEVERITY_CRITICAL ? VERDICT_PROBLEM
+                      : severity == SEVERITY_NOTICE ? VERDICT_NOTE
+                                                    : VERDICT_WARNING;
     FindingKind kind = (FindingKind)value_int(finding->kind);
     bool limits_use =
         kind_facts(kind)->topic == ABOUT_HARDWARE || kind == FINDING_UNATTRIBUTED_MEMORY;
     if (limits_use && value_known(finding->gpu))
-        diagnosis_add(diagnosis, "gpus", verdicts[value_int(finding->severity)], finding->cure.text,
-                      "%s", finding->message.text);
+        diagnosis_add(diagnosis, "gpus", verdict, finding->cure.text, "%s", finding->message.text);
 }
 
 static void check_persistence(Diagnosis *diagnosis, const Snapshot *snapshot)

@@ -55,7 +55,7 @@ static void check_unattributed(Analyst *analyst, Snapshot *snapshot, const Gpu *
     const Watch *watch = bytes >= least + occupants.desktop_bytes
                              ? analyst_watch(analyst, FINDING_UNATTRIBUTED_MEMORY, gpu, NULL)
                              : NULL;
-    if (!analyst_persists(analyst, watch, UNATTRIBUTED_SECONDS))
+    if (!watch || !analyst_persists(analyst, watch, UNATTRIBUTED_SECONDS))
         return;
 
     Report report = {FINDING_UNATTRIBUTED_MEMORY, gpu, .at_most = SEVERITY_NOTICE,

@@ -88,7 +88,7 @@ static void check_gpu(Analyst *analyst, Snapshot *snapshot, const JobMember *ran
     size_t idle_count = list_idle_gpus(snapshot, ranks, count, gpu, &idle);
     const Watch *watch =
         idle_count ? analyst_watch(analyst, FINDING_RANKS_SHARE_GPU, gpu, first) : NULL;
-    if (analyst_persists(analyst, watch, SETTLING_SECONDS)) {
+    if (watch && analyst_persists(analyst, watch, SETTLING_SECONDS)) {
         char launch[256];
         text_format(launch, sizeof launch, "%s %s", first->job_id.text,
                     value_text_or(first->job_step, ""));
