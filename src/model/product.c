@@ -21,9 +21,9 @@ bool gpu_is_in_laptop(const Gpu *gpu)
                                                      : strstr(name, "GeForce MX") != NULL;
 }
 
-bool gpu_is_geforce(const Gpu *gpu)
+bool gpu_is_desktop_card(const Gpu *gpu)
 {
-    return name_has_any(value_text_or(gpu->name, ""), "GeForce");
+    return name_has_any(value_text_or(gpu->name, ""), "GeForce Quadro RTX TITAN");
 }
 
 bool gpu_is_superchip(const Gpu *gpu)

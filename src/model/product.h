@@ -6,8 +6,8 @@
 /* A laptop's runs at its heat and power limits by design, and its maker moves those limits. */
 bool gpu_is_in_laptop(const Gpu *gpu);
 
-/* A desktop's board often wires its slots with different numbers of lanes. */
-bool gpu_is_geforce(const Gpu *gpu);
+/* A desktop's or workstation's board often wires its slots with different numbers of lanes. */
+bool gpu_is_desktop_card(const Gpu *gpu);
 
 /* GH200 and its successors. Their link to the CPU is not PCIe, and Linux manages their memory, in
  * which it keeps cached files until a program needs the room. */

@@ -216,6 +216,7 @@ def test_what_each_xid_means(machine):
 
 BUSY = {"util": 95}
 GEFORCE = {"name": "NVIDIA GeForce RTX 4090"}
+WORKSTATION = {"name": "NVIDIA RTX A6000"}
 
 
 @pytest.mark.parametrize(
@@ -229,6 +230,7 @@ GEFORCE = {"name": "NVIDIA GeForce RTX 4090"}
         ({"pcie_width": 8}, {"pcie_generation": 1}, ("warning", "same model has x16")),
         ({"pcie_generation": 3}, BUSY, ("warning", "same model has gen 5")),
         (GEFORCE | {"pcie_width": 8}, GEFORCE, ("notice", "same model has x16")),
+        (WORKSTATION | {"pcie_width": 8}, WORKSTATION, ("notice", "same model has x16")),
         ({"pcie_width": 8}, BUSY | {"pcie_width": 8}, None),
         ({"pcie_width": 8}, BUSY | GEFORCE, None),
         ({"pcie_generation": 4, "pcie_generation_max": 4}, BUSY, None),

@@ -87,7 +87,7 @@ static void check_link(Analyst *analyst, Snapshot *snapshot, const Link *best, c
         char lead[48];
         text_format(lead, sizeof lead, "GPU %d of the same model has", value_int(peer->index));
         word_better(evidence, sizeof evidence, lead, link, best[peer - snapshot->gpus.items]);
-        may_be_wiring = gpu_is_geforce(gpu);
+        may_be_wiring = gpu_is_desktop_card(gpu);
     } else if (link.width <= FEW_LANES * value_or_nan(gpu->pcie_width_max) &&
                !gpu_is_in_laptop(gpu)) {
         text_format(evidence, sizeof evidence, "it can take x%.0f", gpu->pcie_width_max.number);
