@@ -26,7 +26,7 @@ def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="check",
         description="Checks warptop on this machine's GPU, against nvidia-smi and loads of known "
-        "shape. It takes about two minutes, and changes no setting.",
+        "shape. It takes under five minutes, and changes no setting.",
     )
     add = parser.add_argument
     add("--gpu", type=int, metavar="INDEX", help="load this GPU (default: the first free one)")
