@@ -242,8 +242,8 @@ static bool read_ignored(Options *options, Error *error)
 {
     const char *cursor = buffer_text(&options->ignore);
     for (Span name; text_next_token(&cursor, ",", &name);) {
-        int kind = unit_find_choice(UNIT_FINDING_KIND, name);
-        if (kind >= 0) {
+        size_t kind = unit_position_of(unit_get(UNIT_FINDING_KIND), name);
+        if (kind < FINDING_KIND_COUNT) {
             options->ignored |= 1U << kind;
             continue;
         }

@@ -150,15 +150,6 @@ static double time_of(Span timestamp)
     return rest && fraction < 1 ? (double)timegm(&utc) + fraction : NAN;
 }
 
-/* The count of the unit's names if it has no such name. */
-static size_t position_of(const Unit *unit, Span name)
-{
-    size_t position = 0;
-    while (position < unit->name_count && !span_is(name, unit->names[position]))
-        position++;
-    return position;
-}
-
 typedef struct {
     const char **cursor;
     const Unit *unit;
@@ -171,7 +162,7 @@ static bool take_flag(void *context)
     Span name;
     if (!json_take_string(flags->cursor, &name))
         return false;
-    flags->bits |= UINT64_C(1) << position_of(flags->unit, name);
+    flags->bits |= UINT64_C(1) << unit_position_of(flags->unit, name);
     return true;
 }
 
@@ -202,8 +193,8 @@ bool json_take_metric(const char **cursor, const Metric *metric, Snapshot *snaps
         }
         if (unit->type == TYPE_TIME)
             number = time_of(text);
-        else if (unit->type == TYPE_CHOICE && position_of(unit, text) < unit->name_count)
-            number = (double)position_of(unit, text);
+        else if (unit->type == TYPE_CHOICE && unit_position_of(unit, text) < unit->name_count)
+            number = (double)unit_position_of(unit, text);
     } else if (unit->type == TYPE_BOOLEAN) {
         number = take_word(cursor, "true") ? 1 : take_word(cursor, "false") ? 0 : NAN;
     } else if (unit->type == TYPE_FLAGS && json_peek(cursor) == '[') {

@@ -112,12 +112,12 @@ const char *unit_choice_name(UnitId id, int choice)
     return choice >= 0 && (size_t)choice < units[id].name_count ? units[id].names[choice] : "?";
 }
 
-int unit_find_choice(UnitId id, Span name)
+size_t unit_position_of(const Unit *unit, Span name)
 {
-    for (size_t choice = 0; choice < units[id].name_count; choice++)
-        if (span_is(name, units[id].names[choice]))
-            return (int)choice;
-    return -1;
+    size_t position = 0;
+    while (position < unit->name_count && !span_is(name, unit->names[position]))
+        position++;
+    return position;
 }
 
 const char *unit_next_flag(UnitId id, uint64_t *flags)

@@ -56,8 +56,8 @@ const Unit *unit_get(UnitId id);
 /* The name of a choice; "?" for a number that has none. */
 const char *unit_choice_name(UnitId id, int choice);
 
-/* Negative where no choice has that name. */
-int unit_find_choice(UnitId id, Span name);
+/* The count of the unit's names if it has no such name. */
+size_t unit_position_of(const Unit *unit, Span name);
 
 /* Takes the name of the lowest bit that is left in `flags`; NULL when there is none. */
 const char *unit_next_flag(UnitId id, uint64_t *flags);

@@ -43,8 +43,7 @@ Watch *analyst_watch(Analyst *analyst, FindingKind kind, const Gpu *gpu, const P
 
 bool analyst_persists(const Analyst *analyst, const Watch *watch, double seconds)
 {
-    return watch &&
-           (analyst->hasty || watch->from_outset || analyst->now - watch->since >= seconds);
+    return analyst->hasty || watch->from_outset || analyst->now - watch->since >= seconds;
 }
 
 double analyst_patience(const Analyst *analyst, double seconds)

@@ -103,7 +103,7 @@ static void check_link(Analyst *analyst, Snapshot *snapshot, const Link *best, c
 
     /* The watch without a process holds the best link, so the shortfall's has an empty one. */
     const Watch *watch = analyst_watch(analyst, FINDING_PCIE_DEGRADED, gpu, &(Process){0});
-    if (!analyst_persists(analyst, watch, LINK_SECONDS))
+    if (!watch || !analyst_persists(analyst, watch, LINK_SECONDS))
         return;
     report.seconds = analyst->now - watch->since;
     analyst_report(analyst, snapshot, report,
