@@ -1,5 +1,7 @@
 #include "model/roles.h"
 
+#include <strings.h>
+
 /* A program that really computes holds more than this, for its CUDA context and its data. */
 #define LEAST_COMPUTING_BYTES (256 * MIB)
 
@@ -41,15 +43,30 @@ bool process_is_job(const Process *process)
            !process_is_system_service(process);
 }
 
+/* `parts` has blanks between them. Case is ignored. */
+static bool contains_any(Span text, const char *parts)
+{
+    for (Span part; text_next_token(&parts, " ", &part);)
+        for (size_t at = 0; at + part.length <= text.length; at++)
+            if (strncasecmp(text.start + at, part.start, part.length) == 0)
+                return true;
+    return false;
+}
+
+/* "serve" also finds tritonserver, llama-server, torchserve and Ray's ServeReplica. */
+static bool names_a_server(Span word)
+{
+    return contains_any(word, "serve vllm sglang ollama text-generation uvicorn gunicorn "
+                              "triton_python_backend model_service_worker --port") &&
+           !contains_any(word, "forkserver observe reserve conserve");
+}
+
 bool process_is_server(const Process *process)
 {
-    /* "serve" also finds tritonserver, llama-server, torchserve and Ray's ServeReplica. */
-    static const char *const marks[] = {
-        "serve",           "vllm",    "sglang",   "ollama",
-        "text-generation", "uvicorn", "gunicorn", "triton_python_backend",
-        " --port"};
-    TABLE_EACH (mark, marks)
-        if (strcasestr(value_text_or(process->command, value_text_or(process->name, "")), *mark))
+    /* Folders do not count: a training may well run from an environment named "vllm". */
+    const char *command = value_text_or(process->command, value_text_or(process->name, ""));
+    for (Span argument; text_next_token(&command, " ", &argument);)
+        if (names_a_server(span_basename(argument)))
             return true;
     return false;
 }

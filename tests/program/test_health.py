@@ -282,3 +282,24 @@ def test_a_server_that_takes_all_memory_and_waits_is_no_warning(machine, live):
     ]
     assert "waits for requests" in findings[1]["cure"]
     assert "! " not in live(ready="note: GPU 0 is nearly full").text().replace("! findings", "")
+
+
+@pytest.mark.parametrize(
+    ("command", "is_server"),
+    [
+        ("/opt/tritonserver/bin/tritonserver --model-repository=/models", True),
+        ("python -m vllm.entrypoints.openai.api_server", True),
+        ("python /venv/ts/model_service_worker.py --sock-type unix", True),
+        ("ray::ServeReplica:app:Model", True),
+        ("python app.py --port=8000", True),
+        ("/opt/conda/envs/vllm/bin/python train.py", False),
+        ("python /home/server/train.py --data=/mnt/fileserver/images", False),
+        ("python -c from multiprocessing.forkserver import main", False),
+        ("python train.py --preserve-rng --observer minmax --master_port 29500", False),
+    ],
+)
+def test_only_a_server_is_excused_for_waiting(machine, command, is_server):
+    machine.show(h100(processes=[uses(FakeProc(machine).add(11, command), 20000, sm=0)]))
+    [finding] = machine.json("jobs", "--window", 2)["findings"]
+    assert finding["kind"] == "idle_holder"
+    assert ("waits for requests" in finding["cure"]) == is_server
