@@ -36,6 +36,14 @@ int text_position(const char *list, const char *separators, const char *word)
     return -1;
 }
 
+size_t span_position(Span name, const char *const *names, size_t count)
+{
+    size_t position = 0;
+    while (position < count && !span_is(name, names[position]))
+        position++;
+    return position;
+}
+
 bool text_equal(const char *a, const char *b)
 {
     return strcmp(a, b) == 0;

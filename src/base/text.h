@@ -37,6 +37,9 @@ bool text_next_token(const char **cursor, const char *separators, Span *token);
 /* Which of a list's tokens the word is, from 0; negative if none. */
 int text_position(const char *list, const char *separators, const char *word);
 
+/* Which of the names it is, from 0; `count` if none. */
+size_t span_position(Span name, const char *const *names, size_t count);
+
 bool text_equal(const char *a, const char *b);
 bool text_starts_with(const char *text, const char *prefix);
 

@@ -191,10 +191,12 @@ bool json_take_metric(const char **cursor, const Metric *metric, Snapshot *snaps
             *value = text_of(text, snapshot);
             return true;
         }
-        if (unit->type == TYPE_TIME)
+        if (unit->type == TYPE_TIME) {
             number = time_of(text);
-        else if (unit->type == TYPE_CHOICE && unit_position_of(unit, text) < unit->name_count)
-            number = (double)unit_position_of(unit, text);
+        } else if (unit->type == TYPE_CHOICE) {
+            size_t choice = unit_position_of(unit, text);
+            number = choice < unit->name_count ? (double)choice : NAN;
+        }
     } else if (unit->type == TYPE_BOOLEAN) {
         number = take_word(cursor, "true") ? 1 : take_word(cursor, "false") ? 0 : NAN;
     } else if (unit->type == TYPE_FLAGS && json_peek(cursor) == '[') {

@@ -114,10 +114,7 @@ const char *unit_choice_name(UnitId id, int choice)
 
 size_t unit_position_of(const Unit *unit, Span name)
 {
-    size_t position = 0;
-    while (position < unit->name_count && !span_is(name, unit->names[position]))
-        position++;
-    return position;
+    return span_position(name, unit->names, unit->name_count);
 }
 
 const char *unit_next_flag(UnitId id, uint64_t *flags)

@@ -29,14 +29,6 @@ static const char *text_at(const json_t *object, const char *key)
     return text ? text : "";
 }
 
-static int position_of(const char *name, const char *const *names, size_t count)
-{
-    for (size_t i = 0; name && i < count; i++)
-        if (names[i] && text_equal(names[i], name))
-            return (int)i;
-    return -1;
-}
-
 static const Metric *column_named(const Scope *scope, const char *key)
 {
     METRIC_EACH (metric, scope)
@@ -57,9 +49,9 @@ static Parsed take_header(RecordingParser *parser, const json_t *line)
 
     Subject *subject = &parser->subject;
     const char *command = text_at(line, "command");
-    int kind = position_of(text_at(line, "subject"), recording_subject_names,
-                           COUNT_OF(recording_subject_names));
-    subject->kind = kind < 0 ? SUBJECT_SELECTION : (SubjectKind)kind;
+    size_t kinds = COUNT_OF(recording_subject_names);
+    size_t kind = span_position(span_of(text_at(line, "subject")), recording_subject_names, kinds);
+    subject->kind = kind < kinds ? (SubjectKind)kind : SUBJECT_SELECTION;
     subject->interval = interval;
     subject->is_rank = json_is_true(json_object_get(line, "is_rank"));
     utf8_clean(subject->command, sizeof subject->command, command, strlen(command));
