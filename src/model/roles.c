@@ -1,5 +1,6 @@
 #include "model/roles.h"
 
+#include <ctype.h>
 #include <strings.h>
 
 /* A program that really computes holds more than this, for its CUDA context and its data. */
@@ -43,22 +44,27 @@ bool process_is_job(const Process *process)
            !process_is_system_service(process);
 }
 
-/* `parts` has blanks between them. Case is ignored. */
-static bool contains_any(Span text, const char *parts)
+/* Where the first of `parts` that occurs does so, or NULL. They have blanks between them, and case
+ * is ignored. */
+static const char *find_any(Span text, const char *parts)
 {
     for (Span part; text_next_token(&parts, " ", &part);)
         for (size_t at = 0; at + part.length <= text.length; at++)
             if (strncasecmp(text.start + at, part.start, part.length) == 0)
-                return true;
-    return false;
+                return text.start + at;
+    return NULL;
 }
 
-/* "serve" also finds tritonserver, llama-server, torchserve and Ray's ServeReplica. */
-static bool names_a_server(Span word)
+static bool names_a_server(Span argument)
 {
-    return contains_any(word, "serve vllm sglang ollama text-generation uvicorn gunicorn "
-                              "triton_python_backend model_service_worker --port") &&
-           !contains_any(word, "forkserver observe reserve conserve");
+    /* These count only at the start of a word, as "featureserver" has "reserve" in it. */
+    const char *other = find_any(argument, "forkserver observe preserve reserve conserve");
+    if (other && (other == argument.start || !isalpha((unsigned char)other[-1])))
+        return false;
+
+    /* "serve" also finds tritonserver, llama-server, torchserve and Ray's ServeReplica. */
+    return find_any(argument, "serve vllm sglang ollama text-generation uvicorn gunicorn "
+                              "triton_python_backend model_service_worker --port") != NULL;
 }
 
 bool process_is_server(const Process *process)

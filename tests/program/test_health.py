@@ -292,6 +292,8 @@ def test_a_server_that_takes_all_memory_and_waits_is_no_warning(machine, live):
         ("python /venv/ts/model_service_worker.py --sock-type unix", True),
         ("ray::ServeReplica:app:Model", True),
         ("python app.py --port=8000", True),
+        ("python featureserver.py", True),
+        ("python train.py --gpu_reserve 2", False),
         ("/opt/conda/envs/vllm/bin/python train.py", False),
         ("python /home/server/train.py --data=/mnt/fileserver/images", False),
         ("python -c from multiprocessing.forkserver import main", False),
