@@ -6,33 +6,40 @@ from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parent.parent / "src"
 
-# Views may use neither probes nor the sampler: all that they know comes from a snapshot.
+# Every folder may use base/. Views may use neither probes nor the sampler: all that they know
+# comes from a snapshot. The model may not use os/, as it does no I/O.
 MAY_USE = {
-    "base": set(),
-    "model": {"base"},
-    "probe": {"base", "model"},
-    "codec": {"base", "model"},
-    "sampler": {"base", "model", "probe"},
-    "source": {"base", "model", "probe", "codec", "sampler"},
-    "doctor": {"base", "model", "probe"},
-    "view": {"base", "model", "codec", "source"},
-    "serve": {"base", "model", "codec", "source", "view"},
-    "api": {"base", "model", "codec", "source"},
-    "cli": {"base", "model", "codec", "source", "doctor", "view", "serve"},
+    "base": "",
+    "os": "",
+    "model": "",
+    "probe": "os model",
+    "codec": "os model",
+    "store": "os model codec",
+    "sampler": "os model probe",
+    "source": "os model probe codec sampler",
+    "watch": "os model codec store source",
+    "run": "os",
+    "view": "os model codec source watch",
+    "compat": "os model codec source watch view",
+    "doctor": "os model probe",
+    "serve": "os model codec source watch view",
+    "api": "os model codec source watch view",
+    "cli": "os model codec store source watch run view compat doctor serve",
 }
-IO_HEADERS = {"base/io.h", "base/child.h", "base/clock.h", "unistd.h", "fcntl.h", "dirent.h"}
+SYSTEM_HEADERS = {"unistd.h", "fcntl.h", "dirent.h"}
 
 
 def faults_in(path: Path) -> list[str]:
     layer = path.relative_to(SOURCE).parts[0]
     if layer not in MAY_USE:
         return [f"{path}: {layer}/ is not a known layer"]
+    allowed = {"base", layer, *MAY_USE[layer].split()}
     faults = []
     for quote, header in re.findall(r'^#include (["<])(.+)[">]', path.read_text(), re.MULTILINE):
-        if quote == '"' and "/" in header and header.split("/")[0] not in MAY_USE[layer] | {layer}:
+        if quote == '"' and "/" in header and header.split("/")[0] not in allowed:
             faults.append(f"{path}: {layer}/ may not include {header}")
-        elif layer == "model" and header in IO_HEADERS:
-            faults.append(f"{path}: the model does no I/O, yet includes {header}")
+        elif layer in ("base", "model") and header in SYSTEM_HEADERS:
+            faults.append(f"{path}: {layer}/ does no I/O, yet includes {header}")
     return faults
 
 

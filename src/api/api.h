@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "model/summary.h"
+#include "model/summary/summary.h"
 
 #include <warptop.h>
 

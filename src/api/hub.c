@@ -1,7 +1,7 @@
 #include "api/hub.h"
 
-#include "base/clock.h"
-#include "source/monitor.h"
+#include "os/clock.h"
+#include "watch/monitor.h"
 
 #include <errno.h>
 #include <poll.h>

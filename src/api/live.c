@@ -1,6 +1,6 @@
 #include "api/live.h"
 
-#include "base/clock.h"
+#include "os/clock.h"
 
 #include <unistd.h>
 

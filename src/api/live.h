@@ -1,7 +1,7 @@
 /* Fresh snapshots of this machine, each when it is asked for, from a sampler that stays ready. */
 #pragma once
 
-#include "source/monitor.h"
+#include "watch/monitor.h"
 
 #include <sys/types.h>
 

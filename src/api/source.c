@@ -1,6 +1,6 @@
 #include "api/api.h"
 #include "api/live.h"
-#include "model/pick.h"
+#include "model/select/pick.h"
 #include "source/playback.h"
 
 #include <locale.h>

@@ -1,6 +1,6 @@
 #include "api/api.h"
 #include "codec/summary_json.h"
-#include "model/summary_fields.h"
+#include "model/summary/summary_fields.h"
 
 static const struct {
     warptop_table public;

@@ -1,6 +1,6 @@
 #include "api/tally.h"
 
-#include "model/secrets.h"
+#include "model/commands/secrets.h"
 
 static void explain_blindness(Error *blindness, const Snapshot *part)
 {

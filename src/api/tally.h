@@ -2,9 +2,9 @@
 #pragma once
 
 #include "base/error.h"
-#include "model/stretch.h"
-#include "model/tree.h"
-#include "model/usage.h"
+#include "model/select/tree.h"
+#include "model/summary/stretch.h"
+#include "model/summary/usage.h"
 
 enum {
     TALLY_MOST_PHASES = 1000

@@ -1,7 +1,7 @@
 #include "api/api.h"
 #include "api/hub.h"
-#include "base/clock.h"
-#include "base/io.h"
+#include "os/clock.h"
+#include "os/io.h"
 #include "source/source.h"
 
 #include <errno.h>

@@ -1,9 +1,9 @@
 /* The commands. Each has a file of its own, and a row in main.c. */
 #pragma once
 
-#include "cli/flags.h"
 #include "cli/options.h"
-#include "source/monitor.h"
+#include "compat/flags.h"
+#include "watch/monitor.h"
 
 #include <signal.h>
 

@@ -3,7 +3,7 @@
 #include "cli/session.h"
 #include "codec/json.h"
 #include "doctor/diagnosis.h"
-#include "view/table/cells.h"
+#include "view/text/cells.h"
 
 #define PROCESS_WINDOW 2.0 /* seconds */
 #define CUDA_PATIENCE 30.0

@@ -1,8 +1,8 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "codec/json.h"
-#include "view/table/cells.h"
-#include "view/table/grid.h"
+#include "view/text/cells.h"
+#include "view/text/grid.h"
 
 static const Scope *const scopes[] = {&host_scope,    &gpu_scope, &mig_scope,
                                       &process_scope, &job_scope, &finding_scope};

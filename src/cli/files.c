@@ -1,6 +1,6 @@
 #include "cli/files.h"
 
-#include "base/io.h"
+#include "os/io.h"
 #include "source/source.h"
 
 #include <errno.h>

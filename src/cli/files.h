@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "model/summary.h"
+#include "model/summary/summary.h"
 
 #include <limits.h>
 

@@ -1,4 +1,4 @@
-#include "view/gpustat/gpustat.h"
+#include "compat/gpustat/gpustat.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/poll.h"

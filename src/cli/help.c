@@ -1,6 +1,6 @@
 /* --help, from the tables of commands and options. */
 #include "cli/command.h"
-#include "view/table/palette.h"
+#include "view/text/palette.h"
 
 enum {
     HELP_WIDTH = 80,

@@ -2,8 +2,8 @@
 #include "cli/output.h"
 #include "cli/session.h"
 #include "codec/snapshot_json.h"
-#include "view/table/cells.h"
 #include "view/table/jobs_table.h"
+#include "view/text/cells.h"
 
 #define USUAL_WINDOW 3.0 /* seconds */
 

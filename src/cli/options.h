@@ -4,7 +4,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "codec/token.h"
-#include "model/filter.h"
+#include "model/select/filter.h"
 
 typedef enum {
     OPTION_OUTPUT,

@@ -1,9 +1,9 @@
 #include "cli/output.h"
 
-#include "base/io.h"
 #include "base/utf8.h"
-#include "view/table/cells.h"
-#include "view/table/palette.h"
+#include "os/io.h"
+#include "view/text/cells.h"
+#include "view/text/palette.h"
 
 #include <errno.h>
 #include <langinfo.h>

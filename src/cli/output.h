@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "view/table/line.h"
+#include "view/text/line.h"
 
 typedef struct {
     bool is_terminal;

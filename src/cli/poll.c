@@ -1,8 +1,8 @@
 #include "cli/poll.h"
 
-#include "base/clock.h"
-#include "base/io.h"
 #include "cli/session.h"
+#include "os/clock.h"
+#include "os/io.h"
 
 #include <signal.h>
 #include <unistd.h>

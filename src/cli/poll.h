@@ -2,7 +2,7 @@
  * order, with every reading fresh. */
 #pragma once
 
-#include "source/monitor.h"
+#include "watch/monitor.h"
 
 typedef struct {
     /* What is wanted; the rest starts zeroed. */

@@ -4,9 +4,9 @@
 #include "codec/csv.h"
 #include "codec/json.h"
 #include "source/cluster.h"
-#include "view/table/cells.h"
-#include "view/table/palette.h"
 #include "view/table/process_table.h"
+#include "view/text/cells.h"
+#include "view/text/palette.h"
 
 enum {
     PIPED_WIDTH = 119

@@ -1,7 +1,7 @@
 #include "cli/reading.h"
 
-#include "base/clock.h"
 #include "cli/output.h"
+#include "os/clock.h"
 
 #include <stdio.h>
 #include <unistd.h>

@@ -5,7 +5,7 @@
 #include "codec/summary_json.h"
 #include "view/report/html.h"
 #include "view/report/text.h"
-#include "view/table/palette.h"
+#include "view/text/palette.h"
 
 static bool sum_up(Summary *summary, Reading *reading, Error *error)
 {

@@ -1,16 +1,16 @@
-#include "base/clock.h"
-#include "base/io.h"
-#include "base/supervisor.h"
 #include "cli/command.h"
 #include "cli/files.h"
 #include "cli/output.h"
 #include "cli/session.h"
 #include "codec/recording/writer.h"
 #include "codec/summary_json.h"
-#include "model/secrets.h"
+#include "model/commands/secrets.h"
+#include "os/clock.h"
+#include "os/io.h"
+#include "run/supervisor.h"
 #include "view/report/html.h"
 #include "view/report/text.h"
-#include "view/table/palette.h"
+#include "view/text/palette.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 #include "cli/session.h"
 
-#include "base/clock.h"
 #include "cli/hosts.h"
 #include "cli/output.h"
+#include "os/clock.h"
 
 #include <pwd.h>
 #include <unistd.h>

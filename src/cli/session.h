@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "source/monitor.h"
+#include "watch/monitor.h"
 
 #define SESSION_ENDLESS ANALYST_UNLIMITED
 

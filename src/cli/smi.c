@@ -1,7 +1,7 @@
 #include "cli/smi_session.h"
-#include "view/smi/log.h"
-#include "view/smi/query.h"
-#include "view/smi/table.h"
+#include "compat/smi/log.h"
+#include "compat/smi/query.h"
+#include "compat/smi/table.h"
 
 #include <ctype.h>
 

@@ -2,7 +2,7 @@
 
 #include "base/utf8.h"
 #include "cli/output.h"
-#include "view/smi/table.h"
+#include "compat/smi/table.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -3,7 +3,7 @@
 
 #include "cli/command.h"
 #include "cli/poll.h"
-#include "view/smi/cell.h"
+#include "compat/smi/cell.h"
 
 /* Beside these, a driver that fails to start gives its own NVML code. */
 enum {

@@ -3,8 +3,8 @@
 #include "cli/session.h"
 #include "codec/snapshot_json.h"
 #include "source/cluster.h"
-#include "view/table/palette.h"
 #include "view/table/status_table.h"
+#include "view/text/palette.h"
 
 #define HOME_AND_CLEAR "\033[H\033[J"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "model/unit.h"
+#include "model/schema/unit.h"
 
 /* Each cell is written with the comma that follows it, which csv_end_row takes back. */
 

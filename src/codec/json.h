@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "model/metric.h"
+#include "model/schema/metric.h"
 
 /* `bracket` is one of { [ to open, and } ] to close. */
 void json_open(Buffer *out, char bracket);

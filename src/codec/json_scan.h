@@ -4,7 +4,7 @@
  * anywhere before that NUL. */
 #pragma once
 
-#include "model/snapshot.h"
+#include "model/snapshot/snapshot.h"
 
 /* The next character that is not a blank, without taking it. */
 static inline char json_peek(const char **cursor)

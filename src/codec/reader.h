@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "model/subject.h"
+#include "model/summary/subject.h"
 
 typedef struct {
     double log_interval; /* above 0, the seconds between a log's rows, whatever times they give */

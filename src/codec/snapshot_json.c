@@ -1,7 +1,7 @@
 #include "codec/snapshot_json.h"
 
 #include "codec/json.h"
-#include "model/jobs.h"
+#include "model/jobs/jobs.h"
 
 static void write_object(Buffer *out, const Scope *scope, const void *record, MetricGroups groups)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "model/snapshot.h"
+#include "model/snapshot/snapshot.h"
 
 /* Each appends one line. The last has only the jobs and the findings. */
 void snapshot_json_write(Buffer *out, const Snapshot *snapshot);

@@ -1,7 +1,7 @@
 /* Reads back a line of `warptop stream`, which may come from another version or be garbage. */
 #pragma once
 
-#include "model/snapshot.h"
+#include "model/snapshot/snapshot.h"
 
 #define SNAPSHOT_JSON_START "{\"schema\":"
 

@@ -1,7 +1,7 @@
 #include "codec/summary_json.h"
 
 #include "codec/json.h"
-#include "model/summary_fields.h"
+#include "model/summary/summary_fields.h"
 
 static void put_text(Buffer *out, const char *key, const char *text)
 {

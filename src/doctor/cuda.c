@@ -1,6 +1,6 @@
 /* Checks of what CUDA will see under the present CUDA_VISIBLE_DEVICES. */
 #include "doctor/diagnosis.h"
-#include "model/visible.h"
+#include "model/select/visible.h"
 
 #define SETTING "CUDA_VISIBLE_DEVICES"
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/error.h"
-#include "model/snapshot.h"
-#include "probe/cuda/inventory.h"
+#include "model/snapshot/snapshot.h"
+#include "probe/gpu/cuda/inventory.h"
 
 typedef enum {
     VERDICT_OK,

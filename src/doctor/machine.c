@@ -1,6 +1,6 @@
 /* Checks of the library, the kernel module, the device files and the container. */
 #include "doctor/diagnosis.h"
-#include "probe/linux/installation.h"
+#include "probe/gpu/nvml/installation.h"
 
 /* A start-up error is what happened, a full stop, and the cure. */
 static void check_failure(Diagnosis *diagnosis, const Error *failure)

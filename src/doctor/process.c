@@ -1,8 +1,8 @@
 /* The check of whether a process tree is really computing on a GPU. */
 #include "base/format.h"
 #include "doctor/diagnosis.h"
-#include "model/usage.h"
-#include "probe/linux/installation.h"
+#include "model/summary/usage.h"
+#include "probe/gpu/nvml/installation.h"
 
 void tree_activity_add(TreeActivity *activity, const Snapshot *snapshot, int pid)
 {

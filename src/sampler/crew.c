@@ -1,6 +1,6 @@
 #include "sampler/crew.h"
 
-#include "base/clock.h"
+#include "os/clock.h"
 
 #define STUCK_AFTER 0.1 /* seconds without progress, after which a worker is not counted on */
 

@@ -1,6 +1,6 @@
 #include "sampler/fleet.h"
 
-#include "base/clock.h"
+#include "os/clock.h"
 
 #define PCIE_SHORTEST_PERIOD 1.0 /* seconds; sampling it holds the driver's lock */
 #define OLDEST_SHOWN 5.0

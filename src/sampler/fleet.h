@@ -2,10 +2,10 @@
  * and looks at a chore's results only while that chore is not busy. */
 #pragma once
 
-#include "model/snapshot.h"
-#include "probe/nvml/driver.h"
-#include "probe/nvml/gpu.h"
-#include "probe/nvml/xid.h"
+#include "model/snapshot/snapshot.h"
+#include "probe/gpu/nvml/driver.h"
+#include "probe/gpu/nvml/gpu.h"
+#include "probe/gpu/nvml/xid.h"
 #include "sampler/crew.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 #include "sampler/peeker.h"
 
-#include "base/clock.h"
+#include "os/clock.h"
 
 #define PEEK_PATIENCE 0.5 /* seconds */
 

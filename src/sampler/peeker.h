@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "probe/linux/tasks.h"
+#include "probe/system/tasks.h"
 #include "sampler/crew.h"
 
 /* A zeroed one is ready to use. */

@@ -7,8 +7,8 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "model/demand.h"
-#include "model/snapshot.h"
+#include "model/snapshot/demand.h"
+#include "model/snapshot/snapshot.h"
 
 typedef enum {
     MESSAGE_SNAPSHOT,

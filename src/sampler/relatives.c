@@ -1,6 +1,6 @@
 #include "sampler/relatives.h"
 
-#include "base/clock.h"
+#include "os/clock.h"
 
 #define HOLDER_SCAN_PERIOD 30.0 /* seconds */
 

@@ -1,8 +1,8 @@
 /* The processes that the driver does not list: device holders, descendants and ancestors. */
 #pragma once
 
-#include "probe/linux/descendants.h"
-#include "probe/linux/holders.h"
+#include "probe/system/descendants.h"
+#include "probe/system/holders.h"
 #include "sampler/roster.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 #include "sampler/roster.h"
 
-#include "probe/linux/holders.h"
-#include "probe/linux/task_jobs.h"
+#include "probe/system/holders.h"
+#include "probe/system/task_jobs.h"
 
 /* One process on one GPU, however many of its threads the driver listed. */
 typedef struct {

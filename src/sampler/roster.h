@@ -1,8 +1,8 @@
 /* Joins the driver's lists with /proc into the snapshot's processes. */
 #pragma once
 
-#include "probe/linux/pid_policy.h"
-#include "probe/linux/tasks.h"
+#include "probe/system/pid_policy.h"
+#include "probe/system/tasks.h"
 #include "sampler/fleet.h"
 
 /* Enough to name a GPU's processes again while that GPU does not answer. */

@@ -1,7 +1,7 @@
 #include "serve/clients.h"
 
-#include "base/clock.h"
-#include "base/io.h"
+#include "os/clock.h"
+#include "os/io.h"
 
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>

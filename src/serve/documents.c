@@ -2,7 +2,7 @@
 
 #include "codec/json.h"
 #include "codec/snapshot_json.h"
-#include "model/secrets.h"
+#include "model/commands/secrets.h"
 
 #include <event2/buffer.h>
 #include <zlib.h>

@@ -1,7 +1,7 @@
 /* What the server can send. Each is made at most once for a snapshot, however many ask for it. */
 #pragma once
 
-#include "model/history.h"
+#include "model/summary/history.h"
 #include "serve/server.h"
 #include "source/cluster.h"
 

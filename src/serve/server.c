@@ -1,6 +1,6 @@
 #include "serve/server.h"
 
-#include "base/clock.h"
+#include "os/clock.h"
 #include "serve/routes.h"
 
 #include <event2/event.h>

@@ -3,8 +3,8 @@
 
 #include "codec/token.h"
 #include "serve/listener.h"
-#include "source/monitor.h"
 #include "view/prometheus/metrics.h"
+#include "watch/monitor.h"
 
 typedef struct ServerOptions {
     Listener listener;         /* taken over */

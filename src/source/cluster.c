@@ -1,8 +1,8 @@
 #include "source/cluster.h"
 
-#include "base/clock.h"
-#include "base/io.h"
 #include "model/findings/across_hosts.h"
+#include "os/clock.h"
+#include "os/io.h"
 #include "source/remote/link.h"
 
 #include <errno.h>

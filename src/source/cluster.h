@@ -1,7 +1,7 @@
 /* A source over several hosts. Its snapshot is all of them merged, and each is kept apart too. */
 #pragma once
 
-#include "model/filter.h"
+#include "model/select/filter.h"
 #include "source/remote/dial.h"
 #include "source/source.h"
 

@@ -1,5 +1,5 @@
 /* Plays the demo's scene, starting with enough of its past to fill the graphs. */
-#include "base/clock.h"
+#include "os/clock.h"
 #include "source/demo_scene.h"
 #include "source/source.h"
 

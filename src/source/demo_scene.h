@@ -1,7 +1,7 @@
 /* The made-up machine that --demo shows. */
 #pragma once
 
-#include "model/snapshot.h"
+#include "model/snapshot/snapshot.h"
 
 /* Fills an empty snapshot, whose times and groups are set, with the scene `seconds` into the demo.
  * Negative times give its past. */

@@ -1,9 +1,9 @@
 /* This machine, as seen by a sampler process that is never waited on without a deadline. */
 #include "source/local.h"
 
-#include "base/clock.h"
-#include "base/io.h"
-#include "probe/linux/control.h"
+#include "os/clock.h"
+#include "os/io.h"
+#include "probe/system/control.h"
 #include "sampler/protocol.h"
 #include "sampler/sampler.h"
 

@@ -1,7 +1,7 @@
 /* The local source, for each way of starting its sampler. */
 #pragma once
 
-#include "base/child.h"
+#include "os/child.h"
 #include "source/source.h"
 
 typedef struct Starter Starter;

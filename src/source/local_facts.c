@@ -1,7 +1,7 @@
 /* What the commands need to know about processes here, beyond what snapshots hold. */
 #include "probe/jobs/attribution.h"
-#include "probe/linux/procfs.h"
-#include "probe/linux/stat.h"
+#include "probe/system/procfs.h"
+#include "probe/system/stat.h"
 #include "source/source.h"
 
 #include <unistd.h>

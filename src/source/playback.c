@@ -2,10 +2,10 @@
 
 #include "model/findings/analyst.h"
 #include "model/findings/kinds.h"
-#include "model/jobs.h"
-#include "model/launches.h"
-#include "model/merge.h"
-#include "model/usage.h"
+#include "model/jobs/jobs.h"
+#include "model/jobs/launches.h"
+#include "model/snapshot/merge.h"
+#include "model/summary/usage.h"
 
 #include <sys/stat.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "codec/reader.h"
-#include "model/summary.h"
+#include "model/summary/summary.h"
 
 typedef struct Playback Playback;
 

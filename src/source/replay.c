@@ -1,6 +1,6 @@
 #include "source/replay.h"
 
-#include "base/clock.h"
+#include "os/clock.h"
 
 #define LONGEST_BURST 0.05 /* seconds of backlog between two looks at the keyboard */
 

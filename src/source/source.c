@@ -1,6 +1,6 @@
 #include "source/source.h"
 
-#include "base/clock.h"
+#include "os/clock.h"
 
 void source_hurry(Source *source)
 {

@@ -3,8 +3,8 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
-#include "model/demand.h"
-#include "model/snapshot.h"
+#include "model/snapshot/demand.h"
+#include "model/snapshot/snapshot.h"
 
 /* Seconds that the driver is given, unless the user says otherwise. */
 #define ONE_SHOT_PATIENCE 5.0

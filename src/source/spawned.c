@@ -1,5 +1,5 @@
 /* Samplers for the library, which lives in someone else's process and so cannot simply fork. */
-#include "base/io.h"
+#include "os/io.h"
 #include "sampler/protocol.h"
 #include "sampler/sampler.h"
 #include "source/local.h"

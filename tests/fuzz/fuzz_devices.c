@@ -1,7 +1,7 @@
 /* CUDA_VISIBLE_DEVICES, and the lists of the filters. */
 #include "fuzz.h"
-#include "model/filter.h"
-#include "model/visible.h"
+#include "model/select/filter.h"
+#include "model/select/visible.h"
 #include "source/demo_scene.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

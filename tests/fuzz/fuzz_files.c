@@ -1,8 +1,8 @@
 /* Recordings, packed or not, and nvidia-smi's logs: from the file to the report and the export. */
-#include "base/io.h"
 #include "codec/export/export.h"
 #include "codec/summary_json.h"
 #include "fuzz.h"
+#include "os/io.h"
 #include "source/playback.h"
 #include "view/report/html.h"
 #include "view/report/text.h"

@@ -1,12 +1,12 @@
 /* A /proc in which every file holds the input. Parsers of lines stop at its first NUL, and those of
  * arguments and environments go on. */
-#include "base/io.h"
 #include "fuzz.h"
+#include "model/commands/secrets.h"
 #include "model/findings/analyst.h"
-#include "model/secrets.h"
-#include "probe/linux/host.h"
-#include "probe/linux/pid_policy.h"
-#include "probe/linux/task_jobs.h"
+#include "os/io.h"
+#include "probe/system/host.h"
+#include "probe/system/pid_policy.h"
+#include "probe/system/task_jobs.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>

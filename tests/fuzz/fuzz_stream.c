@@ -1,9 +1,9 @@
 /* A line from another host, as two hosts of a cluster. */
 #include "codec/snapshot_parse.h"
 #include "fuzz.h"
+#include "model/commands/secrets.h"
 #include "model/findings/across_hosts.h"
-#include "model/history.h"
-#include "model/secrets.h"
+#include "model/summary/history.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -37,7 +37,7 @@ def test_a_truthful_driver_passes_everything_without_a_network(kit):
     called = {
         line.split(",")[1] for line in kit.archive()["full/call-times.csv"].splitlines()[1:]
     } | {"nvmlErrorString"}
-    table = (ROOT / "src/probe/nvml/driver.c").read_text()
+    table = (ROOT / "src/probe/gpu/nvml/driver.c").read_text()
     wanted = [
         set(re.findall(r"nvml\w+", entry))
         for entry in re.findall(r"SYMBOL\(([^)]*\"nv[^)]*)", table)

@@ -1,7 +1,7 @@
 /* Seeded, simulated MPI jobs, for testing and measuring the straggler rule. */
 #pragma once
 
-#include "model/snapshot.h"
+#include "model/snapshot/snapshot.h"
 
 typedef enum {
     /* Healthy. */

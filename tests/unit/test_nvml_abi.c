@@ -1,6 +1,6 @@
 /* Compares warptop's declarations of NVML with NVIDIA's header. */
-#include "model/records.h"
-#include "probe/nvml/abi.h"
+#include "model/schema/records.h"
+#include "probe/gpu/nvml/abi.h"
 #include "unit.h"
 
 #include <nvml.h>

@@ -1,7 +1,7 @@
 /* The sampler's protocol, CUDA_VISIBLE_DEVICES and history, over the demo's scene. */
 #include "codec/snapshot_json.h"
-#include "model/history.h"
-#include "model/visible.h"
+#include "model/select/visible.h"
+#include "model/summary/history.h"
 #include "sampler/protocol.h"
 #include "source/demo_scene.h"
 #include "unit.h"

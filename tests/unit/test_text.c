@@ -1,10 +1,10 @@
 /* Cleaning, formatting, shortening, masking and laying out text. */
 #include "base/format.h"
 #include "base/utf8.h"
-#include "model/command.h"
-#include "model/secrets.h"
+#include "model/commands/command.h"
+#include "model/commands/secrets.h"
 #include "unit.h"
-#include "view/table/palette.h"
+#include "view/text/palette.h"
 
 #include <locale.h>
 #include <string.h>

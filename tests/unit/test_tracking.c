@@ -1,7 +1,7 @@
 /* Trees, windows and phases, over snapshots whose times are exact. */
-#include "model/stretch.h"
-#include "model/tree.h"
-#include "model/usage.h"
+#include "model/select/tree.h"
+#include "model/summary/stretch.h"
+#include "model/summary/usage.h"
 #include "unit.h"
 
 #define assert_value(value, expected)                                                              \

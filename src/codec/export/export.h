@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "model/snapshot.h"
+#include "model/snapshot/snapshot.h"
 
 typedef enum {
     EXPORT_CSV,

@@ -2,7 +2,7 @@
  * for its readings and a slice for its life. */
 #include "codec/export/export.h"
 #include "codec/json.h"
-#include "model/command.h"
+#include "model/commands/command.h"
 
 /* Beside the kinds of finding. */
 enum {

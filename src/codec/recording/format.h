@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "model/subject.h"
+#include "model/summary/subject.h"
 
 enum {
     RECORDING_VERSION = 1,

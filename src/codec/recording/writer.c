@@ -1,10 +1,10 @@
 #include "codec/recording/writer.h"
 
-#include "base/clock.h"
 #include "base/hash.h"
-#include "base/io.h"
 #include "codec/json.h"
-#include "model/secrets.h"
+#include "model/commands/secrets.h"
+#include "os/clock.h"
+#include "os/io.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/text.h"
-#include "model/unit.h"
+#include "model/schema/unit.h"
 
 enum {
     SMI_MOST_CELLS = 512

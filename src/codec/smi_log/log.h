@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "codec/smi_log/cells.h"
-#include "model/snapshot.h"
+#include "model/snapshot/snapshot.h"
 
 typedef struct {
     const Metric *metric; /* NULL for a column that is not read */

@@ -1,8 +1,8 @@
 #include "model/findings/across_hosts.h"
 
 #include "model/findings/kinds.h"
-#include "model/jobs.h"
-#include "model/launches.h"
+#include "model/jobs/jobs.h"
+#include "model/jobs/launches.h"
 
 bool hosts_analyst_init(HostsAnalyst *analyst, size_t host_count, double interval, double window)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/findings/analyst.h"
-#include "model/merge.h"
+#include "model/snapshot/merge.h"
 
 typedef struct {
     size_t host_count;

@@ -1,7 +1,7 @@
 /* Turns a run of snapshots into findings. docs/findings.md gives each rule. */
 #pragma once
 
-#include "model/snapshot.h"
+#include "model/snapshot/snapshot.h"
 
 /* What is remembered about one thing that a rule is watching. */
 typedef struct {

@@ -1,8 +1,8 @@
 /* The rule about processes that hold GPU memory and do nothing with it. */
 #include "base/format.h"
-#include "model/command.h"
+#include "model/commands/command.h"
+#include "model/commands/roles.h"
 #include "model/findings/rules.h"
-#include "model/roles.h"
 
 #define IDLE_SECONDS 30.0
 #define FORGOTTEN_SECONDS 3600.0 /* people and programs pause for less than this */

@@ -7,7 +7,7 @@
 
 #define KIND(id, name, severity, topic, cure) {SEVERITY_##severity, ABOUT_##topic, cure},
 static const KindFacts kinds[] = {
-#include "model/findings/kinds.def"
+#include "model/schema/kinds.def"
 };
 #undef KIND
 

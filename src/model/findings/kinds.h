@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/format.h"
-#include "model/snapshot.h"
+#include "model/snapshot/snapshot.h"
 
 /* Cures that several rules give. */
 #define CURE_RESET                                                                                 \

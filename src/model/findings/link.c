@@ -3,7 +3,7 @@
  * The driver's maximum does not say what it should be: cloud machines, laptops and many boards wire
  * fewer lanes than that. So a link is judged against its own past and against its peers. */
 #include "model/findings/rules.h"
-#include "model/product.h"
+#include "model/snapshot/product.h"
 
 #define LINK_SECONDS 6.0 /* longer than a reading of the link can be old */
 #define FEW_LANES 0.25   /* of its maximum; worth a notice with nothing to compare it with */

@@ -1,8 +1,8 @@
 /* Rules about a GPU's memory as a whole. */
 #include "base/format.h"
+#include "model/commands/roles.h"
 #include "model/findings/rules.h"
-#include "model/product.h"
-#include "model/roles.h"
+#include "model/snapshot/product.h"
 
 #define NEARLY_FULL 0.95
 #define UNATTRIBUTED_LEAST (512 * MIB)

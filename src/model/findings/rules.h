@@ -3,7 +3,7 @@
 
 #include "model/findings/analyst.h"
 #include "model/findings/kinds.h"
-#include "model/jobs.h"
+#include "model/jobs/jobs.h"
 
 #define BUSY_PERCENT 50
 

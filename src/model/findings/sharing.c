@@ -1,7 +1,7 @@
 /* The rule about ranks that pile onto one GPU while others stand idle. */
 #include "base/buffer.h"
 #include "model/findings/rules.h"
-#include "model/visible.h"
+#include "model/select/visible.h"
 
 #define SETTLING_SECONDS 5.0 /* ranks often touch GPU 0 before they choose their own */
 #define IDLE_PERCENT 10

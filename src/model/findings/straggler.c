@@ -4,8 +4,8 @@
  * is flagged when the credit is full and cleared when half is gone, so neither noise nor a pause
  * that is shorter than the credit gets through. */
 #include "base/format.h"
+#include "model/commands/roles.h"
 #include "model/findings/rules.h"
-#include "model/roles.h"
 
 #define CREDIT_SECONDS 20.0
 #define SMOOTHING_SECONDS 1.5

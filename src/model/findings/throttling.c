@@ -1,6 +1,6 @@
 /* The rule about a GPU whose clocks are held down by more than the work that it was built for. */
 #include "model/findings/rules.h"
-#include "model/product.h"
+#include "model/snapshot/product.h"
 
 /* Shares of the highest clock. */
 #define POWER_CAPPED_CLOCK 0.6

@@ -1,7 +1,7 @@
 /* What an Xid, the driver's number for an error, means and calls for. */
 #pragma once
 
-#include "model/records.h"
+#include "model/schema/records.h"
 
 #define XID_REMEMBERED 600.0 /* seconds */
 

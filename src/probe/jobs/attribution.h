@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "model/records.h"
+#include "model/schema/records.h"
 #include "probe/jobs/cgroup.h"
 #include "probe/jobs/environment.h"
 #include "probe/jobs/grid.h"

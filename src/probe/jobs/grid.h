@@ -3,7 +3,7 @@
  * grid's size is not given either, so it is learnt from the members that are seen. */
 #pragma once
 
-#include "model/value.h"
+#include "model/schema/value.h"
 
 enum {
     GRID_AXES = 4,

@@ -1,6 +1,6 @@
 #include "probe/jobs/launchers.h"
 
-#include "model/command.h"
+#include "model/commands/command.h"
 
 const Launcher launchers[] = {
     {"torchrun", "TORCHELASTIC_RUN_ID", "TORCHELASTIC_RUN_ID", "RANK", "LOCAL_RANK", "WORLD_SIZE",

@@ -1,7 +1,7 @@
 #include "probe/jobs/workers.h"
 
 #include "base/format.h"
-#include "model/command.h"
+#include "model/commands/command.h"
 
 #define HEX_DIGITS "0123456789abcdef"
 #define RAY_TITLE "ray::"

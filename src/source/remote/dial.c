@@ -1,7 +1,7 @@
 #include "source/remote/dial.h"
 
 #include "base/format.h"
-#include "base/io.h"
+#include "os/io.h"
 
 #include <errno.h>
 #include <fcntl.h>

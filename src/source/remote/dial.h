@@ -2,10 +2,10 @@
  * socket; but for plain HTTP it only connects, and hands the connection back. */
 #pragma once
 
-#include "base/child.h"
 #include "codec/host_list.h"
 #include "codec/token.h"
-#include "model/demand.h"
+#include "model/snapshot/demand.h"
+#include "os/child.h"
 
 /* Texts are borrowed, and may be NULL. */
 typedef struct {

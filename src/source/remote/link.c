@@ -1,11 +1,11 @@
 #include "source/remote/link.h"
 
-#include "base/clock.h"
 #include "base/format.h"
-#include "base/io.h"
 #include "base/utf8.h"
 #include "codec/snapshot_parse.h"
 #include "model/findings/kinds.h"
+#include "os/clock.h"
+#include "os/io.h"
 
 #include <errno.h>
 #include <signal.h>

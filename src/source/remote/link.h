@@ -1,7 +1,7 @@
 /* The connection to one host: its latest snapshot, or why there is none, and when to try again. */
 #pragma once
 
-#include "model/snapshot.h"
+#include "model/snapshot/snapshot.h"
 #include "source/remote/dial.h"
 
 /* Starts zeroed but for the first four members. Times are monotonic. */

@@ -3,7 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/text.h"
-#include "model/unit.h"
+#include "model/schema/unit.h"
 
 /* The samples of one name, which must be written together. It is announced with its first. */
 typedef struct {

@@ -1,6 +1,6 @@
 #include "view/prometheus/metrics.h"
 
-#include "model/jobs.h"
+#include "model/jobs/jobs.h"
 #include "view/prometheus/exposition.h"
 #include "view/prometheus/names.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "model/snapshot.h"
+#include "model/snapshot/snapshot.h"
 
 typedef struct {
     size_t most_processes; /* rows of one host that get series */

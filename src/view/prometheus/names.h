@@ -1,7 +1,7 @@
 /* How a row of the metric table appears in Prometheus. */
 #pragma once
 
-#include "model/metric.h"
+#include "model/schema/metric.h"
 
 typedef enum {
     FORM_NONE,

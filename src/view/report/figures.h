@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "model/summary.h"
+#include "model/summary/summary.h"
 
 typedef struct {
     const char *label;

@@ -1,7 +1,7 @@
 #include "view/report/html.h"
 
 #include "base/format.h"
-#include "model/command.h"
+#include "model/commands/command.h"
 #include "view/report/figures.h"
 
 /* page.html, with the styles and the script, as the build turns it into bytes. */

@@ -2,6 +2,6 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "model/summary.h"
+#include "model/summary/summary.h"
 
 void report_html_write(Buffer *out, const Summary *summary);

@@ -1,11 +1,11 @@
 #include "view/report/text.h"
 
 #include "base/format.h"
-#include "model/command.h"
+#include "model/commands/command.h"
 #include "view/report/figures.h"
-#include "view/table/cells.h"
-#include "view/table/grid.h"
-#include "view/table/meter.h"
+#include "view/text/cells.h"
+#include "view/text/grid.h"
+#include "view/text/meter.h"
 
 enum {
     SPARKLINE_WIDTH = 20,

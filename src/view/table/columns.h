@@ -3,7 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
-#include "model/snapshot.h"
+#include "model/snapshot/snapshot.h"
 
 typedef struct {
     const Metric *items[SCOPE_MOST_METRICS];

@@ -1,10 +1,10 @@
 #include "view/table/jobs_table.h"
 
-#include "model/jobs.h"
-#include "view/table/cells.h"
-#include "view/table/grid.h"
-#include "view/table/meter.h"
+#include "model/jobs/jobs.h"
 #include "view/table/process_table.h"
+#include "view/text/cells.h"
+#include "view/text/grid.h"
+#include "view/text/meter.h"
 
 enum {
     BAR_WIDTH = 10,

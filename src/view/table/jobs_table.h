@@ -1,8 +1,8 @@
 /* Jobs with their members side by side, and totals per user. */
 #pragma once
 
-#include "model/snapshot.h"
-#include "view/table/line.h"
+#include "model/snapshot/snapshot.h"
+#include "view/text/line.h"
 
 void jobs_table_render(Page *page, const Snapshot *snapshot, int width);
 

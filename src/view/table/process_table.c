@@ -1,9 +1,9 @@
 #include "view/table/process_table.h"
 
 #include "base/format.h"
-#include "model/command.h"
-#include "model/roles.h"
-#include "view/table/cells.h"
+#include "model/commands/command.h"
+#include "model/commands/roles.h"
+#include "view/text/cells.h"
 
 enum {
     CONTAINER_DIGITS = 12,

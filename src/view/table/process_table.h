@@ -1,8 +1,8 @@
 /* Lays out process rows, for `ps` and for the live view. */
 #pragma once
 
-#include "view/table/grid.h"
 #include "view/table/rows.h"
+#include "view/text/grid.h"
 
 typedef struct {
     const Snapshot *snapshot;

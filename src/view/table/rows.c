@@ -1,6 +1,6 @@
 #include "view/table/rows.h"
 
-#include "model/jobs.h"
+#include "model/jobs/jobs.h"
 
 enum {
     DEEPEST = 63

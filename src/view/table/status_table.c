@@ -1,8 +1,8 @@
 #include "view/table/status_table.h"
 
-#include "model/command.h"
-#include "view/table/cells.h"
-#include "view/table/grid.h"
+#include "model/commands/command.h"
+#include "view/text/cells.h"
+#include "view/text/grid.h"
 
 /* Those of a MIG instance stand on its line, not on its GPU's. */
 static bool runs_on(const Process *process, const Gpu *gpu, const MigInstance *mig)

@@ -1,8 +1,8 @@
 /* Several hosts: a line for all of them, a row for each, and their jobs where there is room. */
 #include "base/format.h"
-#include "view/table/cells.h"
 #include "view/table/jobs_table.h"
-#include "view/table/meter.h"
+#include "view/text/cells.h"
+#include "view/text/meter.h"
 #include "view/tui/draw.h"
 
 enum {

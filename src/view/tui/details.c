@@ -1,6 +1,6 @@
 /* The screens about the host, one GPU or one process. */
-#include "view/table/cells.h"
 #include "view/table/process_table.h"
+#include "view/text/cells.h"
 #include "view/tui/draw.h"
 #include "view/tui/graph.h"
 

@@ -1,7 +1,7 @@
 /* Divides the screen among its parts. */
-#include "base/clock.h"
-#include "view/table/cells.h"
+#include "os/clock.h"
 #include "view/table/jobs_table.h"
+#include "view/text/cells.h"
 #include "view/tui/draw.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* A line per GPU, with the parts that fit; MIG instances, panes and scrolling as the count grows.
  */
-#include "view/table/cells.h"
-#include "view/table/meter.h"
+#include "view/text/cells.h"
+#include "view/text/meter.h"
 #include "view/tui/draw.h"
 
 /* From left to right. */

@@ -1,8 +1,8 @@
 #include "view/tui/graph.h"
 
 #include "base/format.h"
-#include "view/table/cells.h"
-#include "view/table/meter.h"
+#include "view/text/cells.h"
+#include "view/text/meter.h"
 #include "view/tui/draw.h"
 
 enum {

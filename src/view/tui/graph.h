@@ -1,8 +1,8 @@
 /* Area graphs of recent history, side by side. */
 #pragma once
 
-#include "model/history.h"
-#include "view/table/line.h"
+#include "model/summary/history.h"
+#include "view/text/line.h"
 
 typedef struct {
     const char *title;

@@ -1,5 +1,5 @@
 /* What tells the user which keys there are: the key bar and the help screen. */
-#include "base/clock.h"
+#include "os/clock.h"
 #include "view/tui/draw.h"
 #include "view/tui/keys.h"
 #include "view/tui/requests.h"

@@ -1,5 +1,5 @@
 /* The top of the screen: the host's name and load, with as many figures as fit. */
-#include "view/table/cells.h"
+#include "view/text/cells.h"
 #include "view/tui/draw.h"
 #include "view/tui/transport.h"
 

@@ -1,7 +1,7 @@
 #include "view/tui/painter.h"
 
 #include "base/format.h"
-#include "view/table/palette.h"
+#include "view/text/palette.h"
 
 #include <curses.h>
 #include <string.h>

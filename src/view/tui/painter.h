@@ -3,7 +3,7 @@
  * ncurses could do that too, but its general windows cost more than all the rest of a frame. */
 #pragma once
 
-#include "view/table/line.h"
+#include "view/text/line.h"
 
 /* A zeroed one is ready for painter_begin. */
 typedef struct {

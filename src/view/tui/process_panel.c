@@ -1,6 +1,6 @@
 /* The overview's process table. */
-#include "view/table/cells.h"
 #include "view/table/process_table.h"
+#include "view/text/cells.h"
 #include "view/tui/draw.h"
 
 static const char *why_empty(const Ui *ui)

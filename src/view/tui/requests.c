@@ -1,7 +1,7 @@
 #include "view/tui/requests.h"
 
 #include "base/utf8.h"
-#include "model/secrets.h"
+#include "model/commands/secrets.h"
 #include "view/tui/menu.h"
 
 #include <signal.h>

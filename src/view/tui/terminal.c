@@ -1,7 +1,7 @@
 #include "view/tui/terminal.h"
 
-#include "base/clock.h"
-#include "base/io.h"
+#include "os/clock.h"
+#include "os/io.h"
 #include "view/tui/painter.h"
 
 #define NCURSES_WIDECHAR 1

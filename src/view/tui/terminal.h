@@ -1,7 +1,7 @@
 /* The screen and the keyboard: with its painter, all that knows about ncurses. */
 #pragma once
 
-#include "view/table/line.h"
+#include "view/text/line.h"
 
 /* Keys that are not characters. Characters are their Unicode values. */
 typedef enum {

@@ -2,7 +2,7 @@
 
 #include "base/format.h"
 #include "source/replay.h"
-#include "view/table/cells.h"
+#include "view/text/cells.h"
 
 #include <time.h>
 

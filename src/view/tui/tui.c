@@ -2,7 +2,7 @@
  * does. */
 #include "view/tui/tui.h"
 
-#include "base/clock.h"
+#include "os/clock.h"
 #include "source/replay.h"
 #include "view/tui/draw.h"
 #include "view/tui/keys.h"

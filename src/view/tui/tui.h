@@ -1,7 +1,7 @@
 /* The live view. */
 #pragma once
 
-#include "source/monitor.h"
+#include "watch/monitor.h"
 
 typedef struct {
     bool color;

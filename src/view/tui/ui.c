@@ -1,10 +1,10 @@
 #include "view/tui/ui.h"
 
-#include "base/clock.h"
 #include "base/format.h"
 #include "base/utf8.h"
-#include "model/command.h"
-#include "model/roles.h"
+#include "model/commands/command.h"
+#include "model/commands/roles.h"
+#include "os/clock.h"
 
 #include <stdarg.h>
 #include <stdio.h>

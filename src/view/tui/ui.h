@@ -1,10 +1,10 @@
 /* The live view's state, which its screens draw from and its keys change. */
 #pragma once
 
-#include "model/history.h"
+#include "model/summary/history.h"
 #include "source/cluster.h"
-#include "view/table/grid.h"
 #include "view/table/rows.h"
+#include "view/text/grid.h"
 #include "view/tui/preferences.h"
 #include "view/tui/terminal.h"
 #include "view/tui/tui.h"

@@ -1,0 +1,177 @@
+#include "model/commands/secrets.h"
+
+#include "base/text.h"
+#include "model/commands/command.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+#define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-"
+
+static bool ends_with(Span word, const char *ending)
+{
+    size_t length = strlen(ending);
+    return word.length >= length &&
+           strncasecmp(word.start + word.length - length, ending, length) == 0;
+}
+
+/* By whole words or their endings, so that HF_TOKEN and PGPASSWORD are, and MAX_TOKENS is not. */
+static bool is_secret_name(Span name)
+{
+    static const char *const endings[] = {"token",  "secret",     "secrets",    "password",
+                                          "passwd", "passphrase", "pass",       "key",
+                                          "keys",   "cookie",     "credential", "credentials"};
+    static const char *const words[] = {"auth", "authorization", "bearer", "dsn",    "jwt", "pat",
+                                        "pw",   "salt",          "sas",    "webhook"};
+    const char *end = name.start + name.length;
+    for (const char *cursor = name.start; cursor < end; cursor++) {
+        Span word = {cursor, 0};
+        while (cursor < end && isalpha((unsigned char)*cursor))
+            cursor++;
+        word.length = (size_t)(cursor - word.start);
+        TABLE_EACH (ending, endings)
+            if (ends_with(word, *ending))
+                return true;
+        TABLE_EACH (whole, words)
+            if (word.length == strlen(*whole) && ends_with(word, *whole))
+                return true;
+        if (word.start != name.start && ends_with(word, "pwd")) /* MYSQL_PWD, but not PWD */
+            return true;
+    }
+    return false;
+}
+
+/* Tokens that announce themselves, whatever they are called. */
+static bool is_secret_shape(Span word)
+{
+    static const char *const prefixes[] = {"hf_",         "sk-",    "ghp_",  "gho_",   "ghs_",
+                                           "github_pat_", "glpat-", "xoxb-", "xoxp-",  "AKIA",
+                                           "ASIA",        "AIza",   "eyJ",   "nvapi-", "pypi-"};
+    const size_t shortest = 20;
+    TABLE_EACH (prefix, prefixes)
+        if (word.length >= shortest && span_starts_with(word, *prefix))
+            return true;
+    return span_is(word, "-----BEGIN");
+}
+
+/* Where the secret starts that this word is or introduces; NULL if it does neither. It introduces
+ * one as in token=x, "token": x, --token x or Bearer x, and not as a folder in a list of paths. */
+static const char *secret_at(Span word, bool after_slash)
+{
+    if (is_secret_shape(word))
+        return word.start;
+    const char *next = word.start + word.length;
+    const char *mark = next + strspn(next, "\"' ");
+    bool is_label = *mark == '=' || (*mark == ':' && !after_slash);
+    bool is_flag =
+        (*next == ' ' || *mark == ',') && (word.start[0] == '-' || span_is(word, "Bearer"));
+    if ((is_label || is_flag) && is_secret_name(word))
+        return is_label ? mark + 1 : next + 1;
+    bool is_hook = span_is(word, "webhooks") || text_starts_with(word.start, "hooks.slack.com/");
+    return is_hook && strchr(next, '/') ? strchr(next, '/') + 1 : NULL;
+}
+
+/* After "://": the password in user:password@host, or the lone token in token@host. */
+static Span url_secret(const char *authority)
+{
+    const char *at = memrchr(authority, '@', strcspn(authority, " "));
+    const char *colon = at ? memchr(authority, ':', (size_t)(at - authority)) : NULL;
+    if (!at || (!colon && memchr(authority, '/', (size_t)(at - authority))))
+        return (Span){0};
+    const char *start = colon ? colon + 1 : authority;
+    return (Span){start, (size_t)(at - start)};
+}
+
+void secrets_mask_variable(Buffer *out, const char *entry)
+{
+    for (const char *cursor = entry; *cursor;) {
+        Span word = {cursor, strspn(cursor, NAME_CHARACTERS)};
+        const char *secret =
+            word.length ? secret_at(word, cursor > entry && cursor[-1] == '/') : NULL;
+        Span in_url = text_starts_with(cursor, "://") ? url_secret(cursor + 3) : (Span){0};
+        if (in_url.length)
+            secret = in_url.start;
+
+        const char *shown_until = secret ? secret : cursor + MAX(word.length, 1);
+        buffer_add(out, cursor, (size_t)(shown_until - cursor));
+        cursor = shown_until + in_url.length;
+        if (secret && *secret)
+            buffer_add_text(out, SECRET_MASK);
+        if (secret && !in_url.length)
+            return;
+    }
+}
+
+/* "--api-key", "Authorization:", "token =", "wandb login" or curl's "-u user:password". */
+static bool announces_secret(Span word, const char *rest)
+{
+    rest += strspn(rest, " ");
+    bool is_label = word.start[0] == '-' || word.start[word.length - 1] == ':' || *rest == '=' ||
+                    span_is(word, "Bearer");
+    bool is_login =
+        (span_is(word, "-u") || span_is(word, "--user")) && memchr(rest, ':', strcspn(rest, " "));
+    return is_login || span_is(word, "login") ||
+           (is_label && !memchr(word.start, '=', word.length) && is_secret_name(word));
+}
+
+void secrets_mask_command(Buffer *out, const char *command)
+{
+    Buffer alone = {0};
+    size_t hidden = 0; /* words since one announced a secret, counting that one */
+    for (Span word; text_next_token(&command, " ", &word);) {
+        if (hidden && !span_starts_with(word, hidden == 1 ? "--" : "-")) {
+            buffer_add_text(out, hidden++ == 1 ? " " SECRET_MASK : "");
+            continue;
+        }
+        buffer_add_text(out, alone.length ? " " : "");
+        buffer_clear(&alone);
+        buffer_add(&alone, word.start, word.length);
+        secrets_mask_variable(out, buffer_text(&alone));
+        hidden = announces_secret(word, command);
+    }
+    buffer_free(&alone);
+}
+
+void secrets_mask_snapshot(Snapshot *snapshot)
+{
+    Buffer masked = {0};
+    ProcessList *lists[] = {&snapshot->processes, &snapshot->ancestors};
+    TABLE_EACH (list, lists) {
+        ARRAY_EACH (process, **list) {
+            buffer_clear(&masked);
+            secrets_mask_command(&masked, value_text_or(process->command, ""));
+            if (value_known(process->command))
+                process->command = snapshot_text(snapshot, span_of(buffer_text(&masked)));
+        }
+    }
+    buffer_free(&masked);
+}
+
+/* An idle holder is named after its script, which is an argument. */
+static void rename_in_findings(Snapshot *snapshot, const Process *process)
+{
+    ARRAY_EACH (finding, snapshot->findings)
+        if (value_int(finding->kind) == FINDING_IDLE_HOLDER && !value_known(process->task) &&
+            value_same_number(finding->pid, process->pid) &&
+            value_same_number(finding->gpu, process->gpu))
+            finding->message =
+                snapshot_replace(snapshot, finding->message, process_program(process),
+                                 value_text_or(process->name, "a process"));
+}
+
+void secrets_prepare_for_others(Snapshot *snapshot, bool keeps_commands)
+{
+    ProcessList *lists[] = {&snapshot->processes, &snapshot->ancestors};
+    TABLE_EACH (list, lists) {
+        ARRAY_EACH (process, **list) {
+            process->visible_devices = process->arguments = value_unknown(VALUE_DENIED);
+            if (!keeps_commands && value_known(process->command)) {
+                rename_in_findings(snapshot, process);
+                process->command = value_unknown(VALUE_DENIED);
+            }
+        }
+    }
+    if (keeps_commands)
+        secrets_mask_snapshot(snapshot);
+}

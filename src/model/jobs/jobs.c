@@ -1,0 +1,190 @@
+#include "model/jobs/jobs.h"
+
+/* Samples of one GPU come from slightly different windows, so their sum can pass the whole. */
+static void add_share(Value *sum, Value share)
+{
+    value_accumulate(sum, share);
+    if (value_or_nan(*sum) > 100)
+        sum->number = 100;
+}
+
+void totals_add(Totals *totals, const Process *process)
+{
+    if (!process_uses_gpu(process))
+        return;
+    value_accumulate(&totals->gpu_memory_bytes, process->gpu_memory_bytes);
+
+    for (size_t i = totals->gpus.count; i-- > 0;) { /* neighbours tend to share a GPU */
+        GpuShare *use = &totals->gpus.items[i];
+        if (use->gpu == value_int(process->gpu)) {
+            add_share(&use->sm_percent, process->sm_percent);
+            return;
+        }
+    }
+    ARRAY_ADD(totals->gpus, (GpuShare){value_int(process->gpu), process->sm_percent});
+}
+
+Value totals_sm_percent(const Totals *totals)
+{
+    Value sum = {0};
+    int known = 0;
+    ARRAY_EACH (use, totals->gpus) {
+        value_accumulate(&sum, use->sm_percent);
+        known += value_known(use->sm_percent);
+    }
+    return known ? value_number(sum.number / known) : sum;
+}
+
+void totals_free(Totals *totals)
+{
+    ARRAY_FREE(totals->gpus);
+}
+
+static int compare_texts(Value a, Value b)
+{
+    const char *first = value_text_or(a, "");
+    const char *second = value_text_or(b, "");
+    return text_equal(first, second) ? 0 : strverscmp(first, second);
+}
+
+/* An id that only its own host knows, such as one made from a pid, may recur on another. */
+static Value confining_host(const Process *process)
+{
+    return value_known(process->cluster_job_id) ? (Value){0} : process->host;
+}
+
+static Job job_of(const Process *process)
+{
+    return (Job){.id = process->job_id, .user = process->user, .host = confining_host(process)};
+}
+
+static int compare_with_job(const Process *process, const Job *job)
+{
+    int order = compare_texts(process->job_id, job->id);
+    if (!order)
+        order = compare_texts(process->user, job->user);
+    return order ? order : compare_texts(confining_host(process), job->host);
+}
+
+static int compare_jobs(const Process *a, const Process *b)
+{
+    Job job = job_of(b);
+    return compare_with_job(a, &job);
+}
+
+static int compare_launches(const Process *a, const Process *b)
+{
+    int order = compare_jobs(a, b);
+    if (!order)
+        order = compare_texts(a->cluster_step, b->cluster_step);
+    if (order || value_known(a->cluster_step))
+        return order;
+    order = compare_texts(a->host, b->host);
+    return order ? order : compare_texts(a->job_step, b->job_step);
+}
+
+bool process_same_launch(const Process *a, const Process *b)
+{
+    return compare_launches(a, b) == 0;
+}
+
+/* One member for each process of a job, or of any job if that is NULL. */
+static void collect(const Snapshot *snapshot, const Job *job, JobMembers *members)
+{
+    members->count = 0;
+    ARRAY_EACH (process, snapshot->processes)
+        if (value_known(process->job_id) && process_uses_gpu(process) &&
+            (!job || compare_with_job(process, job) == 0))
+            ARRAY_ADD(*members, (JobMember){process, process->gpu_memory_bytes, process->sm_percent,
+                                            process_cpu_or_average(process), 1});
+}
+
+static void keep_greater(Value *greatest, Value candidate)
+{
+    if (!value_known(*greatest) || value_or_nan(candidate) > greatest->number)
+        *greatest = candidate;
+}
+
+static Job sum_up(const JobMember *members, size_t count)
+{
+    Job job = job_of(members->lead);
+    Totals totals = {0};
+    for (size_t i = 0; i < count; i++) {
+        const Process *process = members[i].lead;
+        totals_add(&totals, process);
+        keep_greater(&job.world_size, process->world_size);
+        keep_greater(&job.run_seconds, process->run_seconds);
+        if (!value_known(job.launcher) || value_known(process->rank))
+            job.launcher = process->launcher;
+    }
+    job.gpu_count = value_number((double)totals.gpus.count);
+    job.gpu_memory_bytes = totals.gpu_memory_bytes;
+    job.sm_percent = totals_sm_percent(&totals);
+    totals_free(&totals);
+    return job;
+}
+
+static int by_job(const void *first, const void *second)
+{
+    const Process *a = ((const JobMember *)first)->lead;
+    const Process *b = ((const JobMember *)second)->lead;
+    int order = compare_jobs(a, b);
+    return order ? order : COMPARE(a, b);
+}
+
+void jobs_derive(Snapshot *snapshot)
+{
+    JobMembers all = {0};
+    collect(snapshot, NULL, &all);
+    ARRAY_SORT(all, by_job);
+    snapshot->jobs.count = 0;
+    for (size_t first = 0, end = 0; first < all.count; first = end) {
+        while (end < all.count && compare_jobs(all.items[first].lead, all.items[end].lead) == 0)
+            end++;
+        ARRAY_ADD(snapshot->jobs, sum_up(all.items + first, end - first));
+    }
+    ARRAY_FREE(all);
+}
+
+/* Equal where two processes fold into one member. */
+static int compare_places(const Process *a, const Process *b)
+{
+    int order = compare_launches(a, b);
+    if (!order)
+        order = COMPARE((unsigned)value_int(a->rank), (unsigned)value_int(b->rank));
+    if (!order)
+        order = COMPARE(value_int(a->gpu), value_int(b->gpu));
+    if (!order && !value_known(a->rank))
+        order = COMPARE(value_int(a->pid), value_int(b->pid));
+    return order;
+}
+
+static int by_place_then_age(const void *first, const void *second)
+{
+    const Process *a = ((const JobMember *)first)->lead;
+    const Process *b = ((const JobMember *)second)->lead;
+    int order = compare_places(a, b);
+    if (!order)
+        order = COMPARE(value_or_nan(a->start_ticks), value_or_nan(b->start_ticks));
+    return order ? order : COMPARE(value_int(a->pid), value_int(b->pid));
+}
+
+void job_members(const Snapshot *snapshot, const Job *job, JobMembers *members)
+{
+    collect(snapshot, job, members);
+    ARRAY_SORT(*members, by_place_then_age);
+
+    JobMember *head = NULL;
+    ARRAY_EACH (member, *members) {
+        if (!head || compare_places(head->lead, member->lead) != 0) {
+            head = member;
+            continue;
+        }
+        value_accumulate(&head->gpu_memory_bytes, member->gpu_memory_bytes);
+        value_accumulate(&head->cpu_percent, member->cpu_percent);
+        add_share(&head->sm_percent, member->sm_percent);
+        head->process_count++;
+        member->process_count = 0;
+    }
+    ARRAY_KEEP(member, *members, member->process_count > 0);
+}

@@ -1,0 +1,41 @@
+/* Jobs and totals, derived from what each process says about itself. */
+#pragma once
+
+#include "model/snapshot/snapshot.h"
+
+/* A rank on one GPU, with its children folded in; or one process, where there are no ranks. */
+typedef struct {
+    const Process *lead; /* the oldest of its processes */
+    Value gpu_memory_bytes, sm_percent, cpu_percent;
+    int process_count;
+} JobMember;
+
+typedef ARRAY(JobMember) JobMembers;
+
+typedef struct {
+    int gpu;
+    Value sm_percent;
+} GpuShare;
+
+/* What a set of processes uses. It starts zeroed. */
+typedef struct {
+    Value gpu_memory_bytes;
+    ARRAY(GpuShare) gpus;
+} Totals;
+
+void totals_add(Totals *totals, const Process *process);
+
+/* The mean over the GPUs in use. */
+Value totals_sm_percent(const Totals *totals);
+
+void totals_free(Totals *totals);
+
+/* Replaces the snapshot's jobs with those of its processes, ordered by id. */
+void jobs_derive(Snapshot *snapshot);
+
+/* Replaces `members` with those of a job, or of every job if that is NULL, in the order of job,
+ * launch, rank and GPU. They point into the snapshot. */
+void job_members(const Snapshot *snapshot, const Job *job, JobMembers *members);
+
+/* Whether two processes count their ranks in the same launch. */
+bool process_same_launch(const Process *a, const Process *b);

@@ -1,0 +1,139 @@
+/* The things that a snapshot describes. Each member is a row of the tables in metrics/. */
+#pragma once
+
+#include "model/schema/value.h"
+
+#define METRIC(key, ...) Value key;
+
+typedef struct {
+#include "model/schema/metrics/host.def"
+} Host;
+
+typedef struct {
+#include "model/schema/metrics/gpu.def"
+} Gpu;
+
+typedef struct {
+#include "model/schema/metrics/mig.def"
+} MigInstance;
+
+/* One process on one GPU: a process that uses three GPUs has three of these. */
+typedef struct {
+#include "model/schema/metrics/process.def"
+} Process;
+
+typedef struct {
+#include "model/schema/metrics/job.def"
+} Job;
+
+typedef struct {
+#include "model/schema/metrics/finding.def"
+} Finding;
+
+#undef METRIC
+
+/* The numbers behind enumerated values. unit.c has their public names. */
+
+typedef enum {
+    HOST_OK,
+    HOST_STALE,
+    HOST_DOWN
+} HostState;
+typedef enum {
+    GPU_OK,
+    GPU_STALE,
+    GPU_LOST,
+    GPU_DENIED,
+    GPU_ASLEEP
+} GpuState;
+typedef enum {
+    LIST_OK,
+    LIST_UNAVAILABLE
+} ListState;
+typedef enum {
+    SM_FROM_DRIVER,
+    SM_FROM_DEVICE
+} SmSource;
+
+typedef enum {
+    PROCESS_COMPUTE,
+    PROCESS_GRAPHICS,
+    PROCESS_COMPUTE_AND_GRAPHICS,
+    PROCESS_MPS,
+    PROCESS_HOLDER,
+} ProcessType;
+
+typedef enum {
+    COMPUTE_DEFAULT,
+    COMPUTE_EXCLUSIVE_THREAD,
+    COMPUTE_PROHIBITED,
+    COMPUTE_EXCLUSIVE_PROCESS,
+} ComputeMode;
+
+/* Bits, with NVML's values. */
+typedef enum {
+    THROTTLE_IDLE = 0x1,
+    THROTTLE_APPLICATION_CLOCKS = 0x2,
+    THROTTLE_POWER_CAP = 0x4,
+    THROTTLE_HARDWARE = 0x8,
+    THROTTLE_SYNC_BOOST = 0x10,
+    THROTTLE_SOFTWARE_THERMAL = 0x20,
+    THROTTLE_HARDWARE_THERMAL = 0x40,
+    THROTTLE_POWER_BRAKE = 0x80,
+    THROTTLE_DISPLAY = 0x100,
+    THROTTLE_BOARD_LIMIT = 0x200,
+    THROTTLE_RELIABILITY = 0x400,
+
+    /* Those that a healthy, fully loaded GPU does not show. */
+    THROTTLE_TROUBLE = THROTTLE_HARDWARE | THROTTLE_SOFTWARE_THERMAL | THROTTLE_HARDWARE_THERMAL |
+                       THROTTLE_POWER_BRAKE,
+} ThrottleReason;
+
+/* NVML's values, but for the last. */
+typedef enum {
+    RECOVERY_NONE,
+    RECOVERY_RESET,
+    RECOVERY_REBOOT,
+    RECOVERY_DRAIN_PEER_TRAFFIC,
+    RECOVERY_DRAIN_AND_RESET,
+    RECOVERY_IMEX_DOMAIN,
+    RECOVERY_BUS_RESET,
+    RECOVERY_SYSTEM_REBOOT,
+    RECOVERY_OTHER, /* from a driver that is newer than this list */
+} RecoveryAction;
+
+/* From the mildest to the gravest, as are the next. */
+typedef enum {
+    FAULT_NONE,
+    FAULT_CORRUPT_INFOROM,
+    FAULT_POWER_CABLES,
+    FAULT_RESET_REQUIRED,
+} ReportedFault;
+
+typedef enum {
+    HEALTH_OK,
+    HEALTH_DEGRADED,
+    HEALTH_FAULTY,
+} GpuHealth;
+
+/* From the most urgent to the least. Findings are shown in this order, and then in their kinds'. */
+typedef enum {
+    SEVERITY_CRITICAL,
+    SEVERITY_WARNING,
+    SEVERITY_NOTICE,
+} Severity;
+
+#define KIND(id, ...) FINDING_##id,
+typedef enum {
+#include "model/schema/kinds.def"
+    FINDING_KIND_COUNT
+} FindingKind;
+#undef KIND
+
+/* A set of kinds, with bit 1 << kind for each. */
+typedef uint32_t FindingKinds;
+
+static inline bool kinds_include(FindingKinds kinds, int kind)
+{
+    return kinds >> kind & 1;
+}

@@ -1,0 +1,27 @@
+/* Narrows a snapshot to the GPUs and processes that the user asked about. */
+#pragma once
+
+#include "base/error.h"
+#include "model/snapshot/snapshot.h"
+
+/* Lists are as typed, with commas. NULL selects everything. */
+typedef struct {
+    const char *gpus;    /* indices, ranges, UUID prefixes and bus ids */
+    const char *visible; /* a value of CUDA_VISIBLE_DEVICES */
+    const char *users;   /* names and uids */
+    const char *pids;    /* with their descendants */
+    const char *jobs;    /* as in job_name.h */
+    FindingKinds ignored;
+    bool own_tree; /* only what descends from warptop itself */
+} Filter;
+
+bool filter_narrows_processes(const Filter *filter);
+
+/* The groups that the filter needs in order to decide. */
+MetricGroups filter_groups(const Filter *filter);
+
+/* Fails if the filter names a GPU that is not there, or leaves none. */
+bool filter_check(const Filter *filter, const Snapshot *snapshot, Error *error);
+
+/* GPUs stay when only processes are filtered. Jobs are derived again from what is left. */
+void filter_apply(const Filter *filter, Snapshot *snapshot);

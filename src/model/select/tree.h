@@ -1,0 +1,28 @@
+/* Follows a process and its descendants through a run of snapshots. One that has been seen on a GPU
+ * stays in the tree when its parent exits, and a stranger that gets a member's pid does not join.
+ */
+#pragma once
+
+#include "model/snapshot/snapshot.h"
+
+enum {
+    TREE_OF_MONITOR = 0 /* a root: the process that takes the snapshots */
+};
+
+typedef struct {
+    int pid;
+    double start_ticks;
+} TreeMember;
+
+/* Starts zeroed but for `root`. */
+typedef struct {
+    int root;
+    Value root_start_ticks;
+    ARRAY(TreeMember) members; /* of the previous snapshot */
+} Tree;
+
+/* Replaces `part` with what `whole` says of the tree, whose texts it borrows. All GPUs stay.
+ * Needs GROUP_ANCESTORS. */
+void tree_select(Tree *tree, const Snapshot *whole, Snapshot *part);
+
+void tree_free(Tree *tree);

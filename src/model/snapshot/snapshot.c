@@ -1,0 +1,299 @@
+#include "model/snapshot/snapshot.h"
+
+#include "base/utf8.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+enum {
+    DEEPEST_ANCESTRY = 256
+}; /* bounds the walk if pids were reused into a loop */
+
+void snapshot_clear(Snapshot *snapshot)
+{
+    arena_free(&snapshot->text);
+    snapshot->time = snapshot->uptime = snapshot->interval = 0;
+    snapshot->origin = ORIGIN_LIVE;
+    snapshot->groups = 0;
+    snapshot->host = (Host){0};
+    snapshot->gpus.count = snapshot->migs.count = 0;
+    snapshot->processes.count = snapshot->ancestors.count = 0;
+    snapshot->jobs.count = snapshot->findings.count = 0;
+}
+
+void snapshot_free(Snapshot *snapshot)
+{
+    snapshot_clear(snapshot);
+    ARRAY_FREE(snapshot->gpus);
+    ARRAY_FREE(snapshot->migs);
+    ARRAY_FREE(snapshot->processes);
+    ARRAY_FREE(snapshot->ancestors);
+    ARRAY_FREE(snapshot->jobs);
+    ARRAY_FREE(snapshot->findings);
+}
+
+Value snapshot_text(Snapshot *snapshot, Span raw)
+{
+    char clean[SNAPSHOT_TEXT_LIMIT];
+    size_t length = utf8_clean(clean, sizeof clean, raw.start, raw.length);
+    const char *copy = arena_copy(&snapshot->text, clean, length);
+    return copy ? value_text(copy) : value_unknown(VALUE_STALE);
+}
+
+Value snapshot_printf(Snapshot *snapshot, const char *format, ...)
+{
+    char raw[SNAPSHOT_TEXT_LIMIT];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(raw, sizeof raw, format, arguments);
+    va_end(arguments);
+    return snapshot_text(snapshot, span_of(raw));
+}
+
+Value snapshot_replace(Snapshot *snapshot, Value text, Span old, const char *replacement)
+{
+    const char *found = value_known(text) && old.length
+                            ? memmem(text.text, strlen(text.text), old.start, old.length)
+                            : NULL;
+    Value changed = found ? snapshot_printf(snapshot, "%.*s%s%s", (int)(found - text.text),
+                                            text.text, replacement, found + old.length)
+                          : text;
+    return value_known(changed) ? changed : value_text(value_known(text) ? "" : NULL);
+}
+
+void snapshot_adopt_texts(Snapshot *snapshot, const Scope *scope, void *record)
+{
+    METRIC_EACH (metric, scope) {
+        Value value = metric_get(metric, record);
+        if (metric->unit != UNIT_TEXT || !value_known(value))
+            continue;
+        const char *copy = arena_copy(&snapshot->text, value.text, strlen(value.text));
+        metric_set(metric, record, copy ? value_text(copy) : value_unknown(VALUE_STALE));
+    }
+}
+
+Value snapshot_host_of(const Snapshot *snapshot, Value host)
+{
+    return value_known(host) ? host : snapshot->host.name;
+}
+
+const Gpu *snapshot_gpu(const Snapshot *snapshot, Value index)
+{
+    size_t usual = (size_t)value_int(index); /* its place, unless a filter has been at work */
+    if (usual < snapshot->gpus.count && value_same_number(snapshot->gpus.items[usual].index, index))
+        return &snapshot->gpus.items[usual];
+    ARRAY_EACH (gpu, snapshot->gpus)
+        if (value_same_number(gpu->index, index))
+            return gpu;
+    return NULL;
+}
+
+const MigInstance *snapshot_mig(const Snapshot *snapshot, Value uuid)
+{
+    ARRAY_EACH (mig, snapshot->migs)
+        if (value_same_text(mig->uuid, uuid))
+            return mig;
+    return NULL;
+}
+
+static bool may_be_same_host(Value a, Value b)
+{
+    return !value_known(a) || !value_known(b) || value_same_text(a, b);
+}
+
+bool process_has_pid(const Process *process, Value host, Value pid)
+{
+    return value_same_number(process->pid, pid) && may_be_same_host(process->host, host);
+}
+
+static const Process *find_resolved(const Snapshot *snapshot, Value host, Value pid)
+{
+    const ProcessList *lists[] = {&snapshot->ancestors, &snapshot->processes};
+    TABLE_EACH (list, lists)
+        ARRAY_EACH (process, **list)
+            if (process_has_pid(process, host, pid) && value_true(process->resolved))
+                return process;
+    return NULL;
+}
+
+const Process *snapshot_process(const Snapshot *snapshot, Value pid)
+{
+    return find_resolved(snapshot, (Value){0}, pid);
+}
+
+const Process *snapshot_parent(const Snapshot *snapshot, const Process *child)
+{
+    return find_resolved(snapshot, child->host, child->ppid);
+}
+
+bool snapshot_has_finding(const Snapshot *snapshot, FindingKind kind, const Gpu *gpu)
+{
+    ARRAY_EACH (finding, snapshot->findings)
+        if (value_int(finding->kind) == (int)kind &&
+            (!gpu || value_same_number(finding->gpu, gpu->index)))
+            return true;
+    return false;
+}
+
+bool snapshot_repeats_finding(const Snapshot *snapshot, const Finding *finding)
+{
+    ARRAY_EACH (other, snapshot->findings)
+        if (value_same_number(other->kind, finding->kind) &&
+            value_int(other->gpu) == value_int(finding->gpu) &&
+            value_int(other->pid) == value_int(finding->pid) &&
+            (value_known(finding->gpu) || may_be_same_host(other->host, finding->host)))
+            return true;
+    return false;
+}
+
+const Finding *snapshot_warning_about(const Snapshot *snapshot, const Process *process)
+{
+    ARRAY_EACH (finding, snapshot->findings)
+        if (process_has_pid(process, finding->host, finding->pid) && finding_warns(finding))
+            return finding;
+    return NULL;
+}
+
+bool snapshot_descends_from(const Snapshot *snapshot, const Process *process, int pid)
+{
+    for (int depth = 0; process && depth < DEEPEST_ANCESTRY; depth++) {
+        if (!value_true(process->resolved))
+            return false;
+        if (value_int(process->pid) == pid || value_int(process->ppid) == pid)
+            return true;
+        process = snapshot_parent(snapshot, process);
+    }
+    return false;
+}
+
+bool snapshot_answers(const Snapshot *snapshot)
+{
+    ARRAY_EACH (gpu, snapshot->gpus)
+        if (value_int(gpu->state) == GPU_STALE || value_int(gpu->state) == GPU_LOST)
+            return false;
+    return value_int(snapshot->host.state) == HOST_OK;
+}
+
+static void mark_process_stale(Process *process)
+{
+    process_forget_gpu_readings(process, VALUE_STALE);
+    process->cpu_percent = process->cpu_seconds = process->run_seconds = process->rss_bytes =
+        process->rss_percent = value_unknown(VALUE_STALE);
+}
+
+void snapshot_mark_stale(Snapshot *snapshot, const char *reason)
+{
+    Host *host = &snapshot->host;
+    Value pid_notice = host->pid_notice;
+    record_forget_readings(&host_scope, host, VALUE_STALE);
+    host->pid_notice = pid_notice;
+    host->state = value_number(HOST_STALE);
+    host->error = snapshot_text(snapshot, span_of(reason));
+
+    ARRAY_EACH (gpu, snapshot->gpus)
+        gpu_mark_unreadable(gpu, GPU_STALE);
+    ARRAY_EACH (mig, snapshot->migs) {
+        record_forget_readings(&mig_scope, mig, VALUE_STALE);
+        mig->processes_state = value_number(LIST_UNAVAILABLE);
+    }
+    ARRAY_EACH (process, snapshot->processes)
+        mark_process_stale(process);
+    ARRAY_EACH (ancestor, snapshot->ancestors)
+        mark_process_stale(ancestor);
+}
+
+const char *origin_name(Origin origin)
+{
+    static const char *const names[] = {
+        [ORIGIN_LIVE] = "live",
+        [ORIGIN_RECORDING] = "recording",
+        [ORIGIN_DEMO] = "demo",
+    };
+    return names[origin];
+}
+
+void gpu_mark_unreadable(Gpu *gpu, GpuState state)
+{
+    ValueStatus status = state == GPU_DENIED ? VALUE_DENIED : VALUE_STALE;
+    record_forget_readings(&gpu_scope, gpu, status);
+    record_fill(&gpu_scope, gpu, status);
+    gpu->state = value_number(state);
+    gpu->processes_state = value_number(LIST_UNAVAILABLE);
+}
+
+bool gpu_hides_processes(const Snapshot *snapshot, const Gpu *gpu)
+{
+    ARRAY_EACH (mig, snapshot->migs)
+        if (value_same_number(mig->gpu, gpu->index) && value_int(mig->processes_state) == LIST_OK)
+            return false;
+    return value_int(gpu->processes_state) != LIST_OK && value_int(gpu->state) != GPU_ASLEEP;
+}
+
+Value gpu_own_index(const Gpu *gpu)
+{
+    return value_known(gpu->host_index) ? gpu->host_index : gpu->index;
+}
+
+Value snapshot_own_gpu_index(const Snapshot *snapshot, Value index)
+{
+    const Gpu *gpu = snapshot_gpu(snapshot, index);
+    return gpu ? gpu_own_index(gpu) : index;
+}
+
+size_t gpu_count_computing(const Snapshot *snapshot, const Gpu *gpu)
+{
+    size_t count = 0;
+    ARRAY_EACH (process, snapshot->processes)
+        count += process_computes(process) && value_same_number(process->gpu, gpu->index);
+    return count;
+}
+
+uint64_t gpu_throttle_bits(const Gpu *gpu)
+{
+    return value_known(gpu->throttle_reasons) ? (uint64_t)gpu->throttle_reasons.number : 0;
+}
+
+bool finding_warns(const Finding *finding)
+{
+    return value_int(finding->severity) != SEVERITY_NOTICE;
+}
+
+bool process_uses_gpu(const Process *process)
+{
+    return value_known(process->type) && value_int(process->type) != PROCESS_HOLDER;
+}
+
+bool process_computes(const Process *process)
+{
+    return process_uses_gpu(process) && value_int(process->type) != PROCESS_GRAPHICS;
+}
+
+bool process_same(const Process *a, const Process *b)
+{
+    return process_has_pid(a, b->host, b->pid) &&
+           (value_same_number(a->start_ticks, b->start_ticks) ||
+            (!value_known(a->start_ticks) && !value_known(b->start_ticks)));
+}
+
+void process_forget_gpu_readings(Process *process, ValueStatus status)
+{
+    if (value_known(process->type))
+        process->gpu_memory_bytes = process->sm_percent = process->sm_source =
+            process->memory_bus_percent = process->encoder_percent = process->decoder_percent =
+                value_unknown(status);
+}
+
+Process process_off_gpu(const Process *process)
+{
+    Process bare = *process;
+    process_forget_gpu_readings(&bare, VALUE_NONE);
+    bare.gpu = bare.gpu_uuid = bare.mig_uuid = bare.type = (Value){0};
+    return bare;
+}
+
+Value process_cpu_or_average(const Process *process)
+{
+    if (value_known(process->cpu_percent))
+        return process->cpu_percent;
+    return value_percent(process->cpu_seconds, process->run_seconds);
+}

@@ -1,0 +1,117 @@
+/* A host, its GPUs, processes and jobs at one moment. Every view reads this and nothing else. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/array.h"
+#include "model/schema/metric.h"
+
+enum {
+    SNAPSHOT_SCHEMA = 1,
+    SNAPSHOT_TEXT_LIMIT = 4096, /* bytes in one text value, with its NUL */
+};
+
+typedef enum {
+    ORIGIN_LIVE,
+    ORIGIN_RECORDING,
+    ORIGIN_DEMO
+} Origin;
+
+typedef ARRAY(Process) ProcessList;
+
+/* A zeroed snapshot is empty and ready to use. */
+typedef struct {
+    double time;     /* Unix seconds */
+    double uptime;   /* seconds on a clock that never steps; only differences mean anything */
+    double interval; /* that it was meant to follow the one before by; 0 where its source says */
+    Origin origin;
+    MetricGroups groups; /* metrics of other groups were not read, and are VALUE_NONE */
+    Host host;
+    ARRAY(Gpu) gpus;
+    ARRAY(MigInstance) migs;
+    ProcessList processes;
+    ProcessList ancestors; /* of the processes, without those that are processes themselves */
+    ARRAY(Job) jobs;
+    ARRAY(Finding) findings;
+    Arena text;
+} Snapshot;
+
+/* Empties the snapshot, and keeps its arrays' memory for the next one. */
+void snapshot_clear(Snapshot *snapshot);
+void snapshot_free(Snapshot *snapshot);
+
+/* The gate for text from outside: a cleaned, bounded copy that lives as long as the snapshot. */
+Value snapshot_text(Snapshot *snapshot, Span raw);
+PRINTF_LIKE(2) Value snapshot_printf(Snapshot *snapshot, const char *format, ...);
+
+/* The text with its first `old` replaced. A known text stays known. */
+Value snapshot_replace(Snapshot *snapshot, Value text, Span old, const char *replacement);
+
+/* Makes a record's texts, which are clean already, the snapshot's own. */
+void snapshot_adopt_texts(Snapshot *snapshot, const Scope *scope, void *record);
+
+/* The host of a GPU or process whose `host` this is. */
+Value snapshot_host_of(const Snapshot *snapshot, Value host);
+
+/* Lookups give NULL when there is no such thing. */
+const Gpu *snapshot_gpu(const Snapshot *snapshot, Value index);
+const MigInstance *snapshot_mig(const Snapshot *snapshot, Value uuid);
+
+/* The first row of a resolved process or ancestor. */
+const Process *snapshot_process(const Snapshot *snapshot, Value pid);
+const Process *snapshot_parent(const Snapshot *snapshot, const Process *child);
+
+/* Whether there is a finding of this kind about a GPU, or about anything if that is NULL. */
+bool snapshot_has_finding(const Snapshot *snapshot, FindingKind kind, const Gpu *gpu);
+
+/* Whether it has a finding of the same kind about the same GPU and process. */
+bool snapshot_repeats_finding(const Snapshot *snapshot, const Finding *finding);
+
+/* The most urgent finding that names a process and is more than a notice. */
+const Finding *snapshot_warning_about(const Snapshot *snapshot, const Process *process);
+
+/* Whether a process is `pid` or descends from it. Needs GROUP_ANCESTORS. */
+bool snapshot_descends_from(const Snapshot *snapshot, const Process *process, int pid);
+
+/* Whether the host and all its GPUs answer. */
+bool snapshot_answers(const Snapshot *snapshot);
+
+/* Turns the last good snapshot into what is known while its source is silent. */
+void snapshot_mark_stale(Snapshot *snapshot, const char *reason);
+
+const char *origin_name(Origin origin);
+
+/* Leaves a GPU with its identity and a state that explains why there are no readings. */
+void gpu_mark_unreadable(Gpu *gpu, GpuState state);
+
+/* Whether it may have processes, and neither it nor any MIG instance of it gives their list. */
+bool gpu_hides_processes(const Snapshot *snapshot, const Gpu *gpu);
+
+/* Its index on its own host, which merging may have had to change. */
+Value gpu_own_index(const Gpu *gpu);
+Value snapshot_own_gpu_index(const Snapshot *snapshot, Value index);
+
+size_t gpu_count_computing(const Snapshot *snapshot, const Gpu *gpu);
+
+/* The throttle bits; none when they are unknown. */
+uint64_t gpu_throttle_bits(const Gpu *gpu);
+
+/* Whether it is a warning or worse, and so is drawn to catch the eye. */
+bool finding_warns(const Finding *finding);
+
+/* Whether the driver lists it, as opposed to a holder or a relative. */
+bool process_uses_gpu(const Process *process);
+bool process_computes(const Process *process);
+
+/* Hosts are compared only where both are known, as they are among several. */
+bool process_has_pid(const Process *process, Value host, Value pid);
+
+/* Whether two rows are the same process, on whichever GPU. */
+bool process_same(const Process *a, const Process *b);
+
+void process_forget_gpu_readings(Process *process, ValueStatus status);
+
+/* The same process, without what ties its row to a GPU. */
+Process process_off_gpu(const Process *process);
+
+/* CPU use over the last interval or, where there is none yet, over its life. */
+Value process_cpu_or_average(const Process *process);

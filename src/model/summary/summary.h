@@ -1,0 +1,116 @@
+/* Sums up a run of snapshots, in memory that does not grow with its length.
+ *
+ * A snapshot's readings stand for the time since the one before, on the steady clock. A gap of
+ * several intervals counts towards the length alone: not towards any mean, nor towards energy. */
+#pragma once
+
+#include "model/summary/ledger.h"
+#include "model/summary/subject.h"
+#include "model/summary/timeline.h"
+
+enum {
+    SUMMARY_MOST_PROCESSES = 1000,
+    SUMMARY_MOST_FINDINGS = 200
+};
+
+typedef struct {
+    char host[64], uuid[96], name[96];
+    int index;       /* on its host */
+    int shown_index; /* in the snapshots, which differs where recordings were merged */
+    bool counts;     /* the subject used it, or is the whole machine */
+    bool shared;     /* others used it at the same time */
+    Value memory_total_bytes, power_limit_watts, energy_joules;
+    Timeline util, memory, power;
+
+    /* As of the previous snapshot. */
+    size_t last_sample;
+    bool was_in_use;
+    Value last_counter, last_watts;
+} GpuSummary;
+
+typedef struct {
+    const GpuSummary *gpu;
+    int pid;
+    double start_ticks;
+    Value rank;
+    char user[64], job[96], command[256];
+    double seconds;
+    size_t last_sample;
+    Timeline sm, memory;
+} ProcessSummary;
+
+typedef struct {
+    FindingKind kind;
+    Severity severity;            /* the gravest that it reached */
+    char message[384], cure[256]; /* its latest at that severity */
+    char id[32], host[64], gpu_uuid[96], job[96];
+    Value gpu, pid, rank, since;
+    double first_at, seconds; /* from the start; and for how long it stood */
+    size_t last_sample;
+} FindingSummary;
+
+/* Starts zeroed but for `subject` and `ignored`. */
+typedef struct {
+    Subject subject;
+    FindingKinds ignored;
+    bool is_demo;
+    size_t samples,
+        blind_samples; /* in the latter, the subject's processes could have been hidden */
+    double start_time, seconds, gap_seconds;
+    double bucket_seconds; /* of every timeline */
+    double last_uptime;
+
+    Value memory_peak_bytes;
+    double sm_seconds[101]; /* GPU time at each whole percent of the subject's SM use */
+    double sm_sum;
+    Timeline sm, memory; /* of all the subject's processes together, as in a Usage */
+
+    ARRAY(GpuSummary *) gpus;
+    ARRAY(ProcessSummary *) processes;
+    size_t
+        processes_left_out; /* the shortest-lived, past the limit; they still count in all totals */
+    ARRAY(FindingSummary) findings;
+    Ledger users, jobs;
+} Summary;
+
+/* For qsort: the most urgent first, and then the earliest. */
+int finding_summary_compare(const void *first, const void *second);
+
+void summary_add(Summary *summary, const Snapshot *snapshot);
+
+/* A snapshot has levels, such as memory, which hold at its moment; and means, such as SM use and
+ * energy, which cover the time since the one before. Where the subject is a stretch of time within
+ * a process's life, only one of the two is the subject's at either end. */
+typedef enum {
+    SAMPLE_WITHIN,
+    SAMPLE_OPENING, /* only its levels count, and no time has passed since the one before */
+    SAMPLE_CLOSING, /* only its means count */
+} SamplePlace;
+
+void summary_add_at(Summary *summary, const Snapshot *snapshot, SamplePlace place);
+
+/* For a look at a command's summary, which has no ledgers, while it goes on. False when memory runs
+ * out; the copy must be freed either way. */
+bool summary_copy(Summary *copy, const Summary *summary);
+
+/* Call it once, after the last snapshot and after the subject's end is known. */
+void summary_finish(Summary *summary);
+
+void summary_free(Summary *summary);
+
+/* The command's run time, or else the time that the snapshots span. */
+double summary_seconds(const Summary *summary);
+
+/* These three weigh by time, per GPU in use. */
+Value summary_sm_mean(const Summary *summary);
+Value summary_sm_p95(const Summary *summary);
+Value summary_idle_percent(const Summary *summary);
+
+Value summary_energy(const Summary *summary);
+bool summary_energy_shared(const Summary *summary);
+
+/* Whether it could not be seen if the command used a GPU. */
+bool summary_is_blind(const Summary *summary);
+
+/* How many buckets of each timeline the time so far covers. */
+size_t summary_bucket_count(const Summary *summary);

@@ -1,0 +1,191 @@
+/* Closing a summary, and the figures that follow from it. */
+#include "base/format.h"
+#include "model/findings/kinds.h"
+#include "model/summary/summary.h"
+
+double summary_seconds(const Summary *summary)
+{
+    return value_known(summary->subject.run_seconds) ? summary->subject.run_seconds.number
+                                                     : summary->seconds;
+}
+
+static double gpu_seconds(const Summary *summary)
+{
+    double total = 0;
+    TABLE_EACH (seconds, summary->sm_seconds)
+        total += *seconds;
+    return total;
+}
+
+static Value per_gpu_second(const Summary *summary, double amount)
+{
+    double total = gpu_seconds(summary);
+    return total > 0 ? value_number(amount / total) : value_unknown(VALUE_STALE);
+}
+
+Value summary_sm_mean(const Summary *summary)
+{
+    return per_gpu_second(summary, summary->sm_sum);
+}
+
+Value summary_idle_percent(const Summary *summary)
+{
+    return per_gpu_second(summary, 100 * summary->sm_seconds[0]);
+}
+
+Value summary_sm_p95(const Summary *summary)
+{
+    double left = 0.95 * gpu_seconds(summary);
+    if (left == 0)
+        return value_unknown(VALUE_STALE);
+    int percent = 0;
+    while (percent < 100 && (left -= summary->sm_seconds[percent]) > 0)
+        percent++;
+    return value_number(percent);
+}
+
+Value summary_energy(const Summary *summary)
+{
+    Value joules = {0};
+    ARRAY_EACH (gpu, summary->gpus)
+        value_accumulate(&joules, (*gpu)->energy_joules);
+    return joules;
+}
+
+bool summary_energy_shared(const Summary *summary)
+{
+    ARRAY_EACH (gpu, summary->gpus)
+        if ((*gpu)->shared)
+            return true;
+    return false;
+}
+
+bool summary_is_blind(const Summary *summary)
+{
+    return summary->subject.kind != SUBJECT_GPUS && !summary->processes.count &&
+           2 * summary->blind_samples >= summary->samples;
+}
+
+static int by_place(const void *first, const void *second)
+{
+    const GpuSummary *a = *(GpuSummary *const *)first;
+    const GpuSummary *b = *(GpuSummary *const *)second;
+    int order = strverscmp(a->host, b->host);
+    return order ? order : COMPARE(a->index, b->index);
+}
+
+/* Ranks in their order, and then the others from the longest-lived. */
+static int by_rank(const void *first, const void *second)
+{
+    const ProcessSummary *a = *(ProcessSummary *const *)first;
+    const ProcessSummary *b = *(ProcessSummary *const *)second;
+    int order = COMPARE(value_known(b->rank), value_known(a->rank));
+    if (!order && value_known(a->rank))
+        order = text_equal(a->job, b->job) ? COMPARE(a->rank.number, b->rank.number)
+                                           : strverscmp(a->job, b->job);
+    if (!order)
+        order = COMPARE(b->seconds, a->seconds);
+    if (!order)
+        order = by_place(&a->gpu, &b->gpu);
+    return order ? order : COMPARE(a->pid, b->pid);
+}
+
+int finding_summary_compare(const void *first, const void *second)
+{
+    const FindingSummary *a = first;
+    const FindingSummary *b = second;
+    if (a->severity != b->severity)
+        return COMPARE(a->severity, b->severity);
+    return a->kind != b->kind ? COMPARE(a->kind, b->kind) : COMPARE(a->first_at, b->first_at);
+}
+
+static void note_unused(Summary *summary)
+{
+    FindingSummary *finding = ARRAY_PUSH(summary->findings);
+    if (!finding)
+        return;
+    const KindFacts *kind = kind_facts(FINDING_GPU_UNUSED);
+    *finding =
+        (FindingSummary){FINDING_GPU_UNUSED, kind->gravest, .seconds = summary_seconds(summary)};
+    text_copy(finding->cure, sizeof finding->cure, kind->cure);
+    text_format(finding->message, sizeof finding->message,
+                "the command did not use a GPU: none of its processes was on one in %zu sample%s",
+                summary->samples, text_plural(summary->samples));
+    if (summary->gpus.count)
+        text_copy(finding->host, sizeof finding->host, summary->gpus.items[0]->host);
+    Finding subject = {.kind = value_number(FINDING_GPU_UNUSED), .host = value_text(finding->host)};
+    text_copy(finding->id, sizeof finding->id, finding_id(finding_hash(&subject, "")).text);
+}
+
+void summary_finish(Summary *summary)
+{
+    if (summary->subject.kind == SUBJECT_COMMAND && !summary->processes.count &&
+        !summary_is_blind(summary) && !kinds_include(summary->ignored, FINDING_GPU_UNUSED))
+        note_unused(summary);
+    ARRAY_EACH (gpu, summary->gpus) {
+        if (!(*gpu)->counts) {
+            free(*gpu);
+            *gpu = NULL;
+        }
+    }
+    ARRAY_KEEP(gpu, summary->gpus, *gpu);
+    ARRAY_SORT(summary->gpus, by_place);
+    ARRAY_SORT(summary->processes, by_rank);
+    ARRAY_SORT(summary->findings, finding_summary_compare);
+    ledger_sort(&summary->users);
+    ledger_sort(&summary->jobs);
+}
+
+static bool add_copy_of_gpu(Summary *copy, const GpuSummary *gpu)
+{
+    GpuSummary *twin = malloc(sizeof *twin);
+    if (twin && ARRAY_ADD(copy->gpus, memcpy(twin, gpu, sizeof *twin)))
+        return true;
+    free(twin);
+    return false;
+}
+
+static bool add_copy_of_process(Summary *copy, const Summary *summary,
+                                const ProcessSummary *process)
+{
+    ProcessSummary *twin = malloc(sizeof *twin);
+    if (!twin || !ARRAY_ADD(copy->processes, memcpy(twin, process, sizeof *twin))) {
+        free(twin);
+        return false;
+    }
+    for (size_t i = 0; i < copy->gpus.count; i++)
+        if (process->gpu == summary->gpus.items[i])
+            twin->gpu = copy->gpus.items[i];
+    return true;
+}
+
+bool summary_copy(Summary *copy, const Summary *summary)
+{
+    *copy = *summary;
+    copy->gpus = (__typeof__(copy->gpus)){0};
+    copy->processes = (__typeof__(copy->processes)){0};
+    copy->findings = (__typeof__(copy->findings)){0};
+    copy->users = copy->jobs = (Ledger){0};
+
+    bool ok = true;
+    ARRAY_EACH (gpu, summary->gpus)
+        ok = ok && add_copy_of_gpu(copy, *gpu);
+    ARRAY_EACH (process, summary->processes)
+        ok = ok && add_copy_of_process(copy, summary, *process);
+    ARRAY_EACH (finding, summary->findings)
+        ok = ok && ARRAY_ADD(copy->findings, *finding);
+    return ok;
+}
+
+void summary_free(Summary *summary)
+{
+    ARRAY_EACH (gpu, summary->gpus)
+        free(*gpu);
+    ARRAY_EACH (process, summary->processes)
+        free(*process);
+    ARRAY_FREE(summary->gpus);
+    ARRAY_FREE(summary->processes);
+    ARRAY_FREE(summary->findings);
+    ARRAY_FREE(summary->users.accounts);
+    ARRAY_FREE(summary->jobs.accounts);
+}

@@ -1,0 +1,131 @@
+#include "os/io.h"
+
+#include "os/clock.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#ifndef SYS_close_range
+#define SYS_close_range 436
+#endif
+
+enum {
+    READ_STEP = 4096,
+    STALL_MS = 2000,
+    MOST_DESCRIPTORS_TRIED = 4096
+};
+
+static int put_all(int fd, const char *bytes, size_t size, bool is_socket, int patience_ms)
+{
+    while (size) {
+        ssize_t written = is_socket ? send(fd, bytes, size, MSG_NOSIGNAL) : write(fd, bytes, size);
+        if (written >= 0) {
+            bytes += written;
+            size -= (size_t)written;
+        } else if (errno == EAGAIN) {
+            if (poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, patience_ms) == 0)
+                return ETIMEDOUT;
+        } else if (errno != EINTR) {
+            return errno;
+        }
+    }
+    return 0;
+}
+
+int io_write_all(int fd, const void *bytes, size_t size)
+{
+    return put_all(fd, bytes, size, false, -1);
+}
+
+int io_write_promptly(int fd, const void *bytes, size_t size)
+{
+    return put_all(fd, bytes, size, false, STALL_MS);
+}
+
+int io_send_all(int socket, const void *bytes, size_t size)
+{
+    return put_all(socket, bytes, size, true, -1);
+}
+
+static size_t room_for_next_read(const Buffer *contents)
+{
+    size_t spare = contents->capacity - contents->length;
+    return spare > READ_STEP ? spare - 1 : READ_STEP;
+}
+
+int io_read_all(int fd, Buffer *contents, size_t limit)
+{
+    buffer_clear(contents);
+    while (contents->length <= limit) {
+        size_t wanted = room_for_next_read(contents);
+        char *room = buffer_reserve(contents, wanted);
+        if (!room)
+            return ENOMEM;
+        ssize_t count = pread(fd, room, wanted, (off_t)contents->length);
+        if (count < 0 && errno == EINTR)
+            continue;
+        if (count < 0)
+            return errno;
+        buffer_commit(contents, (size_t)count);
+
+        /* Short of its end, /proc stops only at a line that would overrun a page. */
+        if (count < READ_STEP / 2 && contents->length <= limit)
+            return 0;
+    }
+    buffer_truncate(contents, limit);
+    return EFBIG;
+}
+
+int io_read_file(int directory, const char *path, Buffer *contents, size_t limit)
+{
+    buffer_clear(contents);
+    int fd = openat(directory, path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return errno;
+    int failure = io_read_all(fd, contents, limit);
+    close(fd);
+    return failure;
+}
+
+int io_read_more(int fd, Buffer *contents)
+{
+    size_t wanted = room_for_next_read(contents);
+    char *room = buffer_reserve(contents, wanted);
+    if (!room)
+        return ENOMEM;
+    ssize_t count = read(fd, room, wanted);
+    if (count <= 0)
+        return count ? errno : EPIPE;
+    buffer_commit(contents, (size_t)count);
+    return 0;
+}
+
+bool io_wait(int fd, double deadline)
+{
+    struct pollfd input = {.fd = fd, .events = POLLIN};
+    int ready;
+    do
+        ready = poll(&input, 1, clock_milliseconds_until(deadline));
+    while (ready < 0 && errno == EINTR);
+    return ready > 0;
+}
+
+void io_close_from(int first)
+{
+    if (syscall(SYS_close_range, first, ~0U, 0) != 0) /* before Linux 5.9 */
+        for (int fd = first; fd < MOST_DESCRIPTORS_TRIED; fd++)
+            close(fd);
+}
+
+size_t io_allow_most_descriptors(void)
+{
+    struct rlimit files = {0};
+    getrlimit(RLIMIT_NOFILE, &files);
+    struct rlimit raised = {files.rlim_max, files.rlim_max};
+    return setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : files.rlim_cur;
+}

@@ -1,0 +1,62 @@
+/* Everything that is read from one GPU. One thread at a time may use an NvGpu; any call can hang.
+ */
+#pragma once
+
+#include "model/snapshot/demand.h"
+#include "model/snapshot/rate.h"
+#include "probe/gpu/nvml/clients.h"
+#include "probe/gpu/nvml/gpm.h"
+#include "probe/gpu/nvml/mig.h"
+#include "probe/gpu/nvml/usage.h"
+
+#include <stdatomic.h>
+
+enum {
+    NV_MOST_READINGS = 48,
+    NV_MOST_RARE_READINGS = 64
+};
+
+/* Once it is known it never changes, so any thread may read it, even while another is stuck in the
+ * driver. */
+typedef struct {
+    atomic_bool is_known;
+    _Atomic NvResult failure; /* of the latest try, while it is not known */
+    char text[NV_TEXT_SIZE];
+} NvFixedText;
+
+/* Starts zeroed but for `api`, `driver_version` and `index`, and never moves. */
+typedef struct {
+    const Nvml *api;
+    const char *driver_version;
+    unsigned index;
+    NvDevice handle; /* NULL while the GPU is lost or denied */
+    double patience; /* of the demand that is being read for */
+
+    NvFixedText uuid, name, bus_id;
+
+    Gpu record;
+    char serial[NV_TEXT_SIZE], vbios_version[NV_TEXT_SIZE];  /* which `record` borrows */
+    char samples[NV_SAMPLES_MEMORY_CLOCK + 1][NV_TEXT_SIZE]; /* the same, by kind */
+    NvClientList clients;
+    bool clients_complete; /* every list that the driver has was read in this round */
+    NvUsage usage;
+    NvMig mig;
+    ValueStatus xid_watch; /* VALUE_KNOWN while its Xid events are being delivered */
+
+    /* What one round remembers for the next. Times are monotonic, and 0 means never. */
+    double read_at[NV_MOST_READINGS], rare_read_at[NV_MOST_RARE_READINGS];
+    double identified_at, rare_lists_read_at, memory_beyond_compute;
+    bool rare_lists_failed; /* so someone may be missing from the clients */
+    bool rare_lists_in_use;
+    Rate nvlink_rx, nvlink_tx, capped[NV_POLICY_THERMAL + 1];
+    NvGpm gpm;
+} NvGpu;
+
+/* Brings the demanded readings up to date. `events` may be NULL. */
+void nv_gpu_read(NvGpu *gpu, const Demand *demand, NvEventSet events);
+
+/* Writes the index and whatever identity is known. Safe from any thread. */
+void nv_gpu_describe_identity(const NvGpu *gpu, Gpu *record);
+
+/* Takes 40 ms. It needs only a handle, so it can run beside nv_gpu_read. */
+void nv_pcie_traffic_read(const Nvml *api, NvDevice handle, Value *rx, Value *tx);

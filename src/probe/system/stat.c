@@ -1,0 +1,45 @@
+#include "probe/system/stat.h"
+
+#include "probe/system/procfs.h"
+
+#include <limits.h>
+#include <signal.h>
+#include <string.h>
+
+bool proc_stat_parse(const char *text, ProcStat *stat)
+{
+    /* Positions among the numbers that follow the state. */
+    enum {
+        PPID = 0,
+        FLAGS = 5,
+        USER = 10,
+        SYSTEM = 11,
+        START = 18,
+        RSS = 20,
+        STACK = 24,
+        EXIT_SIGNAL = 34,
+        FIELDS
+    };
+    const uint32_t kernel_thread_flag = 0x00200000;
+
+    /* The name may hold anything, parentheses included, so it ends at the last one. */
+    const char *open = text ? strchr(text, '(') : NULL;
+    const char *close = open ? strrchr(open, ')') : NULL;
+    double fields[FIELDS] = {0};
+    if (!close || close[1] != ' ' || !close[2] ||
+        procfs_scan_numbers(close + 3, fields, FIELDS) <= RSS)
+        return false;
+
+    *stat = (ProcStat){
+        .state = close[2],
+        .ppid = (int)CLAMP(fields[PPID], 0, INT_MAX),
+        .is_kernel_thread = (uint32_t)CLAMP(fields[FLAGS], 0, UINT32_MAX) & kernel_thread_flag,
+        .is_surely_process = fields[EXIT_SIGNAL] == SIGCHLD, /* threads end without a signal */
+        .cpu_ticks = fields[USER] + fields[SYSTEM],
+        .start_ticks = fields[START],
+        .rss_pages = fields[RSS],
+        .stack_address = fields[STACK],
+    };
+    text_copy_span(stat->name, sizeof stat->name, (Span){open + 1, (size_t)(close - open - 1)});
+    return true;
+}

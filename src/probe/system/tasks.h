@@ -1,0 +1,69 @@
+/* The processes that we follow in /proc, remembered from one round to the next. */
+#pragma once
+
+#include "model/snapshot/demand.h"
+#include "model/snapshot/rate.h"
+#include "probe/system/peek.h"
+#include "probe/system/stat.h"
+#include "probe/system/users.h"
+
+typedef struct Task {
+    int pid;
+    int owner_pid;  /* differs from `pid` where this entry only says whose thread that is */
+    unsigned round; /* the last one that asked for it */
+    bool alive;
+    ProcStat stat;
+    int stat_fd;
+    Value uid;
+    Value cpu_percent;
+    Rate cpu;
+    double stat_read_at; /* monotonic */
+
+    /* From peeks. */
+    double peeked_at; /* monotonic; 0 asks for a peek now */
+    bool peeking, has_new_program;
+    Buffer command, arguments;
+    JobClues clues;
+
+    /* See task_jobs.h. */
+    Attribution attribution;
+    uint64_t attribution_number; /* greater than the parent's while it is current; 0 to renew it */
+    int attributed_ppid;
+    unsigned listed_in; /* the last round in which the driver listed it */
+    LedLaunch *led;     /* its own; NULL unless it leads one */
+} Task;
+
+typedef struct {
+    Procfs *procfs;
+    Users *users;
+    ARRAY(Task *) by_pid;
+    const Demand *demand;
+    unsigned round;
+    double now, since_boot, boot_time;
+    double boot_clock_offset; /* of a /proc that is not this kernel's */
+    double ticks_per_second, page_bytes;
+    size_t most_open_files;
+    uint64_t attribution_count;
+} Tasks;
+
+/* They last as long as the sampler, so there is nothing to free them with. */
+void tasks_init(Tasks *tasks, Procfs *procfs, Users *users);
+
+/* Between these two, each process is read at most once. The end forgets those not asked for. */
+void tasks_begin_round(Tasks *tasks, const Demand *demand);
+void tasks_end_round(Tasks *tasks);
+
+/* The process that has this pid or owns this thread id, freshly read; NULL if there is none. */
+Task *tasks_get(Tasks *tasks, int id);
+
+/* Its parent, whose readings may be a few seconds old; NULL at the top. */
+Task *tasks_parent(Tasks *tasks, const Task *task);
+
+/* A task's command and clues come from peeks, which the caller takes on another thread. The last
+ * of these takes what it needs from the peek, and returns whether that is news. */
+bool tasks_peek_is_due(const Tasks *tasks, const Task *task);
+Peek tasks_begin_peek(const Tasks *tasks, Task *task);
+bool tasks_end_peek(Tasks *tasks, Peek *peek);
+
+/* Writes what /proc knows. Texts are borrowed until the round ends. */
+void tasks_describe(Tasks *tasks, const Task *task, Value host_memory, Process *process);

@@ -1,0 +1,142 @@
+#include "run/supervisor.h"
+
+#include "os/clock.h"
+#include "os/io.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* A program that takes a process group of its own does so as it starts, and tells no one. */
+#define STARTING_SECONDS 1.0
+#define STARTING_CHECK_PERIOD 0.02
+
+/* All but those that stand for this process's own faults. */
+static sigset_t relayed_set(void)
+{
+    static const int own[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGPIPE, SIGXFSZ};
+    sigset_t set;
+    sigfillset(&set);
+    TABLE_EACH (number, own)
+        sigdelset(&set, *number);
+    return set;
+}
+
+static _Noreturn void become_command(char *const *argv, const sigset_t *ignored_by_us,
+                                     const sigset_t *mask, int report)
+{
+    for (int number = 1; number < SIGRTMIN; number++)
+        if (sigismember(ignored_by_us, number) == 1)
+            signal(number, SIG_DFL);
+    sigprocmask(SIG_SETMASK, mask, NULL);
+    execvp(argv[0], argv);
+    int failure = errno;
+    io_write_all(report, &failure, sizeof failure);
+    _exit(failure == ENOENT ? 127 : 126);
+}
+
+int supervisor_start(Supervisor *supervisor, char *const *argv, const sigset_t *ignored_by_us)
+{
+    sigset_t mask;
+    sigset_t taken = relayed_set();
+    sigprocmask(SIG_BLOCK, &taken, &mask);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    void (*on_child)(int) =
+        signal(SIGCHLD, SIG_DFL); /* were it ignored, the exit status would be lost */
+
+    int report[2];
+    *supervisor = (Supervisor){.signals = signalfd(-1, &taken, SFD_NONBLOCK | SFD_CLOEXEC)};
+    if (supervisor->signals < 0 || pipe2(report, O_CLOEXEC) != 0 ||
+        (supervisor->command = fork()) < 0)
+        return errno;
+    if (supervisor->command == 0) {
+        signal(SIGCHLD, on_child);
+        become_command(argv, ignored_by_us, &mask, report[1]);
+    }
+    close(report[1]);
+    witness_start(&supervisor->witness);
+    supervisor->started_at = clock_monotonic();
+    if (read(report[0], &supervisor->exec_failure, sizeof supervisor->exec_failure) <= 0)
+        supervisor->exec_failure = 0;
+    close(report[0]);
+    return 0;
+}
+
+static void suffer(int number)
+{
+    sigset_t one;
+    sigemptyset(&one);
+    sigaddset(&one, number);
+    signal(number, SIG_DFL);
+    raise(number);
+    sigprocmask(SIG_UNBLOCK, &one, NULL);
+    sigprocmask(SIG_BLOCK, &one, NULL);
+}
+
+static void collect_children(Supervisor *supervisor)
+{
+    int status;
+    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
+        if (pid != supervisor->command)
+            continue;
+        if (!WIFSTOPPED(status)) {
+            supervisor->ended = true;
+            supervisor->status = status;
+        } else if (WSTOPSIG(status) !=
+                   SIGSTOP) {         /* whoever sent that will wake the command alone */
+            suffer(WSTOPSIG(status)); /* so that the shell sees the job stop */
+        }
+    }
+}
+
+/* Started by a shell in our place, such a command (timeout is one) would have kept the terminal. */
+static void pass_terminal_to(pid_t group)
+{
+    int terminal = getpgrp() == getpid() ? open("/dev/tty", O_RDWR | O_CLOEXEC) : -1;
+    if (terminal < 0)
+        return;
+    if (tcgetpgrp(terminal) == getpgrp() && tcsetpgrp(terminal, group) == 0)
+        kill(-group, SIGCONT); /* it may have been stopped for reading already */
+    close(terminal);
+}
+
+void supervisor_attend(Supervisor *supervisor)
+{
+    pid_t command = supervisor->command;
+    bool leads_own_group = getpgid(command) == command;
+    if (leads_own_group)
+        pass_terminal_to(command);
+
+    struct signalfd_siginfo signal;
+    while (!supervisor->ended &&
+           read(supervisor->signals, &signal, sizeof signal) == sizeof signal) {
+        int number = (int)signal.ssi_signo;
+        if (number == SIGCHLD)
+            collect_children(supervisor);
+        else if (!witness_saw(&supervisor->witness, number))
+            kill(command, number);
+        else if (leads_own_group) /* the signal to our group passed it by */
+            kill(-command, number);
+    }
+    double now = clock_monotonic();
+    supervisor->wake_at =
+        now < supervisor->started_at + STARTING_SECONDS ? now + STARTING_CHECK_PERIOD : INFINITY;
+}
+
+int supervisor_exit_code(const Supervisor *supervisor)
+{
+    return WIFSIGNALED(supervisor->status) ? 128 + WTERMSIG(supervisor->status)
+                                           : WEXITSTATUS(supervisor->status);
+}
+
+void supervisor_imitate_death(const Supervisor *supervisor)
+{
+    if (!WIFSIGNALED(supervisor->status))
+        return;
+    prctl(PR_SET_DUMPABLE, 0); /* our core would overwrite the command's */
+    suffer(WTERMSIG(supervisor->status));
+}

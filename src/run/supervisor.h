@@ -1,0 +1,33 @@
+/* Runs a command so that it cannot tell: it has the caller's stdio, terminal, process group and
+ * signal settings, gets each signal once, and its orphans stay the caller's descendants. */
+#pragma once
+
+#include "run/witness.h"
+
+#include <signal.h>
+#include <sys/types.h>
+
+typedef struct {
+    pid_t command;
+    int exec_failure; /* the errno of a command that could not be run */
+    bool ended;
+    int status; /* as from waitpid */
+
+    int signals;    /* has input when supervisor_attend has work */
+    double wake_at; /* monotonic time by which to call it in any case */
+    double started_at;
+    Witness witness;
+} Supervisor;
+
+/* `ignored_by_us` are the signals that this program, not its parent, chose to ignore.
+ * Returns 0, or an errno value if no process could be started. */
+int supervisor_start(Supervisor *supervisor, char *const *argv, const sigset_t *ignored_by_us);
+
+/* Passes signals on, and collects children that have ended. Never waits for long. */
+void supervisor_attend(Supervisor *supervisor);
+
+/* As a shell reports it: 128 and the signal's number for a command that was killed. */
+int supervisor_exit_code(const Supervisor *supervisor);
+
+/* Dies of the signal that killed the command, if one did. */
+void supervisor_imitate_death(const Supervisor *supervisor);
