@@ -1,5 +1,5 @@
 #include "api/api.h"
-#include "api/live.h"
+#include "api/on_demand.h"
 #include "model/select/pick.h"
 #include "source/playback.h"
 
@@ -8,7 +8,7 @@
 #define LONGEST_TIMEOUT 1e6 /* seconds */
 
 struct warptop_source {
-    Live live;
+    OnDemand live;
     Buffer devices; /* the latest pick */
 
     Playback *playback; /* NULL for this machine */
@@ -75,8 +75,8 @@ warptop_code warptop_source_open_files(const char *const *paths, size_t count,
 static warptop_code read_next(warptop_source *source, double timeout, Snapshot *snapshot)
 {
     Error error = {0};
-    if (!source->playback && live_read(&source->live, 0, timeout, &error))
-        SWAP(*snapshot, source->live.monitor.snapshot);
+    if (!source->playback && on_demand_read(&source->live, 0, timeout, &error))
+        SWAP(*snapshot, source->live.watch.snapshot);
     else if (source->playback && !play_next(source, snapshot, &error) && !error.kind)
         return api_fail(WARPTOP_END, "the recordings have no more snapshots");
     return api_report(&error);
@@ -175,8 +175,8 @@ warptop_code warptop_source_pick(warptop_source *source, size_t count, const cha
 
     Error error = {0};
     Filter filter = {.visible = among};
-    Snapshot *snapshot = &source->live.monitor.snapshot;
-    if (!live_read(&source->live, PICK_GROUPS, 0, &error) ||
+    Snapshot *snapshot = &source->live.watch.snapshot;
+    if (!on_demand_read(&source->live, PICK_GROUPS, 0, &error) ||
         !filter_check(&filter, snapshot, &error))
         return api_report(&error);
     filter_apply(&filter, snapshot);
@@ -188,7 +188,7 @@ void warptop_source_close(warptop_source *source)
 {
     if (!source)
         return;
-    live_close(&source->live);
+    on_demand_close(&source->live);
     if (source->playback)
         playback_close(source->playback);
     ARRAY_FREE(source->paths);

@@ -1,5 +1,5 @@
 #include "api/api.h"
-#include "api/hub.h"
+#include "api/tracker_thread.h"
 #include "os/clock.h"
 #include "os/io.h"
 #include "source/source.h"
@@ -13,17 +13,17 @@
 #define SHORTEST_INTERVAL 0.01
 #define LONGEST_INTERVAL 86400.0
 #define LATEST_LASTS                                                                               \
-    5.0 /* past its interval; the hub falls silent only if a file's write hangs                    \
+    5.0 /* past its interval; the thread falls silent only if a file's write hangs                 \
          */
 
 static bool is_running(const warptop_tracker *tracker)
 {
-    return tracker->tally.run.depth && !hub_is_inherited(tracker);
+    return tracker->tracked.run.depth && !tracker_thread_is_inherited(tracker);
 }
 
-static void describe_self(Tally *tally)
+static void describe_self(TrackedUsage *tracked)
 {
-    Subject *subject = &tally->run.summary.subject;
+    Subject *subject = &tracked->run.summary.subject;
     Buffer words = {0};
     io_read_file(AT_FDCWD, "/proc/self/cmdline", &words, SNAPSHOT_TEXT_LIMIT);
     while (words.length && !words.data[words.length - 1])
@@ -33,17 +33,17 @@ static void describe_self(Tally *tally)
 
     const char *visible = getenv("CUDA_VISIBLE_DEVICES");
     subject->is_rank = source_own_rank() >= 0;
-    tally->visible = visible ? strdup(visible) : NULL;
-    tally->tree.root = TREE_OF_MONITOR;
+    tracked->visible = visible ? strdup(visible) : NULL;
+    tracked->tree.root = TREE_OF_MONITOR;
 }
 
 /* Its command line is not read here, as that blocks on a process that is stuck in the driver. */
-static bool describe_other(Tally *tally, int pid, Error *error)
+static bool describe_other(TrackedUsage *tracked, int pid, Error *error)
 {
-    Subject *subject = &tally->run.summary.subject;
+    Subject *subject = &tracked->run.summary.subject;
     text_format(subject->command, sizeof subject->command, "process %d", pid);
-    tally->visible = strdup("");
-    tally->tree.root = pid;
+    tracked->visible = strdup("");
+    tracked->tree.root = pid;
     return (pid > 0 && source_process_is_running(pid)) ||
            error_set(error, ERROR_USAGE, "there is no process %d", pid);
 }
@@ -56,7 +56,7 @@ static bool open_recording(warptop_tracker *tracker, int fd, Error *error)
     int own = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     if (own < 0)
         return error_set(error, ERROR_FAILURE, "cannot record: %s", strerror(errno));
-    tracker->writer = recording_writer_open(own, &tracker->tally.run.summary.subject);
+    tracker->writer = recording_writer_open(own, &tracker->tracked.run.summary.subject);
     return tracker->writer || error_out_of_memory(error);
 }
 
@@ -66,11 +66,11 @@ static bool prepare(warptop_tracker *tracker, int pid, double interval, int reco
     if (!(interval >= SHORTEST_INTERVAL && interval <= LONGEST_INTERVAL))
         return error_set(error, ERROR_USAGE, "an interval is from %g to %g seconds, not %g",
                          SHORTEST_INTERVAL, LONGEST_INTERVAL, interval);
-    tracker->tally.run.summary.subject = (Subject){SUBJECT_COMMAND, interval};
-    usage_window_forget_latest(&tracker->tally.window);
+    tracker->tracked.run.summary.subject = (Subject){SUBJECT_COMMAND, interval};
+    usage_window_forget_latest(&tracker->tracked.window);
     if (pid == 0 || pid == getpid())
-        describe_self(&tracker->tally);
-    else if (!describe_other(&tracker->tally, pid, error))
+        describe_self(&tracker->tracked);
+    else if (!describe_other(&tracker->tracked, pid, error))
         return false;
     return recording_fd == -1 || open_recording(tracker, recording_fd, error);
 }
@@ -84,16 +84,16 @@ warptop_code warptop_tracker_start(int pid, double interval, int recording_fd,
 
     Error error = {0};
     if (prepare(fresh, pid, interval == 0 ? USUAL_INTERVAL : interval, recording_fd, &error)) {
-        hub_lock();
-        stretch_begin(&fresh->tally.run, clock_monotonic());
-        if (hub_join(fresh, &error))
-            hub_await_sample();
-        hub_unlock();
+        tracker_thread_lock();
+        period_begin(&fresh->tracked.run, clock_monotonic());
+        if (tracker_thread_join(fresh, &error))
+            tracker_thread_await_sample();
+        tracker_thread_unlock();
     }
     if (error.kind) {
         if (fresh->writer)
-            recording_writer_close(fresh->writer, &fresh->tally.run.summary.subject);
-        tally_free(&fresh->tally);
+            recording_writer_close(fresh->writer, &fresh->tracked.run.summary.subject);
+        tracked_usage_free(&fresh->tracked);
         free(fresh);
         *tracker = NULL;
     }
@@ -109,28 +109,28 @@ warptop_code warptop_tracker_check(warptop_tracker *tracker)
 {
     if (!tracker)
         return refuse_null();
-    if (hub_is_inherited(tracker))
+    if (tracker_thread_is_inherited(tracker))
         return api_fail(WARPTOP_ERROR_FAILURE, "a tracker has no readings in a forked process, "
                                                "which may start one of its own");
-    hub_lock();
+    tracker_thread_lock();
     warptop_code code =
-        api_report(tracker->failure.kind ? &tracker->failure : &tracker->tally.blindness);
-    hub_unlock();
+        api_report(tracker->failure.kind ? &tracker->failure : &tracker->tracked.blindness);
+    tracker_thread_unlock();
     return code;
 }
 
 static WindowFigures close_window(warptop_tracker *tracker)
 {
-    Tally *tally = &tracker->tally;
-    hub_lock();
-    if (hub_is_inherited(tracker))
-        tally->window = (UsageWindow){0};
-    double age = clock_monotonic() - tally->window.latest_uptime;
-    if (hub_is_inherited(tracker) ||
-        (is_running(tracker) && age > tally->run.summary.subject.interval + LATEST_LASTS))
-        usage_window_forget_latest(&tally->window);
-    WindowFigures figures = usage_window_close(&tally->window);
-    hub_unlock();
+    TrackedUsage *tracked = &tracker->tracked;
+    tracker_thread_lock();
+    if (tracker_thread_is_inherited(tracker))
+        tracked->window = (UsageWindow){0};
+    double age = clock_monotonic() - tracked->window.latest_uptime;
+    if (tracker_thread_is_inherited(tracker) ||
+        (is_running(tracker) && age > tracked->run.summary.subject.interval + LATEST_LASTS))
+        usage_window_forget_latest(&tracked->window);
+    WindowFigures figures = usage_window_close(&tracked->window);
+    tracker_thread_unlock();
     return figures;
 }
 
@@ -167,14 +167,14 @@ warptop_code warptop_tracker_begin_phase(warptop_tracker *tracker, const char *n
     if (!tracker || !name)
         return refuse_null();
     Error error = {0};
-    hub_lock();
-    Stretch *phase = tally_find_phase(&tracker->tally, name);
-    if (!tracker->tally.run.depth)
+    tracker_thread_lock();
+    Period *phase = tracked_usage_find_phase(&tracker->tracked, name);
+    if (!tracker->tracked.run.depth)
         error_set(&error, ERROR_USAGE, "phase '%s' cannot begin: the tracker has stopped", name);
-    else if ((phase || (phase = tally_add_phase(&tracker->tally, name, &error))) &&
-             stretch_begin(phase, clock_monotonic()) && is_running(tracker))
-        hub_hurry();
-    hub_unlock();
+    else if ((phase || (phase = tracked_usage_add_phase(&tracker->tracked, name, &error))) &&
+             period_begin(phase, clock_monotonic()) && is_running(tracker))
+        tracker_thread_hurry();
+    tracker_thread_unlock();
     return api_report(&error);
 }
 
@@ -183,13 +183,13 @@ warptop_code warptop_tracker_end_phase(warptop_tracker *tracker, const char *nam
     if (!tracker || !name)
         return refuse_null();
     Error error = {0};
-    hub_lock();
-    Stretch *phase = tally_find_phase(&tracker->tally, name);
+    tracker_thread_lock();
+    Period *phase = tracked_usage_find_phase(&tracker->tracked, name);
     if (!phase || !phase->depth)
         error_set(&error, ERROR_USAGE, "no phase called '%s' is going on", name);
-    else if (stretch_end(phase, clock_monotonic()) && is_running(tracker))
-        hub_hurry();
-    hub_unlock();
+    else if (period_end(phase, clock_monotonic()) && is_running(tracker))
+        tracker_thread_hurry();
+    tracker_thread_unlock();
     return api_report(&error);
 }
 
@@ -204,13 +204,14 @@ warptop_code warptop_tracker_summarize(warptop_tracker *tracker, const char *pha
         return api_out_of_memory();
 
     Error error = {0};
-    hub_lock();
-    const Stretch *stretch = phase ? tally_find_phase(&tracker->tally, phase) : &tracker->tally.run;
-    if (!stretch)
+    tracker_thread_lock();
+    const Period *period =
+        phase ? tracked_usage_find_phase(&tracker->tracked, phase) : &tracker->tracked.run;
+    if (!period)
         error_set(&error, ERROR_USAGE, "there has been no phase called '%s'", phase);
-    else if (!stretch_sum_up(stretch, clock_monotonic(), &result->summary))
+    else if (!period_sum_up(period, clock_monotonic(), &result->summary))
         error_out_of_memory(&error);
-    hub_unlock();
+    tracker_thread_unlock();
     if (error.kind)
         warptop_summary_free(result);
     else
@@ -222,20 +223,20 @@ static void stop(warptop_tracker *tracker)
 {
     double now = clock_monotonic();
     if (is_running(tracker))
-        hub_await_sample();
+        tracker_thread_await_sample();
     bool leaves = is_running(tracker); /* unless another thread has stopped it meanwhile */
-    tally_end(&tracker->tally, now);
+    tracked_usage_end(&tracker->tracked, now);
     if (leaves)
-        hub_await_leaving(tracker);
+        tracker_thread_await_leaving(tracker);
 }
 
 warptop_code warptop_tracker_stop(warptop_tracker *tracker)
 {
     if (!tracker)
         return refuse_null();
-    hub_lock();
+    tracker_thread_lock();
     stop(tracker);
-    hub_unlock();
+    tracker_thread_unlock();
     return warptop_tracker_check(tracker);
 }
 
@@ -243,8 +244,8 @@ void warptop_tracker_free(warptop_tracker *tracker)
 {
     if (!tracker)
         return;
-    hub_lock();
+    tracker_thread_lock();
     stop(tracker);
-    hub_release(tracker);
-    hub_unlock();
+    tracker_thread_release(tracker);
+    tracker_thread_unlock();
 }

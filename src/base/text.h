@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-/* A stretch of someone else's string, with no NUL of its own. */
+/* A part of someone else's string, with no NUL of its own. */
 typedef struct {
     const char *start;
     size_t length;

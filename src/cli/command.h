@@ -3,7 +3,7 @@
 
 #include "cli/options.h"
 #include "compat/flags.h"
-#include "watch/monitor.h"
+#include "watch/watch.h"
 
 #include <signal.h>
 
@@ -51,9 +51,9 @@ void command_write_help(Buffer *out, const Command *command);
 /* A script for bash, zsh or tcsh that completes the command under its link's name. */
 void command_write_link_completion(Buffer *out, const Command *command, const char *shell);
 
-/* Shows the live view over a monitor. False, having done nothing, if there is no terminal for it.
+/* Shows the live view over a watch. False, having done nothing, if there is no terminal for it.
  */
-bool top_show(Monitor *monitor, const Options *options, Error *error);
+bool top_show(Watch *watch, const Options *options, Error *error);
 
 /* Those that main ignores but its parent did not, which a command that we run must get back. */
 extern sigset_t signals_ignored_by_us;

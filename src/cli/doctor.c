@@ -6,7 +6,7 @@
 #include "view/text/cells.h"
 
 #define PROCESS_WINDOW 2.0 /* seconds */
-#define CUDA_PATIENCE 30.0
+#define CUDA_TIMEOUT 30.0
 
 enum {
     MESSAGE_COLUMN = 22
@@ -135,33 +135,33 @@ static void print_diagnosis(const Diagnosis *diagnosis, const Snapshot *snapshot
 typedef struct {
     int pid;
     TreeActivity activity;
-} Patient;
+} WatchedTree;
 
 static void observe(const Snapshot *snapshot, void *context)
 {
-    Patient *patient = context;
-    tree_activity_add(&patient->activity, snapshot, patient->pid);
+    WatchedTree *tree = context;
+    tree_activity_add(&tree->activity, snapshot, tree->pid);
 }
 
 static ErrorKind run_doctor(const Options *options, Error *error)
 {
-    Patient patient = {0};
-    if (options->pids.data && !parse_index(span_of(options->pids.data), &patient.pid)) {
+    WatchedTree tree = {0};
+    if (options->pids.data && !parse_index(span_of(options->pids.data), &tree.pid)) {
         error_set(error, ERROR_USAGE, "doctor takes one pid");
         return error->kind;
     }
     bool is_demo = options_have(options, OPT(DEMO));
     double window =
-        options_have(options, OPT(WINDOW)) || !patient.pid ? options->window : PROCESS_WINDOW;
+        options_have(options, OPT(WINDOW)) || !tree.pid ? options->window : PROCESS_WINDOW;
 
     /* It needs every process, to know whether some cannot be named. */
-    Monitor monitor;
+    Watch watch;
     Error failure = {0};
     bool opened =
-        session_open(&monitor, options, GROUPS_FOR_FINDINGS | GROUP_MODES, window, &failure);
-    monitor.filter = (Filter){0};
+        session_open(&watch, options, GROUPS_FOR_FINDINGS | GROUP_MODES, window, &failure);
+    watch.filter = (Filter){0};
     const Snapshot *snapshot =
-        opened && session_watch(&monitor, observe, &patient, &failure) ? &monitor.snapshot : NULL;
+        opened && session_watch(&watch, observe, &tree, &failure) ? &watch.snapshot : NULL;
 
     Diagnosis diagnosis = {0};
     if (!is_demo)
@@ -170,15 +170,15 @@ static ErrorKind run_doctor(const Options *options, Error *error)
         diagnose_gpus(&diagnosis, snapshot);
     if (!is_demo)
         diagnose_cuda(&diagnosis, snapshot,
-                      options_have(options, OPT(TIMEOUT)) ? options->timeout : CUDA_PATIENCE);
-    if (snapshot && patient.pid)
-        diagnose_process(&diagnosis, &patient.activity, patient.pid, window);
+                      options_have(options, OPT(TIMEOUT)) ? options->timeout : CUDA_TIMEOUT);
+    if (snapshot && tree.pid)
+        diagnose_process(&diagnosis, &tree.activity, tree.pid, window);
     print_diagnosis(&diagnosis, snapshot, options, error);
 
     bool cuda_sees_nothing = diagnosis.cuda_answered && !diagnosis.cuda_devices.count;
     bool has_problem = diagnosis_worst(&diagnosis) == VERDICT_PROBLEM;
     diagnosis_free(&diagnosis);
-    ErrorKind result = session_close(&monitor, error->kind ? error : &failure);
+    ErrorKind result = session_close(&watch, error->kind ? error : &failure);
     return result              ? result
            : cuda_sees_nothing ? ERROR_NO_GPU
            : has_problem       ? ERROR_FAILURE

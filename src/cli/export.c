@@ -1,7 +1,7 @@
 #include "codec/export/export.h"
 #include "cli/command.h"
+#include "cli/file_input.h"
 #include "cli/output.h"
-#include "cli/reading.h"
 
 enum {
     WRITE_AT_BYTES = 65536
@@ -9,19 +9,19 @@ enum {
 
 static ErrorKind run_export(const Options *options, Error *error)
 {
-    Reading reading;
+    FileInput input;
     Exporter exporter = {(ExportFormat)options->export_format, (ExportTable)options->table};
     Buffer text = {0};
-    bool going = reading_open(&reading, options, error);
-    while (going && reading_next(&reading, error)) {
-        exporter_add(&exporter, &text, &reading.snapshot);
+    bool going = file_input_open(&input, options, error);
+    while (going && file_input_next(&input, error)) {
+        exporter_add(&exporter, &text, &input.snapshot);
         going = text.length < WRITE_AT_BYTES || output_write(&text, error);
     }
     exporter_finish(&exporter, &text);
     if (going && !error->kind)
         output_write(&text, error);
     buffer_free(&text);
-    reading_close(&reading);
+    file_input_close(&input);
     return error->kind;
 }
 

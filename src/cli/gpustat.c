@@ -187,7 +187,7 @@ static void print_samples(Request *request, Error *error)
 
     Buffer text = {0};
     for (bool is_first = true; poll_next(poll, error); is_first = false) {
-        const Snapshot *snapshot = &poll->monitor.snapshot;
+        const Snapshot *snapshot = &poll->watch.snapshot;
         if (is_first && has(request, DEBUG))
             explain_unknowns(snapshot);
         if (is_first && poll->interval > 0)
@@ -203,7 +203,7 @@ static void print_samples(Request *request, Error *error)
             break;
     }
     buffer_free(&text);
-    monitor_close(&poll->monitor);
+    watch_close(&poll->watch);
     if (error->kind)
         error->kind = ERROR_FAILURE; /* gpustat has one code for them all */
 }

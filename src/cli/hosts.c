@@ -1,6 +1,6 @@
 #include "cli/hosts.h"
 
-#define HOST_PATIENCE 20.0 /* seconds to log in, and for the driver there to start */
+#define HOST_TIMEOUT 20.0 /* seconds to log in, and for the driver there to start */
 
 bool hosts_check_options(const Options *options, Error *error)
 {
@@ -29,9 +29,9 @@ static bool list_hosts(const Options *options, HostList *hosts, Error *error)
 Source *hosts_open(const Options *options, Demand demand, double window, Error *error)
 {
     ClusterPlan plan = {
-        .dial = {options->ssh_command, options->remote_command,
-                 options_have(options, OPT(TIMEOUT)) ? options->timeout : HOST_PATIENCE,
-                 options->token},
+        .connect = {options->ssh_command, options->remote_command,
+                    options_have(options, OPT(TIMEOUT)) ? options->timeout : HOST_TIMEOUT,
+                    options->token},
         .filter = options_filter(options),
         .window = window,
     };

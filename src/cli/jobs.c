@@ -30,16 +30,16 @@ static ErrorKind run_jobs(const Options *options, Error *error)
 {
     bool needs_no_wait =
         options_have(options, OPT(WINDOW) | OPT(DEMO)); /* the demo brings its past */
-    Monitor monitor;
-    if (session_open(&monitor, options, GROUPS_FOR_FINDINGS,
+    Watch watch;
+    if (session_open(&watch, options, GROUPS_FOR_FINDINGS,
                      needs_no_wait ? options->window : USUAL_WINDOW, error) &&
-        session_watch(&monitor, NULL, NULL, error)) {
+        session_watch(&watch, NULL, NULL, error)) {
         if (options_have(options, OPT(JSON)))
-            print_json(&monitor.snapshot, error);
+            print_json(&watch.snapshot, error);
         else
-            print_table(&monitor.snapshot, options, error);
+            print_table(&watch.snapshot, options, error);
     }
-    return session_close(&monitor, error);
+    return session_close(&watch, error);
 }
 
 const Command jobs_command = {

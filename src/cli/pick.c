@@ -17,7 +17,7 @@ static int cuda_ordinal(const Gpu *gpu, const Indices *denied)
     return ordinal;
 }
 
-static void print_choice(const Monitor *monitor, const Options *options, const Devices *devices,
+static void print_choice(const Watch *watch, const Options *options, const Devices *devices,
                          const Indices *denied, Error *error)
 {
     bool by_index = options_have(options, OPT(INDICES));
@@ -34,11 +34,11 @@ static void print_choice(const Monitor *monitor, const Options *options, const D
     output_write(&text, error);
     buffer_free(&text);
 
-    if (monitor->snapshot.origin == ORIGIN_DEMO)
+    if (watch->snapshot.origin == ORIGIN_DEMO)
         output_complain("DEMO: these GPUs are made up");
     if (options->number > 1 && devices->items[0].mig)
         output_complain("a CUDA process may use only the first of these MIG instances");
-    if (by_index && !monitor->indices_agree)
+    if (by_index && !watch->indices_agree)
         output_complain("these GPUs differ, so use the indices with CUDA_DEVICE_ORDER=PCI_BUS_ID");
 }
 
@@ -52,23 +52,23 @@ static void print_reasons(const Snapshot *snapshot, PickRequest request)
     buffer_free(&reasons);
 }
 
-static void choose(Monitor *monitor, const Options *options, Error *error)
+static void choose(Watch *watch, const Options *options, Error *error)
 {
     bool waits = options_have(options, OPT(WAIT));
     double give_up_at =
         options_have(options, OPT(TIMEOUT)) ? clock_monotonic() + options->timeout : INFINITY;
-    Snapshot *snapshot = &monitor->snapshot;
+    Snapshot *snapshot = &watch->snapshot;
     PickRequest request = {(size_t)options->number, options->min_free,
                            options_have(options, OPT(INDICES))};
     Devices devices = {0};
     Indices denied = {0};
 
-    /* Ordinals depend on GPUs that the filter drops, so it is applied here and not by the monitor.
+    /* Ordinals depend on GPUs that the filter drops, so it is applied here and not by the watch.
      */
-    Filter filter = monitor->filter;
-    monitor->filter = (Filter){0};
+    Filter filter = watch->filter;
+    watch->filter = (Filter){0};
     for (bool first = true;
-         session_next(monitor, error) && (!first || filter_check(&filter, snapshot, error));
+         session_next(watch, error) && (!first || filter_check(&filter, snapshot, error));
          first = false) {
         denied.count = 0;
         ARRAY_EACH (gpu, snapshot->gpus)
@@ -76,7 +76,7 @@ static void choose(Monitor *monitor, const Options *options, Error *error)
                 ARRAY_ADD(denied, value_int(gpu->index));
         filter_apply(&filter, snapshot);
         if (pick_devices(snapshot, request, &devices)) {
-            print_choice(monitor, options, &devices, &denied, error);
+            print_choice(watch, options, &devices, &denied, error);
             break;
         }
 
@@ -89,8 +89,7 @@ static void choose(Monitor *monitor, const Options *options, Error *error)
             print_reasons(snapshot, request);
             output_complain("waiting: %zu of %d found", devices.count, options->number);
         }
-        monitor->source->due_at = monitor->source->wake_at =
-            MIN(monitor->source->due_at, give_up_at);
+        watch->source->due_at = watch->source->wake_at = MIN(watch->source->due_at, give_up_at);
     }
     ARRAY_FREE(devices);
     ARRAY_FREE(denied);
@@ -98,14 +97,14 @@ static void choose(Monitor *monitor, const Options *options, Error *error)
 
 static ErrorKind run_pick(const Options *options, Error *error)
 {
-    Monitor monitor;
-    if (session_open(&monitor, options, PICK_GROUPS,
+    Watch watch;
+    if (session_open(&watch, options, PICK_GROUPS,
                      options_have(options, OPT(WAIT)) ? SESSION_ENDLESS : 0, error)) {
-        monitor.source->demand.eager = true;
-        monitor.analyst.hasty = true;
-        choose(&monitor, options, error);
+        watch.source->demand.eager = true;
+        watch.detector.reports_at_once = true;
+        choose(&watch, options, error);
     }
-    monitor_close(&monitor);
+    watch_close(&watch);
     return error->kind;
 }
 

@@ -15,29 +15,28 @@ static bool open_source(Poll *poll, Error *error)
     Demand demand = {
         .groups = (poll->groups | GROUP_AWAKE) & ~(names_instance ? GROUP_GPUS_ALONE : 0),
         .interval = poll->interval > 0 ? poll->interval : 1,
-        .patience = poll->timeout > 0 ? poll->timeout : ONE_SHOT_PATIENCE,
+        .timeout = poll->timeout > 0 ? poll->timeout : ONE_SHOT_TIMEOUT,
         .eager = true,
         .thorough = true,
         .pcie_gpu = DEMAND_EVERY_GPU,
     };
-    Monitor *monitor = &poll->monitor;
-    monitor->source =
+    Watch *watch = &poll->watch;
+    watch->source =
         poll->is_demo
             ? source_open_demo(demand, error)
-            : source_open_local(demand, poll->timeout > 0 ? poll->timeout : START_PATIENCE, error);
-    if (!monitor->source || !session_next(monitor, error))
+            : source_open_local(demand, poll->timeout > 0 ? poll->timeout : START_TIMEOUT, error);
+    if (!watch->source || !session_next(watch, error))
         return false;
-    if (!monitor->snapshot.gpus.count)
-        return error_set(
-            error, ERROR_NOT_ANSWERING, "%s",
-            value_text_or(monitor->snapshot.host.error, "the driver is not answering"));
+    if (!watch->snapshot.gpus.count)
+        return error_set(error, ERROR_NOT_ANSWERING, "%s",
+                         value_text_or(watch->snapshot.host.error, "the driver is not answering"));
 
-    Source *source = monitor->source;
-    source->demand.patience = poll->timeout > 0 ? poll->timeout : ROUND_PATIENCE;
+    Source *source = watch->source;
+    source->demand.timeout = poll->timeout > 0 ? poll->timeout : ROUND_TIMEOUT;
     if (!poll->needs_rates && !(poll->groups & (GROUP_GPM | GROUP_NVLINK | GROUP_SLOWDOWNS)))
         return true;
     source->due_at = source->wake_at = clock_monotonic() + RATE_SPAN;
-    return session_next(monitor, error);
+    return session_next(watch, error);
 }
 
 static bool is_named(Gpu *gpu, const Snapshot *snapshot, Span entry)
@@ -63,12 +62,12 @@ static void put_in_order(Snapshot *snapshot, const char *list)
 
 bool poll_next(Poll *poll, Error *error)
 {
-    bool is_first = !poll->monitor.source;
-    if (!(is_first ? open_source(poll, error) : session_next(&poll->monitor, error)))
+    bool is_first = !poll->watch.source;
+    if (!(is_first ? open_source(poll, error) : session_next(&poll->watch, error)))
         return false;
 
     /* A GPU that a cgroup forbids does not exist for those programs. */
-    Snapshot *snapshot = &poll->monitor.snapshot;
+    Snapshot *snapshot = &poll->watch.snapshot;
     ARRAY_KEEP(gpu, snapshot->gpus, value_int(gpu->state) != GPU_DENIED);
     poll->gpu_count = snapshot->gpus.count;
 

@@ -2,7 +2,7 @@
  * order, with every reading fresh. */
 #pragma once
 
-#include "watch/monitor.h"
+#include "watch/watch.h"
 
 typedef struct {
     /* What is wanted; the rest starts zeroed. */
@@ -13,12 +13,12 @@ typedef struct {
     bool is_demo;
     bool needs_rates; /* so that the first snapshot has one before it */
 
-    Monitor monitor;
+    Watch watch;
     size_t gpu_count;  /* in the latest snapshot, before any were chosen */
     bool names_no_gpu; /* the reason for the error, if it is that */
 } Poll;
 
-/* Leaves the next snapshot in the monitor, which the caller closes in the end, whatever happens. */
+/* Leaves the next snapshot in the watch, which the caller closes in the end, whatever happens. */
 bool poll_next(Poll *poll, Error *error);
 
 /* From now on, SIGINT and SIGTERM end the program with success, after this text on stdout. */

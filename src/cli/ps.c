@@ -151,20 +151,20 @@ static void print_listing(Listing *listing, Error *error)
 
 static ErrorKind run_ps(const Options *options, Error *error)
 {
-    Monitor monitor;
-    Listing listing = {options, &monitor.snapshot, .sort = sort_order_for(PROCESS_METRIC(gpu))};
+    Watch watch;
+    Listing listing = {options, &watch.snapshot, .sort = sort_order_for(PROCESS_METRIC(gpu))};
     if ((options->columns.data && !columns_parse(&listing.columns, options->columns.data, error)) ||
         (options->sort && !sort_order_parse(&listing.sort, options->sort, error)))
         return error->kind;
 
     MetricGroups groups = GROUP_JOBS | options_row_groups(options) |
                           columns_groups(&listing.columns, listing.sort.metric);
-    if (session_open(&monitor, options, groups, options->window, error) &&
-        session_watch(&monitor, NULL, NULL, error)) {
-        listing.hosts = source_hosts(monitor.source, &monitor.snapshot);
+    if (session_open(&watch, options, groups, options->window, error) &&
+        session_watch(&watch, NULL, NULL, error)) {
+        listing.hosts = source_hosts(watch.source, &watch.snapshot);
         print_listing(&listing, error);
     }
-    return session_close(&monitor, error);
+    return session_close(&watch, error);
 }
 
 const Command ps_command = {

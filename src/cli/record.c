@@ -171,28 +171,28 @@ static int catch_ending_signals(void)
     return signalfd(-1, &set, SFD_CLOEXEC);
 }
 
-static void record_until_done(Recorder *recorder, Monitor *monitor, const char *pids, Error *error)
+static void record_until_done(Recorder *recorder, Watch *watch, const char *pids, Error *error)
 {
     const Options *options = recorder->options;
     struct pollfd inputs[] = {{catch_ending_signals(), POLLIN, 0}, {-1, POLLIN, 0}};
     double end = INFINITY;
     while (!inputs[0].revents) {
-        SourceEvent event = monitor_step(monitor, error);
+        SourceEvent event = watch_step(watch, error);
         if (event == SOURCE_FAILED)
             return;
         if (event == SOURCE_SNAPSHOT) {
             if (options->duration > 0 && isinf(end))
-                end = monitor->snapshot.uptime + options->duration;
+                end = watch->snapshot.uptime + options->duration;
             bool is_last =
-                monitor->snapshot.uptime >= end - MIN(options->interval, options->duration) / 10;
-            if (!record_snapshot(recorder, &monitor->snapshot, error) || is_last ||
+                watch->snapshot.uptime >= end - MIN(options->interval, options->duration) / 10;
+            if (!record_snapshot(recorder, &watch->snapshot, error) || is_last ||
                 (pids && !any_is_running(pids)))
                 return;
-            if (end < monitor->source->due_at)
-                monitor->source->due_at = monitor->source->wake_at = end;
+            if (end < watch->source->due_at)
+                watch->source->due_at = watch->source->wake_at = end;
         }
-        inputs[1].fd = monitor->source->fd;
-        poll(inputs, COUNT_OF(inputs), clock_milliseconds_until(monitor->source->wake_at));
+        inputs[1].fd = watch->source->fd;
+        poll(inputs, COUNT_OF(inputs), clock_milliseconds_until(watch->source->wake_at));
     }
 }
 
@@ -210,20 +210,20 @@ static ErrorKind run_record(const Options *options, Error *error)
     Recorder recorder = {options,
                          {filter_narrows_processes(&filter) ? SUBJECT_SELECTION : SUBJECT_MACHINE,
                           options->interval}};
-    Monitor monitor = {0};
+    Watch watch = {0};
     if (!error->kind && file_expand(recorder.path, options->output, error) &&
         claim_next_file(&recorder, error) &&
-        session_open(&monitor, options, RECORDING_GROUPS, SESSION_ENDLESS, error))
-        record_until_done(&recorder, &monitor, pids, error);
+        session_open(&watch, options, RECORDING_GROUPS, SESSION_ENDLESS, error))
+        record_until_done(&recorder, &watch, pids, error);
 
     Error closing = {0};
     if (!close_file(&recorder, &closing) && !error->kind)
         *error = closing;
     file_abandon(&recorder.file);
     ARRAY_FREE(recorder.parts);
-    if (!error->kind && !snapshot_answers(&monitor.snapshot))
+    if (!error->kind && !snapshot_answers(&watch.snapshot))
         output_complain("a GPU or host was lost or not answering when the recording ended");
-    return session_close(&monitor, error);
+    return session_close(&watch, error);
 }
 
 const Command record_command = {

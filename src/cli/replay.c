@@ -1,7 +1,7 @@
 #include "source/replay.h"
 #include "cli/command.h"
+#include "cli/file_input.h"
 #include "cli/output.h"
-#include "cli/reading.h"
 #include "view/tui/tui.h"
 
 /* The screen is in use while files are read, so the latest warning waits until it is not. */
@@ -14,13 +14,12 @@ static void keep_warning(const char *message)
 
 static ErrorKind run_replay(const Options *options, Error *error)
 {
-    Playback *playback = reading_open_files(options, keep_warning, error);
-    Monitor monitor = {playback ? source_open_replay(playback, error) : NULL,
-                       options_filter(options)};
-    if (monitor.source && !top_show(&monitor, options, error))
+    Playback *playback = file_input_open_files(options, keep_warning, error);
+    Watch watch = {playback ? source_open_replay(playback, error) : NULL, options_filter(options)};
+    if (watch.source && !top_show(&watch, options, error))
         error_set(error, ERROR_USAGE,
                   "replay needs a terminal; 'warptop report' and 'warptop export' do not");
-    monitor_close(&monitor);
+    watch_close(&watch);
     if (latest_warning.kind)
         output_complain("%s", latest_warning.message);
     return error->kind;

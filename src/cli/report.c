@@ -1,20 +1,20 @@
 #include "cli/command.h"
+#include "cli/file_input.h"
 #include "cli/files.h"
 #include "cli/output.h"
-#include "cli/reading.h"
 #include "codec/summary_json.h"
 #include "view/report/html.h"
 #include "view/report/text.h"
 #include "view/text/palette.h"
 
-static bool sum_up(Summary *summary, Reading *reading, Error *error)
+static bool sum_up(Summary *summary, FileInput *input, Error *error)
 {
-    summary->subject = *playback_subject(reading->playback);
-    if (summary->subject.kind == SUBJECT_MACHINE && filter_narrows_processes(&reading->filter))
+    summary->subject = *playback_subject(input->playback);
+    if (summary->subject.kind == SUBJECT_MACHINE && filter_narrows_processes(&input->filter))
         summary->subject.kind = SUBJECT_SELECTION;
-    while (reading_next(reading, error))
-        summary_add(summary, &reading->snapshot);
-    playback_finish_summary(reading->playback, summary);
+    while (file_input_next(input, error))
+        summary_add(summary, &input->snapshot);
+    playback_finish_summary(input->playback, summary);
     return !error->kind;
 }
 
@@ -36,16 +36,16 @@ static void print_summary(const Summary *summary, const Options *options, Error 
 
 static ErrorKind run_report(const Options *options, Error *error)
 {
-    Reading reading;
+    FileInput input;
     OutputFile page = {0};
     Summary summary = {.ignored = options->ignored};
-    if (reading_open(&reading, options, error) &&
-        file_claim(&page, options->html, options, error) && sum_up(&summary, &reading, error) &&
+    if (file_input_open(&input, options, error) &&
+        file_claim(&page, options->html, options, error) && sum_up(&summary, &input, error) &&
         file_write_summary(&page, report_html_write, &summary, error))
         print_summary(&summary, options, error);
     file_abandon(&page);
     summary_free(&summary);
-    reading_close(&reading);
+    file_input_close(&input);
     return error->kind;
 }
 

@@ -17,12 +17,12 @@
 #include <poll.h>
 #include <unistd.h>
 
-#define LAST_SAMPLE_PATIENCE 0.3 /* seconds by which a hung driver may delay the end */
+#define LAST_SAMPLE_TIMEOUT 0.3 /* seconds by which a hung driver may delay the end */
 
 /* Nothing that goes wrong with the monitoring stops the command: it is a warning, given once. */
 typedef struct {
     Supervisor supervisor;
-    Monitor monitor; /* without a source once that has failed */
+    Watch watch; /* without a source once that has failed */
     Summary summary;
     OutputFile recording_file, summary_file, page_file;
     RecordingWriter *writer;
@@ -77,15 +77,15 @@ static void note_write(Run *run, int failure)
 static bool attend_monitor(Run *run)
 {
     Error error = {0};
-    SourceEvent event = run->monitor.source ? monitor_step(&run->monitor, &error) : SOURCE_WAITING;
+    SourceEvent event = run->watch.source ? watch_step(&run->watch, &error) : SOURCE_WAITING;
     if (event == SOURCE_FAILED) {
         output_complain("warning: GPU use is not measured: %s", error.message);
-        monitor_close(&run->monitor);
+        watch_close(&run->watch);
     }
     if (event != SOURCE_SNAPSHOT)
         return false;
 
-    Snapshot *snapshot = &run->monitor.snapshot;
+    Snapshot *snapshot = &run->watch.snapshot;
     if (!run->hang_mentioned && snapshot_has_finding(snapshot, FINDING_DRIVER_HUNG, NULL)) {
         output_complain("warning: the driver is not answering, so some GPU use is not measured");
         run->hang_mentioned = true;
@@ -100,7 +100,7 @@ static bool attend_monitor(Run *run)
 
 static void wait_for_either(const Run *run, double deadline)
 {
-    const Source *source = run->monitor.source;
+    const Source *source = run->watch.source;
     struct pollfd inputs[] = {{run->supervisor.signals, POLLIN, 0},
                               {source ? source->fd : -1, POLLIN, 0}};
     poll(inputs, COUNT_OF(inputs),
@@ -119,12 +119,12 @@ static void follow_command(Run *run)
     run->summary.subject.exit_code = value_number(supervisor_exit_code(&run->supervisor));
 
     /* One more sample closes the energy count. */
-    double deadline = clock_monotonic() + LAST_SAMPLE_PATIENCE;
-    if (run->monitor.source)
-        source_hurry(run->monitor.source);
-    while (!attend_monitor(run) && run->monitor.source && clock_monotonic() < deadline)
-        io_wait(run->monitor.source->fd, MIN(run->monitor.source->wake_at, deadline));
-    if (run->monitor.source && !run->summary.samples)
+    double deadline = clock_monotonic() + LAST_SAMPLE_TIMEOUT;
+    if (run->watch.source)
+        source_hurry(run->watch.source);
+    while (!attend_monitor(run) && run->watch.source && clock_monotonic() < deadline)
+        io_wait(run->watch.source->fd, MIN(run->watch.source->wake_at, deadline));
+    if (run->watch.source && !run->summary.samples)
         output_complain("warning: the driver did not answer before the command ended");
 }
 
@@ -166,9 +166,9 @@ static void let_go_of_stdio(void)
 static void start_monitoring(Run *run, const Options *options)
 {
     Error error = {0};
-    if (!session_open(&run->monitor, options, RECORDING_GROUPS, SESSION_ENDLESS, &error))
+    if (!session_open(&run->watch, options, RECORDING_GROUPS, SESSION_ENDLESS, &error))
         output_complain("warning: GPU use is not measured: %s", error.message);
-    run->monitor.filter = (Filter){.own_tree = true}; /* the recording keeps ignored findings */
+    run->watch.filter = (Filter){.own_tree = true}; /* the recording keeps ignored findings */
     if (run->recording_file.is_open &&
         !(run->writer =
               recording_writer_open(file_take(&run->recording_file), &run->summary.subject)))
@@ -192,7 +192,7 @@ static ErrorKind run_run(const Options *options, Error *error)
     let_go_of_stdio();
     start_monitoring(&run, options);
     follow_command(&run);
-    monitor_close(&run.monitor);
+    watch_close(&run.watch);
     report(&run, options);
     summary_free(&run.summary);
     supervisor_imitate_death(&run.supervisor);

@@ -46,13 +46,13 @@ static ErrorKind run_serve(const Options *options, Error *error)
                        error))
         return error->kind;
 
-    Monitor monitor;
+    Watch watch;
     MetricGroups groups = GROUPS_CHEAP | (options_have(options, OPT(PCIE)) ? GROUP_PCIE : 0);
-    if (session_open(&monitor, options, groups, SESSION_ENDLESS, error))
-        server_run(&monitor, &server, error);
+    if (session_open(&watch, options, groups, SESSION_ENDLESS, error))
+        server_run(&watch, &server, error);
     else
         close(server.listener.socket);
-    monitor_close(&monitor);
+    watch_close(&watch);
     return error->kind;
 }
 

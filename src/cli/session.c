@@ -30,81 +30,81 @@ static double interval_within(double window, double interval)
     return window / (double)(int64_t)(window / interval + 0.999);
 }
 
-bool session_open(Monitor *monitor, const Options *options, MetricGroups groups, double window,
+bool session_open(Watch *watch, const Options *options, MetricGroups groups, double window,
                   Error *error)
 {
     bool is_demo = options_have(options, OPT(DEMO));
     bool has_timeout = options_have(options, OPT(TIMEOUT));
-    *monitor = (Monitor){.filter = options_filter(options),
-                         .analyst.window = is_demo ? SESSION_ENDLESS : window,
-                         .analyst.hasty = window == 0,
-                         .window = window};
+    *watch = (Watch){.filter = options_filter(options),
+                     .detector.window = is_demo ? SESSION_ENDLESS : window,
+                     .detector.reports_at_once = window == 0,
+                     .window = window};
     Demand demand = {
-        .groups = groups | filter_groups(&monitor->filter),
+        .groups = groups | filter_groups(&watch->filter),
         .interval = interval_within(window, options->interval),
-        .patience = has_timeout   ? options->timeout
-                    : window == 0 ? ONE_SHOT_PATIENCE
-                                  : ROUND_PATIENCE,
+        .timeout = has_timeout   ? options->timeout
+                   : window == 0 ? ONE_SHOT_TIMEOUT
+                                 : ROUND_TIMEOUT,
         .eager = window != SESSION_ENDLESS,
         .thorough = window != SESSION_ENDLESS,
         .pcie_gpu = DEMAND_EVERY_GPU,
     };
     if (window == SESSION_ENDLESS)
-        demand.patience = MIN(demand.patience, MAX(ROUND_PATIENCE, demand.interval / 2));
+        demand.timeout = MIN(demand.timeout, MAX(ROUND_TIMEOUT, demand.interval / 2));
 
     if (!hosts_check_options(options, error))
         return false;
     if (options_have(options, OPTS_HOST_LISTS)) {
-        monitor->filter = (Filter){0}; /* the source filters each host by itself */
-        monitor->source = hosts_open(options, demand, window, error);
+        watch->filter = (Filter){0}; /* the source filters each host by itself */
+        watch->source = hosts_open(options, demand, window, error);
     } else if (is_demo) {
-        monitor->source = source_open_demo(demand, error);
+        watch->source = source_open_demo(demand, error);
     } else {
-        monitor->source =
-            source_open_local(demand, has_timeout ? options->timeout : START_PATIENCE, error);
-        warn_of_unknown_users(monitor->filter.users);
+        watch->source =
+            source_open_local(demand, has_timeout ? options->timeout : START_TIMEOUT, error);
+        warn_of_unknown_users(watch->filter.users);
     }
-    return monitor->source;
+    return watch->source;
 }
 
-bool session_next(Monitor *monitor, Error *error)
+bool session_next(Watch *watch, Error *error)
 {
-    bool is_first = !monitor->analyst.rounds;
+    bool is_first = !watch->detector.rounds;
     double mention_at = is_first ? clock_monotonic() + START_WORTH_MENTION : INFINITY;
     SourceEvent event;
-    while ((event = monitor_wait(monitor, error)) == SOURCE_STARTING) {
+    while ((event = watch_wait(watch, error)) == SOURCE_STARTING) {
         if (clock_monotonic() >= mention_at && isatty(STDERR_FILENO)) {
             output_complain("waiting for the driver to start...");
             mention_at = INFINITY;
         }
     }
-    if (event == SOURCE_SNAPSHOT && is_first && monitor->filter.visible &&
-        !monitor->indices_agree && !strchr(monitor->filter.visible, '-'))
+    if (event == SOURCE_SNAPSHOT && is_first && watch->filter.visible && !watch->indices_agree &&
+        !strchr(watch->filter.visible, '-'))
         output_complain("these GPUs differ, so CUDA may number them otherwise; set "
                         "CUDA_DEVICE_ORDER=PCI_BUS_ID");
     return event == SOURCE_SNAPSHOT;
 }
 
-bool session_watch(Monitor *monitor, SnapshotVisitor *visit, void *context, Error *error)
+bool session_watch(Watch *watch, SnapshotVisitor *visit, void *context, Error *error)
 {
     double end = NAN;
     do {
-        if (!session_next(monitor, error))
+        if (!session_next(watch, error))
             return false;
         if (visit)
-            visit(&monitor->snapshot, context);
+            visit(&watch->snapshot, context);
         if (isnan(end))
-            end = monitor->snapshot.uptime + monitor->window -
-                  MIN(monitor->window, monitor->source->demand.interval) / 2;
-    } while (monitor->snapshot.uptime < end);
+            end = watch->snapshot.uptime + watch->window -
+                  MIN(watch->window, watch->source->demand.interval) / 2;
+    } while (watch->snapshot.uptime < end);
     return true;
 }
 
-ErrorKind session_close(Monitor *monitor, const Error *error)
+ErrorKind session_close(Watch *watch, const Error *error)
 {
-    ErrorKind result = error->kind                            ? error->kind
-                       : snapshot_answers(&monitor->snapshot) ? ERROR_NONE
-                                                              : ERROR_NOT_ANSWERING;
-    monitor_close(monitor);
+    ErrorKind result = error->kind                          ? error->kind
+                       : snapshot_answers(&watch->snapshot) ? ERROR_NONE
+                                                            : ERROR_NOT_ANSWERING;
+    watch_close(watch);
     return result;
 }

@@ -163,9 +163,9 @@ static void take_flag(SmiSession *session, Request *request, const FlagReader *r
 static int smi_main(char **words)
 {
     static const Command *const monitors[] = {&dmon_command, &pmon_command};
-    TABLE_EACH (monitor, monitors)
-        if (*words && text_equal(*words, (*monitor)->name))
-            return (*monitor)->main(words + 1);
+    TABLE_EACH (watch, monitors)
+        if (*words && text_equal(*words, (*watch)->name))
+            return (*watch)->main(words + 1);
 
     SmiSession session = {0};
     Request request = {0};

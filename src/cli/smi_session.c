@@ -241,7 +241,7 @@ int smi_run(SmiSession *session, SmiWriter *write, const void *request)
     for (int64_t taken = 1; !session->is_over && poll_next(poll, &error); taken++) {
         if (taken == 1 && poll->interval > 0)
             poll_end_on_interrupt("");
-        const Snapshot *snapshot = &poll->monitor.snapshot;
+        const Snapshot *snapshot = &poll->watch.snapshot;
         write(&text, request, (SmiRow){snapshot, poll->gpu_count}, taken == 1);
         note_states(session, snapshot);
         note_missing_lists(session, snapshot);
@@ -251,6 +251,6 @@ int smi_run(SmiSession *session, SmiWriter *write, const void *request)
     if (error.kind)
         report_failure(session, &error);
     buffer_free(&text);
-    monitor_close(&poll->monitor);
+    watch_close(&poll->watch);
     return session->exit_code;
 }

@@ -8,14 +8,14 @@
 
 #define HOME_AND_CLEAR "\033[H\033[J"
 
-static bool print_status(Monitor *monitor, const Options *options, Output output, Error *error)
+static bool print_status(Watch *watch, const Options *options, Output output, Error *error)
 {
-    Hosts hosts = source_hosts(monitor->source, &monitor->snapshot);
+    Hosts hosts = source_hosts(watch->source, &watch->snapshot);
     Buffer text = {0};
-    if (options_have(options, OPT(JSON)) && source_is_cluster(monitor->source)) {
+    if (options_have(options, OPT(JSON)) && source_is_cluster(watch->source)) {
         snapshot_json_write_array(&text, hosts.items, hosts.count);
     } else if (options_have(options, OPT(JSON))) {
-        snapshot_json_write(&text, &monitor->snapshot);
+        snapshot_json_write(&text, &watch->snapshot);
     } else {
         bool watches = options_have(options, OPT(WATCH));
         Page page = {0};
@@ -36,16 +36,16 @@ static bool print_status(Monitor *monitor, const Options *options, Output output
     return written;
 }
 
-static bool take_once(Monitor *monitor, Error *error)
+static bool take_once(Watch *watch, Error *error)
 {
-    Source *source = monitor->source;
-    if (!session_watch(monitor, NULL, NULL, error))
+    Source *source = watch->source;
+    if (!session_watch(watch, NULL, NULL, error))
         return false;
-    if ((source->demand.groups & GROUP_JOBS) || !analyst_moment_needs_jobs(&monitor->snapshot))
+    if ((source->demand.groups & GROUP_JOBS) || !detector_moment_needs_jobs(&watch->snapshot))
         return true;
     source->demand.groups |= GROUP_JOBS;
     source_hurry(source);
-    return session_next(monitor, error);
+    return session_next(watch, error);
 }
 
 static ErrorKind run_status(const Options *options, Error *error)
@@ -57,18 +57,17 @@ static ErrorKind run_status(const Options *options, Error *error)
     else if (!watches && options->window == 0 && !options_have(options, OPTS_HOST_LISTS))
         groups &= ~GROUP_JOBS; /* the table names no jobs, so they are read only for a finding */
 
-    Monitor monitor;
-    if (session_open(&monitor, options, groups, watches ? SESSION_ENDLESS : options->window,
-                     error)) {
+    Watch watch;
+    if (session_open(&watch, options, groups, watches ? SESSION_ENDLESS : options->window, error)) {
         Output output = output_open(options); /* while the sampler starts */
         if (watches)
-            while (session_next(&monitor, error) &&
-                   print_status(&monitor, options, output_open(options), error))
+            while (session_next(&watch, error) &&
+                   print_status(&watch, options, output_open(options), error))
                 continue; /* the terminal may be resized between prints */
-        else if (take_once(&monitor, error))
-            print_status(&monitor, options, output, error);
+        else if (take_once(&watch, error))
+            print_status(&watch, options, output, error);
     }
-    return session_close(&monitor, error);
+    return session_close(&watch, error);
 }
 
 const Command status_command = {

@@ -7,18 +7,18 @@ static ErrorKind run_stream(const Options *options, Error *error)
 {
     MetricGroups groups = GROUPS_CHEAP | (options_have(options, OPT(PCIE)) ? GROUP_PCIE : 0) |
                           options_row_groups(options);
-    Monitor monitor;
+    Watch watch;
     Buffer line = {0};
-    bool going = session_open(&monitor, options, groups, SESSION_ENDLESS, error);
+    bool going = session_open(&watch, options, groups, SESSION_ENDLESS, error);
     for (int64_t sent = 0; going && (!options->count || sent < options->count); sent++) {
-        going = session_next(&monitor, error);
-        monitor.snapshot.interval = options->interval;
+        going = session_next(&watch, error);
+        watch.snapshot.interval = options->interval;
         if (going)
-            snapshot_json_write(&line, &monitor.snapshot);
+            snapshot_json_write(&line, &watch.snapshot);
         going = going && output_write(&line, error);
     }
     buffer_free(&line);
-    return session_close(&monitor, error);
+    return session_close(&watch, error);
 }
 
 const Command stream_command = {

@@ -5,13 +5,13 @@
 
 #include <unistd.h>
 
-bool top_show(Monitor *monitor, const Options *options, Error *error)
+bool top_show(Watch *watch, const Options *options, Error *error)
 {
     Output output = output_open(options);
     if (!output.is_terminal)
         return false;
     TuiOutcome outcome =
-        tui_run(monitor, &(TuiOptions){output.colors > 0, options_have(options, OPT(READONLY))});
+        tui_run(watch, &(TuiOptions){output.colors > 0, options_have(options, OPT(READONLY))});
     *error = outcome.error;
     if (outcome.warning.kind && outcome.ran)
         output_complain("%s", outcome.warning.message);
@@ -22,11 +22,11 @@ bool top_show(Monitor *monitor, const Options *options, Error *error)
 
 static ErrorKind run_top(const Options *options, Error *error)
 {
-    Monitor monitor = {0};
+    Watch watch = {0};
     bool shown = isatty(STDOUT_FILENO) &&
-                 session_open(&monitor, options, TUI_GROUPS, SESSION_ENDLESS, error) &&
-                 top_show(&monitor, options, error);
-    monitor_close(&monitor);
+                 session_open(&watch, options, TUI_GROUPS, SESSION_ENDLESS, error) &&
+                 top_show(&watch, options, error);
+    watch_close(&watch);
     return shown || error->kind ? error->kind : status_command.run(options, error);
 }
 

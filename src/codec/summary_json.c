@@ -27,11 +27,11 @@ static void write_table(Buffer *out, const char *key, const Summary *summary, Su
     json_close(out, ']');
 }
 
-static void write_ledger(Buffer *out, const char *key, const Ledger *ledger, bool of_jobs)
+static void write_accounts(Buffer *out, const char *key, const Accounts *accounts, bool of_jobs)
 {
     json_key(out, key);
     json_open(out, '[');
-    ARRAY_EACH (account, ledger->accounts) {
+    ARRAY_EACH (account, accounts->list) {
         json_open(out, '{');
         if (of_jobs)
             put_text(out, "id", account->name);
@@ -53,8 +53,8 @@ void summary_json_write(Buffer *out, const Summary *summary)
     write_table(out, "gpus", summary, SUMMARY_GPUS);
     write_table(out, "processes", summary, SUMMARY_PROCESSES);
     write_table(out, "findings", summary, SUMMARY_FINDINGS);
-    write_ledger(out, "users", &summary->users, false);
-    write_ledger(out, "jobs", &summary->jobs, true);
+    write_accounts(out, "users", &summary->users, false);
+    write_accounts(out, "jobs", &summary->jobs, true);
     json_close(out, '}');
     buffer_add_char(out, '\n');
 }

@@ -20,7 +20,7 @@ enum {
     MOST_DESCRIPTORS_TRIED = 4096
 };
 
-static int put_all(int fd, const char *bytes, size_t size, bool is_socket, int patience_ms)
+static int put_all(int fd, const char *bytes, size_t size, bool is_socket, int timeout_ms)
 {
     while (size) {
         ssize_t written = is_socket ? send(fd, bytes, size, MSG_NOSIGNAL) : write(fd, bytes, size);
@@ -28,7 +28,7 @@ static int put_all(int fd, const char *bytes, size_t size, bool is_socket, int p
             bytes += written;
             size -= (size_t)written;
         } else if (errno == EAGAIN) {
-            if (poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, patience_ms) == 0)
+            if (poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, timeout_ms) == 0)
                 return ETIMEDOUT;
         } else if (errno != EINTR) {
             return errno;

@@ -58,7 +58,7 @@ int supervisor_start(Supervisor *supervisor, char *const *argv, const sigset_t *
         become_command(argv, ignored_by_us, &mask, report[1]);
     }
     close(report[1]);
-    witness_start(&supervisor->witness);
+    group_signals_start(&supervisor->group);
     supervisor->started_at = clock_monotonic();
     if (read(report[0], &supervisor->exec_failure, sizeof supervisor->exec_failure) <= 0)
         supervisor->exec_failure = 0;
@@ -117,7 +117,7 @@ void supervisor_attend(Supervisor *supervisor)
         int number = (int)signal.ssi_signo;
         if (number == SIGCHLD)
             collect_children(supervisor);
-        else if (!witness_saw(&supervisor->witness, number))
+        else if (!group_signals_had(&supervisor->group, number))
             kill(command, number);
         else if (leads_own_group) /* the signal to our group passed it by */
             kill(-command, number);

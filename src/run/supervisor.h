@@ -2,7 +2,7 @@
  * signal settings, gets each signal once, and its orphans stay the caller's descendants. */
 #pragma once
 
-#include "run/witness.h"
+#include "run/group_signals.h"
 
 #include <signal.h>
 #include <sys/types.h>
@@ -16,7 +16,7 @@ typedef struct {
     int signals;    /* has input when supervisor_attend has work */
     double wake_at; /* monotonic time by which to call it in any case */
     double started_at;
-    Witness witness;
+    GroupSignals group;
 } Supervisor;
 
 /* `ignored_by_us` are the signals that this program, not its parent, chose to ignore.

@@ -10,10 +10,10 @@ static void scan_holders(void *context)
     holders_scan(&relatives->scan, relatives->procfs_root);
 }
 
-void relatives_init(Relatives *relatives, Crew *crew, const char *procfs_root)
+void relatives_init(Relatives *relatives, WorkerPool *pool, const char *procfs_root)
 {
     *relatives = (Relatives){
-        .crew = crew,
+        .pool = pool,
         .scanning = {.run = scan_holders, .context = relatives},
         .procfs_root = procfs_root,
     };
@@ -29,13 +29,13 @@ void relatives_add_scan(Relatives *relatives, const Demand *demand, bool awaited
                                             now - relatives->scan_asked_at >= HOLDER_SCAN_PERIOD)) {
         relatives->scan_asked_at = now;
         relatives->scan_pending = true;
-        crew_add(relatives->crew, &relatives->scanning, awaited);
+        pool_add(relatives->pool, &relatives->scanning, awaited);
     }
 }
 
 static void take_finished_scan(Relatives *relatives)
 {
-    if (!relatives->scan_pending || crew_is_busy(relatives->crew, &relatives->scanning))
+    if (!relatives->scan_pending || pool_is_busy(relatives->pool, &relatives->scanning))
         return;
     SWAP(relatives->latest, relatives->scan);
     relatives->scan_pending = false;
@@ -50,7 +50,7 @@ static const Gpu *gpu_with_minor(const Snapshot *snapshot, int minor)
     return NULL;
 }
 
-static void add_holders(Relatives *relatives, Roster *roster, Snapshot *snapshot)
+static void add_holders(Relatives *relatives, GpuProcesses *processes, Snapshot *snapshot)
 {
     take_finished_scan(relatives);
     if (!relatives->scan_done) {
@@ -64,11 +64,11 @@ static void add_holders(Relatives *relatives, Roster *roster, Snapshot *snapshot
          */
         const Process *known = snapshot_process(snapshot, value_number(holder->pid));
         Task *task =
-            known && process_uses_gpu(known) ? NULL : tasks_get(&roster->tasks, holder->pid);
+            known && process_uses_gpu(known) ? NULL : tasks_get(&processes->tasks, holder->pid);
         if (!task || task->stat.start_ticks != holder->start_ticks)
             continue;
 
-        Process process = roster_describe(roster, task, snapshot);
+        Process process = gpu_processes_describe(processes, task, snapshot);
         process.type = value_number(PROCESS_HOLDER);
         process_forget_gpu_readings(&process, VALUE_UNSUPPORTED);
         const Gpu *gpu = gpu_with_minor(snapshot, holder->minor);
@@ -81,10 +81,10 @@ static void add_holders(Relatives *relatives, Roster *roster, Snapshot *snapshot
     }
 }
 
-static void add_descendants(Relatives *relatives, Roster *roster, const Demand *demand,
+static void add_descendants(Relatives *relatives, GpuProcesses *processes, const Demand *demand,
                             Snapshot *snapshot)
 {
-    Tasks *tasks = &roster->tasks;
+    Tasks *tasks = &processes->tasks;
     PidList *family = &relatives->descendants;
     double age = tasks->now - relatives->descendants_found_at;
     if (relatives->descendants_found_at == 0 || (age > 0 && demand_is_due(demand, age))) {
@@ -99,34 +99,34 @@ static void add_descendants(Relatives *relatives, Roster *roster, const Demand *
     ARRAY_EACH (pid, *family) {
         Task *task = snapshot_process(snapshot, value_number(*pid)) ? NULL : tasks_get(tasks, *pid);
         if (task && snapshot_process(snapshot, value_number(task->stat.ppid))) {
-            Process process = roster_describe(roster, task, snapshot);
+            Process process = gpu_processes_describe(processes, task, snapshot);
             ARRAY_ADD(snapshot->processes, process);
         }
     }
 }
 
-static void add_ancestors(Roster *roster, Snapshot *snapshot)
+static void add_ancestors(GpuProcesses *processes, Snapshot *snapshot)
 {
     ARRAY_EACH (process, snapshot->processes) {
         Task *task = value_true(process->resolved)
-                         ? tasks_get(&roster->tasks, value_int(process->pid))
+                         ? tasks_get(&processes->tasks, value_int(process->pid))
                          : NULL;
-        while (task && (task = tasks_parent(&roster->tasks, task)) &&
+        while (task && (task = tasks_parent(&processes->tasks, task)) &&
                !snapshot_process(snapshot, value_number(task->pid))) {
-            Process ancestor = roster_describe(roster, task, snapshot);
+            Process ancestor = gpu_processes_describe(processes, task, snapshot);
             if (!ARRAY_ADD(snapshot->ancestors, ancestor))
                 return;
         }
     }
 }
 
-void relatives_describe(Relatives *relatives, Roster *roster, const Demand *demand,
+void relatives_describe(Relatives *relatives, GpuProcesses *processes, const Demand *demand,
                         Snapshot *snapshot)
 {
     if (demand->groups & GROUP_HOLDERS)
-        add_holders(relatives, roster, snapshot);
+        add_holders(relatives, processes, snapshot);
     if (demand->groups & GROUP_DESCENDANTS)
-        add_descendants(relatives, roster, demand, snapshot);
+        add_descendants(relatives, processes, demand, snapshot);
     if (demand->groups & GROUP_ANCESTORS)
-        add_ancestors(roster, snapshot);
+        add_ancestors(processes, snapshot);
 }

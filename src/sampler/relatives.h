@@ -3,13 +3,13 @@
 
 #include "probe/system/descendants.h"
 #include "probe/system/holders.h"
-#include "sampler/roster.h"
+#include "sampler/gpu_processes.h"
 
 typedef struct {
-    Crew *crew;
+    WorkerPool *pool;
 
-    /* The scanning chore's. */
-    Chore scanning;
+    /* The scanning work's. */
+    WorkItem scanning;
     const char *procfs_root;
     HolderScan scan;
 
@@ -21,11 +21,11 @@ typedef struct {
     PidList descendants;
 } Relatives;
 
-void relatives_init(Relatives *relatives, Crew *crew, const char *procfs_root);
+void relatives_init(Relatives *relatives, WorkerPool *pool, const char *procfs_root);
 
 /* Queues the scan for holders if it is demanded and due. */
 void relatives_add_scan(Relatives *relatives, const Demand *demand, bool awaited);
 
 /* Adds the kinds of relatives that are demanded to a snapshot that has its listed processes. */
-void relatives_describe(Relatives *relatives, Roster *roster, const Demand *demand,
+void relatives_describe(Relatives *relatives, GpuProcesses *processes, const Demand *demand,
                         Snapshot *snapshot);

@@ -5,9 +5,9 @@
 #include "probe/gpu/nvml/sleep.h"
 #include "probe/system/host.h"
 #include "probe/system/task_jobs.h"
-#include "sampler/peeker.h"
 #include "sampler/protocol.h"
 #include "sampler/relatives.h"
+#include "sampler/strings_reader.h"
 
 #include <errno.h>
 #include <malloc.h>
@@ -25,12 +25,12 @@ typedef struct {
     Procfs procfs, process_procfs;
     HostProbe host;
     Users users;
-    Crew crew;
-    Fleet fleet;
-    bool roster_ready;
-    Roster roster;
+    WorkerPool pool;
+    GpuSet gpu_set;
+    bool processes_ready;
+    GpuProcesses processes;
     Relatives relatives;
-    Peeker peeker;
+    StringsReader reader;
     SleepingGpus sleeping;
     Snapshot snapshot; /* its texts are borrowed from the probes, and raw */
     Buffer message;
@@ -50,18 +50,18 @@ const char *sampler_procfs_root(const char *driver_version)
     return root_for(&policy);
 }
 
-static void prepare_roster(Sampler *sampler)
+static void prepare_processes(Sampler *sampler)
 {
-    Roster *roster = &sampler->roster;
-    roster->policy = pid_policy_detect(&sampler->procfs, sampler->fleet.driver.version);
-    procfs_open(&sampler->process_procfs, root_for(&roster->policy));
-    tasks_init(&roster->tasks, &sampler->process_procfs, &sampler->users);
-    relatives_init(&sampler->relatives, &sampler->crew, root_for(&roster->policy));
+    GpuProcesses *processes = &sampler->processes;
+    processes->policy = pid_policy_detect(&sampler->procfs, sampler->gpu_set.driver.version);
+    procfs_open(&sampler->process_procfs, root_for(&processes->policy));
+    tasks_init(&processes->tasks, &sampler->process_procfs, &sampler->users);
+    relatives_init(&sampler->relatives, &sampler->pool, root_for(&processes->policy));
 
     ProcStat own;
     bool is_listed = proc_stat_parse(procfs_read(&sampler->process_procfs, "self/stat"), &own);
-    roster->monitor_pid = value_number(is_listed ? own.ppid : getppid());
-    sampler->roster_ready = true;
+    processes->monitor_pid = value_number(is_listed ? own.ppid : getppid());
+    sampler->processes_ready = true;
 }
 
 static void begin_snapshot(Sampler *sampler, const Demand *demand)
@@ -92,9 +92,9 @@ static void describe_sleeping(Sampler *sampler, const Demand *demand)
     protocol_write_snapshot(&sampler->message, snapshot);
 }
 
-static void add_costly_chores(Sampler *sampler, const Demand *demand)
+static void add_costly_work(Sampler *sampler, const Demand *demand)
 {
-    fleet_add_background(&sampler->fleet, demand, demand->thorough);
+    gpu_set_add_background(&sampler->gpu_set, demand, demand->thorough);
     relatives_add_scan(&sampler->relatives, demand, demand->thorough);
 }
 
@@ -102,8 +102,8 @@ static void describe_processes(Sampler *sampler, const Demand *demand)
 {
     Snapshot *snapshot = &sampler->snapshot;
     snapshot->processes.count = snapshot->ancestors.count = 0;
-    roster_add_clients(&sampler->roster, &sampler->fleet, snapshot);
-    relatives_describe(&sampler->relatives, &sampler->roster, demand, snapshot);
+    gpu_processes_add_clients(&sampler->processes, &sampler->gpu_set, snapshot);
+    relatives_describe(&sampler->relatives, &sampler->processes, demand, snapshot);
 }
 
 static void say_still_working(const Sampler *sampler)
@@ -112,50 +112,50 @@ static void say_still_working(const Sampler *sampler)
     io_send_all(sampler->socket, &working, sizeof working); /* a failure shows at the answer */
 }
 
-/* A driver that keeps answering is slow, not hung, so only its silence uses up the patience. */
+/* A driver that keeps answering is slow, not hung, so only its silence uses up the timeout. */
 static void await_readings(Sampler *sampler, const Demand *demand)
 {
     double began = clock_monotonic();
-    double limit = began + MAX(demand->patience, LONGEST_SLOW_ROUND);
-    for (double deadline = began + demand->patience; !crew_wait(&sampler->crew, deadline);) {
-        double silent_at = nv_last_answer_time() + demand->patience;
+    double limit = began + MAX(demand->timeout, LONGEST_SLOW_ROUND);
+    for (double deadline = began + demand->timeout; !pool_wait(&sampler->pool, deadline);) {
+        double silent_at = nv_last_answer_time() + demand->timeout;
         deadline = MIN(silent_at, limit);
         if (deadline <= clock_monotonic())
             break;
         say_still_working(sampler);
     }
-    crew_run(&sampler->crew, 0);
+    pool_run(&sampler->pool, 0);
 }
 
 static void take_round(Sampler *sampler, const Demand *demand)
 {
-    if (!sampler->roster_ready)
-        prepare_roster(sampler);
-    fleet_add_round(&sampler->fleet, demand);
+    if (!sampler->processes_ready)
+        prepare_processes(sampler);
+    gpu_set_add_round(&sampler->gpu_set, demand);
     await_readings(sampler, demand);
     if (demand->thorough) {
         say_still_working(sampler);
-        add_costly_chores(sampler, demand);
+        add_costly_work(sampler, demand);
         await_readings(sampler, demand);
     }
 
     Snapshot *snapshot = &sampler->snapshot;
     begin_snapshot(sampler, demand);
-    fleet_describe(&sampler->fleet, snapshot);
-    tasks_begin_round(&sampler->roster.tasks, demand);
+    gpu_set_describe(&sampler->gpu_set, snapshot);
+    tasks_begin_round(&sampler->processes.tasks, demand);
 
-    /* Describing the processes shows which there are to peek into. */
+    /* Describing the processes shows whose strings there are to read. */
     describe_processes(sampler, demand);
-    if (peeker_run(&sampler->peeker, &sampler->crew, &sampler->roster.tasks))
+    if (strings_reader_run(&sampler->reader, &sampler->pool, &sampler->processes.tasks))
         describe_processes(sampler, demand);
-    if (task_jobs_learn_launches(&sampler->roster.tasks))
+    if (task_jobs_learn_launches(&sampler->processes.tasks))
         describe_processes(sampler, demand);
     protocol_write_snapshot(&sampler->message, snapshot);
-    tasks_end_round(&sampler->roster.tasks);
+    tasks_end_round(&sampler->processes.tasks);
 
     if (!demand->thorough) {
-        add_costly_chores(sampler, demand);
-        crew_run(&sampler->crew, 0);
+        add_costly_work(sampler, demand);
+        pool_run(&sampler->pool, 0);
     }
 }
 
@@ -164,29 +164,29 @@ static MessageKind answer(Sampler *sampler, const Demand *demand, Error *error)
 {
     if (error->kind)
         return MESSAGE_FAILED;
-    if (!sampler->fleet.start_asked && !(demand->groups & GROUP_AWAKE) &&
+    if (!sampler->gpu_set.start_asked && !(demand->groups & GROUP_AWAKE) &&
         sleep_all_gpus_suspended(&sampler->sleeping)) {
         describe_sleeping(sampler, demand);
         return MESSAGE_SNAPSHOT;
     }
 
-    if (!sampler->fleet.start_asked) {
+    if (!sampler->gpu_set.start_asked) {
         /* The first lookup of a user is slow, so it is made while the driver starts. */
-        fleet_start(&sampler->fleet, 0, INFINITY, error);
+        gpu_set_start(&sampler->gpu_set, 0, INFINITY, error);
         users_name(&sampler->users, geteuid());
     }
 
     /* One GPU that never attaches must leave time to read the others. */
-    double attach_patience = demand->seconds_left > 2 * STARTING_REPORT_PERIOD
-                                 ? LONGEST_ATTACH
-                                 : STARTING_REPORT_PERIOD / 2;
-    switch (fleet_start(&sampler->fleet, clock_monotonic() + STARTING_REPORT_PERIOD,
-                        attach_patience, error)) {
-    case FLEET_STARTING:
+    double attach_timeout = demand->seconds_left > 2 * STARTING_REPORT_PERIOD
+                                ? LONGEST_ATTACH
+                                : STARTING_REPORT_PERIOD / 2;
+    switch (gpu_set_start(&sampler->gpu_set, clock_monotonic() + STARTING_REPORT_PERIOD,
+                          attach_timeout, error)) {
+    case GPU_SET_STARTING:
         return MESSAGE_STARTING;
-    case FLEET_FAILED:
+    case GPU_SET_FAILED:
         return MESSAGE_FAILED;
-    case FLEET_READY:
+    case GPU_SET_READY:
         break;
     }
     take_round(sampler, demand);
@@ -240,8 +240,8 @@ void sampler_run(int socket)
                   procfs_path(), strerror(failure));
     host_probe_init(&sampler.host, &sampler.procfs);
     sampler.socket = socket;
-    crew_init(&sampler.crew, nv_last_answer_time);
-    fleet_init(&sampler.fleet, &sampler.crew);
+    pool_init(&sampler.pool, nv_last_answer_time);
+    gpu_set_init(&sampler.gpu_set, &sampler.pool);
 
     while (serve_one(&sampler, &error))
         continue;

@@ -42,8 +42,8 @@ static void forget_bodies(Documents *documents, DocumentId from)
 
 void documents_renew(Documents *documents)
 {
-    Source *source = documents->monitor->source;
-    Snapshot *whole = &documents->monitor->snapshot;
+    Source *source = documents->watch->source;
+    Snapshot *whole = &documents->watch->snapshot;
     forget_bodies(documents, DOCUMENT_PAGE + 1);
     documents->samples++;
     documents->stale_samples += !snapshot_answers(whole);
@@ -88,12 +88,12 @@ static void write_page(Buffer *out, const Documents *documents)
 
 static void write_metrics(Buffer *out, const Documents *documents)
 {
-    const Snapshot *whole = &documents->monitor->snapshot;
+    const Snapshot *whole = &documents->watch->snapshot;
     MetricsInput input = {
         documents->hosts.items,
         documents->hosts.count,
         whole,
-        source_is_cluster(documents->monitor->source),
+        source_is_cluster(documents->watch->source),
         documents->options->version,
         documents->samples,
         documents->stale_samples,
@@ -104,7 +104,7 @@ static void write_metrics(Buffer *out, const Documents *documents)
 
 static void write_snapshot(Buffer *out, const Documents *documents)
 {
-    if (source_is_cluster(documents->monitor->source))
+    if (source_is_cluster(documents->watch->source))
         snapshot_json_write_array(out, documents->hosts.items, documents->hosts.count);
     else
         snapshot_json_write(out, documents->hosts.items);
@@ -112,7 +112,7 @@ static void write_snapshot(Buffer *out, const Documents *documents)
 
 static void write_jobs(Buffer *out, const Documents *documents)
 {
-    snapshot_json_write_jobs(out, &documents->monitor->snapshot);
+    snapshot_json_write_jobs(out, &documents->watch->snapshot);
 }
 
 static void write_track(Buffer *out, const Snapshot *host, const Gpu *gpu, const Track *track)
@@ -133,9 +133,9 @@ static void write_track(Buffer *out, const Snapshot *host, const Gpu *gpu, const
 static void write_history(Buffer *out, const Documents *documents)
 {
     json_open(out, '{');
-    json_pair(out, "source", origin_name(documents->monitor->snapshot.origin));
+    json_pair(out, "source", origin_name(documents->watch->snapshot.origin));
     json_key(out, "interval_seconds");
-    json_number(out, documents->monitor->source->demand.interval, 6);
+    json_number(out, documents->watch->source->demand.interval, 6);
     json_key(out, "gpus");
     json_open(out, '[');
     for (size_t i = 0; documents->histories && i < documents->hosts.count; i++) {

@@ -18,7 +18,7 @@ typedef enum {
 
 /* Starts zeroed but for the first two. */
 typedef struct {
-    Monitor *monitor;
+    Watch *watch;
     const ServerOptions *options;
     Hosts hosts;        /* none until the first snapshot */
     History *histories; /* of each host's GPUs */

@@ -110,7 +110,7 @@ static void send_health(Site *site, Request *request, const Route *route)
     (void)route;
     if (!site->documents.hosts.count)
         say(request, HTTP_SERVUNAVAIL, "starting");
-    else if (!snapshot_answers(&site->documents.monitor->snapshot))
+    else if (!snapshot_answers(&site->documents.watch->snapshot))
         say(request, HTTP_SERVUNAVAIL, "stale: a GPU or host is lost or not answering");
     else
         say(request, HTTP_OK, "ok");

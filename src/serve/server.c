@@ -14,7 +14,7 @@ enum {
 
 typedef struct {
     Site site;
-    Monitor *monitor;
+    Watch *watch;
     struct event_base *base;
     struct event *source_event;
     Error *error;
@@ -28,7 +28,7 @@ static void step_source(evutil_socket_t fd, short what, void *context)
     Server *server = context;
     SourceEvent event;
     do {
-        event = monitor_step(server->monitor, server->error);
+        event = watch_step(server->watch, server->error);
         if (event == SOURCE_SNAPSHOT || event == SOURCE_BACKLOG)
             documents_renew(&server->site.documents);
     } while (event == SOURCE_BACKLOG);
@@ -39,7 +39,7 @@ static void step_source(evutil_socket_t fd, short what, void *context)
         return;
     }
 
-    const Source *source = server->monitor->source;
+    const Source *source = server->watch->source;
     int milliseconds = clock_milliseconds_until(MIN(source->wake_at, clock_monotonic() + 60));
     event_assign(server->source_event, server->base, source->fd, source->fd >= 0 ? EV_READ : 0,
                  step_source, server);
@@ -75,9 +75,9 @@ static void serve(Server *server, struct evhttp *http)
             event_free(*ending);
 }
 
-bool server_run(Monitor *monitor, const ServerOptions *options, Error *error)
+bool server_run(Watch *watch, const ServerOptions *options, Error *error)
 {
-    Server server = {{options, {monitor, options}}, monitor, event_base_new(), .error = error};
+    Server server = {{options, {watch, options}}, watch, event_base_new(), .error = error};
     struct evhttp *http = server.base ? evhttp_new(server.base) : NULL;
     server.source_event = http ? evtimer_new(server.base, step_source, &server) : NULL;
     if (server.source_event && evhttp_accept_socket(http, options->listener.socket) == 0) {

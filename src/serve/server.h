@@ -4,7 +4,7 @@
 #include "codec/token.h"
 #include "serve/listener.h"
 #include "view/prometheus/metrics.h"
-#include "watch/monitor.h"
+#include "watch/watch.h"
 
 typedef struct ServerOptions {
     Listener listener;         /* taken over */
@@ -21,4 +21,4 @@ typedef struct ServerOptions {
 } ServerOptions;
 
 /* Serves until SIGINT or SIGTERM. False if the source fails before its first snapshot. */
-bool server_run(Monitor *monitor, const ServerOptions *options, Error *error);
+bool server_run(Watch *watch, const ServerOptions *options, Error *error);

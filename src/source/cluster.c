@@ -3,7 +3,7 @@
 #include "model/findings/across_hosts.h"
 #include "os/clock.h"
 #include "os/io.h"
-#include "source/remote/link.h"
+#include "source/remote/connection.h"
 
 #include <errno.h>
 #include <sys/epoll.h>
@@ -11,7 +11,8 @@
 #include <unistd.h>
 
 /* In seconds. */
-#define DIAL_PACE 0.01  /* between connections, as a jump host drops logins that come in a burst */
+#define CONNECT_PACE                                                                               \
+    0.01                /* between connections, as a jump host drops logins that come in a burst */
 #define FIRST_WAIT 0.5  /* of an endless watch, for all hosts to answer */
 #define LATE_ANSWER 1.0 /* by which a window's snapshot waits for the hosts' next ones */
 
@@ -20,7 +21,7 @@ enum {
 };
 
 typedef struct {
-    Link link;
+    Connection connection;
     MetricGroups wanted; /* beyond the source's demand */
 } Member;
 
@@ -29,8 +30,8 @@ typedef struct {
     ClusterPlan plan;
     Member *members;
     Snapshot *snapshots; /* one for each member */
-    HostsAnalyst analyst;
-    double next_dial_at;
+    HostsDetector detector;
+    double next_connect_at;
     bool has_begun, filter_checked;
 } Cluster;
 
@@ -44,37 +45,38 @@ static void receive(const Cluster *cluster, double now)
     for (size_t heard = 0; heard < cluster->plan.hosts.count; heard += EVENTS_AT_ONCE) {
         int count = epoll_wait(cluster->source.fd, events, EVENTS_AT_ONCE, 0);
         for (int i = 0; i < count; i++)
-            link_receive(events[i].data.ptr, now);
+            connection_receive(events[i].data.ptr, now);
         if (count < EVENTS_AT_ONCE)
             return;
     }
 }
 
-/* Dials the host if it is time to. Returns when it next needs looking after. */
+/* Connects to the host if it is time to. Returns when it next needs looking after. */
 static double look_after(Cluster *cluster, Member *member, double now)
 {
-    Link *link = &member->link;
+    Connection *connection = &member->connection;
     Demand demand = cluster->source.demand;
     demand.groups |= member->wanted;
-    if (link->host->reach == REACH_SSH && link->extras != (demand.groups & DIAL_EXTRA_GROUPS))
-        link_hang_up(link);
+    if (connection->host->reach == REACH_SSH &&
+        connection->extras != (demand.groups & CONNECT_EXTRA_GROUPS))
+        connection_close(connection);
 
-    double deadline = link_check_silence(link, now);
-    bool had_its_chance = link->dialled_at > 0 && cluster->plan.window != ANALYST_UNLIMITED;
-    if (link->fd >= 0 || had_its_chance)
+    double deadline = connection_check_silence(connection, now);
+    bool had_its_chance = connection->opened_at > 0 && cluster->plan.window != DETECTOR_UNLIMITED;
+    if (connection->fd >= 0 || had_its_chance)
         return deadline;
-    double dial_at = MAX(link->retry_at, cluster->next_dial_at);
-    if (now < dial_at || link->child.pid) /* the last one has not quite gone */
-        return MAX(dial_at, now + DIAL_PACE);
-    link_dial(link, &demand, now);
-    cluster->next_dial_at = now + DIAL_PACE;
+    double connect_at = MAX(connection->retry_at, cluster->next_connect_at);
+    if (now < connect_at || connection->child.pid) /* the last one has not quite gone */
+        return MAX(connect_at, now + CONNECT_PACE);
+    connection_open(connection, &demand, now);
+    cluster->next_connect_at = now + CONNECT_PACE;
     return now;
 }
 
 static bool all_are_settled(const Cluster *cluster)
 {
     EACH_MEMBER (member, cluster)
-        if (!link_is_settled(&member->link))
+        if (!connection_is_settled(&member->connection))
             return false;
     return true;
 }
@@ -83,7 +85,7 @@ static bool all_are_settled(const Cluster *cluster)
 static double next_snapshot_at(const Cluster *cluster)
 {
     double due_at = cluster->source.due_at;
-    if (cluster->plan.window == ANALYST_UNLIMITED)
+    if (cluster->plan.window == DETECTOR_UNLIMITED)
         return cluster->has_begun || all_are_settled(cluster) ? due_at : due_at + FIRST_WAIT;
     return all_are_settled(cluster) ? due_at : cluster->has_begun ? due_at + LATE_ANSWER : INFINITY;
 }
@@ -96,7 +98,7 @@ static bool check_filter(Cluster *cluster, Hosts hosts, Error *error)
         return true;
     Error mismatch = {0};
     ARRAY_EACH (host, hosts) {
-        if (!host->gpus.count && cluster->plan.window == ANALYST_UNLIMITED)
+        if (!host->gpus.count && cluster->plan.window == DETECTOR_UNLIMITED)
             return true;
         if (host->gpus.count && filter_check(&cluster->plan.filter, host, &mismatch))
             return cluster->filter_checked = true;
@@ -106,25 +108,27 @@ static bool check_filter(Cluster *cluster, Hosts hosts, Error *error)
     return !mismatch.kind;
 }
 
-static const Link *find_twin(const Cluster *cluster, const Link *link)
+static const Connection *find_duplicate(const Cluster *cluster, const Connection *connection)
 {
     EACH_MEMBER (member, cluster)
-        if (&member->link != link &&
-            text_equal(buffer_text(&member->link.machine), buffer_text(&link->machine)))
-            return &member->link;
+        if (&member->connection != connection &&
+            text_equal(buffer_text(&member->connection.machine), buffer_text(&connection->machine)))
+            return &member->connection;
     return NULL;
 }
 
 /* A machine that was given under two names counts once, under the first to answer. */
-static bool describe_host(const Cluster *cluster, Link *link, Snapshot *host, double now)
+static bool describe_host(const Cluster *cluster, Connection *connection, Snapshot *host,
+                          double now)
 {
-    bool was_identified = link->machine.length;
-    bool is_current = link_describe(link, host, now);
-    const Link *twin = !was_identified && link->machine.length ? find_twin(cluster, link) : NULL;
-    if (!twin)
+    bool was_identified = connection->machine.length;
+    bool is_current = connection_describe(connection, host, now);
+    const Connection *duplicate =
+        !was_identified && connection->machine.length ? find_duplicate(cluster, connection) : NULL;
+    if (!duplicate)
         return is_current;
-    link_give_way(link, twin, now);
-    return link_describe(link, host, now);
+    connection_mark_duplicate(connection, duplicate, now);
+    return connection_describe(connection, host, now);
 }
 
 static SourceEvent take_snapshot(Cluster *cluster, Snapshot *whole, double now, Error *error)
@@ -133,16 +137,16 @@ static SourceEvent take_snapshot(Cluster *cluster, Snapshot *whole, double now, 
     double time = clock_unix();
     for (size_t i = 0; i < hosts.count; i++) {
         Snapshot *host = &hosts.items[i];
-        if (!describe_host(cluster, &cluster->members[i].link, host, now))
+        if (!describe_host(cluster, &cluster->members[i].connection, host, now))
             host->time = time;
         host->uptime = now;
     }
     if (!check_filter(cluster, hosts, error))
         return SOURCE_FAILED;
-    hosts_analyst_examine(&cluster->analyst, hosts.items, whole);
+    hosts_detector_examine(&cluster->detector, hosts.items, whole);
     ARRAY_EACH (host, hosts)
         filter_apply(&cluster->plan.filter, host);
-    hosts_analyst_merge(&cluster->analyst, hosts.items, whole);
+    hosts_detector_merge(&cluster->detector, hosts.items, whole);
     whole->time = time;
     whole->uptime = now;
     whole->interval = cluster->source.demand.interval;
@@ -176,10 +180,10 @@ static void close_cluster(Source *source)
 {
     Cluster *cluster = (Cluster *)source;
     for (size_t i = 0; i < cluster->plan.hosts.count; i++) {
-        link_free(&cluster->members[i].link);
+        connection_free(&cluster->members[i].connection);
         snapshot_free(&cluster->snapshots[i]);
     }
-    hosts_analyst_free(&cluster->analyst);
+    hosts_detector_free(&cluster->detector);
     ARRAY_FREE(cluster->plan.hosts);
     if (source->fd >= 0)
         close(source->fd);
@@ -206,15 +210,15 @@ Source *source_open_cluster(ClusterPlan plan, Demand demand, Error *error)
         .snapshots = calloc(plan.hosts.count, sizeof(Snapshot)),
     };
     if (cluster->source.fd < 0 || !cluster->members || !cluster->snapshots ||
-        !hosts_analyst_init(&cluster->analyst, plan.hosts.count, demand.interval, plan.window)) {
+        !hosts_detector_init(&cluster->detector, plan.hosts.count, demand.interval, plan.window)) {
         error_set(error, ERROR_FAILURE, "cannot watch the hosts: %s", strerror(errno));
         cluster->plan.hosts.count = 0;
         close_cluster(&cluster->source);
         return NULL;
     }
     for (size_t i = 0; i < plan.hosts.count; i++)
-        cluster->members[i].link =
-            (Link){&plan.hosts.items[i], &cluster->plan.dial, cluster->source.fd, -1};
+        cluster->members[i].connection =
+            (Connection){&plan.hosts.items[i], &cluster->plan.connect, cluster->source.fd, -1};
     source_hurry(&cluster->source);
     return &cluster->source;
 }
@@ -239,13 +243,13 @@ const Filter *cluster_filter(const Source *source)
 void cluster_ask_host(Source *source, size_t position, MetricGroups groups)
 {
     Member *member = &((Cluster *)source)->members[position];
-    if ((member->wanted ^ groups) & DIAL_EXTRA_GROUPS)
+    if ((member->wanted ^ groups) & CONNECT_EXTRA_GROUPS)
         source->wake_at = clock_monotonic();
     member->wanted = groups;
 }
 
 double cluster_retry_seconds(const Source *source, size_t position)
 {
-    const Link *link = &((const Cluster *)source)->members[position].link;
-    return link->fd < 0 ? MAX(link->retry_at - clock_monotonic(), 0) : 0;
+    const Connection *connection = &((const Cluster *)source)->members[position].connection;
+    return connection->fd < 0 ? MAX(connection->retry_at - clock_monotonic(), 0) : 0;
 }

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "model/select/filter.h"
-#include "source/remote/dial.h"
+#include "source/remote/connect.h"
 #include "source/source.h"
 
 typedef struct {
     HostList hosts; /* taken over, even when opening fails */
-    DialSettings dial;
+    ConnectSettings connect;
     Filter filter; /* applied to each host by itself, after the findings */
-    double window; /* as in Analyst */
+    double window; /* as in Detector */
 } ClusterPlan;
 
 /* It forks for each connection, so the caller must have no threads. */

@@ -24,7 +24,7 @@ typedef struct {
     double gib, sm, sm_swing, cpu;
     double rest_every; /* seconds between its short rests, as for evaluation; 0 for none */
     double encoder;
-} Actor;
+} DemoProcess;
 
 #define TRAIN "/opt/conda/bin/python -u train.py --config llama-8b.yaml --lr 3e-4"
 #define RANK(number, sm, swing)                                                                    \
@@ -48,7 +48,7 @@ typedef struct {
      180,                                                                                          \
      rest}
 
-static const Actor cast[] = {
+static const DemoProcess cast[] = {
     RANK(0, 94, 5),
     RANK(1, 93, 5),
     RANK(2, 99, 1),
@@ -148,27 +148,29 @@ static Process describe_identity(const Snapshot *snapshot, const Identity *who, 
     };
 }
 
-static Process describe_actor(const Snapshot *snapshot, const Actor *actor, double seconds)
+static Process describe_process(const Snapshot *snapshot, const DemoProcess *demo_process,
+                                double seconds)
 {
-    int salt = actor->who.pid;
-    bool resting =
-        actor->rest_every > 0 && (int64_t)(seconds + 1e6) % (int64_t)actor->rest_every < 3;
-    double sm = actor->sm + actor->sm_swing *
-                                (0.7 * wander(seconds, 6, salt) + 0.3 * wander(seconds, 1, -salt));
+    int salt = demo_process->who.pid;
+    bool resting = demo_process->rest_every > 0 &&
+                   (int64_t)(seconds + 1e6) % (int64_t)demo_process->rest_every < 3;
+    double sm = demo_process->sm + demo_process->sm_swing * (0.7 * wander(seconds, 6, salt) +
+                                                             0.3 * wander(seconds, 1, -salt));
     sm *= resting ? 0.3 : 1;
-    double gib = actor->gib * (actor->who.trial ? 1 + 0.15 * wander(seconds, 25, salt + 1) : 1);
+    double gib = demo_process->gib *
+                 (demo_process->who.trial ? 1 + 0.15 * wander(seconds, 25, salt + 1) : 1);
 
-    Process process = describe_identity(snapshot, &actor->who, seconds, actor->cpu);
-    process.gpu = value_number(actor->gpu);
+    Process process = describe_identity(snapshot, &demo_process->who, seconds, demo_process->cpu);
+    process.gpu = value_number(demo_process->gpu);
     process.type = value_number(PROCESS_COMPUTE);
     process.gpu_memory_bytes = value_number(whole(gib * KIB).number * MIB);
     process.sm_percent = percent(sm);
     process.sm_source = value_number(SM_FROM_DRIVER);
     process.memory_bus_percent = percent(0.55 * sm);
-    process.encoder_percent = percent(actor->encoder * (1 + 0.1 * wander(seconds, 3, salt)));
-    process.decoder_percent = percent(actor->encoder / 3);
-    if (actor->rank >= 0) {
-        process.rank = process.local_rank = value_number(actor->rank);
+    process.encoder_percent = percent(demo_process->encoder * (1 + 0.1 * wander(seconds, 3, salt)));
+    process.decoder_percent = percent(demo_process->encoder / 3);
+    if (demo_process->rank >= 0) {
+        process.rank = process.local_rank = value_number(demo_process->rank);
         process.world_size = value_number(4);
     }
     return process;
@@ -237,8 +239,8 @@ static Gpu describe_hardware(Snapshot *snapshot, int index)
 static double usual_load(int gpu)
 {
     double load = 0;
-    TABLE_EACH (actor, cast)
-        load += actor->gpu == gpu ? actor->sm : 0;
+    TABLE_EACH (demo_process, cast)
+        load += demo_process->gpu == gpu ? demo_process->sm : 0;
     return load;
 }
 
@@ -319,8 +321,8 @@ static Host describe_host(double seconds)
 void demo_scene_describe(Snapshot *snapshot, double seconds)
 {
     snapshot->host = describe_host(seconds);
-    TABLE_EACH (actor, cast)
-        ARRAY_ADD(snapshot->processes, describe_actor(snapshot, actor, seconds));
+    TABLE_EACH (demo_process, cast)
+        ARRAY_ADD(snapshot->processes, describe_process(snapshot, demo_process, seconds));
     TABLE_EACH (who, ancestors)
         ARRAY_ADD(snapshot->ancestors, describe_identity(snapshot, who, seconds, 0));
     for (int index = 0; index < GPU_COUNT; index++)

@@ -12,8 +12,8 @@
 #include <unistd.h>
 
 /* In seconds. */
-#define ANSWER_GRACE 1.5 /* for reading /proc, after the sampler's own patience has run out */
-#define LEAST_PATIENCE 0.3
+#define ANSWER_GRACE 1.5 /* for reading /proc, after the sampler's own timeout has run out */
+#define LEAST_TIMEOUT 0.3
 #define RESTART_DELAY 1.0
 
 typedef struct {
@@ -22,7 +22,7 @@ typedef struct {
     Child sampler;
     bool is_known; /* the sampler is of this build */
     bool asked;    /* a demand is unanswered */
-    double start_patience;
+    double start_timeout;
     double answer_by, start_by, restart_at;
     Buffer inbox;
     Buffer last;   /* the latest snapshot's payload, which stands in while the sampler is silent */
@@ -43,9 +43,9 @@ static void ask(Local *local, double now)
     Demand demand = local->source.demand;
     demand.seconds_left = local->start_by - now;
     if (!local->last.length)
-        demand.patience = MIN(demand.patience, MAX(demand.seconds_left, LEAST_PATIENCE));
+        demand.timeout = MIN(demand.timeout, MAX(demand.seconds_left, LEAST_TIMEOUT));
     local->asked = true;
-    local->answer_by = now + demand.patience + ANSWER_GRACE;
+    local->answer_by = now + demand.timeout + ANSWER_GRACE;
     io_send_all(local->sampler.socket, &demand, sizeof demand); /* a death shows when reading */
 }
 
@@ -93,7 +93,7 @@ static SourceEvent take_message(Local *local, MessageKind kind, Span payload, Sn
         return stand_in(local, snapshot, "the driver has not finished starting");
     }
     if (kind == MESSAGE_SNAPSHOT && protocol_read_snapshot(payload, snapshot)) {
-        local->start_by = local->source.due_at + local->start_patience; /* should a GPU wake */
+        local->start_by = local->source.due_at + local->start_timeout; /* should a GPU wake */
         buffer_clear(&local->last);
         buffer_add(&local->last, payload.start, payload.length);
         text_copy(local->driver_version, sizeof local->driver_version,
@@ -135,7 +135,7 @@ static void wait_longer(Local *local)
     size_t rest = inbox->length - sizeof(MessageHeader);
     memmove(inbox->data, inbox->data + sizeof(MessageHeader), rest);
     buffer_truncate(inbox, rest);
-    local->answer_by = clock_monotonic() + local->source.demand.patience + ANSWER_GRACE;
+    local->answer_by = clock_monotonic() + local->source.demand.timeout + ANSWER_GRACE;
 }
 
 static SourceEvent receive(Local *local, Snapshot *snapshot, Error *error)
@@ -224,7 +224,7 @@ static void close_local(Source *source)
     free(local);
 }
 
-Source *local_open(Starter *starter, Demand demand, double start_patience, Error *error)
+Source *local_open(Starter *starter, Demand demand, double start_timeout, Error *error)
 {
     static const SourceMethods methods = {.step = step, .close = close_local};
     Local *local = calloc(1, sizeof *local);
@@ -234,8 +234,8 @@ Source *local_open(Starter *starter, Demand demand, double start_patience, Error
     }
     local->source = (Source){.methods = &methods, .demand = demand};
     local->starter = starter;
-    local->start_patience = start_patience;
-    local->start_by = clock_monotonic() + start_patience;
+    local->start_timeout = start_timeout;
+    local->start_by = clock_monotonic() + start_timeout;
     source_hurry(&local->source);
     if (!start_sampler(local, error)) {
         free(local);
@@ -260,11 +260,11 @@ static bool fork_sampler(Starter *starter, Child *sampler, Error *error)
            error_set(error, ERROR_FAILURE, "cannot start the sampler: %s", strerror(failure));
 }
 
-Source *source_open_local(Demand demand, double start_patience, Error *error)
+Source *source_open_local(Demand demand, double start_timeout, Error *error)
 {
     static Starter forker = {.start = fork_sampler};
     static const SourceMethods methods = {step, close_local, send_signal, read_environment};
-    Source *source = local_open(&forker, demand, start_patience, error);
+    Source *source = local_open(&forker, demand, start_timeout, error);
     if (source)
         source->methods = &methods;
     return source;

@@ -8,15 +8,15 @@
 
 int source_own_rank(void)
 {
-    JobClues clues = {.environment_status = VALUE_KNOWN};
+    JobEvidence evidence = {.environment_status = VALUE_KNOWN};
     for (char **entry = environ; *entry; entry++)
-        job_environment_keep(&clues.environment, *entry, strlen(*entry) + 1);
+        job_environment_keep(&evidence.environment, *entry, strlen(*entry) + 1);
     Attribution attribution;
     attribution_decide(
         &(JobSubject){
-            .name = "", .command = "", .folder = "", .clues = &clues, .parent_command = ""},
+            .name = "", .command = "", .folder = "", .evidence = &evidence, .parent_command = ""},
         &attribution);
-    job_clues_free(&clues);
+    job_evidence_free(&evidence);
     return value_int(attribution.rank);
 }
 

@@ -1,6 +1,6 @@
 #include "source/playback.h"
 
-#include "model/findings/analyst.h"
+#include "model/findings/detector.h"
 #include "model/findings/kinds.h"
 #include "model/jobs/jobs.h"
 #include "model/jobs/launches.h"
@@ -21,11 +21,11 @@ typedef struct {
     Reader *reader; /* NULL before its turn and after its end */
     bool is_done;
     Snapshot current, next; /* `current` has no groups until there is one */
-} Reel;
+} InputFile;
 
 struct Playback {
     ReaderOptions options;
-    Reel *reels; /* by their first times */
+    InputFile *files; /* by their first times */
     size_t count;
     Subject subject;
     double seek_time; /* Unix time that files are opened at */
@@ -33,16 +33,16 @@ struct Playback {
     bool clock_was_set; /* so that a position cannot be found by the wall clock */
     double last_time, position;
     Merger merger;
-    Analyst analyst;
+    Detector detector;
 };
 
-static void stop_reel(Reel *reel)
+static void close_file(InputFile *file)
 {
-    if (reel->reader)
-        reader_close(reel->reader);
-    reel->reader = NULL;
-    snapshot_free(&reel->current);
-    snapshot_free(&reel->next);
+    if (file->reader)
+        reader_close(file->reader);
+    file->reader = NULL;
+    snapshot_free(&file->current);
+    snapshot_free(&file->next);
 }
 
 /* The job failed if any rank did, and lasted as long as the longest. */
@@ -61,64 +61,64 @@ static void take_subject(Subject *whole, const Subject *part)
 
 static int by_first_time(const void *first, const void *second)
 {
-    const Reel *a = first;
-    const Reel *b = second;
+    const InputFile *a = first;
+    const InputFile *b = second;
     return a->first_time != b->first_time ? COMPARE(a->first_time, b->first_time)
                                           : strverscmp(a->path, b->path);
 }
 
 /* Warnings wait for the real reading, so that each comes once. */
-static bool inspect(Playback *playback, Reel *reel, Snapshot *first_seen, Error *error)
+static bool inspect(Playback *playback, InputFile *file, Snapshot *first_seen, Error *error)
 {
-    struct stat file;
-    if (playback->count > 1 && stat(reel->path, &file) == 0 && S_ISREG(file.st_mode) &&
-        !file.st_size) {
+    struct stat info;
+    if (playback->count > 1 && stat(file->path, &info) == 0 && S_ISREG(info.st_mode) &&
+        !info.st_size) {
         char message[1024];
         text_format(message, sizeof message, "%s is empty, as when its writer was killed at once",
-                    reel->path);
+                    file->path);
         reader_warn(&playback->options, message);
-        *reel = (Reel){reel->path, INFINITY, .is_done = true};
+        *file = (InputFile){file->path, INFINITY, .is_done = true};
         return playback->lacks_an_end = true;
     }
     ReaderOptions quiet = {.log_interval = playback->options.log_interval};
-    Reader *reader = reader_open(reel->path, &quiet, error);
+    Reader *reader = reader_open(file->path, &quiet, error);
     if (!reader)
         return false;
-    bool has_samples = reader_next(reader, &reel->next, error);
-    reel->first_time = has_samples ? reel->next.time : INFINITY;
-    reel->bytes = reader_bytes(reader);
+    bool has_samples = reader_next(reader, &file->next, error);
+    file->first_time = has_samples ? file->next.time : INFINITY;
+    file->bytes = reader_bytes(reader);
     take_subject(&playback->subject, reader_subject(reader));
     if (reader_is_log(reader) && playback->count > 1 && !error->kind)
         error_set(error, ERROR_USAGE,
-                  "%s is a log of nvidia-smi's, which names no host; give it alone", reel->path);
+                  "%s is a log of nvidia-smi's, which names no host; give it alone", file->path);
     reader_close(reader);
 
     if (has_samples && !first_seen->groups)
-        SWAP(*first_seen, reel->next);
+        SWAP(*first_seen, file->next);
     else if (has_samples)
         playback->merger.spans_hosts |=
-            !value_same_text(first_seen->host.name, reel->next.host.name);
-    stop_reel(reel);
+            !value_same_text(first_seen->host.name, file->next.host.name);
+    close_file(file);
     return !error->kind;
 }
 
 Playback *playback_open(char *const *paths, size_t count, ReaderOptions options, Error *error)
 {
     Playback *playback = calloc(1, sizeof *playback);
-    Reel *reels = calloc(count, sizeof *reels);
-    if (!playback || !reels) {
+    InputFile *files = calloc(count, sizeof *files);
+    if (!playback || !files) {
         free(playback);
-        free(reels);
+        free(files);
         error_out_of_memory(error);
         return NULL;
     }
-    *playback = (Playback){options, reels, count, .analyst.window = ANALYST_UNLIMITED};
+    *playback = (Playback){options, files, count, .detector.window = DETECTOR_UNLIMITED};
 
     Snapshot first_seen = {0};
     bool ok = true;
     for (size_t i = 0; i < count && ok; i++) {
-        reels[i].path = paths[i];
-        ok = inspect(playback, &reels[i], &first_seen, error);
+        files[i].path = paths[i];
+        ok = inspect(playback, &files[i], &first_seen, error);
     }
     snapshot_free(&first_seen);
     if (ok && playback->subject.interval == 0)
@@ -127,65 +127,65 @@ Playback *playback_open(char *const *paths, size_t count, ReaderOptions options,
         playback_close(playback);
         return NULL;
     }
-    qsort(reels, count, sizeof *reels, by_first_time);
+    qsort(files, count, sizeof *files, by_first_time);
     return playback;
 }
 
-#define EACH_REEL(reel, playback)                                                                  \
-    for (Reel *reel = (playback)->reels; reel < (playback)->reels + (playback)->count; reel++)
+#define EACH_FILE(file, playback)                                                                  \
+    for (InputFile *file = (playback)->files; file < (playback)->files + (playback)->count; file++)
 
 void playback_close(Playback *playback)
 {
-    EACH_REEL (reel, playback)
-        stop_reel(reel);
+    EACH_FILE (file, playback)
+        close_file(file);
     ARRAY_FREE(playback->merger.gpus);
-    analyst_free(&playback->analyst);
-    free(playback->reels);
+    detector_free(&playback->detector);
+    free(playback->files);
     free(playback);
 }
 
-static void read_ahead(Playback *playback, Reel *reel, Error *error)
+static void read_ahead(Playback *playback, InputFile *file, Error *error)
 {
-    if (reader_next(reel->reader, &reel->next, error))
+    if (reader_next(file->reader, &file->next, error))
         return;
-    const Subject *ended = reader_subject(reel->reader);
+    const Subject *ended = reader_subject(file->reader);
     take_subject(&playback->subject, ended);
     playback->lacks_an_end |= !value_known(ended->exit_code);
     if (playback->lacks_an_end && value_int(playback->subject.exit_code) == 0)
         playback->subject.exit_code = (Value){0}; /* a rank that was killed did not succeed */
-    reader_close(reel->reader);
-    reel->reader = NULL;
-    reel->is_done = true;
+    reader_close(file->reader);
+    file->reader = NULL;
+    file->is_done = true;
 }
 
 /* Opens the files whose turn has come, and returns the one whose next sample is the earliest. */
-static Reel *find_leader(Playback *playback, Error *error)
+static InputFile *find_leader(Playback *playback, Error *error)
 {
-    Reel *leader = NULL;
-    EACH_REEL (reel, playback) {
-        if (reel->is_done) {
-            stop_reel(reel);
+    InputFile *leader = NULL;
+    EACH_FILE (file, playback) {
+        if (file->is_done) {
+            close_file(file);
             continue;
         }
-        if (!reel->reader) {
+        if (!file->reader) {
             if (leader &&
-                reel->first_time >= leader->next.time + SAME_MOMENT * playback->subject.interval)
+                file->first_time >= leader->next.time + SAME_MOMENT * playback->subject.interval)
                 break;
-            if (!(reel->reader = reader_open(reel->path, &playback->options, error)))
+            if (!(file->reader = reader_open(file->path, &playback->options, error)))
                 return NULL;
-            if (playback->seek_time > reel->first_time)
-                reader_seek(reel->reader, playback->seek_time);
-            read_ahead(playback, reel, error);
+            if (playback->seek_time > file->first_time)
+                reader_seek(file->reader, playback->seek_time);
+            read_ahead(playback, file, error);
         }
-        if (!reel->is_done && (!leader || reel->next.time < leader->next.time))
-            leader = reel;
+        if (!file->is_done && (!leader || file->next.time < leader->next.time))
+            leader = file;
     }
     return leader;
 }
 
 /* The wall clock lines files up, but where it was set, a file's own steady clock says what passed.
  */
-static void move_position(Playback *playback, const Reel *leader)
+static void move_position(Playback *playback, const InputFile *leader)
 {
     const Snapshot *next = &leader->next;
     double elapsed = next->time - playback->last_time;
@@ -215,7 +215,7 @@ static void add_findings(Playback *playback, Snapshot *snapshot, size_t parts)
         launches_unite(snapshot, 1);
     __typeof__(snapshot->findings) recorded = {0};
     SWAP(recorded, snapshot->findings);
-    analyst_examine(&playback->analyst, snapshot);
+    detector_examine(&playback->detector, snapshot);
     ARRAY_KEEP(finding, snapshot->findings,
                is_log || value_int(finding->kind) == FINDING_STRAGGLER);
     ARRAY_EACH (finding, recorded)
@@ -226,14 +226,14 @@ static void add_findings(Playback *playback, Snapshot *snapshot, size_t parts)
 
 /* Whether a file takes over from one that ends in this moment. However soon after a rotation its
  * first sample came, that is a reading of its own and not a second view of the last one. */
-static bool takes_over(const Playback *playback, const Reel *reel)
+static bool takes_over(const Playback *playback, const InputFile *file)
 {
-    if (reel->current.groups || playback->subject.kind == SUBJECT_COMMAND)
+    if (file->current.groups || playback->subject.kind == SUBJECT_COMMAND)
         return false;
-    for (const Reel *earlier = playback->reels; earlier < reel; earlier++)
+    for (const InputFile *earlier = playback->files; earlier < file; earlier++)
         if (earlier->is_done && earlier->current.groups &&
-            earlier->current.time < reel->next.time &&
-            value_same_text(earlier->current.host.name, reel->next.host.name))
+            earlier->current.time < file->next.time &&
+            value_same_text(earlier->current.host.name, file->next.host.name))
             return true;
     return false;
 }
@@ -241,24 +241,24 @@ static bool takes_over(const Playback *playback, const Reel *reel)
 static void advance_to(Playback *playback, double moment, Error *error)
 {
     double end = moment + SAME_MOMENT * playback->subject.interval;
-    EACH_REEL (reel, playback) {
-        if (reel->reader && reel->next.time < end && !takes_over(playback, reel)) {
-            SWAP(reel->current, reel->next);
-            read_ahead(playback, reel, error);
+    EACH_FILE (file, playback) {
+        if (file->reader && file->next.time < end && !takes_over(playback, file)) {
+            SWAP(file->current, file->next);
+            read_ahead(playback, file, error);
         }
     }
 }
 
-static bool speaks_for(const Reel *reel, double moment)
+static bool speaks_for(const InputFile *file, double moment)
 {
-    const Snapshot *latest = &reel->current;
+    const Snapshot *latest = &file->current;
     return latest->groups &&
            (latest->time >= moment || moment - latest->time < STILL_STANDS * latest->interval);
 }
 
 bool playback_next(Playback *playback, Snapshot *snapshot, Error *error)
 {
-    Reel *leader = find_leader(playback, error);
+    InputFile *leader = find_leader(playback, error);
     if (!leader || error->kind)
         return false;
     move_position(playback, leader);
@@ -269,9 +269,9 @@ bool playback_next(Playback *playback, Snapshot *snapshot, Error *error)
     snapshot_clear(snapshot);
     merger_add(&playback->merger, snapshot, &leader->current);
     size_t parts = 1;
-    EACH_REEL (reel, playback) {
-        if (reel != leader && speaks_for(reel, moment)) {
-            merger_add(&playback->merger, snapshot, &reel->current);
+    EACH_FILE (file, playback) {
+        if (file != leader && speaks_for(file, moment)) {
+            merger_add(&playback->merger, snapshot, &file->current);
             parts++;
         }
     }
@@ -283,12 +283,12 @@ bool playback_next(Playback *playback, Snapshot *snapshot, Error *error)
 
 void playback_seek(Playback *playback, double seconds)
 {
-    EACH_REEL (reel, playback) {
-        stop_reel(reel);
-        reel->is_done = reel->bytes == 0;
+    EACH_FILE (file, playback) {
+        close_file(file);
+        file->is_done = file->bytes == 0;
     }
-    analyst_free(&playback->analyst);
-    playback->analyst = (Analyst){.window = ANALYST_UNLIMITED};
+    detector_free(&playback->detector);
+    playback->detector = (Detector){.window = DETECTOR_UNLIMITED};
     playback->seek_time = playback->clock_was_set ? 0 : playback_start_time(playback) + seconds;
     playback->has_begun = false;
     playback->position = 0;
@@ -313,16 +313,16 @@ void playback_finish_summary(const Playback *playback, Summary *summary)
 
 double playback_start_time(const Playback *playback)
 {
-    return playback->reels[0].first_time;
+    return playback->files[0].first_time;
 }
 
 double playback_share_done(const Playback *playback)
 {
     double done = 0;
     double all = 0;
-    EACH_REEL (reel, playback) {
-        all += reel->bytes;
-        done += reel->is_done ? reel->bytes : reel->reader ? reader_bytes_done(reel->reader) : 0;
+    EACH_FILE (file, playback) {
+        all += file->bytes;
+        done += file->is_done ? file->bytes : file->reader ? reader_bytes_done(file->reader) : 0;
     }
     return all > 0 ? done / all : 1;
 }

@@ -7,9 +7,9 @@
 #include "model/snapshot/snapshot.h"
 
 /* Seconds that the driver is given, unless the user says otherwise. */
-#define ONE_SHOT_PATIENCE 5.0
-#define ROUND_PATIENCE 1.0
-#define START_PATIENCE 30.0 /* without persistence mode, each GPU takes up to 3 s to attach */
+#define ONE_SHOT_TIMEOUT 5.0
+#define ROUND_TIMEOUT 1.0
+#define START_TIMEOUT 30.0 /* without persistence mode, each GPU takes up to 3 s to attach */
 
 typedef enum {
     SOURCE_WAITING,  /* nothing yet */
@@ -43,12 +43,12 @@ struct Source {
 };
 
 /* Reads this machine through a sampler process, which it forks: the caller must have no threads.
- * After `start_patience` seconds, a driver that is still starting counts as not answering. */
-Source *source_open_local(Demand demand, double start_patience, Error *error);
+ * After `start_timeout` seconds, a driver that is still starting counts as not answering. */
+Source *source_open_local(Demand demand, double start_timeout, Error *error);
 
 /* The same for a caller that may have threads: the sampler is the warptop program, spawned with the
  * environment as it is now. It grants no requests, as reading an environment takes a fork. */
-Source *source_open_spawned(Demand demand, double start_patience, Error *error);
+Source *source_open_spawned(Demand demand, double start_timeout, Error *error);
 
 /* What that program then does. It returns only if it was started in some other way. */
 void source_be_sampler(void);

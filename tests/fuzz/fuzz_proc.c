@@ -2,7 +2,7 @@
  * arguments and environments go on. */
 #include "fuzz.h"
 #include "model/commands/secrets.h"
-#include "model/findings/analyst.h"
+#include "model/findings/detector.h"
 #include "os/io.h"
 #include "probe/system/host.h"
 #include "probe/system/pid_policy.h"
@@ -61,10 +61,10 @@ static void describe_process(Procfs *procfs, const Demand *demand, Snapshot *sna
     Task *task = tasks_get(&tasks, PID);
     Process *process = task ? ARRAY_PUSH(snapshot->processes) : NULL;
     if (process) {
-        Peek peek = tasks_begin_peek(&tasks, task);
-        peek_take(&peek);
-        tasks_end_peek(&tasks, &peek);
-        peek_free(&peek);
+        ProcessStrings strings = tasks_begin_strings(&tasks, task);
+        process_strings_read(&strings);
+        tasks_end_strings(&tasks, &strings);
+        process_strings_free(&strings);
         task->uid = value_number(0); /* each new one would be looked up, and kept */
         tasks_describe(&tasks, task, snapshot->host.memory_total_bytes, process);
         task_jobs_describe(&tasks, task, process);
@@ -96,11 +96,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     describe_process(&procfs, &demand, &snapshot);
     procfs_close(&procfs);
 
-    Analyst analyst = {0};
-    analyst_examine(&analyst, &snapshot);
+    Detector detector = {0};
+    detector_examine(&detector, &snapshot);
     secrets_mask_snapshot(&snapshot);
     fuzz_show(&snapshot);
-    analyst_free(&analyst);
+    detector_free(&detector);
     snapshot_free(&snapshot);
     return 0;
 }

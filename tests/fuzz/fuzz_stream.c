@@ -18,16 +18,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
         Snapshot whole = {0};
         History history = {0};
-        HostsAnalyst analyst;
-        REQUIRE(hosts_analyst_init(&analyst, COUNT_OF(hosts), 1, 0));
-        hosts_analyst_examine(&analyst, hosts, &whole);
-        hosts_analyst_merge(&analyst, hosts, &whole);
+        HostsDetector detector;
+        REQUIRE(hosts_detector_init(&detector, COUNT_OF(hosts), 1, 0));
+        hosts_detector_examine(&detector, hosts, &whole);
+        hosts_detector_merge(&detector, hosts, &whole);
         history_add(&history, hosts, 1);
         secrets_prepare_for_others(&whole, size % 2);
         fuzz_show(hosts);
         fuzz_show(&whole);
         history_free(&history);
-        hosts_analyst_free(&analyst);
+        hosts_detector_free(&detector);
         snapshot_free(&whole);
     }
     TABLE_EACH (host, hosts)

@@ -1,6 +1,6 @@
 #include "job_scene.h"
 
-#include "model/findings/analyst.h"
+#include "model/findings/detector.h"
 
 enum {
     SECONDS = 300,
@@ -166,17 +166,17 @@ Outcome story_play(Story story, unsigned seed)
     }
 
     Outcome outcome = {play.ranks, story_is_healthy(story) ? -1 : play.odd_one, NAN};
-    Analyst analyst = {.window = ANALYST_UNLIMITED};
+    Detector detector = {.window = DETECTOR_UNLIMITED};
     Snapshot snapshot = {0};
     for (int second = 0; second < SECONDS; second++) {
         snapshot_clear(&snapshot);
         snapshot.uptime = second;
         for (int rank = 0; rank < play.ranks; rank++)
             add_rank(&play, &snapshot, rank, second);
-        analyst_examine(&analyst, &snapshot);
+        detector_examine(&detector, &snapshot);
         score(&outcome, &snapshot, second);
     }
     snapshot_free(&snapshot);
-    analyst_free(&analyst);
+    detector_free(&detector);
     return outcome;
 }

@@ -1,6 +1,6 @@
 /* The rules that need time, on a clock that the test moves. */
 #include "job_scene.h"
-#include "model/findings/analyst.h"
+#include "model/findings/detector.h"
 #include "source/demo_scene.h"
 #include "unit.h"
 
@@ -43,7 +43,7 @@ typedef void Change(Snapshot *snapshot, int second);
 /* The first and last second at which the demo's scene, so changed, has a finding about a GPU. */
 static void expect_span(Change *change, FindingKind kind, int gpu, int first, int last)
 {
-    Analyst analyst = {.window = ANALYST_UNLIMITED};
+    Detector detector = {.window = DETECTOR_UNLIMITED};
     Snapshot snapshot = {0};
     int seen[2] = {-1, -1};
     for (int second = 0; second < 700; second++) {
@@ -51,14 +51,14 @@ static void expect_span(Change *change, FindingKind kind, int gpu, int first, in
         snapshot.time = snapshot.uptime = second;
         demo_scene_describe(&snapshot, second);
         change(&snapshot, second);
-        analyst_examine(&analyst, &snapshot);
+        detector_examine(&detector, &snapshot);
         if (snapshot_has_finding(&snapshot, kind, &snapshot.gpus.items[gpu])) {
             seen[0] = seen[0] < 0 ? second : seen[0];
             seen[1] = second;
         }
     }
     snapshot_free(&snapshot);
-    analyst_free(&analyst);
+    detector_free(&detector);
     assert_int_equal(seen[0], first);
     assert_int_equal(seen[1], last);
 }
@@ -124,7 +124,7 @@ static void findings_begin_and_end_on_time(void **state)
 /* The demo's notebook and its server are both idle from the first second on. */
 static void only_a_long_idleness_that_is_no_servers_is_a_warning(void **state)
 {
-    Analyst analyst = {.window = ANALYST_UNLIMITED};
+    Detector detector = {.window = DETECTOR_UNLIMITED};
     Snapshot snapshot = {0};
     for (int minute = 0; minute <= 120; minute++) {
         snapshot_clear(&snapshot);
@@ -134,7 +134,7 @@ static void only_a_long_idleness_that_is_no_servers_is_a_warning(void **state)
         ARRAY_EACH (process, snapshot.processes)
             if (value_int(process->gpu) == 7)
                 process->sm_percent = value_number(0);
-        analyst_examine(&analyst, &snapshot);
+        detector_examine(&detector, &snapshot);
 
         size_t idle = 0;
         ARRAY_EACH (finding, snapshot.findings) {
@@ -147,7 +147,7 @@ static void only_a_long_idleness_that_is_no_servers_is_a_warning(void **state)
         assert_int_equal(idle, minute ? 2 : 0);
     }
     snapshot_free(&snapshot);
-    analyst_free(&analyst);
+    detector_free(&detector);
 }
 
 int main(void)

@@ -1,6 +1,6 @@
 /* Trees, windows and phases, over snapshots whose times are exact. */
 #include "model/select/tree.h"
-#include "model/summary/stretch.h"
+#include "model/summary/period.h"
 #include "model/summary/usage.h"
 #include "unit.h"
 
@@ -95,21 +95,21 @@ static void no_use_is_zero_only_where_it_could_have_been_seen(void **state)
 
 static void a_phase_takes_nothing_from_its_neighbours(void **state)
 {
-    Stretch phase = {.summary.subject = {SUBJECT_COMMAND, 1}};
-    assert_true(stretch_begin(&phase, 10));
-    assert_false(stretch_add(&phase, AT(9.99, {5, .sm = 100, .memory = 50})));
-    stretch_add(&phase, AT(10, {5, .sm = 100, .memory = 1}));
-    stretch_add(&phase, AT(11, {5, .sm = 20, .memory = 3}));
-    assert_true(stretch_end(&phase, 12));
-    stretch_add(&phase, AT(12, {5, .sm = 40, .memory = 50}));
-    assert_false(stretch_add(&phase, AT(13, {5, .sm = 100, .memory = 50})));
+    Period phase = {.summary.subject = {SUBJECT_COMMAND, 1}};
+    assert_true(period_begin(&phase, 10));
+    assert_false(period_add(&phase, AT(9.99, {5, .sm = 100, .memory = 50})));
+    period_add(&phase, AT(10, {5, .sm = 100, .memory = 1}));
+    period_add(&phase, AT(11, {5, .sm = 20, .memory = 3}));
+    assert_true(period_end(&phase, 12));
+    period_add(&phase, AT(12, {5, .sm = 40, .memory = 50}));
+    assert_false(period_add(&phase, AT(13, {5, .sm = 100, .memory = 50})));
 
-    stretch_begin(&phase, 100);
-    stretch_add(&phase, AT(100, {5, .sm = 100, .memory = 2}));
-    stretch_add(&phase, AT(102, {5, .sm = 10, .memory = 2}));
+    period_begin(&phase, 100);
+    period_add(&phase, AT(100, {5, .sm = 100, .memory = 2}));
+    period_add(&phase, AT(102, {5, .sm = 10, .memory = 2}));
 
     Summary result;
-    assert_true(stretch_sum_up(&phase, 102, &result));
+    assert_true(period_sum_up(&phase, 102, &result));
     summary_free(&phase.summary);
     assert_float_equal(summary_seconds(&result), 4, 0);
     assert_float_equal(result.gap_seconds, 0, 0);
@@ -122,11 +122,11 @@ static void a_phase_takes_nothing_from_its_neighbours(void **state)
 
 static void brief_phases_ask_for_no_samples_and_claim_no_mean(void **state)
 {
-    Stretch phase = {.summary.subject = {SUBJECT_COMMAND, 1}};
+    Period phase = {.summary.subject = {SUBJECT_COMMAND, 1}};
     for (int visit = 0; visit < 3; visit++) {
-        assert_int_equal(stretch_begin(&phase, visit), visit == 0);
-        stretch_add(&phase, AT(visit + 0.005, {5, .sm = 70, .memory = visit}));
-        assert_false(stretch_end(&phase, visit + 0.01));
+        assert_int_equal(period_begin(&phase, visit), visit == 0);
+        period_add(&phase, AT(visit + 0.005, {5, .sm = 70, .memory = visit}));
+        assert_false(period_end(&phase, visit + 0.01));
     }
     assert_false(value_known(summary_sm_mean(&phase.summary)));
     assert_value(phase.summary.memory_peak_bytes, 2);

@@ -2,8 +2,8 @@
 #include "base/utf8.h"
 #include "compat/gpustat/entries.h"
 #include "compat/gpustat/gpustat.h"
-#include "compat/verbatim.h"
 #include "model/commands/arguments.h"
+#include "view/text/verbatim.h"
 
 enum {
     INDENT = 4

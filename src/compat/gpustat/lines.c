@@ -1,7 +1,7 @@
 #include "compat/gpustat/entries.h"
 #include "compat/gpustat/gpustat.h"
-#include "compat/verbatim.h"
 #include "model/commands/arguments.h"
+#include "view/text/verbatim.h"
 
 #define PLAIN "\033[0;10m" /* the reset that watch(1) understands */
 #define BOLD "\033[1m"

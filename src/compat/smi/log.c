@@ -1,6 +1,6 @@
 #include "compat/smi/log.h"
 
-#include "compat/verbatim.h"
+#include "view/text/verbatim.h"
 
 enum {
     INDENT = 4,

@@ -1,6 +1,6 @@
 #include "compat/smi/monitor.h"
 
-#include "compat/verbatim.h"
+#include "view/text/verbatim.h"
 
 enum {
     COMMAND_WIDTH = 15

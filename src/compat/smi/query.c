@@ -1,7 +1,7 @@
 #include "compat/smi/query.h"
 
 #include "codec/csv.h"
-#include "compat/verbatim.h"
+#include "view/text/verbatim.h"
 
 #include <strings.h>
 

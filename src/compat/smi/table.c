@@ -1,6 +1,6 @@
 #include "compat/smi/table.h"
 
-#include "compat/verbatim.h"
+#include "view/text/verbatim.h"
 
 #define ELLIPSIS "..."
 

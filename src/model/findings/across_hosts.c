@@ -4,69 +4,69 @@
 #include "model/jobs/jobs.h"
 #include "model/jobs/launches.h"
 
-bool hosts_analyst_init(HostsAnalyst *analyst, size_t host_count, double interval, double window)
+bool hosts_detector_init(HostsDetector *detector, size_t host_count, double interval, double window)
 {
-    const Analyst fresh = {.window = window, .hasty = window == 0};
-    *analyst =
-        (HostsAnalyst){.of_hosts = malloc(host_count * sizeof fresh),
-                       .coarsest = 1.01 * MAX(interval, MIN(ANALYST_LONGEST_STEP, window / 2)),
-                       .of_launches = fresh,
-                       .merger.spans_hosts = true};
-    while (analyst->of_hosts && analyst->host_count < host_count)
-        analyst->of_hosts[analyst->host_count++] = fresh;
-    return analyst->of_hosts;
+    const Detector fresh = {.window = window, .reports_at_once = window == 0};
+    *detector =
+        (HostsDetector){.of_hosts = malloc(host_count * sizeof fresh),
+                        .coarsest = 1.01 * MAX(interval, MIN(DETECTOR_LONGEST_STEP, window / 2)),
+                        .of_launches = fresh,
+                        .merger.spans_hosts = true};
+    while (detector->of_hosts && detector->host_count < host_count)
+        detector->of_hosts[detector->host_count++] = fresh;
+    return detector->of_hosts;
 }
 
 /* The ranks of one host are too few to say which of a larger launch is the odd one out. */
-static bool is_judged_across(const HostsAnalyst *analyst, const Snapshot *host,
+static bool is_judged_across(const HostsDetector *detector, const Snapshot *host,
                              const Finding *finding)
 {
-    if (value_int(finding->kind) != FINDING_STRAGGLER || analyst->of_launches.window == 0)
+    if (value_int(finding->kind) != FINDING_STRAGGLER || detector->of_launches.window == 0)
         return false;
     const Process *rank = snapshot_process(host, finding->pid);
     return rank && value_known(rank->cluster_step);
 }
 
 /* The host has often watched for longer, so its findings stand. Ours add what a window shows. */
-static void examine_host(HostsAnalyst *analyst, Analyst *own, Snapshot *host)
+static void examine_host(HostsDetector *detector, Detector *own, Snapshot *host)
 {
-    if (!host->gpus.count || host->interval > analyst->coarsest ||
+    if (!host->gpus.count || host->interval > detector->coarsest ||
         snapshot_has_finding(host, FINDING_HOST_UNREACHABLE, NULL)) {
         jobs_derive(host);
         return;
     }
     Snapshot brought = {0};
     SWAP(brought.findings, host->findings);
-    analyst_examine(own, host);
+    detector_examine(own, host);
     ARRAY_KEEP(finding, host->findings, !snapshot_repeats_finding(&brought, finding));
     ARRAY_EACH (finding, brought.findings)
         ARRAY_ADD(host->findings, *finding);
     ARRAY_FREE(brought.findings);
-    ARRAY_KEEP(finding, host->findings, !is_judged_across(analyst, host, finding));
+    ARRAY_KEEP(finding, host->findings, !is_judged_across(detector, host, finding));
 }
 
-static void merge_hosts(HostsAnalyst *analyst, const Snapshot *hosts, double coarsest,
+static void merge_hosts(HostsDetector *detector, const Snapshot *hosts, double coarsest,
                         Snapshot *whole)
 {
     snapshot_clear(whole);
-    for (size_t i = 0; i < analyst->host_count; i++)
+    for (size_t i = 0; i < detector->host_count; i++)
         if (hosts[i].interval <= coarsest)
-            merger_add(&analyst->merger, whole, &hosts[i]);
+            merger_add(&detector->merger, whole, &hosts[i]);
     whole->uptime = hosts->uptime;
 }
 
-void hosts_analyst_examine(HostsAnalyst *analyst, Snapshot *hosts, Snapshot *scratch)
+void hosts_detector_examine(HostsDetector *detector, Snapshot *hosts, Snapshot *scratch)
 {
-    launches_unite(hosts, analyst->host_count);
-    for (size_t i = 0; i < analyst->host_count; i++)
-        examine_host(analyst, &analyst->of_hosts[i], &hosts[i]);
+    launches_unite(hosts, detector->host_count);
+    for (size_t i = 0; i < detector->host_count; i++)
+        examine_host(detector, &detector->of_hosts[i], &hosts[i]);
 
-    merge_hosts(analyst, hosts, analyst->coarsest, scratch);
+    merge_hosts(detector, hosts, detector->coarsest, scratch);
     ARRAY_KEEP(process, scratch->processes,
                value_known(process->rank) && value_known(process->cluster_step));
-    analyst_examine_stragglers(&analyst->of_launches, scratch);
+    detector_examine_stragglers(&detector->of_launches, scratch);
 
-    for (Snapshot *host = hosts; host < hosts + analyst->host_count; host++) {
+    for (Snapshot *host = hosts; host < hosts + detector->host_count; host++) {
         ARRAY_EACH (finding, scratch->findings) {
             if (!value_same_text(finding->host, host->host.name))
                 continue;
@@ -80,29 +80,29 @@ void hosts_analyst_examine(HostsAnalyst *analyst, Snapshot *hosts, Snapshot *scr
     }
 }
 
-void hosts_analyst_merge(HostsAnalyst *analyst, const Snapshot *hosts, Snapshot *whole)
+void hosts_detector_merge(HostsDetector *detector, const Snapshot *hosts, Snapshot *whole)
 {
-    merge_hosts(analyst, hosts, INFINITY, whole);
+    merge_hosts(detector, hosts, INFINITY, whole);
     jobs_derive(whole);
     findings_settle(whole);
 
     size_t silent = 0;
     whole->origin = ORIGIN_LIVE;
-    for (const Snapshot *host = hosts; host < hosts + analyst->host_count; host++) {
+    for (const Snapshot *host = hosts; host < hosts + detector->host_count; host++) {
         silent += value_int(host->host.state) != HOST_OK;
         whole->origin = host->origin == ORIGIN_DEMO ? ORIGIN_DEMO : whole->origin;
     }
     whole->host.state = value_number(silent ? HOST_STALE : HOST_OK);
     if (silent)
         whole->host.error = snapshot_printf(whole, "%zu of %zu hosts %s not answering", silent,
-                                            analyst->host_count, silent == 1 ? "is" : "are");
+                                            detector->host_count, silent == 1 ? "is" : "are");
 }
 
-void hosts_analyst_free(HostsAnalyst *analyst)
+void hosts_detector_free(HostsDetector *detector)
 {
-    for (size_t i = 0; i < analyst->host_count; i++)
-        analyst_free(&analyst->of_hosts[i]);
-    free(analyst->of_hosts);
-    analyst_free(&analyst->of_launches);
-    ARRAY_FREE(analyst->merger.gpus);
+    for (size_t i = 0; i < detector->host_count; i++)
+        detector_free(&detector->of_hosts[i]);
+    free(detector->of_hosts);
+    detector_free(&detector->of_launches);
+    ARRAY_FREE(detector->merger.gpus);
 }

@@ -3,32 +3,32 @@
 #include "model/findings/rules.h"
 #include "model/findings/xids.h"
 
-void rules_check_host(Analyst *analyst, Snapshot *snapshot)
+void rules_check_host(Detector *detector, Snapshot *snapshot)
 {
     if (value_int(snapshot->host.state) == HOST_STALE)
-        analyst_report(analyst, snapshot, (Report){FINDING_DRIVER_HUNG}, "readings are stale: %s",
-                       value_text_or(snapshot->host.error, "no answer"));
+        detector_report(detector, snapshot, (Report){FINDING_DRIVER_HUNG}, "readings are stale: %s",
+                        value_text_or(snapshot->host.error, "no answer"));
 }
 
-static void check_state(Analyst *analyst, Snapshot *snapshot, const Gpu *gpu)
+static void check_state(Detector *detector, Snapshot *snapshot, const Gpu *gpu)
 {
     int index = value_int(gpu->index);
     if (value_int(gpu->state) == GPU_LOST)
-        analyst_report(analyst, snapshot, (Report){FINDING_GPU_LOST, gpu},
-                       "GPU %d is lost: the driver cannot reach it", index);
+        detector_report(detector, snapshot, (Report){FINDING_GPU_LOST, gpu},
+                        "GPU %d is lost: the driver cannot reach it", index);
     if (value_int(gpu->state) != GPU_STALE)
         return;
 
-    const Watch *watch = analyst_watch(analyst, FINDING_DRIVER_HUNG, gpu, NULL);
-    double silent = watch ? analyst->now - watch->since : 0;
+    const Condition *condition = detector_condition(detector, FINDING_DRIVER_HUNG, gpu, NULL);
+    double silent = condition ? detector->now - condition->since : 0;
     if (value_int(snapshot->host.state) == HOST_OK)
-        analyst_report(analyst, snapshot, (Report){FINDING_DRIVER_HUNG, gpu, .seconds = silent},
-                       "GPU %d is not answering: a driver call is overdue%s%s", index,
-                       silent >= 1 ? " by " : "",
-                       silent >= 1 ? format_elapsed_in_words(silent).text : "");
+        detector_report(detector, snapshot, (Report){FINDING_DRIVER_HUNG, gpu, .seconds = silent},
+                        "GPU %d is not answering: a driver call is overdue%s%s", index,
+                        silent >= 1 ? " by " : "",
+                        silent >= 1 ? format_elapsed_in_words(silent).text : "");
 }
 
-static void check_repair(Analyst *analyst, Snapshot *snapshot, const Gpu *gpu)
+static void check_repair(Detector *detector, Snapshot *snapshot, const Gpu *gpu)
 {
     int fault = value_int(gpu->reported_fault);
     int action = value_int(gpu->recovery_action);
@@ -72,22 +72,22 @@ static void check_repair(Analyst *analyst, Snapshot *snapshot, const Gpu *gpu)
     TABLE_EACH (sign, signs) {
         if (!sign->holds)
             continue;
-        analyst_report(analyst, snapshot, (Report){FINDING_NEEDS_REPAIR, gpu, .cure = sign->cure},
-                       "GPU %d needs %s", value_int(gpu->index), sign->need);
+        detector_report(detector, snapshot, (Report){FINDING_NEEDS_REPAIR, gpu, .cure = sign->cure},
+                        "GPU %d needs %s", value_int(gpu->index), sign->need);
         return;
     }
 }
 
-static void check_ecc(Analyst *analyst, Snapshot *snapshot, const Gpu *gpu)
+static void check_ecc(Detector *detector, Snapshot *snapshot, const Gpu *gpu)
 {
     double count = value_or_nan(gpu->ecc_uncorrected_count);
     if (count > 0)
-        analyst_report(analyst, snapshot, (Report){FINDING_ECC, gpu},
-                       "GPU %d has had %.0f uncorrected memory error%s since the driver loaded",
-                       value_int(gpu->index), count, count == 1 ? "" : "s");
+        detector_report(detector, snapshot, (Report){FINDING_ECC, gpu},
+                        "GPU %d has had %.0f uncorrected memory error%s since the driver loaded",
+                        value_int(gpu->index), count, count == 1 ? "" : "s");
 }
 
-static void check_xid(Analyst *analyst, Snapshot *snapshot, const Gpu *gpu)
+static void check_xid(Detector *detector, Snapshot *snapshot, const Gpu *gpu)
 {
     bool has_gravest = value_known(gpu->xid_gravest_time); /* an older warptop's snapshots do not */
     Value code = has_gravest ? gpu->xid_gravest_code : gpu->xid_last_code;
@@ -104,15 +104,15 @@ static void check_xid(Analyst *analyst, Snapshot *snapshot, const Gpu *gpu)
     Report report = {FINDING_XID,         gpu,
                      .part = number.text, .at_most = xid->severity,
                      .cure = xid->cure,   .seconds = age};
-    analyst_report(analyst, snapshot, report, "GPU %d reported Xid %s %s ago%s%s%s",
-                   value_int(gpu->index), number.text, format_elapsed_in_words(age).text,
-                   xid->meaning ? ": " : "", xid->meaning ? xid->meaning : "", total);
+    detector_report(detector, snapshot, report, "GPU %d reported Xid %s %s ago%s%s%s",
+                    value_int(gpu->index), number.text, format_elapsed_in_words(age).text,
+                    xid->meaning ? ": " : "", xid->meaning ? xid->meaning : "", total);
 }
 
-void rules_check_faults(Analyst *analyst, Snapshot *snapshot, const Gpu *gpu)
+void rules_check_faults(Detector *detector, Snapshot *snapshot, const Gpu *gpu)
 {
-    check_state(analyst, snapshot, gpu);
-    check_repair(analyst, snapshot, gpu);
-    check_ecc(analyst, snapshot, gpu);
-    check_xid(analyst, snapshot, gpu);
+    check_state(detector, snapshot, gpu);
+    check_repair(detector, snapshot, gpu);
+    check_ecc(detector, snapshot, gpu);
+    check_xid(detector, snapshot, gpu);
 }

@@ -34,7 +34,7 @@ static bool works_elsewhere(const Snapshot *snapshot, const Process *process)
     return false;
 }
 
-static void report(Analyst *analyst, Snapshot *snapshot, const Process *process, double seconds)
+static void report(Detector *detector, Snapshot *snapshot, const Process *process, double seconds)
 {
     Report found = {FINDING_IDLE_HOLDER, snapshot_gpu(snapshot, process->gpu), process,
                     .seconds = seconds};
@@ -47,29 +47,29 @@ static void report(Analyst *analyst, Snapshot *snapshot, const Process *process,
     Span what = value_true(process->resolved) ? process_program(process) : span_of("a process");
     if (value_known(process->task))
         what = span_of(process->task.text);
-    analyst_report(analyst, snapshot, found, "%.*s (%s%spid %d) holds %s on GPU %d, idle for %s",
-                   (int)what.length, what.start, value_text_or(process->user, ""),
-                   value_known(process->user) ? ", " : "", value_int(process->pid),
-                   format_bytes_in_words(process->gpu_memory_bytes.number).text,
-                   value_int(process->gpu), format_elapsed_in_words(seconds).text);
+    detector_report(detector, snapshot, found, "%.*s (%s%spid %d) holds %s on GPU %d, idle for %s",
+                    (int)what.length, what.start, value_text_or(process->user, ""),
+                    value_known(process->user) ? ", " : "", value_int(process->pid),
+                    format_bytes_in_words(process->gpu_memory_bytes.number).text,
+                    value_int(process->gpu), format_elapsed_in_words(seconds).text);
 }
 
-void rules_check_idle_holders(Analyst *analyst, Snapshot *snapshot)
+void rules_check_idle_holders(Detector *detector, Snapshot *snapshot)
 {
     ARRAY_EACH (process, snapshot->processes) {
         if (!(value_or_nan(process->gpu_memory_bytes) >= LEAST_HELD) ||
             !is_idle(snapshot, process) || !process_is_job(process) ||
             works_elsewhere(snapshot, process))
             continue;
-        const Watch *watch = analyst_watch(analyst, FINDING_IDLE_HOLDER,
-                                           snapshot_gpu(snapshot, process->gpu), process);
-        double seconds = watch ? analyst->now - watch->since : 0;
+        const Condition *condition = detector_condition(
+            detector, FINDING_IDLE_HOLDER, snapshot_gpu(snapshot, process->gpu), process);
+        double seconds = condition ? detector->now - condition->since : 0;
         bool starting_up = value_or_nan(process->run_seconds) < IDLE_SECONDS;
 
         /* Ranks pause together, as for a checkpoint, so a short window proves nothing of them. */
         double needed =
-            is_one_of_many(process) ? IDLE_SECONDS : analyst_patience(analyst, IDLE_SECONDS);
+            is_one_of_many(process) ? IDLE_SECONDS : detector_wait_seconds(detector, IDLE_SECONDS);
         if (!starting_up && seconds >= needed)
-            report(analyst, snapshot, process, seconds);
+            report(detector, snapshot, process, seconds);
     }
 }

@@ -26,15 +26,16 @@ static bool falls_short(Link link, Link other)
     return link.generation < other.generation || link.width < other.width;
 }
 
-static Link remember_best(Analyst *analyst, const Gpu *gpu)
+static Link remember_best(Detector *detector, const Gpu *gpu)
 {
-    Watch *watch = analyst_watch(analyst, FINDING_PCIE_DEGRADED, gpu, NULL);
+    Condition *condition = detector_condition(detector, FINDING_PCIE_DEGRADED, gpu, NULL);
     Link link = link_of(gpu);
-    if (!watch)
+    if (!condition)
         return link;
-    watch->generation = link.generation > watch->generation ? link.generation : watch->generation;
-    watch->width = link.width > watch->width ? link.width : watch->width;
-    return (Link){watch->generation, watch->width};
+    condition->generation =
+        link.generation > condition->generation ? link.generation : condition->generation;
+    condition->width = link.width > condition->width ? link.width : condition->width;
+    return (Link){condition->generation, condition->width};
 }
 
 static bool needs_its_link(const Gpu *gpu)
@@ -70,7 +71,7 @@ static void word_better(char *text, size_t size, const char *lead, Link link, Li
         text_format(text, size, "%s x%.0f", lead, better.width);
 }
 
-static void check_link(Analyst *analyst, Snapshot *snapshot, const Link *best, const Gpu *gpu)
+static void check_link(Detector *detector, Snapshot *snapshot, const Link *best, const Gpu *gpu)
 {
     Link link = link_of(gpu);
     if (!(link.generation * link.width > 0) || !needs_its_link(gpu))
@@ -101,24 +102,25 @@ static void check_link(Analyst *analyst, Snapshot *snapshot, const Link *best, c
             "Nothing, if its slot is wired that way. Only copies to and from it are slower";
     }
 
-    /* The watch without a process holds the best link, so the shortfall's has an empty one. */
-    const Watch *watch = analyst_watch(analyst, FINDING_PCIE_DEGRADED, gpu, &(Process){0});
-    if (!watch || !analyst_persists(analyst, watch, LINK_SECONDS))
+    /* The condition without a process holds the best link, so the shortfall's has an empty one. */
+    const Condition *condition =
+        detector_condition(detector, FINDING_PCIE_DEGRADED, gpu, &(Process){0});
+    if (!condition || !detector_persists(detector, condition, LINK_SECONDS))
         return;
-    report.seconds = analyst->now - watch->since;
-    analyst_report(analyst, snapshot, report,
-                   "GPU %d is busy on a PCIe gen %.0f x%.0f link, though %s", value_int(gpu->index),
-                   link.generation, link.width, evidence);
+    report.seconds = detector->now - condition->since;
+    detector_report(detector, snapshot, report,
+                    "GPU %d is busy on a PCIe gen %.0f x%.0f link, though %s",
+                    value_int(gpu->index), link.generation, link.width, evidence);
 }
 
-void rules_check_links(Analyst *analyst, Snapshot *snapshot)
+void rules_check_links(Detector *detector, Snapshot *snapshot)
 {
     Link *best = snapshot->gpus.count ? calloc(snapshot->gpus.count, sizeof *best) : NULL;
     if (!best)
         return;
     ARRAY_EACH (gpu, snapshot->gpus)
-        best[gpu - snapshot->gpus.items] = remember_best(analyst, gpu);
+        best[gpu - snapshot->gpus.items] = remember_best(detector, gpu);
     ARRAY_EACH (gpu, snapshot->gpus)
-        check_link(analyst, snapshot, best, gpu);
+        check_link(detector, snapshot, best, gpu);
     free(best);
 }

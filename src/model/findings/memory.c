@@ -10,7 +10,8 @@
 #define UNATTRIBUTED_SECONDS 3.0      /* memory and the lists are not read at the same instant */
 #define DESKTOP_SHARED_TIMES 4        /* of what is listed; a real Wayland desktop had 2.2 */
 
-static void check_room(Analyst *analyst, Snapshot *snapshot, const Gpu *gpu, const MigInstance *mig)
+static void check_room(Detector *detector, Snapshot *snapshot, const Gpu *gpu,
+                       const MigInstance *mig)
 {
     double used = value_or_nan(mig ? mig->memory_used_bytes : gpu->memory_used_bytes);
     double left = value_or_nan(mig ? mig->memory_free_bytes : gpu->memory_free_bytes);
@@ -19,9 +20,9 @@ static void check_room(Analyst *analyst, Snapshot *snapshot, const Gpu *gpu, con
     char instance[32] = "";
     if (mig)
         text_format(instance, sizeof instance, ", MIG %d,", value_int(mig->index));
-    analyst_report(analyst, snapshot, (Report){FINDING_MEMORY_NEARLY_FULL, gpu, .part = instance},
-                   "GPU %d%s is nearly full: %s used and %s free", value_int(gpu->index), instance,
-                   format_bytes_in_words(used).text, format_bytes_in_words(left).text);
+    detector_report(detector, snapshot, (Report){FINDING_MEMORY_NEARLY_FULL, gpu, .part = instance},
+                    "GPU %d%s is nearly full: %s used and %s free", value_int(gpu->index), instance,
+                    format_bytes_in_words(used).text, format_bytes_in_words(left).text);
 }
 
 typedef struct {
@@ -42,7 +43,7 @@ static Occupants occupants_of(const Snapshot *snapshot, const Gpu *gpu)
     return occupants;
 }
 
-static void check_unattributed(Analyst *analyst, Snapshot *snapshot, const Gpu *gpu)
+static void check_unattributed(Detector *detector, Snapshot *snapshot, const Gpu *gpu)
 {
     double bytes = value_or_nan(gpu->memory_unattributed_bytes);
     double least =
@@ -52,14 +53,15 @@ static void check_unattributed(Analyst *analyst, Snapshot *snapshot, const Gpu *
 
     /* The buffers that a desktop's programs share are credited to none of them. */
     Occupants occupants = occupants_of(snapshot, gpu);
-    const Watch *watch = bytes >= least + occupants.desktop_bytes
-                             ? analyst_watch(analyst, FINDING_UNATTRIBUTED_MEMORY, gpu, NULL)
-                             : NULL;
-    if (!watch || !analyst_persists(analyst, watch, UNATTRIBUTED_SECONDS))
+    const Condition *condition =
+        bytes >= least + occupants.desktop_bytes
+            ? detector_condition(detector, FINDING_UNATTRIBUTED_MEMORY, gpu, NULL)
+            : NULL;
+    if (!condition || !detector_persists(detector, condition, UNATTRIBUTED_SECONDS))
         return;
 
     Report report = {FINDING_UNATTRIBUTED_MEMORY, gpu, .at_most = SEVERITY_NOTICE,
-                     .seconds = analyst->now - watch->since};
+                     .seconds = detector->now - condition->since};
     bool is_contained = value_known(snapshot->host.pid_notice);
     const char *cause = "'warptop ps --all' shows who may hold it";
     if (bytes <= DESKTOP_SHARED_TIMES * occupants.desktop_bytes) {
@@ -80,17 +82,17 @@ static void check_unattributed(Analyst *analyst, Snapshot *snapshot, const Gpu *
     } else {
         report.at_most = SEVERITY_WARNING;
     }
-    analyst_report(analyst, snapshot, report,
-                   "GPU %d has %s in use that no listed process explains; %s",
-                   value_int(gpu->index), format_bytes_in_words(bytes).text, cause);
+    detector_report(detector, snapshot, report,
+                    "GPU %d has %s in use that no listed process explains; %s",
+                    value_int(gpu->index), format_bytes_in_words(bytes).text, cause);
 }
 
-void rules_check_memory(Analyst *analyst, Snapshot *snapshot, const Gpu *gpu)
+void rules_check_memory(Detector *detector, Snapshot *snapshot, const Gpu *gpu)
 {
-    check_unattributed(analyst, snapshot, gpu);
+    check_unattributed(detector, snapshot, gpu);
     if (!value_true(gpu->mig_enabled))
-        check_room(analyst, snapshot, gpu, NULL);
+        check_room(detector, snapshot, gpu, NULL);
     ARRAY_EACH (mig, snapshot->migs)
         if (value_same_number(mig->gpu, gpu->index))
-            check_room(analyst, snapshot, gpu, mig);
+            check_room(detector, snapshot, gpu, mig);
 }

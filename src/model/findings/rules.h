@@ -1,37 +1,38 @@
 /* The rules, and what they share. */
 #pragma once
 
-#include "model/findings/analyst.h"
+#include "model/findings/detector.h"
 #include "model/findings/kinds.h"
 #include "model/jobs/jobs.h"
 
 #define BUSY_PERCENT 50
 
-void rules_check_host(Analyst *analyst, Snapshot *snapshot);
-void rules_check_faults(Analyst *analyst, Snapshot *snapshot, const Gpu *gpu);
-void rules_check_throttling(Analyst *analyst, Snapshot *snapshot, const Gpu *gpu);
-void rules_check_links(Analyst *analyst, Snapshot *snapshot);
-void rules_check_memory(Analyst *analyst, Snapshot *snapshot, const Gpu *gpu);
-void rules_check_idle_holders(Analyst *analyst, Snapshot *snapshot);
+void rules_check_host(Detector *detector, Snapshot *snapshot);
+void rules_check_faults(Detector *detector, Snapshot *snapshot, const Gpu *gpu);
+void rules_check_throttling(Detector *detector, Snapshot *snapshot, const Gpu *gpu);
+void rules_check_links(Detector *detector, Snapshot *snapshot);
+void rules_check_memory(Detector *detector, Snapshot *snapshot, const Gpu *gpu);
+void rules_check_idle_holders(Detector *detector, Snapshot *snapshot);
 
 /* `ranks` are those of one launch, each on its main GPU. */
-void rules_check_sharing(Analyst *analyst, Snapshot *snapshot, const JobMember *ranks,
+void rules_check_sharing(Detector *detector, Snapshot *snapshot, const JobMember *ranks,
                          size_t count);
-void rules_check_stragglers(Analyst *analyst, Snapshot *snapshot, const JobMember *ranks,
+void rules_check_stragglers(Detector *detector, Snapshot *snapshot, const JobMember *ranks,
                             size_t count);
 
-/* The watch on a GPU, a process, or a process on a GPU (either may be NULL). It begins with the
+/* The condition on a GPU, a process, or a process on a GPU (either may be NULL). It begins with the
  * first call and ends in the first round without one. NULL when memory runs out. The pointer lasts
  * until the next call, or the next report. */
-Watch *analyst_watch(Analyst *analyst, FindingKind kind, const Gpu *gpu, const Process *process);
+Condition *detector_condition(Detector *detector, FindingKind kind, const Gpu *gpu,
+                              const Process *process);
 
-/* For what one moment can show but a passing moment can fake. The watch is on a condition that
- * holds: true once it has for `seconds`, or ever since the first snapshot. */
-bool analyst_persists(const Analyst *analyst, const Watch *watch, double seconds);
+/* For what one moment can show but a passing moment can fake. True once the condition has held
+ * for `seconds`, or ever since the first snapshot. */
+bool detector_persists(const Detector *detector, const Condition *condition, double seconds);
 
 /* How long a rule that usually waits `seconds` waits now. A short window shortens it, and one too
  * short to judge by makes it infinite. */
-double analyst_patience(const Analyst *analyst, double seconds);
+double detector_wait_seconds(const Detector *detector, double seconds);
 
 /* What a rule has found. All but the kind may be left out. */
 typedef struct {
@@ -46,8 +47,8 @@ typedef struct {
 } Report;
 
 /* Adds it to the snapshot's findings, with this message. */
-PRINTF_LIKE(4) void analyst_report(Analyst *analyst, Snapshot *snapshot, Report report,
-                                   const char *format, ...);
+PRINTF_LIKE(4) void detector_report(Detector *detector, Snapshot *snapshot, Report report,
+                                    const char *format, ...);
 
 /* Such as "heat"; NULL when nothing but idleness or a setting holds the clocks down. */
 const char *throttle_cause(const Gpu *gpu);

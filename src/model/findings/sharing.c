@@ -17,7 +17,7 @@ static bool is_idle(const Snapshot *snapshot, const Gpu *gpu)
            !(value_or_nan(gpu->memory_unattributed_bytes) >= GIB);
 }
 
-bool analyst_moment_needs_jobs(const Snapshot *snapshot)
+bool detector_moment_needs_jobs(const Snapshot *snapshot)
 {
     bool any_idle = false;
     bool any_shared = false;
@@ -73,7 +73,7 @@ static size_t list_idle_gpus(const Snapshot *snapshot, const JobMember *ranks, s
     return found;
 }
 
-static void check_gpu(Analyst *analyst, Snapshot *snapshot, const JobMember *ranks, size_t count,
+static void check_gpu(Detector *detector, Snapshot *snapshot, const JobMember *ranks, size_t count,
                       const Gpu *gpu)
 {
     const Process *first = NULL;
@@ -86,24 +86,25 @@ static void check_gpu(Analyst *analyst, Snapshot *snapshot, const JobMember *ran
 
     Buffer idle = {0};
     size_t idle_count = list_idle_gpus(snapshot, ranks, count, gpu, &idle);
-    const Watch *watch =
-        idle_count ? analyst_watch(analyst, FINDING_RANKS_SHARE_GPU, gpu, first) : NULL;
-    if (watch && analyst_persists(analyst, watch, SETTLING_SECONDS)) {
+    const Condition *condition =
+        idle_count ? detector_condition(detector, FINDING_RANKS_SHARE_GPU, gpu, first) : NULL;
+    if (condition && detector_persists(detector, condition, SETTLING_SECONDS)) {
         char launch[256];
         text_format(launch, sizeof launch, "%s %s", first->job_id.text,
                     value_text_or(first->job_step, ""));
         Report report = {FINDING_RANKS_SHARE_GPU, gpu, .job_id = first->job_id, .part = launch,
-                         .seconds = analyst->now - watch->since};
-        analyst_report(analyst, snapshot, report,
-                       "%zu ranks of %s share GPU %d while GPU%s %s %s idle", sharing,
-                       first->job_id.text, value_int(gpu->index), text_plural(idle_count),
-                       buffer_text(&idle), idle_count == 1 ? "is" : "are");
+                         .seconds = detector->now - condition->since};
+        detector_report(detector, snapshot, report,
+                        "%zu ranks of %s share GPU %d while GPU%s %s %s idle", sharing,
+                        first->job_id.text, value_int(gpu->index), text_plural(idle_count),
+                        buffer_text(&idle), idle_count == 1 ? "is" : "are");
     }
     buffer_free(&idle);
 }
 
-void rules_check_sharing(Analyst *analyst, Snapshot *snapshot, const JobMember *ranks, size_t count)
+void rules_check_sharing(Detector *detector, Snapshot *snapshot, const JobMember *ranks,
+                         size_t count)
 {
     ARRAY_EACH (gpu, snapshot->gpus)
-        check_gpu(analyst, snapshot, ranks, count, gpu);
+        check_gpu(detector, snapshot, ranks, count, gpu);
 }

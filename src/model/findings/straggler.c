@@ -46,22 +46,22 @@ static double smooth(double mean, double fresh, double elapsed)
                : mean + (fresh - mean) * elapsed / (elapsed + SMOOTHING_SECONDS);
 }
 
-static Signals observe(Analyst *analyst, const Snapshot *snapshot, const JobMember *rank,
+static Signals observe(Detector *detector, const Snapshot *snapshot, const JobMember *rank,
                        bool gpus_alike)
 {
     Signals signals = {{NAN, NAN, NAN, NAN}};
     const Gpu *gpu = snapshot_gpu(snapshot, rank->lead->gpu);
-    Watch *watch = analyst_watch(analyst, FINDING_STRAGGLER, NULL, rank->lead);
-    if (!gpu || !watch)
+    Condition *condition = detector_condition(detector, FINDING_STRAGGLER, NULL, rank->lead);
+    if (!gpu || !condition)
         return signals;
 
-    signals.of[SM] = watch->sm =
-        smooth(watch->sm, value_or_nan(rank->sm_percent), analyst->elapsed);
-    watch->power = smooth(watch->power, value_or_nan(gpu->power_watts), analyst->elapsed);
+    signals.of[SM] = condition->sm =
+        smooth(condition->sm, value_or_nan(rank->sm_percent), detector->elapsed);
+    condition->power = smooth(condition->power, value_or_nan(gpu->power_watts), detector->elapsed);
     if (value_known(gpu->throttle_reasons))
         signals.of[TROUBLE] = (gpu_throttle_bits(gpu) & THROTTLE_TROUBLE) != 0;
     if (gpus_alike) {
-        signals.of[POWER] = watch->power;
+        signals.of[POWER] = condition->power;
         signals.of[CLOCK] = value_or_nan(gpu->sm_clock_mhz);
     }
     return signals;
@@ -120,45 +120,45 @@ static void word_evidence(char *text, size_t size, Evidence evidence, const Gpu 
         text_format(text, size, "%.0f%% SM against a median of %.0f%%", own->of[SM], peers->of[SM]);
 }
 
-static void report(Analyst *analyst, Snapshot *snapshot, const Process *rank, const Gpu *gpu,
-                   Watch watch)
+static void report(Detector *detector, Snapshot *snapshot, const Process *rank, const Gpu *gpu,
+                   Condition condition)
 {
-    Report found = {FINDING_STRAGGLER, gpu, rank, .seconds = analyst->now - watch.since};
-    if (watch.blames_gpu) {
+    Report found = {FINDING_STRAGGLER, gpu, rank, .seconds = detector->now - condition.since};
+    if (condition.blames_gpu) {
         found.cure = "Check that GPU's cooling and power limit, or move the rank to another";
     } else if (process_is_server(rank)) {
         found.at_most = SEVERITY_NOTICE;
         found.cure = "Nothing, if the server's replicas or stages get different shares of the work";
     }
-    analyst_report(analyst, snapshot, found, "rank %d of %s may be a straggler: %s, for %s",
-                   value_int(rank->rank), rank->job_id.text, watch.evidence,
-                   format_elapsed_in_words(found.seconds).text);
+    detector_report(detector, snapshot, found, "rank %d of %s may be a straggler: %s, for %s",
+                    value_int(rank->rank), rank->job_id.text, condition.evidence,
+                    format_elapsed_in_words(found.seconds).text);
 }
 
-static void judge(Analyst *analyst, Snapshot *snapshot, const JobMember *rank, Evidence evidence,
+static void judge(Detector *detector, Snapshot *snapshot, const JobMember *rank, Evidence evidence,
                   const Signals *own, const Signals *peers)
 {
     const Gpu *gpu = snapshot_gpu(snapshot, rank->lead->gpu);
-    Watch *watch = analyst_watch(analyst, FINDING_STRAGGLER, NULL, rank->lead);
-    if (!gpu || !watch)
+    Condition *condition = detector_condition(detector, FINDING_STRAGGLER, NULL, rank->lead);
+    if (!gpu || !condition)
         return;
 
     /* Within a short window, a side that has stopped may be starting up or saving a checkpoint. */
     bool stopped = MIN(own->of[SM], peers->of[SM]) < STOPPED_PERCENT && evidence != SLOW_CLOCK;
-    double needed = stopped ? CREDIT_SECONDS : analyst_patience(analyst, CREDIT_SECONDS);
-    if (watch->credit == 0 && evidence == IN_LINE)
-        watch->since = analyst->now;
-    watch->credit += evidence == IN_LINE ? -2 * analyst->elapsed : analyst->elapsed;
-    watch->credit = CLAMP(watch->credit, 0, CREDIT_SECONDS);
-    watch->flagged = watch->credit >= (watch->flagged ? needed / 2 : needed - 1e-3);
+    double needed = stopped ? CREDIT_SECONDS : detector_wait_seconds(detector, CREDIT_SECONDS);
+    if (condition->credit == 0 && evidence == IN_LINE)
+        condition->since = detector->now;
+    condition->credit += evidence == IN_LINE ? -2 * detector->elapsed : detector->elapsed;
+    condition->credit = CLAMP(condition->credit, 0, CREDIT_SECONDS);
+    condition->flagged = condition->credit >= (condition->flagged ? needed / 2 : needed - 1e-3);
 
     /* While it is clearing, the last figures that set it apart still stand as the evidence. */
-    if (evidence != IN_LINE && watch->flagged)
-        word_evidence(watch->evidence, sizeof watch->evidence, evidence, gpu, own, peers);
+    if (evidence != IN_LINE && condition->flagged)
+        word_evidence(condition->evidence, sizeof condition->evidence, evidence, gpu, own, peers);
     if (evidence != IN_LINE)
-        watch->blames_gpu = evidence == SLOW_CLOCK;
-    if (watch->flagged)
-        report(analyst, snapshot, rank->lead, gpu, *watch);
+        condition->blames_gpu = evidence == SLOW_CLOCK;
+    if (condition->flagged)
+        report(detector, snapshot, rank->lead, gpu, *condition);
 }
 
 static bool have_like_gpus(const Snapshot *snapshot, const JobMember *ranks, size_t count)
@@ -172,7 +172,7 @@ static bool have_like_gpus(const Snapshot *snapshot, const JobMember *ranks, siz
     return true;
 }
 
-void rules_check_stragglers(Analyst *analyst, Snapshot *snapshot, const JobMember *ranks,
+void rules_check_stragglers(Detector *detector, Snapshot *snapshot, const JobMember *ranks,
                             size_t count)
 {
     typedef struct {
@@ -185,7 +185,7 @@ void rules_check_stragglers(Analyst *analyst, Snapshot *snapshot, const JobMembe
 
     bool gpus_alike = have_like_gpus(snapshot, ranks, count);
     for (size_t i = 0; i < count; i++)
-        cases[i].own = observe(analyst, snapshot, &ranks[i], gpus_alike);
+        cases[i].own = observe(detector, snapshot, &ranks[i], gpus_alike);
 
     Sorted sorted = {0};
     for (Signal signal = 0; signal < SIGNAL_COUNT; signal++) {
@@ -210,7 +210,7 @@ void rules_check_stragglers(Analyst *analyst, Snapshot *snapshot, const JobMembe
         bool stands_above = one->evidence == HIGH_SM || one->evidence == HIGH_POWER;
         if (stands_above && 2 * apart > count)
             one->evidence = IN_LINE;
-        judge(analyst, snapshot, &ranks[i], one->evidence, &one->own, &one->peers);
+        judge(detector, snapshot, &ranks[i], one->evidence, &one->own, &one->peers);
     }
     free(cases);
 }

@@ -32,7 +32,7 @@ static double clock_share(const Gpu *gpu)
     return value_or_nan(gpu->sm_clock_mhz) / value_or_nan(gpu->sm_clock_max_mhz);
 }
 
-static void report(Analyst *analyst, Snapshot *snapshot, Report found, const char *cause,
+static void report(Detector *detector, Snapshot *snapshot, Report found, const char *cause,
                    const char *evidence)
 {
     const Gpu *gpu = found.gpu;
@@ -40,12 +40,12 @@ static void report(Analyst *analyst, Snapshot *snapshot, Report found, const cha
     if (isfinite(clock_share(gpu)))
         text_format(clocks, sizeof clocks, " to %.0f of %.0f MHz", gpu->sm_clock_mhz.number,
                     gpu->sm_clock_max_mhz.number);
-    analyst_report(analyst, snapshot, found, "GPU %d is slowed by %s%s%s", value_int(gpu->index),
-                   cause, clocks, evidence);
+    detector_report(detector, snapshot, found, "GPU %d is slowed by %s%s%s", value_int(gpu->index),
+                    cause, clocks, evidence);
 }
 
 /* Returns whether it found anything. */
-static bool check_slowdown(Analyst *analyst, Snapshot *snapshot, const Gpu *gpu)
+static bool check_slowdown(Detector *detector, Snapshot *snapshot, const Gpu *gpu)
 {
     /* The plain hardware bit also shows while clocks change, and idle laptops show the driver's
      * thermal bit when they are cold. */
@@ -71,12 +71,12 @@ static bool check_slowdown(Analyst *analyst, Snapshot *snapshot, const Gpu *gpu)
     char heat[32] = "";
     if (value_known(gpu->temperature_celsius))
         text_format(heat, sizeof heat, ", at %.0f°C", gpu->temperature_celsius.number);
-    report(analyst, snapshot, found, throttle_cause(gpu), heat);
+    report(detector, snapshot, found, throttle_cause(gpu), heat);
     return true;
 }
 
 /* Running into the default cap is how a loaded GPU works, and halves a T4's clock. */
-static void check_power_cap(Analyst *analyst, Snapshot *snapshot, const Gpu *gpu)
+static void check_power_cap(Detector *detector, Snapshot *snapshot, const Gpu *gpu)
 {
     uint64_t bits = gpu_throttle_bits(gpu);
     if (!(bits & THROTTLE_POWER_CAP) || (bits & THROTTLE_IDLE) ||
@@ -104,11 +104,11 @@ static void check_power_cap(Analyst *analyst, Snapshot *snapshot, const Gpu *gpu
         found.at_most = SEVERITY_NOTICE;
         found.cure = "For more speed, plug the laptop in and choose its performance profile";
     }
-    report(analyst, snapshot, found, "its power cap", evidence);
+    report(detector, snapshot, found, "its power cap", evidence);
 }
 
-void rules_check_throttling(Analyst *analyst, Snapshot *snapshot, const Gpu *gpu)
+void rules_check_throttling(Detector *detector, Snapshot *snapshot, const Gpu *gpu)
 {
-    if (!check_slowdown(analyst, snapshot, gpu))
-        check_power_cap(analyst, snapshot, gpu);
+    if (!check_slowdown(detector, snapshot, gpu))
+        check_power_cap(detector, snapshot, gpu);
 }

@@ -3,11 +3,11 @@
 typedef struct {
     Snapshot *snapshot;
     Process *process;
-} Claim;
+} RankRow;
 
-static const char *host_of(const Claim *claim)
+static const char *host_of(const RankRow *row)
 {
-    return value_text_or(snapshot_host_of(claim->snapshot, claim->process->host), "");
+    return value_text_or(snapshot_host_of(row->snapshot, row->process->host), "");
 }
 
 static int compare_launches(const Process *a, const Process *b)
@@ -20,39 +20,39 @@ static int compare_launches(const Process *a, const Process *b)
 
 static int by_launch_then_rank(const void *first, const void *second)
 {
-    const Process *a = ((const Claim *)first)->process;
-    const Process *b = ((const Claim *)second)->process;
+    const Process *a = ((const RankRow *)first)->process;
+    const Process *b = ((const RankRow *)second)->process;
     int order = compare_launches(a, b);
     return order ? order : COMPARE(value_int(a->rank), value_int(b->rank));
 }
 
 /* A name such as localhost:29500 recurs on unrelated hosts. They then claim the same ranks. */
-static bool spans_hosts(const Claim *claims, size_t count)
+static bool spans_hosts(const RankRow *rows, size_t count)
 {
     bool spans = false;
     for (size_t i = 1; i < count; i++) {
-        if (text_equal(host_of(&claims[i - 1]), host_of(&claims[i])))
+        if (text_equal(host_of(&rows[i - 1]), host_of(&rows[i])))
             continue;
-        if (value_same_number(claims[i - 1].process->rank, claims[i].process->rank))
+        if (value_same_number(rows[i - 1].process->rank, rows[i].process->rank))
             return false;
         spans = true;
     }
     return spans;
 }
 
-static void join(const Claim *claim)
+static void join(const RankRow *row)
 {
-    Value own = claim->process->job_id;
-    Value shared = claim->process->cluster_job_id;
+    Value own = row->process->job_id;
+    Value shared = row->process->cluster_job_id;
     if (value_same_text(own, shared))
         return;
-    claim->process->job_id = shared;
-    ARRAY_EACH (finding, claim->snapshot->findings) {
+    row->process->job_id = shared;
+    ARRAY_EACH (finding, row->snapshot->findings) {
         if (value_same_text(finding->job_id, own) &&
-            text_equal(value_text_or(finding->host, ""), host_of(claim))) {
+            text_equal(value_text_or(finding->host, ""), host_of(row))) {
             finding->job_id = shared;
             finding->message =
-                snapshot_replace(claim->snapshot, finding->message, span_of(own.text), shared.text);
+                snapshot_replace(row->snapshot, finding->message, span_of(own.text), shared.text);
         }
     }
 }
@@ -68,23 +68,23 @@ static void stay_apart(Process *process)
 
 void launches_unite(Snapshot *snapshots, size_t count)
 {
-    ARRAY(Claim) claims = {0};
+    ARRAY(RankRow) rows = {0};
     for (Snapshot *snapshot = snapshots; snapshot < snapshots + count; snapshot++)
         ARRAY_EACH (process, snapshot->processes)
             if (value_known(process->cluster_job_id) && value_known(process->cluster_step))
-                ARRAY_ADD(claims, (Claim){snapshot, process});
-    ARRAY_SORT(claims, by_launch_then_rank);
+                ARRAY_ADD(rows, (RankRow){snapshot, process});
+    ARRAY_SORT(rows, by_launch_then_rank);
 
-    for (size_t first = 0, end = 0; first < claims.count; first = end) {
-        while (end < claims.count &&
-               compare_launches(claims.items[first].process, claims.items[end].process) == 0)
+    for (size_t first = 0, end = 0; first < rows.count; first = end) {
+        while (end < rows.count &&
+               compare_launches(rows.items[first].process, rows.items[end].process) == 0)
             end++;
-        bool spans = spans_hosts(claims.items + first, end - first);
+        bool spans = spans_hosts(rows.items + first, end - first);
         for (size_t i = first; i < end; i++)
             if (spans)
-                join(&claims.items[i]);
+                join(&rows.items[i]);
             else
-                stay_apart(claims.items[i].process);
+                stay_apart(rows.items[i].process);
     }
-    ARRAY_FREE(claims);
+    ARRAY_FREE(rows);
 }

@@ -10,7 +10,7 @@ enum {
 typedef struct {
     MetricGroups groups;
     double interval;     /* seconds between snapshots */
-    double patience;     /* seconds of silence from the driver, after which a GPU is stale */
+    double timeout;      /* seconds of silence from the driver, after which a GPU is stale */
     double seconds_left; /* until a driver that is still starting counts as not answering */
     bool eager;    /* read slow-moving metrics for every snapshot, not just every few seconds */
     bool thorough; /* wait for the costly groups too, which otherwise lag by one snapshot */

@@ -10,7 +10,7 @@
 /* The weight of a snapshot that stands for no time, so that its peak counts. */
 #define INSTANT 1e-6
 
-/* The stretch of time that one snapshot stands for. */
+/* The period of time that one snapshot stands for. */
 typedef struct {
     double seconds;
     bool continues;     /* from the previous snapshot, with no gap */
@@ -225,8 +225,9 @@ static void add_gpu(Summary *summary, const Snapshot *snapshot, const Gpu *gpu, 
     known->counts |= in_use;
 
     if (kind != SUBJECT_COMMAND) {
-        ledger_book(&summary->users, PROCESS_METRIC(user), snapshot, gpu, step.seconds, joules);
-        ledger_book(&summary->jobs, PROCESS_METRIC(job_id), snapshot, gpu, step.seconds, joules);
+        accounts_charge(&summary->users, PROCESS_METRIC(user), snapshot, gpu, step.seconds, joules);
+        accounts_charge(&summary->jobs, PROCESS_METRIC(job_id), snapshot, gpu, step.seconds,
+                        joules);
     }
 }
 

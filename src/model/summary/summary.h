@@ -4,7 +4,7 @@
  * several intervals counts towards the length alone: not towards any mean, nor towards energy. */
 #pragma once
 
-#include "model/summary/ledger.h"
+#include "model/summary/accounts.h"
 #include "model/summary/subject.h"
 #include "model/summary/timeline.h"
 
@@ -70,7 +70,7 @@ typedef struct {
     size_t
         processes_left_out; /* the shortest-lived, past the limit; they still count in all totals */
     ARRAY(FindingSummary) findings;
-    Ledger users, jobs;
+    Accounts users, jobs;
 } Summary;
 
 /* For qsort: the most urgent first, and then the earliest. */
@@ -79,7 +79,7 @@ int finding_summary_compare(const void *first, const void *second);
 void summary_add(Summary *summary, const Snapshot *snapshot);
 
 /* A snapshot has levels, such as memory, which hold at its moment; and means, such as SM use and
- * energy, which cover the time since the one before. Where the subject is a stretch of time within
+ * energy, which cover the time since the one before. Where the subject is a period of time within
  * a process's life, only one of the two is the subject's at either end. */
 typedef enum {
     SAMPLE_WITHIN,
@@ -89,8 +89,8 @@ typedef enum {
 
 void summary_add_at(Summary *summary, const Snapshot *snapshot, SamplePlace place);
 
-/* For a look at a command's summary, which has no ledgers, while it goes on. False when memory runs
- * out; the copy must be freed either way. */
+/* For a look at a command's summary, which has no accounts, while it goes on. False when memory
+ * runs out; the copy must be freed either way. */
 bool summary_copy(Summary *copy, const Summary *summary);
 
 /* Call it once, after the last snapshot and after the subject's end is known. */

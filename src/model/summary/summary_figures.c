@@ -132,8 +132,8 @@ void summary_finish(Summary *summary)
     ARRAY_SORT(summary->gpus, by_place);
     ARRAY_SORT(summary->processes, by_rank);
     ARRAY_SORT(summary->findings, finding_summary_compare);
-    ledger_sort(&summary->users);
-    ledger_sort(&summary->jobs);
+    accounts_sort(&summary->users);
+    accounts_sort(&summary->jobs);
 }
 
 static bool add_copy_of_gpu(Summary *copy, const GpuSummary *gpu)
@@ -165,7 +165,7 @@ bool summary_copy(Summary *copy, const Summary *summary)
     copy->gpus = (__typeof__(copy->gpus)){0};
     copy->processes = (__typeof__(copy->processes)){0};
     copy->findings = (__typeof__(copy->findings)){0};
-    copy->users = copy->jobs = (Ledger){0};
+    copy->users = copy->jobs = (Accounts){0};
 
     bool ok = true;
     ARRAY_EACH (gpu, summary->gpus)
@@ -186,6 +186,6 @@ void summary_free(Summary *summary)
     ARRAY_FREE(summary->gpus);
     ARRAY_FREE(summary->processes);
     ARRAY_FREE(summary->findings);
-    ARRAY_FREE(summary->users.accounts);
-    ARRAY_FREE(summary->jobs.accounts);
+    ARRAY_FREE(summary->users.list);
+    ARRAY_FREE(summary->jobs.list);
 }

@@ -7,13 +7,13 @@
 
 const char *job_subject_variable(const JobSubject *subject, const char *name)
 {
-    const char *value = job_environment_get(&subject->clues->environment, name);
+    const char *value = job_environment_get(&subject->evidence->environment, name);
     return value && *value ? value : NULL;
 }
 
 Value job_subject_number(const JobSubject *subject, const char *variable)
 {
-    ValueStatus readable = subject->clues->environment_status;
+    ValueStatus readable = subject->evidence->environment_status;
     const char *text = job_subject_variable(subject, variable);
     int number;
     if (text && parse_index(span_of(text), &number))
@@ -240,12 +240,14 @@ static Value number_or(Value number, ValueStatus otherwise)
     return number.status == VALUE_NONE ? value_unknown(otherwise) : number;
 }
 
-void attribution_describe(const Attribution *attribution, const JobClues *clues, Process *process)
+void attribution_describe(const Attribution *attribution, const JobEvidence *evidence,
+                          Process *process)
 {
     /* Without the environment, finding nothing does not prove that there is nothing. */
-    ValueStatus absent = clues->environment_status == VALUE_KNOWN  ? VALUE_NONE
-                         : clues->environment_status == VALUE_NONE ? VALUE_STALE
-                                                                   : clues->environment_status;
+    ValueStatus absent = evidence->environment_status == VALUE_KNOWN ? VALUE_NONE
+                         : evidence->environment_status == VALUE_NONE
+                             ? VALUE_STALE
+                             : evidence->environment_status;
     process->job_id = value_text_if_any(attribution->job_id, absent);
     process->job_step = value_text_if_any(attribution->step, absent);
     process->cluster_job_id = value_text_if_any(attribution->cluster_job_id, absent);
@@ -259,17 +261,17 @@ void attribution_describe(const Attribution *attribution, const JobClues *clues,
     process->local_rank = number_or(attribution->local_rank, absent);
     process->world_size = number_or(attribution->world_size, absent);
 
-    process->container_id = value_text_if_any(clues->cgroup.container, VALUE_NONE);
-    process->container_runtime = value_text_if_any(clues->cgroup.runtime, VALUE_NONE);
-    process->pod_uid = value_text_if_any(clues->cgroup.pod, VALUE_NONE);
+    process->container_id = value_text_if_any(evidence->cgroup.container, VALUE_NONE);
+    process->container_runtime = value_text_if_any(evidence->cgroup.runtime, VALUE_NONE);
+    process->pod_uid = value_text_if_any(evidence->cgroup.pod, VALUE_NONE);
 
-    const char *visible = job_environment_get(&clues->environment, "CUDA_VISIBLE_DEVICES");
+    const char *visible = job_environment_get(&evidence->environment, "CUDA_VISIBLE_DEVICES");
     bool may_be_set = absent == VALUE_NONE && attribution->has_lost_environment;
     process->visible_devices =
         visible ? value_text(visible) : value_unknown(may_be_set ? VALUE_UNSUPPORTED : absent);
 }
 
-void job_clues_free(JobClues *clues)
+void job_evidence_free(JobEvidence *evidence)
 {
-    buffer_free(&clues->environment);
+    buffer_free(&evidence->environment);
 }

@@ -13,7 +13,7 @@ typedef struct {
     Buffer environment;
     ValueStatus environment_status; /* VALUE_NONE until it has been read */
     Cgroup cgroup;
-} JobClues;
+} JobEvidence;
 
 typedef struct {
     const char *scheduler; /* NULL where there is no such job */
@@ -58,7 +58,7 @@ typedef struct {
     int pid, ppid;
     const char *name, *command;
     const char *folder; /* working folder; needed only where attribution_wants_folder says */
-    const JobClues *clues;
+    const JobEvidence *evidence;
     const Attribution *parent; /* may be NULL */
     const char *parent_command;
     const LedLaunch *led; /* NULL for most */
@@ -72,9 +72,10 @@ void attribution_decide(const JobSubject *subject, Attribution *attribution);
 bool attribution_learn(LedLaunch *led, const Attribution *member, bool leader_uses_gpu);
 
 /* Writes the metrics of GROUP_JOBS, with texts borrowed from the other two arguments. */
-void attribution_describe(const Attribution *attribution, const JobClues *clues, Process *process);
+void attribution_describe(const Attribution *attribution, const JobEvidence *evidence,
+                          Process *process);
 
-void job_clues_free(JobClues *clues);
+void job_evidence_free(JobEvidence *evidence);
 
 /* A variable of the subject's environment; NULL when it is unset, empty or unreadable. */
 const char *job_subject_variable(const JobSubject *subject, const char *name);

@@ -17,7 +17,7 @@ static const struct {
 
 bool schedulers_is_batch_script(const JobSubject *subject)
 {
-    const char *step = subject->clues->cgroup.step;
+    const char *step = subject->evidence->cgroup.step;
     const char *kind = job_subject_variable(subject, "ENVIRONMENT");
     int number;
     if (*step)
@@ -28,7 +28,7 @@ bool schedulers_is_batch_script(const JobSubject *subject)
 /* A task of an array, or a part of a heterogeneous job, has an id that squeue never prints. */
 static void name_as_squeue_does(const JobSubject *subject, ScheduledJob *job)
 {
-    const Cgroup *cgroup = &subject->clues->cgroup;
+    const Cgroup *cgroup = &subject->evidence->cgroup;
     const char *step = job_subject_variable(subject, "SLURM_STEP_ID");
     if (!step)
         step = !*cgroup->step && schedulers_is_batch_script(subject) ? "batch" : cgroup->step;
@@ -53,7 +53,7 @@ static void name_as_squeue_does(const JobSubject *subject, ScheduledJob *job)
 
 static ScheduledJob find_own_job(const JobSubject *subject)
 {
-    const Cgroup *cgroup = &subject->clues->cgroup;
+    const Cgroup *cgroup = &subject->evidence->cgroup;
     ScheduledJob job = {0};
     TABLE_EACH (row, schedulers) {
         const char *id = job_subject_variable(subject, row->id);
@@ -95,5 +95,5 @@ void schedulers_name_job(const JobSubject *subject, Attribution *attribution)
     if (!attribution->launcher)
         attribution->launcher = job.scheduler;
     if (!attribution->step[0])
-        text_copy(attribution->step, sizeof attribution->step, subject->clues->cgroup.step);
+        text_copy(attribution->step, sizeof attribution->step, subject->evidence->cgroup.step);
 }

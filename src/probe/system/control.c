@@ -15,7 +15,7 @@
 #define SYS_pidfd_send_signal 424
 #endif
 
-#define ENVIRONMENT_PATIENCE 0.5 /* seconds */
+#define ENVIRONMENT_TIMEOUT 0.5 /* seconds */
 
 /* Opens /proc/PID itself. That descriptor stays with the process, even if its pid is reused. */
 static bool open_process(Procfs *folder, const char *root, const Process *process, Error *error)
@@ -103,7 +103,7 @@ bool control_read_environment(const char *procfs_root, const Process *process, B
 {
     EnvironmentRequest request = {procfs_root, process};
     Buffer reply = {0};
-    int failure = child_collect(send_environment, &request, ENVIRONMENT_PATIENCE, &reply);
+    int failure = child_collect(send_environment, &request, ENVIRONMENT_TIMEOUT, &reply);
     if (failure || reply.length < sizeof *error) {
         error_set(error, ERROR_FAILURE, "cannot read the environment: the process is stuck");
     } else {

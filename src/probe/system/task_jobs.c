@@ -21,7 +21,7 @@ static void attribute(Tasks *tasks, Task *task, const Task *parent)
         .name = task->stat.name,
         .command = buffer_text(&task->command),
         .folder = folder,
-        .clues = &task->clues,
+        .evidence = &task->evidence,
         .parent = parent ? &parent->attribution : NULL,
         .parent_command = parent ? buffer_text(&parent->command) : "",
         .led = task->led,
@@ -48,10 +48,10 @@ void task_jobs_describe(Tasks *tasks, Task *task, Process *process)
     for (const Task *parent = NULL; count--; parent = line[count]) {
         Task *member = line[count];
         bool outdated = member->attribution_number <= (parent ? parent->attribution_number : 0);
-        if (outdated && member->clues.environment_status != VALUE_NONE)
+        if (outdated && member->evidence.environment_status != VALUE_NONE)
             attribute(tasks, member, parent);
     }
-    attribution_describe(&task->attribution, &task->clues, process);
+    attribution_describe(&task->attribution, &task->evidence, process);
 }
 
 static Task *find_leader(Tasks *tasks, Task *member)

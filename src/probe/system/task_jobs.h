@@ -1,9 +1,9 @@
-/* Keeps each task's attribution current, as its clues, its folder and its ancestors change. */
+/* Keeps each task's attribution current, as its evidence, its folder and its ancestors change. */
 #pragma once
 
 #include "probe/system/tasks.h"
 
-/* Writes the metrics of GROUP_JOBS. Texts are borrowed until the next peek ends. */
+/* Writes the metrics of GROUP_JOBS. Texts are borrowed until the strings are next read. */
 void task_jobs_describe(Tasks *tasks, Task *task, Process *process);
 
 /* After a round's processes have been described, lets the members of launches tell their leaders

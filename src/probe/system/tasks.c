@@ -40,7 +40,7 @@ static void empty_task(Task *task)
         close(task->stat_fd);
     buffer_free(&task->command);
     buffer_free(&task->arguments);
-    job_clues_free(&task->clues);
+    job_evidence_free(&task->evidence);
     free(task->led);
     *task = (Task){.pid = task->pid, .round = task->round, .stat_fd = -1};
 }
@@ -141,7 +141,7 @@ static bool refresh(Tasks *tasks, Task *task)
     if (stat.stack_address != task->stat.stack_address && stat.state != 'Z')
         task->has_new_program = true;
     if (!text_equal(stat.name, task->stat.name))
-        task->peeked_at = 0;
+        task->strings_read_at = 0;
     task->stat = stat;
     task->stat_read_at = tasks->now;
     double cpu_hundredths = 100 * stat.cpu_ticks / tasks->ticks_per_second;
@@ -191,49 +191,49 @@ Task *tasks_parent(Tasks *tasks, const Task *task)
     return parent && parent->owner_pid == parent->pid ? parent : NULL;
 }
 
-static bool needs_clues(const Tasks *tasks, const Task *task)
+static bool needs_evidence(const Tasks *tasks, const Task *task)
 {
     return (tasks->demand->groups & GROUP_JOBS) &&
-           (task->has_new_program || task->clues.environment_status == VALUE_NONE);
+           (task->has_new_program || task->evidence.environment_status == VALUE_NONE);
 }
 
-bool tasks_peek_is_due(const Tasks *tasks, const Task *task)
+bool tasks_strings_are_due(const Tasks *tasks, const Task *task)
 {
     return task->alive && task->round == tasks->round && task->owner_pid == task->pid &&
-           !task->peeking &&
-           (task->peeked_at == 0 || needs_clues(tasks, task) ||
-            demand_is_due(tasks->demand, tasks->now - task->peeked_at));
+           !task->reading_strings &&
+           (task->strings_read_at == 0 || needs_evidence(tasks, task) ||
+            demand_is_due(tasks->demand, tasks->now - task->strings_read_at));
 }
 
-Peek tasks_begin_peek(const Tasks *tasks, Task *task)
+ProcessStrings tasks_begin_strings(const Tasks *tasks, Task *task)
 {
-    Peek peek = {tasks->procfs->root, task->pid, task->stat.start_ticks, needs_clues(tasks, task),
-                 tasks->demand->groups & GROUP_ARGUMENTS};
-    task->peeking = true;
-    task->has_new_program &= !peek.wants_clues;
-    return peek;
+    ProcessStrings strings = {tasks->procfs->root, task->pid, task->stat.start_ticks,
+                              needs_evidence(tasks, task), tasks->demand->groups & GROUP_ARGUMENTS};
+    task->reading_strings = true;
+    task->has_new_program &= !strings.wants_evidence;
+    return strings;
 }
 
-bool tasks_end_peek(Tasks *tasks, Peek *peek)
+bool tasks_end_strings(Tasks *tasks, ProcessStrings *strings)
 {
-    Task *task = find_or_add(tasks, peek->pid);
-    if (!task || !task->alive || task->stat.start_ticks != peek->start_ticks)
+    Task *task = find_or_add(tasks, strings->pid);
+    if (!task || !task->alive || task->stat.start_ticks != strings->start_ticks)
         return false;
-    task->peeking = false;
-    task->peeked_at = tasks->now;
+    task->reading_strings = false;
+    task->strings_read_at = tasks->now;
 
     /* A process that is exiting has no arguments left, and keeps those that it had. */
     bool new_command =
-        peek->command.length && !text_equal(peek->command.data, buffer_text(&task->command));
+        strings->command.length && !text_equal(strings->command.data, buffer_text(&task->command));
     if (new_command)
-        SWAP(task->command, peek->command);
-    bool new_arguments = peek->arguments.length && (new_command || !task->arguments.length);
+        SWAP(task->command, strings->command);
+    bool new_arguments = strings->arguments.length && (new_command || !task->arguments.length);
     if (new_command || new_arguments)
-        SWAP(task->arguments, peek->arguments);
-    if (peek->wants_clues)
-        SWAP(task->clues, peek->clues);
+        SWAP(task->arguments, strings->arguments);
+    if (strings->wants_evidence)
+        SWAP(task->evidence, strings->evidence);
 
-    bool is_news = new_command || new_arguments || peek->wants_clues ||
+    bool is_news = new_command || new_arguments || strings->wants_evidence ||
                    attribution_wants_folder(buffer_text(&task->command));
     if (is_news)
         task->attribution_number = 0;

@@ -3,7 +3,7 @@
 
 #include "model/snapshot/demand.h"
 #include "model/snapshot/rate.h"
-#include "probe/system/peek.h"
+#include "probe/system/process_strings.h"
 #include "probe/system/stat.h"
 #include "probe/system/users.h"
 
@@ -19,11 +19,11 @@ typedef struct Task {
     Rate cpu;
     double stat_read_at; /* monotonic */
 
-    /* From peeks. */
-    double peeked_at; /* monotonic; 0 asks for a peek now */
-    bool peeking, has_new_program;
+    /* From its ProcessStrings. */
+    double strings_read_at; /* monotonic; 0 asks for a read now */
+    bool reading_strings, has_new_program;
     Buffer command, arguments;
-    JobClues clues;
+    JobEvidence evidence;
 
     /* See task_jobs.h. */
     Attribution attribution;
@@ -59,11 +59,11 @@ Task *tasks_get(Tasks *tasks, int id);
 /* Its parent, whose readings may be a few seconds old; NULL at the top. */
 Task *tasks_parent(Tasks *tasks, const Task *task);
 
-/* A task's command and clues come from peeks, which the caller takes on another thread. The last
- * of these takes what it needs from the peek, and returns whether that is news. */
-bool tasks_peek_is_due(const Tasks *tasks, const Task *task);
-Peek tasks_begin_peek(const Tasks *tasks, Task *task);
-bool tasks_end_peek(Tasks *tasks, Peek *peek);
+/* A task's command and evidence come from its strings, which the caller reads on another thread.
+ * The last of these takes what it needs from the strings, and returns whether that is news. */
+bool tasks_strings_are_due(const Tasks *tasks, const Task *task);
+ProcessStrings tasks_begin_strings(const Tasks *tasks, Task *task);
+bool tasks_end_strings(Tasks *tasks, ProcessStrings *strings);
 
 /* Writes what /proc knows. Texts are borrowed until the round ends. */
 void tasks_describe(Tasks *tasks, const Task *task, Value host_memory, Process *process);

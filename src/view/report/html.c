@@ -201,15 +201,16 @@ static void add_timelines(Buffer *out, const Summary *summary)
     }
 }
 
-static void add_ledger(Buffer *out, const Ledger *ledger, const char *heading, const char *column)
+static void add_accounts(Buffer *out, const Accounts *accounts, const char *heading,
+                         const char *column)
 {
-    if (!ledger->accounts.count)
+    if (!accounts->list.count)
         return;
     buffer_printf(out,
                   "<h2>%s</h2><div class=\"card\"><table><tr><th>%s<th>GPU-hours<th>Idle "
                   "hours<th>Energy (split by SM use)\n",
                   heading, column);
-    ARRAY_EACH (account, ledger->accounts) {
+    ARRAY_EACH (account, accounts->list) {
         buffer_add_text(out, "<tr>");
         add_element(out, "td", account->name);
         buffer_printf(out, "<td>%s<td>%s<td>%s\n",
@@ -272,8 +273,8 @@ void report_html_write(Buffer *out, const Summary *summary)
     add_headline(out, summary);
     add_findings(out, summary);
     add_timelines(out, summary);
-    add_ledger(out, &summary->users, "Per user", "User");
-    add_ledger(out, &summary->jobs, "Per job", "Job");
+    add_accounts(out, &summary->users, "Per user", "User");
+    add_accounts(out, &summary->jobs, "Per job", "Job");
     buffer_printf(out,
                   "<footer class=\"faint\">Made by warptop from %zu samples, %s s apart, so a "
                   "briefer peak may have been missed. "

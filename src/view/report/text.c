@@ -84,21 +84,21 @@ static void add_processes(Page *page, const Summary *summary, int width)
     finish_table(&grid, page, summary->processes.count, width);
 }
 
-static void add_ledger(Page *page, const Ledger *ledger, const char *title, int width)
+static void add_accounts(Page *page, const Accounts *accounts, const char *title, int width)
 {
-    if (!ledger->accounts.count)
+    if (!accounts->list.count)
         return;
     Grid grid = {.gap = 2};
     grid_add_header(&grid, (const char *[]){title, ">GPU-HOURS", ">IDLE-HOURS", ">ENERGY", NULL});
-    for (size_t i = 0; i < MIN(ledger->accounts.count, MOST_ROWS); i++) {
-        const Account *account = &ledger->accounts.items[i];
+    for (size_t i = 0; i < MIN(accounts->list.count, MOST_ROWS); i++) {
+        const Account *account = &accounts->list.items[i];
         line_add(grid_add_cell(&grid), STYLE_PLAIN, account->name);
         line_add(grid_add_cell(&grid), STYLE_PLAIN,
                  report_hours(value_number(account->gpu_seconds)).text);
         line_add(grid_add_cell(&grid), STYLE_PLAIN, report_hours(account->idle_seconds).text);
         cell_value(grid_add_cell(&grid), STYLE_PLAIN, UNIT_JOULES, account->energy_joules);
     }
-    finish_table(&grid, page, ledger->accounts.count, width);
+    finish_table(&grid, page, accounts->list.count, width);
 }
 
 static void add_headline(Page *page, const Summary *summary, int width)
@@ -154,6 +154,6 @@ void report_text_render(Page *page, const Summary *summary, int width, bool brie
         add_gpus(page, summary, width);
     if (summary->processes.count)
         add_processes(page, summary, width);
-    add_ledger(page, &summary->users, "<USER", width);
-    add_ledger(page, &summary->jobs, "<JOB", width);
+    add_accounts(page, &summary->users, "<USER", width);
+    add_accounts(page, &summary->jobs, "<JOB", width);
 }

@@ -1,8 +1,8 @@
 #include "view/text/cells.h"
 
 #include "base/format.h"
-#include "compat/verbatim.h"
 #include "view/text/palette.h"
+#include "view/text/verbatim.h"
 
 static void add_number(Line *line, Style style, Formatted number, const char *suffix)
 {

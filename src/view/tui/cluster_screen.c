@@ -173,7 +173,7 @@ static void add_trouble(Ui *ui, Line *line, size_t row, int position)
     const Snapshot *host = &ui->hosts.items[position];
     Line retry = {0};
     if (value_int(host->host.state) == HOST_DOWN) {
-        double seconds = cluster_retry_seconds(ui->monitor->source, (size_t)position);
+        double seconds = cluster_retry_seconds(ui->watch->source, (size_t)position);
         line_printf(&retry, STYLE_FAINT, seconds > 0 ? "  retry in %s" : "  retrying%.0s",
                     format_elapsed_in_words(MAX(seconds, 1)).text);
     }

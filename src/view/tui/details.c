@@ -121,7 +121,7 @@ static void add_facts(Page *page, const Fact *facts, size_t count, const Scope *
 static void add_graphs(const Ui *ui, Page *page, const Graph graphs[TREND_COUNT])
 {
     graphs_draw(page, graphs, TREND_COUNT, ui->width, CLAMP(ui->height / 4, 5, 12),
-                ui->monitor->source->demand.interval);
+                ui->watch->source->demand.interval);
 }
 
 static void add_instances(const Ui *ui, Page *page, const Gpu *gpu)

@@ -153,6 +153,6 @@ void draw_overview_graphs(Ui *ui, int lines)
     TABLE_EACH (graph, graphs)
         graph->track_count = tracks.count;
     graphs_draw(&ui->frame, graphs, COUNT_OF(graphs), ui->width, lines,
-                ui->monitor->source->demand.interval);
+                ui->watch->source->demand.interval);
     ARRAY_FREE(tracks);
 }

@@ -1,7 +1,7 @@
 /* The top of the screen: the host's name and load, with as many figures as fit. */
 #include "view/text/cells.h"
 #include "view/tui/draw.h"
-#include "view/tui/transport.h"
+#include "view/tui/replay_controls.h"
 
 typedef enum {
     DRIVER,
@@ -98,7 +98,7 @@ void draw_host(Ui *ui, int lines)
     else
         cell_host_title(line, ui->snapshot);
     ui_add_hit(ui, 0, ui->width, HIT_KEY, 'H');
-    transport_describe(ui, line);
+    controls_describe(ui, line);
     if (ui->paused) {
         line_add(line, STYLE_PLAIN, " ");
         line_add(line, STYLE_INVERSE, " PAUSED ");

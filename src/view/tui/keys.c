@@ -3,8 +3,8 @@
 #include "base/utf8.h"
 #include "source/replay.h"
 #include "view/tui/menu.h"
+#include "view/tui/replay_controls.h"
 #include "view/tui/requests.h"
-#include "view/tui/transport.h"
 
 enum {
     SIDE_STEP = 8,
@@ -79,7 +79,7 @@ static void go_back(Ui *ui)
     }
     if (ui->screen == SCREEN_CLUSTER) {
         ui->host_search[0] = '\0';
-    } else if (source_is_cluster(ui->monitor->source) && !ui_filters_rows(ui)) {
+    } else if (source_is_cluster(ui->watch->source) && !ui_filters_rows(ui)) {
         ui_open_host(ui, ALL_HOSTS);
         ui_show(ui, SCREEN_CLUSTER);
     }
@@ -155,16 +155,16 @@ const Binding bindings[] = {
     {'?', "?", "help", "This help", ANYWHERE, show_help},
     {INPUT_ESCAPE, "Esc", "back", "Go back; clear the search, filters and tags", ANYWHERE, go_back},
     {'n', "n", "next finding", "Go to where the next finding begins", ANYWHERE,
-     transport_next_finding, FOR_REPLAY},
+     controls_next_finding, FOR_REPLAY},
     {'T', "T", "time", "Go to a time: 14:05, 90s from the start, +10m or -10m", ANYWHERE,
-     transport_ask_for_time, FOR_REPLAY},
-    {'+', "+", "faster", "Play faster", ANYWHERE, transport_faster, FOR_REPLAY},
-    {'-', "-", NULL, "Play slower", ANYWHERE, transport_slower, FOR_REPLAY},
-    {'.', ".", "step", "Pause, and step one sample forward", ANYWHERE, transport_step_forward,
+     controls_ask_for_time, FOR_REPLAY},
+    {'+', "+", "faster", "Play faster", ANYWHERE, controls_faster, FOR_REPLAY},
+    {'-', "-", NULL, "Play slower", ANYWHERE, controls_slower, FOR_REPLAY},
+    {'.', ".", "step", "Pause, and step one sample forward", ANYWHERE, controls_step_forward,
      FOR_REPLAY},
-    {',', ",", NULL, "Pause, and step one sample back", ANYWHERE, transport_step_back, FOR_REPLAY},
-    {']', "]", NULL, "Skip 60 samples forward", ANYWHERE, transport_skip_forward, FOR_REPLAY},
-    {'[', "[", NULL, "Skip 60 samples back", ANYWHERE, transport_skip_back, FOR_REPLAY},
+    {',', ",", NULL, "Pause, and step one sample back", ANYWHERE, controls_step_back, FOR_REPLAY},
+    {']', "]", NULL, "Skip 60 samples forward", ANYWHERE, controls_skip_forward, FOR_REPLAY},
+    {'[', "[", NULL, "Skip 60 samples back", ANYWHERE, controls_skip_back, FOR_REPLAY},
     {INPUT_ENTER, "Enter", "open", "Open the host; Esc goes back to all of them", ON(CLUSTER),
      open_this_host, FOR_CLUSTER},
     {'>', ">", "next host", "The next host", ON(OVERVIEW), open_next_host, FOR_CLUSTER},
@@ -200,7 +200,7 @@ const size_t binding_count = COUNT_OF(bindings);
 
 bool binding_exists(const Binding *binding, const Ui *ui)
 {
-    Source *source = ui->monitor->source;
+    Source *source = ui->watch->source;
     return binding->source == FOR_REPLAY    ? source_as_replay(source) != NULL
            : binding->source == FOR_CLUSTER ? source_is_cluster(source)
                                             : true;
@@ -270,7 +270,7 @@ static void edit_time(Ui *ui, int key)
 {
     ui->asking_time = edit(ui->typed_time, sizeof ui->typed_time, key);
     if (!ui->asking_time && ui->typed_time[0])
-        transport_go_to(ui, ui->typed_time);
+        controls_go_to(ui, ui->typed_time);
 }
 
 /* A click selects, and a click on what is selected opens it. */

@@ -48,7 +48,7 @@ static Process process_named(const ProcessKey *key)
 
 static bool may_signal(Ui *ui)
 {
-    bool is_local = ui->monitor->source->methods->send_signal;
+    bool is_local = ui->watch->source->methods->send_signal;
     if (ui->options->readonly)
         ui_say(ui, STYLE_WARNING, "Tags and signals are off under --readonly.");
     else if (!is_local)
@@ -118,7 +118,7 @@ void requests_answer(Ui *ui, bool confirmed)
         return;
     }
 
-    Source *source = ui->monitor->source;
+    Source *source = ui->watch->source;
     Error error = {0};
     size_t sent = 0;
     ARRAY_EACH (key, ui->targets) {
@@ -160,7 +160,7 @@ static void keep_environment(Ui *ui, const Buffer *raw)
 
 void requests_show_environment(Ui *ui)
 {
-    Source *source = ui->monitor->source;
+    Source *source = ui->watch->source;
     ProcessKey key;
     if (!source->methods->read_environment) {
         ui_say(ui, STYLE_WARNING, "Environments are only for live processes on this machine.");

@@ -12,7 +12,7 @@
 /* Asks the source for what is on show, and no more. */
 static void update_demand(Ui *ui)
 {
-    Source *source = ui->monitor->source;
+    Source *source = ui->watch->source;
     if (source_as_replay(source))
         return;
     const Gpu *detailed = ui->screen == SCREEN_GPU ? ui_current_gpu(ui) : NULL;
@@ -40,8 +40,8 @@ static void update_demand(Ui *ui)
 
 static bool note_snapshot(Ui *ui, Error *error)
 {
-    Source *source = ui->monitor->source;
-    Hosts hosts = source_hosts(source, &ui->monitor->snapshot);
+    Source *source = ui->watch->source;
+    Hosts hosts = source_hosts(source, &ui->watch->snapshot);
     if (!ui->histories && !(ui->histories = calloc(hosts.count, sizeof *ui->histories)))
         return error_out_of_memory(error);
     ui->hosts = hosts;
@@ -57,7 +57,7 @@ static bool take_snapshots(Ui *ui, Error *error)
     SourceEvent event;
     bool is_news = false;
     do {
-        event = monitor_step(ui->monitor, error);
+        event = watch_step(ui->watch, error);
         is_news |= event != SOURCE_WAITING;
         if ((event == SOURCE_SNAPSHOT || event == SOURCE_BACKLOG) && !note_snapshot(ui, error))
             event = SOURCE_FAILED;
@@ -89,13 +89,13 @@ static double next_change_at(const Ui *ui)
 /* A paused replay still goes where it is sent. */
 static bool stands_still(const Ui *ui)
 {
-    const Replay *replay = source_as_replay(ui->monitor->source);
+    const Replay *replay = source_as_replay(ui->watch->source);
     return ui->paused && !(replay && replay->travelling);
 }
 
 static void run(Ui *ui, Error *error)
 {
-    Source *source = ui->monitor->source;
+    Source *source = ui->watch->source;
     bool changed = false;
     for (;;) {
         changed |= !stands_still(ui) && take_snapshots(ui, error);
@@ -124,13 +124,13 @@ static void run(Ui *ui, Error *error)
     }
 }
 
-TuiOutcome tui_run(Monitor *monitor, const TuiOptions *options)
+TuiOutcome tui_run(Watch *watch, const TuiOptions *options)
 {
     TuiOutcome outcome = {0};
     Ui ui = {
-        .monitor = monitor, .options = options, .opened_at = clock_monotonic(), .only_gpu = NO_GPU};
+        .watch = watch, .options = options, .opened_at = clock_monotonic(), .only_gpu = NO_GPU};
     ui.painted_at = ui.opened_at;
-    ui.open_host = source_is_cluster(monitor->source) ? ALL_HOSTS : 0;
+    ui.open_host = source_is_cluster(watch->source) ? ALL_HOSTS : 0;
     ui.screen = ui_home(&ui);
     if (!preferences_load(&ui.preferences, &outcome.warning))
         ui_say(&ui, STYLE_WARNING, "%s", outcome.warning.message);

@@ -1,7 +1,7 @@
 /* The live view. */
 #pragma once
 
-#include "watch/monitor.h"
+#include "watch/watch.h"
 
 typedef struct {
     bool color;
@@ -18,4 +18,4 @@ typedef struct {
 /* The groups to open the monitor's source with. The view adjusts them as it goes. */
 #define TUI_GROUPS (GROUPS_FOR_FINDINGS | GROUP_HOST)
 
-TuiOutcome tui_run(Monitor *monitor, const TuiOptions *options);
+TuiOutcome tui_run(Watch *watch, const TuiOptions *options);

@@ -124,7 +124,7 @@ void ui_open_host(Ui *ui, int position)
         ui->selected = (ProcessKey){0};
     }
     ui->open_host = position;
-    ui->snapshot = position == ALL_HOSTS ? &ui->monitor->snapshot : &ui->hosts.items[position];
+    ui->snapshot = position == ALL_HOSTS ? &ui->watch->snapshot : &ui->hosts.items[position];
     ui->history = &ui->histories[MAX(position, 0)];
 }
 
@@ -140,8 +140,8 @@ char *ui_search_text(Ui *ui)
 
 const Filter *ui_filter(const Ui *ui)
 {
-    const Source *source = ui->monitor->source;
-    return source_is_cluster(source) ? cluster_filter(source) : &ui->monitor->filter;
+    const Source *source = ui->watch->source;
+    return source_is_cluster(source) ? cluster_filter(source) : &ui->watch->filter;
 }
 
 void ui_show(Ui *ui, Screen screen)

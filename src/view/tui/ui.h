@@ -44,7 +44,7 @@ typedef struct {
     void (*choose)(Ui *ui, const MenuItem *item);
 } Menu;
 
-/* What a click on a stretch of the screen does. */
+/* What a click on a part of the screen does. */
 typedef enum {
     HIT_KEY,
     HIT_ROW,
@@ -67,7 +67,7 @@ enum {
 };
 
 struct Ui {
-    Monitor *monitor;
+    Watch *watch;
     const Snapshot *snapshot; /* of the open host, or of all; NULL until there is one */
     const TuiOptions *options;
     Preferences preferences;

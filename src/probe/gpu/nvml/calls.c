@@ -6,7 +6,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#define LONGEST_EXCLUSIVE_CALL 1.0 /* seconds, however patient the caller is */
+#define LONGEST_EXCLUSIVE_CALL 1.0 /* seconds, however tree the caller is */
 
 static _Atomic double last_answer_time;
 
@@ -33,11 +33,11 @@ static void prepare_exclusive(void)
     clock_condition_init(&exclusive.left);
 }
 
-bool nv_exclusive_enter(double patience)
+bool nv_exclusive_enter(double timeout)
 {
     static pthread_once_t prepared = PTHREAD_ONCE_INIT;
     pthread_once(&prepared, prepare_exclusive);
-    double longest = MIN(patience / 2, LONGEST_EXCLUSIVE_CALL);
+    double longest = MIN(timeout / 2, LONGEST_EXCLUSIVE_CALL);
 
     pthread_mutex_lock(&exclusive.lock);
     while (exclusive.entered_at > 0 && clock_monotonic() < exclusive.entered_at + longest) {
@@ -60,9 +60,9 @@ void nv_exclusive_leave(void)
 }
 
 NvResult nv_fields_read(const Nvml *api, NvDevice device, NvField *fields, int count,
-                        double patience)
+                        double timeout)
 {
-    if (!nv_exclusive_enter(patience))
+    if (!nv_exclusive_enter(timeout))
         return NV_NOT_ASKED;
     NvResult result = NV_CALL(api->fields, device, count, fields);
     nv_exclusive_leave();

@@ -52,9 +52,9 @@ static NvGpmValues compare_samples(const NvGpm *gpm, const Nvml *api)
 }
 
 static NvResult take_sample(NvGpm *gpm, const Nvml *api, NvDevice device, unsigned gpu_instance,
-                            double patience)
+                            double timeout)
 {
-    if (!nv_exclusive_enter(patience))
+    if (!nv_exclusive_enter(timeout))
         return NV_NOT_ASKED;
     NvResult result = gpu_instance == NV_NO_INSTANCE
                           ? NV_CALL(api->gpm_sample, device, gpm->newer)
@@ -64,14 +64,14 @@ static NvResult take_sample(NvGpm *gpm, const Nvml *api, NvDevice device, unsign
 }
 
 bool nv_gpm_read(NvGpm *gpm, const Nvml *api, NvDevice device, unsigned gpu_instance,
-                 double patience, NvGpmValues *values)
+                 double timeout, NvGpmValues *values)
 {
     if (gpm->older_at > 0 && clock_monotonic() - gpm->older_at < SHORTEST_SPAN)
         return false;
 
     NvResult result = prepare(gpm, api, device);
     if (result == NV_OK)
-        result = take_sample(gpm, api, device, gpu_instance, patience);
+        result = take_sample(gpm, api, device, gpu_instance, timeout);
     double now = clock_monotonic(); /* after any wait for the sample */
     if (result != NV_OK) {
         Value unknown = nv_failure(result);

@@ -16,8 +16,8 @@ typedef struct {
 
 /* Gives the means since the previous call, for a whole GPU (NV_NO_INSTANCE) or one GPU instance.
  * Returns false, leaving `values` alone, when there is no earlier sample to compare with.
- * `patience` is as for nv_exclusive_enter. */
+ * `timeout` is as for nv_exclusive_enter. */
 bool nv_gpm_read(NvGpm *gpm, const Nvml *api, NvDevice device, unsigned gpu_instance,
-                 double patience, NvGpmValues *values);
+                 double timeout, NvGpmValues *values);
 
 void nv_gpm_free(NvGpm *gpm, const Nvml *api);

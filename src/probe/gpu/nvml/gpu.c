@@ -70,7 +70,7 @@ static void detach(NvGpu *gpu, GpuState state)
     gpu->handle = NULL;
     gpu->clients.count = 0;
     gpu->rare_lists_read_at = 0;
-    gpu->xid_watch = VALUE_NONE;
+    gpu->xid_status = VALUE_NONE;
     memset(gpu->read_at, 0, sizeof gpu->read_at);
     memset(gpu->rare_read_at, 0, sizeof gpu->rare_read_at);
     nv_usage_reset(&gpu->usage, VALUE_STALE);
@@ -173,7 +173,7 @@ static void forget_processes(NvGpu *gpu)
 
 void nv_gpu_read(NvGpu *gpu, const Demand *demand, NvEventSet events)
 {
-    gpu->patience = demand->patience;
+    gpu->timeout = demand->timeout;
     if (!gpu->handle && !attach(gpu))
         return;
     double now = clock_monotonic();
@@ -189,8 +189,8 @@ void nv_gpu_read(NvGpu *gpu, const Demand *demand, NvEventSet events)
     else
         read_processes(gpu, demand, now);
 
-    if (events && gpu->xid_watch == VALUE_NONE)
-        gpu->xid_watch =
+    if (events && gpu->xid_status == VALUE_NONE)
+        gpu->xid_status =
             nv_status(NV_CALL(gpu->api->event_register, gpu->handle, NV_EVENT_XID, events));
     gpu->record.state = value_number(GPU_OK);
     record_fill(&gpu_scope, &gpu->record, VALUE_STALE);

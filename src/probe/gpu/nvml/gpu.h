@@ -30,7 +30,7 @@ typedef struct {
     const char *driver_version;
     unsigned index;
     NvDevice handle; /* NULL while the GPU is lost or denied */
-    double patience; /* of the demand that is being read for */
+    double timeout;  /* of the demand that is being read for */
 
     NvFixedText uuid, name, bus_id;
 
@@ -41,7 +41,7 @@ typedef struct {
     bool clients_complete; /* every list that the driver has was read in this round */
     NvUsage usage;
     NvMig mig;
-    ValueStatus xid_watch; /* VALUE_KNOWN while its Xid events are being delivered */
+    ValueStatus xid_status; /* VALUE_KNOWN while its Xid events are being delivered */
 
     /* What one round remembers for the next. Times are monotonic, and 0 means never. */
     double read_at[NV_MOST_READINGS], rare_read_at[NV_MOST_RARE_READINGS];

@@ -90,7 +90,7 @@ static void read_activity(NvMigSlot *slot, const Nvml *api, NvDevice parent, con
     NvGpmValues values;
     if ((waiting || due) &&
         nv_gpm_read(&slot->gpm, api, parent, (unsigned)slot->record.gpu_instance.number,
-                    demand->patience, &values))
+                    demand->timeout, &values))
         *activity = values.sm_activity;
 }
 

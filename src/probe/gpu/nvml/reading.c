@@ -40,7 +40,7 @@ NvResult read_one_of_two(NvGpu *gpu, const Reading *reading)
 NvResult reading_ask_field(const NvGpu *gpu, unsigned id, unsigned scope, double *number)
 {
     NvField field = {id, scope, .result = NV_UNKNOWN};
-    NvResult result = nv_fields_read(gpu->api, gpu->handle, &field, 1, gpu->patience);
+    NvResult result = nv_fields_read(gpu->api, gpu->handle, &field, 1, gpu->timeout);
     *number = nv_number(field.type, field.value);
     return result == NV_OK ? field.result : result;
 }

@@ -79,7 +79,7 @@ static NvResult temperature(NvGpu *gpu, const Reading *reading)
 static NvResult memory_temperature(NvGpu *gpu, const Reading *reading)
 {
     NvField field = {.id = NV_FIELD_MEMORY_TEMPERATURE, .result = NV_UNKNOWN};
-    NvResult result = nv_fields_read(gpu->api, gpu->handle, &field, 1, gpu->patience);
+    NvResult result = nv_fields_read(gpu->api, gpu->handle, &field, 1, gpu->timeout);
     Value celsius = nv_field_value(result, &field, reading->limit);
     bool no_sensor = value_or_nan(celsius) == 0;
     metric_set(reading_metric(reading), &gpu->record,
@@ -100,8 +100,7 @@ static NvResult nvlink(NvGpu *gpu, const Reading *reading)
         {NV_FIELD_NVLINK_RX_KIB, NV_ALL_LINKS, .result = NV_UNKNOWN},
         {NV_FIELD_NVLINK_TX_KIB, NV_ALL_LINKS, .result = NV_UNKNOWN},
     };
-    NvResult result =
-        nv_fields_read(gpu->api, gpu->handle, fields, COUNT_OF(fields), gpu->patience);
+    NvResult result = nv_fields_read(gpu->api, gpu->handle, fields, COUNT_OF(fields), gpu->timeout);
     double now = clock_monotonic();
     metric_set(reading_metric(reading), &gpu->record,
                link_rate(&gpu->nvlink_rx, result, &fields[0], now));
@@ -116,7 +115,7 @@ static NvResult gpm(NvGpu *gpu, const Reading *reading)
     Gpu *record = &gpu->record;
     bool per_instance = value_true(record->mig_enabled);
     if (!per_instance &&
-        !nv_gpm_read(&gpu->gpm, gpu->api, gpu->handle, NV_NO_INSTANCE, gpu->patience, &got))
+        !nv_gpm_read(&gpu->gpm, gpu->api, gpu->handle, NV_NO_INSTANCE, gpu->timeout, &got))
         return NEEDS_SECOND_SAMPLE;
     metric_set(reading_metric(reading), record, got.sm_activity);
     record->sm_occupancy_percent = got.sm_occupancy;

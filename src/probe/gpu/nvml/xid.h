@@ -13,12 +13,12 @@ typedef struct {
     NvDevice device;
     double count;
     NvXid last, gravest;
-} NvXidTally;
+} NvXidCount;
 
-typedef ARRAY(NvXidTally) NvXidTallies;
+typedef ARRAY(NvXidCount) NvXidCounts;
 
-/* Adds the events that have arrived to their GPUs' tallies. Returns whether the driver answered. */
-bool nv_xid_collect(NvXidTallies *tallies, const Nvml *api, NvEventSet events);
+/* Adds the events that have arrived to their GPUs' counts. Returns whether the driver answered. */
+bool nv_xid_collect(NvXidCounts *counts, const Nvml *api, NvEventSet events);
 
 /* Writes a watched GPU's Xid metrics, once it has its other readings. */
-void nv_xid_describe(const NvXidTallies *tallies, NvDevice device, Gpu *gpu);
+void nv_xid_describe(const NvXidCounts *counts, NvDevice device, Gpu *gpu);

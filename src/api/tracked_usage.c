@@ -1,0 +1,88 @@
+#include "api/tracked_usage.h"
+
+#include "model/commands/secrets.h"
+
+static void explain_blindness(Error *blindness, const Snapshot *part)
+{
+    const Host *host = &part->host;
+    const Gpu *unlisted = usage_unlisted_gpu(part);
+    blindness->kind = ERROR_NONE;
+    if (value_int(host->state) != HOST_OK)
+        error_set(blindness, ERROR_NOT_ANSWERING, "GPU use is not measured for now: %s",
+                  value_text_or(host->error, "the driver is not answering"));
+    else if (snapshot_has_finding(part, FINDING_DRIVER_HUNG, NULL))
+        error_set(blindness, ERROR_NOT_ANSWERING,
+                  "the driver is not answering, so some GPU use is not measured");
+    else if (!part->processes.count && value_int(host->unresolved_count) > 0 &&
+             value_known(host->pid_notice))
+        error_set(blindness, ERROR_FAILURE, "GPU use cannot be told from others'. %s",
+                  host->pid_notice.text);
+    else if (unlisted && !part->processes.count)
+        error_set(blindness, ERROR_FAILURE,
+                  "GPU use is not measured: the processes of GPU %d cannot be listed",
+                  value_int(unlisted->index));
+}
+
+bool tracked_usage_add(TrackedUsage *tracked, const Snapshot *whole, Snapshot *part)
+{
+    if (!tracked->run.depth)
+        return false;
+    tree_select(&tracked->tree, whole, part);
+    secrets_mask_snapshot(part);
+    if (!period_add(&tracked->run, part))
+        return false;
+    ARRAY_EACH (phase, tracked->phases)
+        period_add(phase->period, part);
+    usage_window_add(&tracked->window, part, tracked->visible);
+    explain_blindness(&tracked->blindness, part);
+    return true;
+}
+
+Period *tracked_usage_find_phase(const TrackedUsage *tracked, const char *name)
+{
+    ARRAY_EACH (phase, tracked->phases)
+        if (text_equal(phase->name, name))
+            return phase->period;
+    return NULL;
+}
+
+Period *tracked_usage_add_phase(TrackedUsage *tracked, const char *name, Error *error)
+{
+    if (tracked->phases.count >= TRACKER_MOST_PHASES) {
+        error_set(error, ERROR_FAILURE,
+                  "phases past the first %d names are not measured; reuse the names",
+                  TRACKER_MOST_PHASES);
+        return NULL;
+    }
+    Phase phase = {strdup(name), calloc(1, sizeof(Period))};
+    if (phase.name && phase.period && ARRAY_ADD(tracked->phases, phase)) {
+        phase.period->summary.subject = tracked->run.summary.subject;
+        return phase.period;
+    }
+    free(phase.name);
+    free(phase.period);
+    error_out_of_memory(error);
+    return NULL;
+}
+
+void tracked_usage_end(TrackedUsage *tracked, double now)
+{
+    ARRAY_EACH (phase, tracked->phases)
+        while (phase->period->depth)
+            period_end(phase->period, now);
+    if (tracked->run.depth)
+        period_end(&tracked->run, now);
+}
+
+void tracked_usage_free(TrackedUsage *tracked)
+{
+    ARRAY_EACH (phase, tracked->phases) {
+        summary_free(&phase->period->summary);
+        free(phase->period);
+        free(phase->name);
+    }
+    ARRAY_FREE(tracked->phases);
+    summary_free(&tracked->run.summary);
+    tree_free(&tracked->tree);
+    free(tracked->visible);
+}

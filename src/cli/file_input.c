@@ -1,0 +1,70 @@
+#include "cli/file_input.h"
+
+#include "cli/output.h"
+#include "os/clock.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#define PROGRESS_AFTER 0.5 /* seconds */
+#define PROGRESS_PERIOD 0.1
+#define CLEAR_LINE "\r\033[K"
+
+static void warn(const char *message)
+{
+    if (isatty(STDERR_FILENO))
+        fputs(CLEAR_LINE, stderr);
+    output_complain("warning: %s", message);
+}
+
+Playback *file_input_open_files(const Options *options, void (*warn_with)(const char *message),
+                                Error *error)
+{
+    ReaderOptions reader = {options_have(options, OPT(LOG_INTERVAL)) ? options->interval : 0,
+                            warn_with};
+    return playback_open(options->operands, (size_t)options->operand_count, reader, error);
+}
+
+bool file_input_open(FileInput *input, const Options *options, Error *error)
+{
+    *input = (FileInput){
+        .playback = file_input_open_files(options, warn, error),
+        .filter = options_filter(options),
+        .progress_at = isatty(STDERR_FILENO) ? clock_monotonic() + PROGRESS_AFTER : INFINITY,
+    };
+    return input->playback;
+}
+
+static void show_progress(FileInput *input, bool is_over)
+{
+    if (is_over && input->shows_progress)
+        fputs(CLEAR_LINE, stderr);
+    if (is_over || isinf(input->progress_at) || clock_monotonic() < input->progress_at)
+        return;
+    fprintf(stderr, CLEAR_LINE "reading: %.0f%%", 100 * playback_share_done(input->playback));
+    input->shows_progress = true;
+    input->progress_at = clock_monotonic() + PROGRESS_PERIOD;
+}
+
+bool file_input_next(FileInput *input, Error *error)
+{
+    bool has_next = playback_next(input->playback, &input->snapshot, error);
+    show_progress(input, !has_next);
+    if (!has_next && !error->kind && !input->filter_matched)
+        *error = input->mismatch;
+    if (!has_next)
+        return false;
+
+    /* A GPU that the filter names may be in a file that starts later. */
+    if (!input->filter_matched)
+        input->filter_matched = filter_check(&input->filter, &input->snapshot, &input->mismatch);
+    filter_apply(&input->filter, &input->snapshot);
+    return true;
+}
+
+void file_input_close(FileInput *input)
+{
+    if (input->playback)
+        playback_close(input->playback);
+    snapshot_free(&input->snapshot);
+}

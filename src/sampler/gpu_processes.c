@@ -1,0 +1,222 @@
+#include "sampler/gpu_processes.h"
+
+#include "probe/system/holders.h"
+#include "probe/system/task_jobs.h"
+
+/* One process on one GPU, however many of its threads the driver listed. */
+typedef struct {
+    NvClient client;
+    Task *task; /* NULL where the pid is not resolved */
+    const NvProcessSample *sample;
+    bool lookup_failed; /* the module could not find this thread's process, so it gave no figures */
+} Member;
+
+typedef ARRAY(Member) Members;
+
+Process gpu_processes_describe(GpuProcesses *processes, Task *task, const Snapshot *snapshot)
+{
+    Process process = {0};
+    tasks_describe(&processes->tasks, task, snapshot->host.memory_total_bytes, &process);
+    if (snapshot->groups & GROUP_JOBS)
+        task_jobs_describe(&processes->tasks, task, &process);
+    return process;
+}
+
+static const char *explain_unresolved(const PidPolicy *policy)
+{
+    if (!policy->lists_resolve)
+        return policy->notice;
+    if (policy->lists_foreign_pids)
+        return "WSL also lists processes of other PID namespaces, such as WSLg's Xwayland and "
+               "other distributions' programs, which cannot be seen from here";
+    return "It has no entry in /proc: it has just exited, or /proc hides other users' processes "
+           "(hidepid), which root would see";
+}
+
+static Process describe_unresolved(const PidPolicy *policy, int pid)
+{
+    Process process = {.pid = value_number(pid), .resolved = value_number(false)};
+    bool is_hidden = !policy->lists_resolve || policy->lists_foreign_pids;
+    record_fill(&process_scope, &process, is_hidden ? VALUE_DENIED : VALUE_STALE);
+    process.mig_uuid = (Value){0};
+    process.unresolved_reason = value_text(explain_unresolved(policy));
+    return process;
+}
+
+/* NULL where the pid is not known to mean a process of ours. */
+static Task *find_task(GpuProcesses *processes, const NvClient *client)
+{
+    const PidPolicy *policy = &processes->policy;
+    Task *task = policy->lists_resolve ? tasks_get(&processes->tasks, client->pid) : NULL;
+    if (!task || !policy->lists_foreign_pids)
+        return task;
+
+    /* An unrelated process here may have the same pid. Where its files do not tell, a graphics
+     * client is more likely to be WSLg's, and a compute client to be this one. */
+    Value uses_gpu = holders_has_wsl_device(processes->tasks.procfs, task->pid);
+    bool is_ours =
+        value_known(uses_gpu) ? value_true(uses_gpu) : !(client->kinds & CLIENT_GRAPHICS);
+    return is_ours ? task : NULL;
+}
+
+static Member resolve(GpuProcesses *processes, const NvUsage *usage, const NvClient *client)
+{
+    const PidPolicy *policy = &processes->policy;
+    Member member = {.client = *client, .task = find_task(processes, client)};
+
+    if (member.task)
+        member.task->listed_in = processes->tasks.round;
+
+    bool is_thread = member.task && member.task->pid != client->pid;
+    member.lookup_failed =
+        value_or_nan(client->memory) == 0 && (is_thread || policy->zero_memory_is_junk);
+    if (member.lookup_failed)
+        member.client.memory = value_unknown(VALUE_UNSUPPORTED);
+
+    member.sample = nv_usage_find(usage, client->pid);
+    if (!member.sample && is_thread)
+        member.sample = nv_usage_find(usage, member.task->pid);
+    return member;
+}
+
+static void add_member(Members *members, Member fresh)
+{
+    ARRAY_EACH (member, *members) {
+        if (fresh.task && member->task == fresh.task) {
+            nv_client_merge(&member->client, &fresh.client);
+            if (!member->sample || (fresh.sample && fresh.sample->sm > member->sample->sm))
+                member->sample = fresh.sample;
+            return;
+        }
+    }
+    ARRAY_ADD(*members, fresh);
+}
+
+static ProcessType type_of(unsigned kinds)
+{
+    if (kinds & CLIENT_MPS)
+        return PROCESS_MPS;
+    if (kinds & CLIENT_GRAPHICS)
+        return kinds & CLIENT_COMPUTE ? PROCESS_COMPUTE_AND_GRAPHICS : PROCESS_GRAPHICS;
+    return PROCESS_COMPUTE;
+}
+
+/* Whether the member's sample, or the lack of one, is a reading. */
+static ValueStatus usage_status(const PidPolicy *policy, const NvUsage *usage, const Member *member)
+{
+    if (usage->status != VALUE_KNOWN)
+        return usage->status;
+    if (policy->lists_resolve != policy->samples_resolve) /* its pids are not the lists' */
+        return VALUE_UNSUPPORTED;
+    if (member->sample)
+        return VALUE_KNOWN;
+    if (member->lookup_failed || (member->client.kinds & CLIENT_MPS))
+        return VALUE_UNSUPPORTED; /* its work is credited to another pid */
+    return usage->absent_means_idle ? VALUE_KNOWN : VALUE_STALE;
+}
+
+static void describe_usage(Process *process, const Member *member, ValueStatus status)
+{
+    process_forget_gpu_readings(process, status);
+    if (status != VALUE_KNOWN)
+        return;
+    NvProcessSample sample = member->sample ? *member->sample : (NvProcessSample){0};
+    process->sm_source = value_number(SM_FROM_DRIVER);
+    process->sm_percent = value_number(sample.sm);
+    process->memory_bus_percent = value_number(sample.memory_bus);
+    process->encoder_percent = value_number(sample.encoder);
+    process->decoder_percent = value_number(sample.decoder);
+}
+
+static Value unattributed_memory(const PidPolicy *policy, const Gpu *gpu, const Members *members)
+{
+    Value rest = gpu->memory_used_bytes;
+    if (value_true(gpu->unified_memory) || policy->shares_with_windows)
+        return value_unknown(VALUE_UNSUPPORTED);
+    if (!value_known(rest))
+        return rest;
+    if (value_int(gpu->processes_state) != LIST_OK)
+        return value_unknown(VALUE_UNSUPPORTED);
+    ARRAY_EACH (member, *members) {
+        if (!value_known(member->client.memory))
+            return member->client.memory;
+        rest.number -= member->client.memory.number;
+    }
+    return value_number(MAX(rest.number, 0));
+}
+
+static void add_listed(GpuProcesses *processes, const NvGpu *device, Gpu *gpu, Snapshot *snapshot)
+{
+    const PidPolicy *policy = &processes->policy;
+    Members members = {0};
+    ARRAY_EACH (client, device->clients)
+        add_member(&members, resolve(processes, &device->usage, client));
+
+    bool gpu_figure_is_its_own = members.count == 1 && device->usage.status == VALUE_UNSUPPORTED &&
+                                 device->clients_complete && policy->lists_everyone &&
+                                 !value_true(gpu->mig_enabled) && value_known(gpu->util_percent);
+    ARRAY_EACH (member, members) {
+        Process process = member->task ? gpu_processes_describe(processes, member->task, snapshot)
+                                       : describe_unresolved(policy, member->client.pid);
+        process.gpu = gpu->index;
+        process.gpu_uuid = gpu->uuid;
+        process.type = value_number(type_of(member->client.kinds));
+        describe_usage(&process, member, usage_status(policy, &device->usage, member));
+        process.gpu_memory_bytes = member->client.memory;
+        if (gpu_figure_is_its_own) {
+            process.sm_source = value_number(SM_FROM_DEVICE);
+            process.sm_percent = gpu->util_percent;
+            process.memory_bus_percent = gpu->memory_bus_percent;
+        }
+        const NvMigSlot *slot = nv_mig_of(&device->mig, &member->client);
+        if (slot)
+            process.mig_uuid = nv_mig_record(slot).uuid;
+        ARRAY_ADD(snapshot->processes, process);
+    }
+    if (value_int(gpu->state) == GPU_OK)
+        gpu->memory_unattributed_bytes = device->rare_lists_failed
+                                             ? value_unknown(VALUE_STALE)
+                                             : unattributed_memory(policy, gpu, &members);
+    if (!gpu_hides_processes(snapshot, gpu))
+        gpu->compute_process_count = value_number((double)gpu_count_computing(snapshot, gpu));
+    ARRAY_FREE(members);
+}
+
+/* Whoever was on a GPU when it hung or was lost is who the user will be looking for. */
+static void add_last_seen(GpuProcesses *processes, const Gpu *gpu, Snapshot *snapshot)
+{
+    ARRAY_EACH (seen, processes->last_seen) {
+        Task *task =
+            seen->gpu == value_int(gpu->index) ? tasks_get(&processes->tasks, seen->pid) : NULL;
+        if (!task || task->stat.start_ticks != seen->start_ticks)
+            continue;
+        Process process = gpu_processes_describe(processes, task, snapshot);
+        process.gpu = gpu->index;
+        process.gpu_uuid = gpu->uuid;
+        process.type = seen->type;
+        process_forget_gpu_readings(&process, VALUE_STALE);
+        ARRAY_ADD(snapshot->processes, process);
+    }
+}
+
+void gpu_processes_add_clients(GpuProcesses *processes, const GpuSet *gpu_set, Snapshot *snapshot)
+{
+    ARRAY_EACH (gpu, snapshot->gpus) {
+        const SampledGpu *source = &gpu_set->gpus[value_int(gpu->index)];
+        if (source->answered && value_int(gpu->state) != GPU_LOST)
+            add_listed(processes, &source->device, gpu, snapshot);
+        else
+            add_last_seen(processes, gpu, snapshot);
+    }
+
+    processes->last_seen.count = 0;
+    ARRAY_EACH (process, snapshot->processes)
+        if (value_true(process->resolved))
+            ARRAY_ADD(processes->last_seen,
+                      (LastSeen){value_int(process->gpu), value_int(process->pid),
+                                 process->start_ticks.number, process->type});
+    snapshot->host.unresolved_count =
+        value_number((double)(snapshot->processes.count - processes->last_seen.count));
+    snapshot->host.monitor_pid = processes->monitor_pid;
+    snapshot->host.pid_notice = value_text(processes->policy.notice);
+}

@@ -1,0 +1,326 @@
+#include "source/remote/connection.h"
+
+#include "base/format.h"
+#include "base/utf8.h"
+#include "codec/snapshot_parse.h"
+#include "model/findings/kinds.h"
+#include "os/clock.h"
+#include "os/io.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+
+/* In seconds. */
+#define LATE 3.0    /* beyond two intervals; a remote sampler may take 2.5 s to give up */
+#define SILENT 30.0 /* beyond two intervals */
+#define FIRST_BACKOFF 1.0
+#define LONGEST_BACKOFF 60.0
+#define REFUSED_BACKOFF 300.0 /* many failed logins get an account or an address locked out */
+
+enum {
+    LONGEST_LINE = 16 << 20,
+    MOST_REMARK_BYTES = 256 << 10,
+    MOST_READS_AT_ONCE = 16,
+};
+
+void connection_close(Connection *connection)
+{
+    if (connection->fd >= 0)
+        epoll_ctl(connection->poller, EPOLL_CTL_DEL, connection->fd, NULL);
+    if (connection->fd >= 0 && connection->fd != connection->child.socket)
+        close(connection->fd);
+    if (connection->child.pid && connection->child.socket >= 0)
+        kill(-connection->child.pid, SIGKILL); /* with what ssh started to reach a jump host */
+    child_stop(&connection->child);
+    connection->fd = -1;
+    buffer_free(&connection->inbox);
+}
+
+static void fail(Connection *connection, double now, const char *reason, const char *detail)
+{
+    bool held_up = connection->heard_at - connection->opened_at > LONGEST_BACKOFF;
+    connection->backoff =
+        held_up ? FIRST_BACKOFF : CLAMP(2 * connection->backoff, FIRST_BACKOFF, LONGEST_BACKOFF);
+    connection->retry_at = now + connection->backoff;
+    text_format(connection->trouble, sizeof connection->trouble, "%s%s%s%s", reason,
+                *reason && *detail ? " (" : "", detail, *reason && *detail ? ")" : "");
+    connection_close(connection);
+    buffer_free(&connection->fresh);
+    buffer_free(&connection->good);
+    buffer_free(&connection->machine);
+}
+
+/* What the words of ssh, curl, a server or the remote shell come to. */
+typedef struct {
+    const char *words, *meaning; /* which is empty where they explain themselves */
+    bool from_servers, is_refusal;
+} Cause;
+
+static const Cause *find_cause(const Connection *connection, const char *remark)
+{
+    static const char missing[] = "warptop was not found there; --remote-command says where it is";
+    static const Cause causes[] = {
+        {"Permission denied (", "ssh wants a password or another key; give it a key or an agent",
+         .is_refusal = true},
+        {"Too many authentication failures", "ssh was refused", .is_refusal = true},
+        {"Host key verification failed", "its host key is new or has changed; ssh to it once"},
+        {"warptop: not found", missing},
+        {"warptop: command not found", missing},
+        {"warptop: Command not found", missing},
+        {"command not found: warptop", missing},
+        {" 401", "the server wants a token, or another; give --token-file", true},
+        {" 421", "the server does not know itself by this name; start it with --allow-host", true},
+        {" 404", "there is no 'warptop serve' at this URL", true},
+        {"warptop: ", ""},
+        {"ssh: ", ""},
+        {"curl: ", "", true},
+        {"cannot ", "", true},
+        {"timed out", ""},
+    };
+    TABLE_EACH (cause, causes)
+        if (strstr(remark, cause->words) &&
+            !(cause->from_servers && connection->host->reach == REACH_SSH))
+            return cause;
+    return NULL;
+}
+
+static void fail_with_remark(Connection *connection, double now)
+{
+    const Cause *cause = find_cause(connection, connection->remark);
+    fail(connection, now,
+         cause                                          ? cause->meaning
+         : connection->heard_at > connection->opened_at ? "the connection was lost"
+                                                        : "it ended without sending a snapshot",
+         connection->remark);
+    if (cause && cause->is_refusal)
+        connection->retry_at = now + REFUSED_BACKOFF;
+}
+
+static void watch(Connection *connection, int fd, double now)
+{
+    connection->fd = fd;
+    if (epoll_ctl(connection->poller, EPOLL_CTL_ADD, fd,
+                  &(struct epoll_event){EPOLLIN, {connection}}) != 0)
+        fail(connection, now, "cannot wait for it", strerror(errno));
+}
+
+void connection_open(Connection *connection, const Demand *demand, double now)
+{
+    connection->opened_at = now;
+    connection->extras = demand->groups & CONNECT_EXTRA_GROUPS;
+    connection->interval = demand->interval;
+    connection->remark[0] = '\0';
+    connection->remark_bytes = 0;
+    int failure = connect_start(&connection->child, connection->host, connection->settings, demand);
+    if (failure)
+        fail(connection, now, "cannot start a process to reach it", strerror(failure));
+    else
+        watch(connection, connection->child.socket, now);
+}
+
+static void keep_remark(Connection *connection, Span line)
+{
+    connection->remark_bytes += line.length + 1;
+    while (line.length &&
+           (line.start[line.length - 1] == '\r' || line.start[line.length - 1] == ' '))
+        line.length--;
+    char remark[sizeof connection->remark];
+    if (utf8_clean(remark, sizeof remark, line.start, line.length) &&
+        (find_cause(connection, remark) ||
+         !find_cause(connection, connection->remark))) /* ssh's last words are no reason */
+        text_copy(connection->remark, sizeof connection->remark, remark);
+}
+
+/* A banner or a prompt that lacks its newline may stand before a snapshot. */
+static void take_line(Connection *connection, Span line, double now)
+{
+    const char *start =
+        memmem(line.start, line.length, SNAPSHOT_JSON_START, strlen(SNAPSHOT_JSON_START));
+    if (start == line.start + 1 && *line.start == '[') {
+        fail(connection, now, "it serves several hosts; name those instead", "");
+    } else if (start) {
+        buffer_clear(&connection->fresh);
+        buffer_add(&connection->fresh, start, line.length - (size_t)(start - line.start));
+        connection->heard_at = now;
+        connection->remark[0] = '\0';
+        connection->remark_bytes = 0;
+    } else {
+        keep_remark(connection, line);
+        if (connection->host->reach == REACH_HTTP && span_starts_with(line, "HTTP/") &&
+            !strstr(connection->remark, " 200"))
+            fail_with_remark(connection, now);
+    }
+}
+
+/* `searched` bytes of the inbox are known to hold no newline. */
+static void take_lines(Connection *connection, size_t searched, double now)
+{
+    Buffer *inbox = &connection->inbox;
+    size_t taken = 0;
+    for (const char *end; connection->fd >= 0 &&
+                          (end = memchr(inbox->data + searched, '\n', inbox->length - searched));) {
+        Span line = {inbox->data + taken, (size_t)(end - inbox->data) - taken};
+        searched = taken += line.length + 1;
+        take_line(connection, line, now);
+    }
+    if (connection->fd < 0)
+        return;
+    memmove(inbox->data, inbox->data + taken, inbox->length - taken);
+    buffer_truncate(inbox, inbox->length - taken);
+    if (inbox->length > LONGEST_LINE || connection->remark_bytes > MOST_REMARK_BYTES)
+        fail(connection, now, "it sends garbage", connection->remark);
+}
+
+static int read_more(Connection *connection, double now)
+{
+    if (connection->host->reach != REACH_HTTP || connection->fd != connection->child.socket)
+        return io_read_more(connection->fd, &connection->inbox);
+    int fd = -1;
+    int failure = connect_receive(&connection->child, &connection->inbox, &fd);
+    if (fd < 0)
+        return failure;
+    connection_close(connection);
+    watch(connection, fd, now);
+    return EAGAIN;
+}
+
+void connection_receive(Connection *connection, double now)
+{
+    for (int reads = 0; connection->fd >= 0 && reads < MOST_READS_AT_ONCE; reads++) {
+        size_t before = connection->inbox.length;
+        int failure = read_more(connection, now);
+        if (failure == EAGAIN || failure == EINTR)
+            return;
+        if (!failure) {
+            take_lines(connection, before, now);
+            continue;
+        }
+        if (!text_starts_with(buffer_text(&connection->inbox),
+                              "{")) /* a snapshot that was cut short */
+            keep_remark(connection, (Span){connection->inbox.data, connection->inbox.length});
+        fail_with_remark(connection, now);
+    }
+}
+
+double connection_check_silence(Connection *connection, double now)
+{
+    if (connection->child.socket < 0)
+        child_reap(&connection->child);
+    if (connection->fd < 0)
+        return INFINITY;
+    bool has_spoken = connection->heard_at > connection->opened_at;
+    double limit = has_spoken ? 2 * connection->interval + SILENT : connection->settings->timeout;
+    double deadline = MAX(connection->heard_at, connection->opened_at) + limit;
+    if (now < deadline)
+        return deadline;
+    char reason[64];
+    text_format(reason, sizeof reason, "it sent no snapshot for %s s",
+                format_decimal(limit, 2).text);
+    fail(connection, now, reason, connection->remark);
+    return INFINITY;
+}
+
+bool connection_is_settled(const Connection *connection)
+{
+    return connection->fresh.length || connection->trouble[0];
+}
+
+/* A line that does not parse ends the connection, so that garbage never passes for a slow host. */
+static bool parse_latest(Connection *connection, Snapshot *snapshot, double now)
+{
+    if (connection->fresh.length) {
+        SWAP(connection->fresh, connection->good);
+        buffer_clear(&connection->fresh);
+    }
+    if (!connection->good.length)
+        return false;
+    SnapshotParse result = snapshot_parse(connection->good.data, snapshot);
+    if (result != SNAPSHOT_PARSED)
+        fail(connection, now,
+             result == SNAPSHOT_TOO_NEW ? "its warptop is too new for this one"
+                                        : "it sends garbage",
+             result == SNAPSHOT_TOO_NEW ? "" : "a snapshot that cannot be read");
+    return result == SNAPSHOT_PARSED;
+}
+
+/* Either alone is too little: many hosts are called localhost, and containers share GPUs. */
+static void identify_machine(Connection *connection, const Snapshot *snapshot)
+{
+    if (connection->machine.length || snapshot->origin == ORIGIN_DEMO)
+        return;
+    ARRAY_EACH (gpu, snapshot->gpus)
+        if (value_known(gpu->uuid))
+            buffer_printf(&connection->machine, "%s ", gpu->uuid.text);
+    if (connection->machine.length)
+        buffer_add_text(&connection->machine, value_text_or(snapshot->host.name, ""));
+}
+
+void connection_mark_duplicate(Connection *connection, const Connection *other, double now)
+{
+    char reason[sizeof connection->trouble];
+    text_format(reason, sizeof reason, "it is the same machine as %s, which stands for both",
+                other->host->name);
+    fail(connection, now, reason, "");
+}
+
+/* Replaces the host's own findings, which are out of date. It has been so for `seconds` at least.
+ */
+static void report_unreachable(Connection *connection, Snapshot *snapshot, double seconds)
+{
+    if (connection->unreachable_since == 0)
+        connection->unreachable_since = clock_unix() - seconds;
+    snapshot->findings.count = 0;
+    if (value_known(snapshot->host.error))
+        ARRAY_ADD(snapshot->findings,
+                  (Finding){.kind = value_number(FINDING_HOST_UNREACHABLE),
+                            .message = snapshot->host.error,
+                            .host = snapshot->host.name,
+                            .since = value_number(connection->unreachable_since)});
+}
+
+bool connection_describe(Connection *connection, Snapshot *snapshot, double now)
+{
+    bool has_snapshot = parse_latest(connection, snapshot, now);
+    if (has_snapshot) {
+        identify_machine(connection, snapshot);
+        connection->trouble[0] = '\0';
+        connection->interval = snapshot->interval > 0 ? snapshot->interval : connection->interval;
+    } else {
+        snapshot_clear(snapshot);
+        snapshot->groups = GROUPS_CHEAP;
+        record_fill(&host_scope, &snapshot->host, VALUE_STALE);
+        snapshot->host.pid_notice = (Value){0};
+        snapshot->host.state = value_number(connection->trouble[0] ? HOST_DOWN : HOST_STALE);
+        snapshot->host.error = snapshot_text(
+            snapshot, span_of(connection->trouble[0] ? connection->trouble : "connecting"));
+    }
+    snapshot->host.name = snapshot_text(snapshot, span_of(connection->host->name));
+    ARRAY_EACH (finding, snapshot->findings)
+        finding->host = snapshot->host.name;
+
+    double silence = now - connection->heard_at;
+    bool is_late = has_snapshot && silence > 2 * connection->interval + LATE;
+    if (is_late) {
+        char reason[64];
+        text_format(reason, sizeof reason, "no snapshot has come for %s",
+                    format_elapsed_in_words(silence).text);
+        snapshot_mark_stale(snapshot, reason);
+    }
+    if (is_late || connection->trouble[0])
+        report_unreachable(connection, snapshot, is_late ? silence : 0);
+    else
+        connection->unreachable_since = 0;
+    findings_settle(snapshot);
+    return has_snapshot && !is_late;
+}
+
+void connection_free(Connection *connection)
+{
+    connection_close(connection);
+    child_reap(&connection->child);
+    buffer_free(&connection->fresh);
+    buffer_free(&connection->good);
+    buffer_free(&connection->machine);
+}

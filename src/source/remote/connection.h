@@ -1,0 +1,47 @@
+/* The connection to one host: its latest snapshot, or why there is none, and when to try again. */
+#pragma once
+
+#include "model/snapshot/snapshot.h"
+#include "source/remote/connect.h"
+
+/* Starts zeroed but for the first four members. Times are monotonic. */
+typedef struct {
+    const HostEntry *host;
+    const ConnectSettings *settings;
+    int poller; /* an epoll set, in which the connection keeps `fd` with itself as the data */
+    int fd;     /* negative while it is not connected */
+
+    Child child;
+    MetricGroups extras; /* that it was opened with */
+    Buffer inbox;        /* the start of a line */
+    Buffer fresh, good;  /* the newest line that has not been parsed, and the last that was fine */
+    Buffer machine;      /* its GPUs' UUIDs and its own name; empty until they are known */
+    char remark[200];    /* the last line that was no snapshot */
+    size_t remark_bytes; /* of all such lines since the last snapshot */
+    char trouble[400];   /* why it is down, until a snapshot comes; else empty */
+    double opened_at, heard_at, retry_at, backoff;
+    double unreachable_since; /* Unix seconds; 0 while it answers */
+    double interval;          /* that the host says it sends at */
+} Connection;
+
+void connection_open(Connection *connection, const Demand *demand, double now);
+
+/* Takes in what has arrived. Never blocks, and leaves a flood for later. */
+void connection_receive(Connection *connection, double now);
+
+/* Gives up on a host that has been silent for too long. Returns when to call it again. */
+double connection_check_silence(Connection *connection, double now);
+
+/* Whether it has nothing to wait for: a snapshot has come since connection_describe, or it is down.
+ */
+bool connection_is_settled(const Connection *connection);
+
+/* Replaces the snapshot with the host's latest. False if there is no current one; the snapshot
+ * then has the host's state and the reason. */
+bool connection_describe(Connection *connection, Snapshot *snapshot, double now);
+
+/* Takes the host for down, because the other connection already reaches its machine. */
+void connection_mark_duplicate(Connection *connection, const Connection *other, double now);
+
+void connection_close(Connection *connection);
+void connection_free(Connection *connection);

@@ -1,0 +1,142 @@
+/* What tells the user which keys there are: the key bar and the help screen. */
+#include "os/clock.h"
+#include "view/tui/draw.h"
+#include "view/tui/keys.h"
+#include "view/tui/requests.h"
+
+enum {
+    KEY_COLUMN = 9
+};
+
+/* What narrows the view, and where in it the user is. */
+static void describe_position(const Ui *ui, Line *line)
+{
+    if (ui->screen == SCREEN_CLUSTER) {
+        if (ui->host_search[0])
+            line_printf(line, STYLE_ACCENT, " /%s", ui->host_search);
+        if ((int)ui->host_rows.count > ui->rows_shown)
+            line_printf(line, STYLE_FAINT, " %d/%zu", ui->host_cursor + 1, ui->host_rows.count);
+        return;
+    }
+    if (ui->screen != SCREEN_OVERVIEW) {
+        if (ui->page_scroll + ui->rows_shown < (int)ui->scratch.count)
+            line_add(line, STYLE_ACCENT, " ↓ more");
+        return;
+    }
+    if (ui->search[0])
+        line_printf(line, STYLE_ACCENT, " /%s", ui->search);
+    if (ui->only_user[0])
+        line_printf(line, STYLE_ACCENT, " user %s", ui->only_user);
+    if (ui->only_gpu != NO_GPU)
+        line_printf(line, STYLE_ACCENT, " GPU %d", ui->only_gpu);
+    if (ui->show_all)
+        line_add(line, STYLE_ACCENT, " all");
+    if (ui->tagged.count)
+        line_printf(line, STYLE_WARNING, " %zu tagged", ui->tagged.count);
+    if (ui->gpus_hidden)
+        line_printf(line, STYLE_ACCENT, " +%d GPUs", ui->gpus_hidden);
+    if ((int)ui->rows.count > ui->rows_shown)
+        line_printf(line, STYLE_FAINT, " %d/%zu", ui->cursor + 1, ui->rows.count);
+}
+
+static int hint_width(const Binding *binding)
+{
+    return text_width(binding->name) + 1 + text_width(binding->label) + 2;
+}
+
+static bool is_hinted(const Ui *ui, const Binding *binding)
+{
+    const Source *source = ui->watch->source;
+    bool is_at_top =
+        ui->screen == SCREEN_CLUSTER
+            ? !ui->host_search[0]
+            : ui->screen == SCREEN_OVERVIEW && !ui_filters_rows(ui) && !source_is_cluster(source);
+    bool pointless =
+        (binding->key == INPUT_ESCAPE && is_at_top) ||
+        (binding->key == 'k' && (ui->options->readonly || !source->methods->send_signal)) ||
+        (binding->key == 'e' && !source->methods->read_environment);
+    return binding->label && binding_applies(binding, ui) && !pointless;
+}
+
+static void draw_key_bar(Ui *ui, Line *line)
+{
+    Line position = {0};
+    describe_position(ui, &position);
+    const Binding *last = &bindings[binding_count - 1]; /* the way out is always on show */
+    int room = ui->width - position.width - hint_width(last) + 2;
+    for (const Binding *binding = bindings; binding <= last; binding++) {
+        if (!is_hinted(ui, binding))
+            continue;
+        if (binding != last && line->width + hint_width(binding) > room) {
+            room = 0;
+            continue;
+        }
+        int start = line->width;
+        line_add(line, STYLE_BOLD, binding->name);
+        line_add(line, STYLE_FAINT, " ");
+        line_add(line, STYLE_FAINT, binding->label);
+        ui_add_hit(ui, start, line->width, HIT_KEY, binding->key);
+        line_add(line, STYLE_FAINT, binding == last ? "" : "  ");
+    }
+    line_pad(line, ui->width - position.width);
+    line_append(line, &position);
+    line_free(&position);
+}
+
+void draw_footer(Ui *ui)
+{
+    Line *line = page_add(&ui->frame);
+    bool host_line_shown = ui->screen != SCREEN_OVERVIEW || ui->height >= SMALLEST_HEIGHT_WITH_HOST;
+    if (ui->snapshot && ui->snapshot->origin == ORIGIN_DEMO && !host_line_shown)
+        line_add(line, STYLE_INVERSE, "DEMO");
+
+    if (ui->pending_signal) {
+        requests_describe_pending(ui, line);
+    } else if (ui->menu.title) {
+        line_add(line, STYLE_FAINT, "↑↓ or an initial moves  Enter chooses  Esc closes");
+    } else if (ui->asking_time) {
+        line_printf(line, STYLE_BOLD, "Go to: %s", ui->typed_time);
+        line_add(line, STYLE_INVERSE, " ");
+        line_add(line, STYLE_FAINT, "  14:05, 90s from the start, +10m or -10m");
+    } else if (ui->searching) {
+        line_printf(line, STYLE_BOLD, "Search: %s", ui_search_text(ui));
+        line_add(line, STYLE_INVERSE, " ");
+        line_add(line, STYLE_FAINT, "  Enter keeps  Esc clears");
+    } else if (clock_monotonic() < ui->message_until) {
+        line_add_clipped(line, ui->message_style, ui->message, ui->width - line->width);
+    } else {
+        draw_key_bar(ui, line);
+    }
+}
+
+static void add_entry(const Ui *ui, Page *page, const char *name, const char *help)
+{
+    Line *line = page_add(page);
+    line_printf(line, STYLE_ACCENT, " %s", name);
+    line_pad(line, KEY_COLUMN);
+    page_add_wrapped(page, line, STYLE_PLAIN, help, KEY_COLUMN, ui->width);
+}
+
+void draw_help(const Ui *ui, Page *page)
+{
+    static const char *const legend[][2] = {
+        {"UTIL", "The share of time in which any kernel ran, however small."},
+        {"SM-ACT",
+         "The share of SMs that had work: how full the GPU really is (Hopper and later)."},
+        {"SM%", "The share of time in which this process's kernels ran."},
+        {"0:3",
+         "MIG instance 3 of GPU 0. A split GPU shows one mark per instance, for its memory."},
+        {"n/a", "This GPU or driver does not give the reading."},
+        {"?", "No current reading, or no permission to take it."},
+        {"-", "Does not apply."},
+    };
+    line_add(page_add(page), STYLE_BOLD, "Keys");
+    add_entry(ui, page, "↑↓ ←→", "Move and scroll; also PgUp, PgDn, Home, End and the mouse");
+    for (size_t i = 0; i < binding_count; i++)
+        if (binding_exists(&bindings[i], ui))
+            add_entry(ui, page, bindings[i].name, bindings[i].help);
+    page_add(page);
+    line_add(page_add(page), STYLE_BOLD, "Reading the screen");
+    TABLE_EACH (entry, legend)
+        add_entry(ui, page, (*entry)[0], (*entry)[1]);
+}
