@@ -11,16 +11,15 @@ static void disown_if_inherited(OnDemand *live)
         *live = (OnDemand){.owner = getpid()};
 }
 
-bool on_demand_read(OnDemand *live, MetricGroups extra_groups, double timeout, Error *error)
+bool on_demand_read(OnDemand *live, Demand demand, double timeout, Error *error)
 {
     double asked_at = clock_monotonic();
     double start_by = asked_at + (timeout > 0 ? timeout : START_TIMEOUT);
-    Demand demand = {
-        .groups = GROUPS_CHEAP | extra_groups,
-        .interval = 1,
-        .timeout = timeout > 0 ? timeout : ONE_SHOT_TIMEOUT,
-        .eager = true,
-    };
+    bool wakes = demand.wakes;
+    demand.groups |= GROUPS_CHEAP;
+    demand.interval = 1;
+    demand.timeout = timeout > 0 ? timeout : ONE_SHOT_TIMEOUT;
+    demand.eager = true;
     disown_if_inherited(live);
     Watch *watch = &live->watch;
     if (!watch->source)
@@ -43,7 +42,8 @@ bool on_demand_read(OnDemand *live, MetricGroups extra_groups, double timeout, E
         if (event == SOURCE_STARTING && clock_monotonic() >= start_by)
             return error_set(error, ERROR_NOT_ANSWERING, "the driver has not finished starting");
         if (event == SOURCE_SNAPSHOT && snapshot->uptime >= asked_at &&
-            (!(extra_groups & ~snapshot->groups) || value_int(snapshot->host.state) != HOST_OK))
+            !(wakes && snapshot->gpus.count &&
+              value_int(snapshot->gpus.items->state) == GPU_ASLEEP))
             return true;
     }
 }

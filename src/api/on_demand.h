@@ -12,6 +12,6 @@ typedef struct {
 } OnDemand;
 
 /* Leaves the snapshot in the watch. `timeout` is as for warptop_source_read. */
-bool on_demand_read(OnDemand *live, MetricGroups extra_groups, double timeout, Error *error);
+bool on_demand_read(OnDemand *live, Demand demand, double timeout, Error *error);
 
 void on_demand_close(OnDemand *live);

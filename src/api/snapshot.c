@@ -1,35 +1,15 @@
 #include "api/api.h"
 #include "codec/export/export.h"
 #include "codec/snapshot_json.h"
+#include "model/snapshot/tables.h"
 
-typedef struct {
-    const Scope *scope; /* NULL where the metric table does not describe it */
-    const void *records;
-    size_t count, record_size;
-} Rows;
-
-#define ROWS(scope, array) ((Rows){&(scope), (array).items, (array).count, sizeof *(array).items})
-
-static Rows rows_of(const Snapshot *snapshot, warptop_table table)
+/* NULL for WARPTOP_TOP, which is no table of records, and for those that snapshots lack. */
+static const Table *find_table(warptop_table number)
 {
-    switch (table) {
-    case WARPTOP_TOP:
-        return (Rows){.count = 1};
-    case WARPTOP_HOST:
-        return (Rows){&host_scope, &snapshot->host, 1, sizeof snapshot->host};
-    case WARPTOP_GPUS:
-        return ROWS(gpu_scope, snapshot->gpus);
-    case WARPTOP_MIGS:
-        return ROWS(mig_scope, snapshot->migs);
-    case WARPTOP_PROCESSES:
-        return ROWS(process_scope, snapshot->processes);
-    case WARPTOP_JOBS:
-        return ROWS(job_scope, snapshot->jobs);
-    case WARPTOP_FINDINGS:
-        return ROWS(finding_scope, snapshot->findings);
-    default:
-        return (Rows){0};
-    }
+    TABLE_EACH (table, snapshot_tables)
+        if (table->api_number == (int)number && table->api_number != NOT_IN_API)
+            return table;
+    return NULL;
 }
 
 static warptop_value get_top(const Snapshot *snapshot, const char *key)
@@ -45,7 +25,10 @@ static warptop_value get_top(const Snapshot *snapshot, const char *key)
 
 size_t warptop_snapshot_count(const warptop_snapshot *snapshot, warptop_table table)
 {
-    return snapshot ? rows_of(&snapshot->snapshot, table).count : 0;
+    if (!snapshot)
+        return 0;
+    return find_table(table) ? table_count(find_table(table), &snapshot->snapshot)
+                             : table == WARPTOP_TOP;
 }
 
 warptop_value warptop_snapshot_get(const warptop_snapshot *snapshot, warptop_table table,
@@ -53,15 +36,13 @@ warptop_value warptop_snapshot_get(const warptop_snapshot *snapshot, warptop_tab
 {
     if (!key || row >= warptop_snapshot_count(snapshot, table))
         return api_not_found();
-    Rows rows = rows_of(&snapshot->snapshot, table);
-    if (!rows.scope)
+    const Table *found = find_table(table);
+    if (!found)
         return get_top(&snapshot->snapshot, key);
-
-    const char *record = (const char *)rows.records + row * rows.record_size;
-    METRIC_EACH (metric, rows.scope)
-        if (text_equal(metric->key, key))
-            return api_value(metric->unit, metric_get(metric, record));
-    return api_not_found();
+    const Metric *metric = metric_with_key(found->scope, key);
+    return metric ? api_value(metric->unit,
+                              metric_get(metric, table_row(found, &snapshot->snapshot, row)))
+                  : api_not_found();
 }
 
 warptop_code warptop_snapshot_json(warptop_snapshot *snapshot, warptop_table table,

@@ -75,7 +75,7 @@ warptop_code warptop_source_open_files(const char *const *paths, size_t count,
 static warptop_code read_next(warptop_source *source, double timeout, Snapshot *snapshot)
 {
     Error error = {0};
-    if (!source->playback && on_demand_read(&source->live, 0, timeout, &error))
+    if (!source->playback && on_demand_read(&source->live, (Demand){0}, timeout, &error))
         SWAP(*snapshot, source->live.watch.snapshot);
     else if (source->playback && !play_next(source, snapshot, &error) && !error.kind)
         return api_fail(WARPTOP_END, "the recordings have no more snapshots");
@@ -176,7 +176,7 @@ warptop_code warptop_source_pick(warptop_source *source, size_t count, const cha
     Error error = {0};
     Filter filter = {.visible = among};
     Snapshot *snapshot = &source->live.watch.snapshot;
-    if (!on_demand_read(&source->live, PICK_GROUPS, 0, &error) ||
+    if (!on_demand_read(&source->live, PICK_DEMAND, 0, &error) ||
         !filter_check(&filter, snapshot, &error))
         return api_report(&error);
     filter_apply(&filter, snapshot);

@@ -16,7 +16,7 @@
 #define RETRY_DELAY 10.0   /* before a new tracker looks again for a driver that was missing */
 #define LINGER 30.0        /* for the next tracker, which is spared the driver's start */
 
-#define TRACKING_GROUPS (GROUPS_FOR_FINDINGS | GROUP_ENERGY | GROUP_ANCESTORS)
+#define TRACKING_GROUPS (GROUPS_FOR_FINDINGS | GROUP_ENERGY)
 
 typedef struct {
     unsigned forks; /* since the library was loaded */
@@ -74,7 +74,10 @@ void tracker_thread_release(warptop_tracker *tracker)
 
 static Demand combined_demand(void)
 {
-    Demand demand = {.groups = TRACKING_GROUPS, .interval = INFINITY, .timeout = ROUND_TIMEOUT};
+    Demand demand = {.groups = TRACKING_GROUPS,
+                     .rows = ROWS_ANCESTORS,
+                     .interval = INFINITY,
+                     .timeout = ROUND_TIMEOUT};
     ARRAY_EACH (tracker, shared.trackers) {
         demand.interval = MIN(demand.interval, (*tracker)->tracked.run.summary.subject.interval);
         demand.groups |= (*tracker)->writer ? RECORDING_GROUPS : 0;

@@ -16,7 +16,7 @@ typedef enum {
 typedef struct {
     const char *name; /* empty for the live view */
     const char *summary;
-    OptionSet options;
+    const OptionId *options;
     Operands operands;    /* of which it needs at least one */
     const char *operand;  /* the words that one optional operand may be, with | between; or NULL */
     const char *examples; /* lines of a command, two spaces or more, and what it does */
@@ -38,11 +38,6 @@ extern const Command top_command, status_command, ps_command, jobs_command, stre
 
 /* Ends in NULL. The live view comes first. */
 extern const Command *const commands[];
-
-static inline OptionSet command_options(const Command *command)
-{
-    return command->flags ? 0 : command->options | OPT(HELP) | OPT(VERSION);
-}
 
 int library_helper_main(int argc, char **argv);
 

@@ -6,7 +6,7 @@
 
 static bool has_option(const Command *command, const Option *option)
 {
-    return command_options(command) >> (option - option_table) & 1;
+    return options_include(command->options, option);
 }
 
 static void add_choices(Buffer *out, const char *choices)
@@ -243,6 +243,7 @@ static ErrorKind run_completions(const Options *options, Error *error)
 const Command completions_command = {
     .name = "completions",
     .summary = "A shell's completion script, as 'make install' installs it.",
+    .options = OPTIONS(OPTION_HELP),
     .operand = "bash|zsh|fish",
     .examples = "source <(warptop completions bash)\n",
     .run = run_completions,

@@ -115,8 +115,8 @@ static void render(Page *page, const Diagnosis *diagnosis, int width)
 static void print_diagnosis(const Diagnosis *diagnosis, const Snapshot *snapshot,
                             const Options *options, Error *error)
 {
-    bool is_demo = options_have(options, OPT(DEMO));
-    if (options_have(options, OPT(JSON))) {
+    bool is_demo = options->given[OPTION_DEMO];
+    if (options->given[OPTION_JSON]) {
         Buffer text = {0};
         write_json(&text, diagnosis, is_demo);
         output_write(&text, error);
@@ -150,15 +150,14 @@ static ErrorKind run_doctor(const Options *options, Error *error)
         error_set(error, ERROR_USAGE, "doctor takes one pid");
         return error->kind;
     }
-    bool is_demo = options_have(options, OPT(DEMO));
-    double window =
-        options_have(options, OPT(WINDOW)) || !tree.pid ? options->window : PROCESS_WINDOW;
+    bool is_demo = options->given[OPTION_DEMO];
+    double window = options->given[OPTION_WINDOW] || !tree.pid ? options->window : PROCESS_WINDOW;
 
     /* It needs every process, to know whether some cannot be named. */
     Watch watch;
     Error failure = {0};
-    bool opened =
-        session_open(&watch, options, GROUPS_FOR_FINDINGS | GROUP_MODES, window, &failure);
+    bool opened = session_open(&watch, options, (Demand){GROUPS_FOR_FINDINGS | GROUP_MODES}, window,
+                               &failure);
     watch.filter = (Filter){0};
     const Snapshot *snapshot =
         opened && session_watch(&watch, observe, &tree, &failure) ? &watch.snapshot : NULL;
@@ -170,7 +169,7 @@ static ErrorKind run_doctor(const Options *options, Error *error)
         diagnose_gpus(&diagnosis, snapshot);
     if (!is_demo)
         diagnose_cuda(&diagnosis, snapshot,
-                      options_have(options, OPT(TIMEOUT)) ? options->timeout : CUDA_TIMEOUT);
+                      options->given[OPTION_TIMEOUT] ? options->timeout : CUDA_TIMEOUT);
     if (snapshot && tree.pid)
         diagnose_process(&diagnosis, &tree.activity, tree.pid, window);
     print_diagnosis(&diagnosis, snapshot, options, error);
@@ -188,7 +187,7 @@ static ErrorKind run_doctor(const Options *options, Error *error)
 const Command doctor_command = {
     .name = "doctor",
     .summary = "Whether the GPUs work from here and, if not, why.",
-    .options = OPT(JSON) | OPT(PID) | OPT(WINDOW) | OPTS_SOURCE | OPTS_LOOKS,
+    .options = OPTIONS(OPTION_JSON, OPTION_PID, OPTION_WINDOW, OPTIONS_SOURCE, OPTIONS_LOOKS),
     .examples = "warptop doctor\n"
                 "warptop doctor -p 41810      is this process tree computing on a GPU?\n",
     .run = run_doctor,

@@ -28,8 +28,8 @@ static ErrorKind run_export(const Options *options, Error *error)
 const Command export_command = {
     .name = "export",
     .summary = "Recordings as tidy CSV or JSON Lines, or as a trace for Perfetto.",
-    .options =
-        OPT(IGNORE) | OPT(EXPORT_FORMAT) | OPT(TABLE) | OPT(LOG_INTERVAL) | OPTS_FILE_FILTERS,
+    .options = OPTIONS(OPTION_IGNORE, OPTION_EXPORT_FORMAT, OPTION_TABLE, OPTION_LOG_INTERVAL,
+                       OPTIONS_FILE_FILTERS),
     .operands = OPERANDS_FILES,
     .examples = "warptop export run.jsonl.gz --table processes > processes.csv\n"
                 "warptop export run.jsonl.gz --format trace > trace.json\n",

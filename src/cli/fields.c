@@ -4,9 +4,6 @@
 #include "view/text/cells.h"
 #include "view/text/grid.h"
 
-static const Scope *const scopes[] = {&host_scope,    &gpu_scope, &mig_scope,
-                                      &process_scope, &job_scope, &finding_scope};
-
 static bool is_wanted(const Options *options, const Scope *scope)
 {
     return !options->operand_count || text_equal(options->operands[0], scope->name);
@@ -42,7 +39,7 @@ static void print_json(const Options *options, Error *error)
 {
     Buffer text = {0};
     json_open(&text, '[');
-    TABLE_EACH (scope, scopes)
+    for (const Scope *const *scope = scopes; *scope; scope++)
         METRIC_EACH (metric, *scope)
             if (is_wanted(options, *scope))
                 write_metric(&text, *scope, metric);
@@ -57,7 +54,7 @@ static void print_table(const Options *options, Error *error)
     Output output = output_open(options);
     Grid grid = {.gap = 2};
     grid_add_header(&grid, (const char *[]){"<SCOPE", "<KEY", "<UNIT", "<MEANING", NULL});
-    TABLE_EACH (scope, scopes) {
+    for (const Scope *const *scope = scopes; *scope; scope++) {
         METRIC_EACH (metric, *scope) {
             if (!is_wanted(options, *scope))
                 break;
@@ -75,15 +72,20 @@ static void print_table(const Options *options, Error *error)
 
 static ErrorKind run_fields(const Options *options, Error *error)
 {
-    (options_have(options, OPT(JSON)) ? print_json : print_table)(options, error);
+    (options->given[OPTION_JSON] ? print_json : print_table)(options, error);
     return error->kind;
 }
+
+static const char scope_names[] =
+#define SCOPE(name) "|" #name
+#include "model/schema/tables.def"
+    ;
 
 const Command fields_command = {
     .name = "fields",
     .summary = "Every metric, with its unit and meaning.",
-    .options = OPT(JSON) | OPTS_LOOKS,
-    .operand = "host|gpu|mig|process|job|finding",
+    .options = OPTIONS(OPTION_JSON, OPTIONS_LOOKS),
+    .operand = &scope_names[1],
     .examples = "warptop fields process      the columns of 'warptop ps'\n",
     .run = run_fields,
 };

@@ -20,8 +20,7 @@ static void warn(const char *message)
 Playback *file_input_open_files(const Options *options, void (*warn_with)(const char *message),
                                 Error *error)
 {
-    ReaderOptions reader = {options_have(options, OPT(LOG_INTERVAL)) ? options->interval : 0,
-                            warn_with};
+    ReaderOptions reader = {options->given[OPTION_LOG_INTERVAL] ? options->interval : 0, warn_with};
     return playback_open(options->operands, (size_t)options->operand_count, reader, error);
 }
 

@@ -83,7 +83,7 @@ bool file_claim(OutputFile *file, const char *path, const Options *options, Erro
         if (is_same_file(&old, options->operands[i]))
             return error_set(error, ERROR_USAGE, "%s is also an input, and would be lost", path);
 
-    bool must_be_new = is_file && !options_have(options, OPT(FORCE));
+    bool must_be_new = is_file && !options->given[OPTION_FORCE];
     file->fd =
         open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK | (must_be_new ? O_EXCL : 0), 0666);
     file->is_open = file->fd >= 0;

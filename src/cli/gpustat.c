@@ -181,7 +181,7 @@ static void print_samples(Request *request, Error *error)
     bool redraws = poll->interval > 0 && output.is_terminal;
     request->look.color = output.colors > 0;
     request->look.line_end = redraws ? CLEAR_LINE "\n" : "\n";
-    poll->groups = gpustat_groups(&request->look);
+    poll->demand.groups = gpustat_groups(&request->look);
     poll->needs_rates = request->look.full_command;
     poll->is_demo = has(request, DEMO);
 

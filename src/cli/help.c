@@ -69,9 +69,9 @@ void command_write_help(Buffer *out, const Command *command)
             add_entry(&page, (*other)->name, (*other)->summary, COMMAND_COLUMN);
     }
     add_heading(&page, "Options:");
-    for (int id = 0; id < OPTION_ID_COUNT; id++)
-        if (command_options(command) >> id & 1)
-            add_option(&page, &option_table[id]);
+    TABLE_EACH (option, option_table)
+        if (options_include(command->options, option))
+            add_option(&page, option);
     for (const Flag *flag = command->flags; flag && flag->names; flag++)
         add_flag(&page, flag);
 

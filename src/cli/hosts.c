@@ -4,17 +4,17 @@
 
 bool hosts_check_options(const Options *options, Error *error)
 {
-    if (!options_have(options, OPTS_HOST_LISTS))
-        return !options_have(options, OPT(REMOTE_COMMAND) | OPT(SSH_COMMAND)) ||
+    if (!options_name_hosts(options))
+        return !(options->given[OPTION_REMOTE_COMMAND] || options->given[OPTION_SSH_COMMAND]) ||
                error_set(error, ERROR_USAGE,
                          "--remote-command and --ssh-command need --hosts or --hostfile");
-    if (options_have(options, OPT(DEMO)))
+    if (options->given[OPTION_DEMO])
         return error_set(error, ERROR_USAGE, "--demo makes up one machine, and reaches no hosts");
-    return !options_have(options, OPT(VISIBLE)) ||
+    return !options->given[OPTION_VISIBLE] ||
            error_set(error, ERROR_USAGE, "--visible is about this machine; use --gpu with hosts");
 }
 
-static bool list_hosts(const Options *options, HostList *hosts, Error *error)
+static bool list_hosts(const Options *options, HostEntries *hosts, Error *error)
 {
     Buffer file = {0};
     bool ok =
@@ -30,7 +30,7 @@ Source *hosts_open(const Options *options, Demand demand, double window, Error *
 {
     ClusterPlan plan = {
         .connect = {options->ssh_command, options->remote_command,
-                    options_have(options, OPT(TIMEOUT)) ? options->timeout : HOST_TIMEOUT,
+                    options->given[OPTION_TIMEOUT] ? options->timeout : HOST_TIMEOUT,
                     options->token},
         .filter = options_filter(options),
         .window = window,

@@ -28,13 +28,13 @@ static void print_table(const Snapshot *snapshot, const Options *options, Error 
 
 static ErrorKind run_jobs(const Options *options, Error *error)
 {
-    bool needs_no_wait =
-        options_have(options, OPT(WINDOW) | OPT(DEMO)); /* the demo brings its past */
+    bool needs_no_wait = (options->given[OPTION_WINDOW] ||
+                          options->given[OPTION_DEMO]); /* the demo brings its past */
     Watch watch;
-    if (session_open(&watch, options, GROUPS_FOR_FINDINGS,
+    if (session_open(&watch, options, (Demand){GROUPS_FOR_FINDINGS},
                      needs_no_wait ? options->window : USUAL_WINDOW, error) &&
         session_watch(&watch, NULL, NULL, error)) {
-        if (options_have(options, OPT(JSON)))
+        if (options->given[OPTION_JSON])
             print_json(&watch.snapshot, error);
         else
             print_table(&watch.snapshot, options, error);
@@ -45,8 +45,8 @@ static ErrorKind run_jobs(const Options *options, Error *error)
 const Command jobs_command = {
     .name = "jobs",
     .summary = "Jobs, their ranks and what looks wrong, after watching for 3 s.",
-    .options = OPT(IGNORE) | OPT(JSON) | OPT(WINDOW) | OPTS_FILTERS | OPTS_HOSTS | OPTS_SOURCE |
-               OPTS_LOOKS,
+    .options = OPTIONS(OPTION_IGNORE, OPTION_JSON, OPTION_WINDOW, OPTIONS_FILTERS, OPTIONS_HOSTS,
+                       OPTIONS_SOURCE, OPTIONS_LOOKS),
     .examples = "warptop jobs --job 8812 --window 30      a surer verdict on stragglers\n"
                 "warptop jobs --json | jq -r '.findings[].message'\n",
     .run = run_jobs,

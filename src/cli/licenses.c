@@ -18,6 +18,7 @@ static ErrorKind run_licenses(const Options *options, Error *error)
 const Command licenses_command = {
     .name = "licenses",
     .summary = "warptop's licence and, in a packaged build, those of the libraries in it.",
+    .options = OPTIONS(OPTION_HELP),
     .examples = "warptop licenses | less\n",
     .run = run_licenses,
 };

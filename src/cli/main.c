@@ -59,11 +59,11 @@ static ErrorKind run(const Command *command, int argc, char **argv, Error *error
                 command->name);
     Options options;
     ErrorKind result;
-    if (!options_parse(&options, argc, argv, command_options(command),
+    if (!options_parse(&options, argc, argv, command->options,
                        command->operands == OPERANDS_COMMAND, invocation, error))
         result = error->kind;
-    else if (options_have(&options, OPT(HELP) | OPT(VERSION)))
-        result = print_about(command, options_have(&options, OPT(HELP)), error);
+    else if (options.given[OPTION_HELP] || options.given[OPTION_VERSION])
+        result = print_about(command, options.given[OPTION_HELP], error);
     else
         result = check_operands(command, &options, invocation, error)
                      ? command->run(&options, error)

@@ -15,104 +15,17 @@ enum {
 };
 
 const Option option_table[OPTION_ID_COUNT] = {
-    [OPTION_OUTPUT] = {"output", 'o',
-                       "Record to this file; %h is the host, %r the rank and %p the pid",
-                       TAKES_TEXT, "FILE", IN(output)},
-    [OPTION_SUMMARY] = {"summary", 0, "Write the summary as JSON", TAKES_TEXT, "FILE", IN(summary)},
-    [OPTION_HTML] = {"html", 0, "Write the report as one self-contained page", TAKES_TEXT, "FILE",
-                     IN(html)},
-    [OPTION_FORCE] = {"force", 0, "Overwrite files that exist"},
-    [OPTION_QUIET] = {"quiet", 'q', "Print no summary"},
-    [OPTION_DURATION] = {"duration", 0, "Stop after this long, such as 90s or 12h", TAKES_SECONDS,
-                         "TIME", IN(duration), 0.01},
-    [OPTION_ROTATE_SIZE] = {"rotate-size", 0, "Begin a new, numbered file at this size",
-                            TAKES_BYTES, "SIZE", IN(rotate_size), KIB},
-    [OPTION_ROTATE_TIME] = {"rotate-time", 0, "Begin a new, numbered file after this long",
-                            TAKES_SECONDS, "TIME", IN(rotate_time), 0.01},
-    [OPTION_KEEP] = {"keep", 0, "Delete the oldest numbered files beyond this many", TAKES_COUNT,
-                     "N", IN(keep), 1},
-    [OPTION_EXPORT_FORMAT] = {"format", 0, "What to write (default csv)", TAKES_CHOICE,
-                              "csv|jsonl|trace", IN(export_format)},
-    [OPTION_TABLE] = {"table", 0, "Whose rows to write (default gpus); a trace has both",
-                      TAKES_CHOICE, "gpus|processes", IN(table)},
-    [OPTION_LOG_INTERVAL] =
-        {"interval", 'd',
-         "Time between the samples of an nvidia-smi log, in place of its own times", TAKES_SECONDS,
-         "SECONDS", IN(interval), 0.001},
-    [OPTION_JSON] = {"json", 0, "Print JSON"},
-    [OPTION_WATCH] = {"watch", 'w', "Print again at every interval"},
-    [OPTION_COLUMNS] = {"columns", 'o', "The columns to show, by key or title", TAKES_LIST, "COLS",
-                        IN(columns)},
-    [OPTION_SORT] = {"sort", 0, "Sort by a column; +COL ascends and -COL descends", TAKES_TEXT,
-                     "COL", IN(sort)},
-    [OPTION_TREE] = {"tree", 't', "Add ancestors; a table gives GPU totals per branch"},
-    [OPTION_ALL] = {"all", 'a', "Add descendants, and whoever holds a GPU device open"},
-    [OPTION_FULL] = {"full", 'f', "Do not shorten or cut commands"},
-    [OPTION_FORMAT] = {"format", 0, "How to print", TAKES_CHOICE, "table|csv|json", IN(format)},
-    [OPTION_NO_HEADER] = {"no-header", 0, "Leave out the line of titles"},
-    [OPTION_COUNT] = {"count", 'c', "Stop after this many snapshots", TAKES_COUNT, "N", IN(count),
-                      1},
-    [OPTION_PCIE] = {"pcie", 0,
-                     "Sample PCIe traffic too, which holds the driver for 40 ms per GPU"},
-    [OPTION_LISTEN] = {"listen", 0, "Where to listen (default 127.0.0.1:9101)", TAKES_TEXT,
-                       "ADDR:PORT", IN(listen)},
-    [OPTION_PREFIX] = {"prefix", 0, "Also answer under this path, for a proxy that leaves it on",
-                       TAKES_TEXT, "PATH", IN(prefix)},
-    [OPTION_ALLOW_HOST] = {"allow-host", 0,
-                           "Names that a request's Host header may have, such as a proxy's",
-                           TAKES_LIST, "LIST", IN(allowed_hosts)},
-    [OPTION_SHOW_COMMANDS] = {"show-commands", 0,
-                              "Serve processes' arguments, with secrets masked"},
-    [OPTION_MAX_PROCESSES] = {"max-processes", 0,
-                              "Most processes of a host that get series (default 256); 0 for none",
-                              TAKES_COUNT, "N", IN(max_processes)},
-    [OPTION_COMPAT] = {"compat", 0, "Add the metrics of dcgm (dcgm-exporter) or pgme, or both",
-                       TAKES_LIST, "LIST", IN(compat)},
-    [OPTION_NUMBER] = {"number", 'n', "How many to choose (default 1)", TAKES_COUNT, "N",
-                       IN(number), 1},
-    [OPTION_MIN_FREE] =
-        {"min-free", 0,
-         "Need this much free memory, such as 20G, and accept a GPU in use that has it",
-         TAKES_BYTES, "SIZE", IN(min_free), MIB},
-    [OPTION_WAIT] = {"wait", 0, "Wait until there are enough, or until --timeout"},
-    [OPTION_INDICES] = {"indices", 0, "Print indices instead of UUIDs"},
-    [OPTION_GPU] = {"gpu", 'g', "Only these GPUs: indices, ranges, UUIDs or bus ids", TAKES_LIST,
-                    "LIST", IN(gpus)},
-    [OPTION_VISIBLE] = {"visible", 0, "Only the GPUs in CUDA_VISIBLE_DEVICES"},
-    [OPTION_USER] = {"user", 'u', "Only these users, by name or uid", TAKES_LIST, "LIST",
-                     IN(users)},
-    [OPTION_PID] = {"pid", 'p', "Only these processes and their descendants", TAKES_PIDS, "LIST",
-                    IN(pids)},
-    [OPTION_JOB] = {"job", 0, "Only these jobs, such as slurm:8812, 8812_3 or 77.head", TAKES_LIST,
-                    "LIST", IN(jobs)},
-    [OPTION_IGNORE] = {"ignore", 0, "Hide these kinds of finding, such as idle_holder", TAKES_LIST,
-                       "KINDS", IN(ignore)},
-    [OPTION_HOSTS] = {"hosts", 0, "Watch these ssh destinations or serve URLs, such as node[01-16]",
-                      TAKES_LIST, "LIST", IN(hosts)},
-    [OPTION_HOSTFILE] = {"hostfile", 0, "Watch the hosts in an MPI, Slurm, PBS or LSF host file",
-                         TAKES_TEXT, "FILE", IN(hostfile)},
-    [OPTION_REMOTE_COMMAND] = {"remote-command", 0,
-                               "How to start warptop on the hosts (default warptop)", TAKES_TEXT,
-                               "CMD", IN(remote_command)},
-    [OPTION_SSH_COMMAND] = {"ssh-command", 0, "What to run in place of ssh, such as 'ssh -J login'",
-                            TAKES_TEXT, "CMD", IN(ssh_command)},
-    [OPTION_TOKEN_FILE] = {"token-file", 0,
-                           "The bearer token that serve requires, and that URLs are sent",
-                           TAKES_TEXT, "FILE", IN(token_file)},
-    [OPTION_INTERVAL] = {"interval", 'd', "Time between samples (default 1)", TAKES_SECONDS,
-                         "SECONDS", IN(interval), 0.01},
-    [OPTION_WINDOW] = {"window", 0, "Watch this long first, to give rates and every finding",
-                       TAKES_SECONDS, "SECONDS", IN(window)},
-    [OPTION_TIMEOUT] = {"timeout", 0, "How long to wait for a driver or host that does not answer",
-                        TAKES_SECONDS, "SECONDS", IN(timeout), 0.01},
-    [OPTION_COLOR] = {"color", 0, "When to use colour; auto obeys NO_COLOR", TAKES_CHOICE,
-                      "auto|always|never", IN(color)},
-    [OPTION_ASCII] = {"ascii", 0, "Draw with ASCII alone"},
-    [OPTION_READONLY] = {"readonly", 0, "Never signal a process"},
-    [OPTION_DEMO] = {"demo", 0, "Show a made-up machine with 8 GPUs"},
-    [OPTION_HELP] = {"help", 'h', "Show this help"},
-    [OPTION_VERSION] = {"version", 'V', "Show the version"},
+#define OPTION(id, ...) {__VA_ARGS__},
+#include "cli/options.def"
 };
+
+bool options_include(const OptionId *list, const Option *option)
+{
+    OptionId id = (OptionId)(option - option_table);
+    while (list && *list != id && *list != OPTION_ID_COUNT)
+        list++;
+    return list && (*list == id || id == OPTION_HELP || id == OPTION_VERSION);
+}
 
 static bool consumes_next_word(const char *word)
 {
@@ -191,17 +104,17 @@ static bool reject_value(const Option *option, const char *text, Error *error)
                      option->kind == TAKES_CHOICE ? option->argument : wanted[option->kind], text);
 }
 
-static const Option *option_for_code(int code, OptionSet allowed)
+static const Option *option_for_code(int code, const OptionId *allowed)
 {
     TABLE_EACH (option, option_table)
-        if (code && (allowed >> (option - option_table) & 1) &&
+        if (code && options_include(allowed, option) &&
             (code == option->letter || code == FIRST_LONG_CODE + (option - option_table)))
             return option;
     return NULL;
 }
 
 /* `code` is what getopt returned, and `word` the argument that it stopped after. */
-static bool reject_option(int code, const char *word, OptionSet allowed, const char *command,
+static bool reject_option(int code, const char *word, const OptionId *allowed, const char *command,
                           Error *error)
 {
     const Option *option = option_for_code(optopt, allowed);
@@ -257,7 +170,7 @@ static bool read_ignored(Options *options, Error *error)
     return true;
 }
 
-bool options_parse(Options *options, int argc, char **argv, OptionSet allowed,
+bool options_parse(Options *options, int argc, char **argv, const OptionId *allowed,
                    bool stops_at_operand, const char *command, Error *error)
 {
     struct option longs[OPTION_ID_COUNT + 1] = {0};
@@ -267,7 +180,7 @@ bool options_parse(Options *options, int argc, char **argv, OptionSet allowed,
     for (int id = 0; id < OPTION_ID_COUNT; id++) {
         const Option *option = &option_table[id];
         bool has_value = option->kind != TAKES_NOTHING;
-        if (!(allowed >> id & 1))
+        if (!options_include(allowed, option))
             continue;
         *next_long++ = (struct option){option->name, has_value, NULL, FIRST_LONG_CODE + id};
         if (option->letter)
@@ -286,7 +199,7 @@ bool options_parse(Options *options, int argc, char **argv, OptionSet allowed,
             return error_set(error, ERROR_USAGE, "give one --hostfile; it may be <(cat FILE...)");
         if (!store(options, option, optarg))
             return reject_value(option, optarg, error);
-        options->given |= UINT64_C(1) << (option - option_table);
+        options->given[option - option_table] = true;
     }
     options->operands = argv + optind;
     options->operand_count = argc - optind;
@@ -294,17 +207,17 @@ bool options_parse(Options *options, int argc, char **argv, OptionSet allowed,
            (!options->token_file || read_token(options->token_file, &options->token, error));
 }
 
-MetricGroups options_row_groups(const Options *options)
+ExtraRows options_rows(const Options *options)
 {
-    return (options_have(options, OPT(TREE)) ? GROUP_ANCESTORS : 0) |
-           (options_have(options, OPT(ALL)) ? GROUP_DESCENDANTS | GROUP_HOLDERS : 0);
+    return (options->given[OPTION_TREE] ? ROWS_ANCESTORS : 0) |
+           (options->given[OPTION_ALL] ? ROWS_DESCENDANTS | ROWS_HOLDERS : 0);
 }
 
 Filter options_filter(const Options *options)
 {
     return (Filter){
         .gpus = options->gpus.data,
-        .visible = options_have(options, OPT(VISIBLE)) ? getenv("CUDA_VISIBLE_DEVICES") : NULL,
+        .visible = options->given[OPTION_VISIBLE] ? getenv("CUDA_VISIBLE_DEVICES") : NULL,
         .users = options->users.data,
         .pids = options->pids.data,
         .jobs = options->jobs.data,

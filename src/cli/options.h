@@ -7,71 +7,21 @@
 #include "model/select/filter.h"
 
 typedef enum {
-    OPTION_OUTPUT,
-    OPTION_SUMMARY,
-    OPTION_HTML,
-    OPTION_FORCE,
-    OPTION_QUIET,
-    OPTION_DURATION,
-    OPTION_ROTATE_SIZE,
-    OPTION_ROTATE_TIME,
-    OPTION_KEEP,
-    OPTION_EXPORT_FORMAT,
-    OPTION_TABLE,
-    OPTION_LOG_INTERVAL,
-    OPTION_JSON,
-    OPTION_WATCH,
-    OPTION_COLUMNS,
-    OPTION_SORT,
-    OPTION_TREE,
-    OPTION_ALL,
-    OPTION_FULL,
-    OPTION_FORMAT,
-    OPTION_NO_HEADER,
-    OPTION_COUNT,
-    OPTION_PCIE,
-    OPTION_LISTEN,
-    OPTION_PREFIX,
-    OPTION_ALLOW_HOST,
-    OPTION_SHOW_COMMANDS,
-    OPTION_MAX_PROCESSES,
-    OPTION_COMPAT,
-    OPTION_NUMBER,
-    OPTION_MIN_FREE,
-    OPTION_WAIT,
-    OPTION_INDICES,
-    OPTION_GPU,
-    OPTION_VISIBLE,
-    OPTION_USER,
-    OPTION_PID,
-    OPTION_JOB,
-    OPTION_IGNORE,
-    OPTION_HOSTS,
-    OPTION_HOSTFILE,
-    OPTION_REMOTE_COMMAND,
-    OPTION_SSH_COMMAND,
-    OPTION_TOKEN_FILE,
-    OPTION_INTERVAL,
-    OPTION_WINDOW,
-    OPTION_TIMEOUT,
-    OPTION_COLOR,
-    OPTION_ASCII,
-    OPTION_READONLY,
-    OPTION_DEMO,
-    OPTION_HELP,
-    OPTION_VERSION,
+#define OPTION(id, ...) OPTION_##id,
+#include "cli/options.def"
     OPTION_ID_COUNT,
 } OptionId;
 
-typedef uint64_t OptionSet;
+/* A list of options, which ends in OPTION_ID_COUNT. */
+#define OPTIONS(...) ((const OptionId[]){__VA_ARGS__, OPTION_ID_COUNT})
 
-#define OPT(name) (UINT64_C(1) << OPTION_##name)
-#define OPTS_FILE_FILTERS (OPT(GPU) | OPT(USER) | OPT(PID) | OPT(JOB))
-#define OPTS_FILTERS (OPTS_FILE_FILTERS | OPT(VISIBLE))
-#define OPTS_HOST_LISTS (OPT(HOSTS) | OPT(HOSTFILE))
-#define OPTS_HOSTS (OPTS_HOST_LISTS | OPT(REMOTE_COMMAND) | OPT(SSH_COMMAND) | OPT(TOKEN_FILE))
-#define OPTS_LOOKS (OPT(COLOR) | OPT(ASCII))
-#define OPTS_SOURCE (OPT(INTERVAL) | OPT(TIMEOUT) | OPT(READONLY) | OPT(DEMO))
+/* Parts of such lists that several commands share. */
+#define OPTIONS_FILE_FILTERS OPTION_GPU, OPTION_USER, OPTION_PID, OPTION_JOB
+#define OPTIONS_FILTERS OPTIONS_FILE_FILTERS, OPTION_VISIBLE
+#define OPTIONS_HOSTS                                                                              \
+    OPTION_HOSTS, OPTION_HOSTFILE, OPTION_REMOTE_COMMAND, OPTION_SSH_COMMAND, OPTION_TOKEN_FILE
+#define OPTIONS_LOOKS OPTION_COLOR, OPTION_ASCII
+#define OPTIONS_SOURCE OPTION_INTERVAL, OPTION_TIMEOUT, OPTION_READONLY, OPTION_DEMO
 
 typedef enum {
     FORMAT_TABLE,
@@ -85,7 +35,7 @@ typedef enum {
 } ColorChoice;
 
 typedef struct {
-    OptionSet given; /* which is all there is to know about a flag */
+    bool given[OPTION_ID_COUNT]; /* which is all there is to know about a flag */
     /* Lists, which grow when the option is repeated. */
     Buffer columns, gpus, users, pids, jobs, hosts, allowed_hosts, compat, ignore;
     FindingKinds ignored; /* those that `ignore` names */
@@ -121,23 +71,27 @@ typedef struct {
 
 extern const Option option_table[OPTION_ID_COUNT];
 
-static inline bool options_have(const Options *options, OptionSet any)
+static inline bool options_name_hosts(const Options *options)
 {
-    return options->given & any;
+    return options->given[OPTION_HOSTS] || options->given[OPTION_HOSTFILE];
 }
+
+/* Whether a command with this list takes an option. Every list has --help and --version, and NULL
+ * has nothing. */
+bool options_include(const OptionId *list, const Option *option);
 
 /* The position of the first word that is neither an option nor an option's value; 0 if none is. */
 int options_find_command(int argc, char **argv);
 
 /* Call options_free afterwards, whatever the result. `command` is named in messages. */
-bool options_parse(Options *options, int argc, char **argv, OptionSet allowed,
+bool options_parse(Options *options, int argc, char **argv, const OptionId *allowed,
                    bool stops_at_operand, const char *command, Error *error);
 
 /* Reads a file that an option names. It may be a pipe, and "-" is stdin. */
 bool options_read_input(const char *path, Buffer *contents, size_t limit, Error *error);
 
-/* The groups that --tree and --all ask for. */
-MetricGroups options_row_groups(const Options *options);
+/* The rows that --tree and --all ask for. */
+ExtraRows options_rows(const Options *options);
 
 /* Its lists are borrowed from the options. */
 Filter options_filter(const Options *options);

@@ -31,7 +31,7 @@ Output output_open(const Options *options)
 Output output_open_on(int fd, const Options *options)
 {
     bool is_utf8 = setlocale(LC_CTYPE, "") && text_equal(nl_langinfo(CODESET), "UTF-8");
-    line_set_unicode(is_utf8 && !options_have(options, OPT(ASCII)));
+    line_set_unicode(is_utf8 && !options->given[OPTION_ASCII]);
 
     struct winsize size = {0};
     bool is_terminal = ioctl(fd, TIOCGWINSZ, &size) == 0;

@@ -20,7 +20,7 @@ static int cuda_ordinal(const Gpu *gpu, const Indices *denied)
 static void print_choice(const Watch *watch, const Options *options, const Devices *devices,
                          const Indices *denied, Error *error)
 {
-    bool by_index = options_have(options, OPT(INDICES));
+    bool by_index = options->given[OPTION_INDICES];
     Buffer text = {0};
     for (const Device *device = devices->items; device < devices->items + options->number;
          device++) {
@@ -54,12 +54,12 @@ static void print_reasons(const Snapshot *snapshot, PickRequest request)
 
 static void choose(Watch *watch, const Options *options, Error *error)
 {
-    bool waits = options_have(options, OPT(WAIT));
+    bool waits = options->given[OPTION_WAIT];
     double give_up_at =
-        options_have(options, OPT(TIMEOUT)) ? clock_monotonic() + options->timeout : INFINITY;
+        options->given[OPTION_TIMEOUT] ? clock_monotonic() + options->timeout : INFINITY;
     Snapshot *snapshot = &watch->snapshot;
     PickRequest request = {(size_t)options->number, options->min_free,
-                           options_have(options, OPT(INDICES))};
+                           options->given[OPTION_INDICES]};
     Devices devices = {0};
     Indices denied = {0};
 
@@ -98,9 +98,9 @@ static void choose(Watch *watch, const Options *options, Error *error)
 static ErrorKind run_pick(const Options *options, Error *error)
 {
     Watch watch;
-    if (session_open(&watch, options, PICK_GROUPS,
-                     options_have(options, OPT(WAIT)) ? SESSION_ENDLESS : 0, error)) {
-        watch.source->demand.eager = true;
+    if (session_open(&watch, options, PICK_DEMAND,
+                     options->given[OPTION_WAIT] ? SESSION_ENDLESS : 0, error)) {
+
         watch.detector.reports_at_once = true;
         choose(&watch, options, error);
     }
@@ -111,8 +111,8 @@ static ErrorKind run_pick(const Options *options, Error *error)
 const Command pick_command = {
     .name = "pick",
     .summary = "Free, healthy GPUs, as a value for CUDA_VISIBLE_DEVICES.",
-    .options = OPT(NUMBER) | OPT(MIN_FREE) | OPT(WAIT) | OPT(INDICES) | OPT(GPU) | OPT(VISIBLE) |
-               OPTS_SOURCE,
+    .options = OPTIONS(OPTION_NUMBER, OPTION_MIN_FREE, OPTION_WAIT, OPTION_INDICES, OPTION_GPU,
+                       OPTION_VISIBLE, OPTIONS_SOURCE),
     .examples = "gpus=$(warptop pick -n 2) && CUDA_VISIBLE_DEVICES=$gpus python train.py\n"
                 "warptop pick --min-free 20G --wait --timeout 1h\n",
     .run = run_pick,

@@ -13,7 +13,9 @@ static bool open_source(Poll *poll, Error *error)
 {
     bool names_instance = poll->gpus && strstr(poll->gpus, "MIG-");
     Demand demand = {
-        .groups = (poll->groups | GROUP_AWAKE) & ~(names_instance ? GROUP_GPUS_ALONE : 0),
+        .groups = poll->demand.groups,
+        .gpus_only = poll->demand.gpus_only && !names_instance,
+        .wakes = true,
         .interval = poll->interval > 0 ? poll->interval : 1,
         .timeout = poll->timeout > 0 ? poll->timeout : ONE_SHOT_TIMEOUT,
         .eager = true,
@@ -33,7 +35,7 @@ static bool open_source(Poll *poll, Error *error)
 
     Source *source = watch->source;
     source->demand.timeout = poll->timeout > 0 ? poll->timeout : ROUND_TIMEOUT;
-    if (!poll->needs_rates && !(poll->groups & (GROUP_GPM | GROUP_NVLINK | GROUP_SLOWDOWNS)))
+    if (!poll->needs_rates && !(poll->demand.groups & (GROUP_GPM | GROUP_NVLINK | GROUP_SLOWDOWNS)))
         return true;
     source->due_at = source->wake_at = clock_monotonic() + RATE_SPAN;
     return session_next(watch, error);

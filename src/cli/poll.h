@@ -6,7 +6,7 @@
 
 typedef struct {
     /* What is wanted; the rest starts zeroed. */
-    MetricGroups groups;
+    Demand demand;    /* its groups, and whether it is for the GPUs only */
     const char *gpus; /* as for a Filter */
     double interval;  /* 0 for one snapshot */
     double timeout;   /* 0 for the usual ones */

@@ -29,7 +29,7 @@ static bool is_demo(const Listing *listing)
 /* Data gets the measured values alone: no branch totals, and no CPU use averaged over a life. */
 static void collect_rows(Listing *listing, bool for_people)
 {
-    bool as_tree = for_people && options_have(listing->options, OPT(TREE));
+    bool as_tree = for_people && listing->options->given[OPTION_TREE];
     ARRAY_EACH (host, listing->hosts) {
         Rows rows = {0};
         ARRAY_EACH (process, host->processes)
@@ -69,7 +69,7 @@ static void write_json(const Listing *listing, Buffer *text)
 static void write_csv(const Listing *listing, Buffer *text)
 {
     const Columns *columns = &listing->columns;
-    if (!options_have(listing->options, OPT(NO_HEADER))) {
+    if (!listing->options->given[OPTION_NO_HEADER]) {
         for (size_t i = 0; i < columns->count; i++)
             csv_text(text, columns->items[i]->key);
         if (is_demo(listing))
@@ -88,7 +88,7 @@ static void write_csv(const Listing *listing, Buffer *text)
 static void write_table(Listing *listing, Buffer *text)
 {
     Output output = output_open(listing->options);
-    bool full = options_have(listing->options, OPT(FULL));
+    bool full = listing->options->given[OPTION_FULL];
     int width = full ? UNLIMITED_WIDTH : output.width;
     if (!listing->columns.count)
         columns_choose(&listing->columns, listing->snapshot,
@@ -101,7 +101,7 @@ static void write_table(Listing *listing, Buffer *text)
     ProcessTable table = {listing->snapshot, &listing->rows, 0,     listing->rows.count,
                           &listing->columns, NULL,           width, full};
     process_table_fill(&table, &grid);
-    grid.skips_header = options_have(listing->options, OPT(NO_HEADER));
+    grid.skips_header = listing->options->given[OPTION_NO_HEADER];
     grid_finish(&grid, &page, width);
     page_to_text(text, &page, output.colors);
     page_free(&page);
@@ -127,7 +127,7 @@ static void mention_caveats(const Listing *listing, const Snapshot *host)
 static void print_listing(Listing *listing, Error *error)
 {
     OutputFormat format =
-        options_have(listing->options, OPT(JSON)) ? FORMAT_JSON : listing->options->format;
+        listing->options->given[OPTION_JSON] ? FORMAT_JSON : listing->options->format;
     if (format != FORMAT_TABLE && !listing->columns.count)
         METRIC_EACH (metric, &process_scope)
             if (metric->group &
@@ -157,9 +157,9 @@ static ErrorKind run_ps(const Options *options, Error *error)
         (options->sort && !sort_order_parse(&listing.sort, options->sort, error)))
         return error->kind;
 
-    MetricGroups groups = GROUP_JOBS | options_row_groups(options) |
-                          columns_groups(&listing.columns, listing.sort.metric);
-    if (session_open(&watch, options, groups, options->window, error) &&
+    MetricGroups groups = GROUP_JOBS | columns_groups(&listing.columns, listing.sort.metric);
+    if (session_open(&watch, options, (Demand){groups, options_rows(options)}, options->window,
+                     error) &&
         session_watch(&watch, NULL, NULL, error)) {
         listing.hosts = source_hosts(watch.source, &watch.snapshot);
         print_listing(&listing, error);
@@ -170,9 +170,9 @@ static ErrorKind run_ps(const Options *options, Error *error)
 const Command ps_command = {
     .name = "ps",
     .summary = "The processes on the GPUs, a row for each GPU that one uses.",
-    .options = OPT(COLUMNS) | OPT(SORT) | OPT(TREE) | OPT(ALL) | OPT(FULL) | OPT(FORMAT) |
-               OPT(JSON) | OPT(NO_HEADER) | OPT(WINDOW) | OPTS_FILTERS | OPTS_HOSTS | OPTS_SOURCE |
-               OPTS_LOOKS,
+    .options = OPTIONS(OPTION_COLUMNS, OPTION_SORT, OPTION_TREE, OPTION_ALL, OPTION_FULL,
+                       OPTION_FORMAT, OPTION_JSON, OPTION_NO_HEADER, OPTION_WINDOW, OPTIONS_FILTERS,
+                       OPTIONS_HOSTS, OPTIONS_SOURCE, OPTIONS_LOOKS),
     .examples = "warptop ps --sort mem                       who holds the most memory\n"
                 "warptop ps --tree -p 41810                  one launcher's processes\n"
                 "warptop ps --all -g 3                       who may hold GPU 3's memory\n"

@@ -26,7 +26,7 @@ typedef struct {
 
 static bool rotates(const Options *options)
 {
-    return options_have(options, OPT(ROTATE_SIZE) | OPT(ROTATE_TIME));
+    return (options->given[OPTION_ROTATE_SIZE] || options->given[OPTION_ROTATE_TIME]);
 }
 
 /* Where a part's number goes: gpus.jsonl.gz becomes gpus.00001.jsonl.gz. */
@@ -199,7 +199,8 @@ static void record_until_done(Recorder *recorder, Watch *watch, const char *pids
 static ErrorKind run_record(const Options *options, Error *error)
 {
     Filter filter = options_filter(options);
-    const char *pids = options_have(options, OPT(DEMO) | OPTS_HOST_LISTS) ? NULL : filter.pids;
+    const char *pids =
+        (options->given[OPTION_DEMO] || options_name_hosts(options)) ? NULL : filter.pids;
     if (!options->output)
         error_set(error, ERROR_USAGE, "name the recording with -o FILE");
     else if (options->keep && !rotates(options))
@@ -213,7 +214,8 @@ static ErrorKind run_record(const Options *options, Error *error)
     Watch watch = {0};
     if (!error->kind && file_expand(recorder.path, options->output, error) &&
         claim_next_file(&recorder, error) &&
-        session_open(&watch, options, RECORDING_GROUPS, SESSION_ENDLESS, error))
+        session_open(&watch, options, (Demand){RECORDING_GROUPS, RECORDING_ROWS}, SESSION_ENDLESS,
+                     error))
         record_until_done(&recorder, &watch, pids, error);
 
     Error closing = {0};
@@ -229,8 +231,8 @@ static ErrorKind run_record(const Options *options, Error *error)
 const Command record_command = {
     .name = "record",
     .summary = "Records the machine, or what the filters select.",
-    .options = OPT(OUTPUT) | OPT(DURATION) | OPT(ROTATE_SIZE) | OPT(ROTATE_TIME) | OPT(KEEP) |
-               OPT(FORCE) | OPTS_FILTERS | OPTS_HOSTS | OPTS_SOURCE,
+    .options = OPTIONS(OPTION_OUTPUT, OPTION_DURATION, OPTION_ROTATE_SIZE, OPTION_ROTATE_TIME,
+                       OPTION_KEEP, OPTION_FORCE, OPTIONS_FILTERS, OPTIONS_HOSTS, OPTIONS_SOURCE),
     .examples = "warptop record -o job.jsonl.gz -p 41810              until that process ends\n"
                 "warptop record -o gpus.jsonl.gz --rotate-time 1d --keep 30\n",
     .run = run_record,

@@ -28,7 +28,8 @@ static ErrorKind run_replay(const Options *options, Error *error)
 const Command replay_command = {
     .name = "replay",
     .summary = "The live view over recordings; ? lists the keys that steer it.",
-    .options = OPT(IGNORE) | OPT(LOG_INTERVAL) | OPT(READONLY) | OPTS_FILE_FILTERS | OPTS_LOOKS,
+    .options = OPTIONS(OPTION_IGNORE, OPTION_LOG_INTERVAL, OPTION_READONLY, OPTIONS_FILE_FILTERS,
+                       OPTIONS_LOOKS),
     .operands = OPERANDS_FILES,
     .examples = "warptop replay job-*.jsonl.gz\n",
     .run = run_replay,

@@ -21,7 +21,7 @@ static bool sum_up(Summary *summary, FileInput *input, Error *error)
 static void print_summary(const Summary *summary, const Options *options, Error *error)
 {
     Buffer text = {0};
-    if (options_have(options, OPT(JSON))) {
+    if (options->given[OPTION_JSON]) {
         summary_json_write(&text, summary);
     } else {
         Output output = output_open(options);
@@ -52,8 +52,8 @@ static ErrorKind run_report(const Options *options, Error *error)
 const Command report_command = {
     .name = "report",
     .summary = "Sums up recordings, or a log of nvidia-smi's.",
-    .options = OPT(IGNORE) | OPT(JSON) | OPT(HTML) | OPT(FORCE) | OPT(LOG_INTERVAL) |
-               OPTS_FILE_FILTERS | OPTS_LOOKS,
+    .options = OPTIONS(OPTION_IGNORE, OPTION_JSON, OPTION_HTML, OPTION_FORCE, OPTION_LOG_INTERVAL,
+                       OPTIONS_FILE_FILTERS, OPTIONS_LOOKS),
     .operands = OPERANDS_FILES,
     .examples = "warptop report job-*.jsonl.gz --html job.html\n"
                 "warptop report gpus.*.jsonl.gz -u mira\n"

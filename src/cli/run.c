@@ -140,7 +140,7 @@ static void report(Run *run, const Options *options)
         output_complain("warning: %s", error.message);
     if (!file_write_summary(&run->page_file, report_html_write, summary, &error))
         output_complain("warning: %s", error.message);
-    if (options_have(options, OPT(QUIET)))
+    if (options->given[OPTION_QUIET])
         return;
 
     Output output = output_open_on(STDERR_FILENO, options);
@@ -166,7 +166,8 @@ static void let_go_of_stdio(void)
 static void start_monitoring(Run *run, const Options *options)
 {
     Error error = {0};
-    if (!session_open(&run->watch, options, RECORDING_GROUPS, SESSION_ENDLESS, &error))
+    if (!session_open(&run->watch, options, (Demand){RECORDING_GROUPS, RECORDING_ROWS},
+                      SESSION_ENDLESS, &error))
         output_complain("warning: GPU use is not measured: %s", error.message);
     run->watch.filter = (Filter){.own_tree = true}; /* the recording keeps ignored findings */
     if (run->recording_file.is_open &&
@@ -202,8 +203,9 @@ static ErrorKind run_run(const Options *options, Error *error)
 const Command run_command = {
     .name = "run",
     .summary = "Runs a command, and reports the GPU use of its process tree.",
-    .options = OPT(IGNORE) | OPT(OUTPUT) | OPT(SUMMARY) | OPT(HTML) | OPT(FORCE) | OPT(QUIET) |
-               OPT(INTERVAL) | OPT(TIMEOUT) | OPT(READONLY) | OPTS_LOOKS,
+    .options =
+        OPTIONS(OPTION_IGNORE, OPTION_OUTPUT, OPTION_SUMMARY, OPTION_HTML, OPTION_FORCE,
+                OPTION_QUIET, OPTION_INTERVAL, OPTION_TIMEOUT, OPTION_READONLY, OPTIONS_LOOKS),
     .operands = OPERANDS_COMMAND,
     .examples = "warptop run -- python train.py\n"
                 "warptop run -o run.jsonl.gz --html run.html -- mpirun -n 4 ./app\n"

@@ -17,9 +17,10 @@ static bool choose_compat(const char *list, MetricsOptions *metrics, Error *erro
     return true;
 }
 
-static void announce(const ServerOptions *server, const void *options)
+static void announce(const ServerOptions *server, const void *context)
 {
-    output_complain("serving %son %s", options_have(options, OPT(DEMO)) ? "the demo " : "",
+    const Options *options = context;
+    output_complain("serving %son %s", options->given[OPTION_DEMO] ? "the demo " : "",
                     server->listener.url);
     if (!server->listener.is_loopback && !server->token.text[0])
         output_complain("whoever can reach that sees users and process names; --token-file "
@@ -32,13 +33,13 @@ static ErrorKind run_serve(const Options *options, Error *error)
         .prefix = options->prefix,
         .allowed_hosts = options->allowed_hosts.data,
         .token = options->token,
-        .shows_commands = options_have(options, OPT(SHOW_COMMANDS)),
+        .shows_commands = options->given[OPTION_SHOW_COMMANDS],
         .metrics.most_processes = (size_t)options->max_processes,
         .version = WARPTOP_VERSION,
         .announce = announce,
         .context = options,
     };
-    if (options_have(options, OPT(PCIE)) && options_have(options, OPTS_HOST_LISTS))
+    if (options->given[OPTION_PCIE] && options_name_hosts(options))
         error_set(error, ERROR_USAGE,
                   "--pcie is about this machine; give it to each host's server");
     if (error->kind || !choose_compat(buffer_text(&options->compat), &server.metrics, error) ||
@@ -47,8 +48,8 @@ static ErrorKind run_serve(const Options *options, Error *error)
         return error->kind;
 
     Watch watch;
-    MetricGroups groups = GROUPS_CHEAP | (options_have(options, OPT(PCIE)) ? GROUP_PCIE : 0);
-    if (session_open(&watch, options, groups, SESSION_ENDLESS, error))
+    MetricGroups groups = GROUPS_CHEAP | (options->given[OPTION_PCIE] ? GROUP_PCIE : 0);
+    if (session_open(&watch, options, (Demand){groups}, SESSION_ENDLESS, error))
         server_run(&watch, &server, error);
     else
         close(server.listener.socket);
@@ -59,9 +60,9 @@ static ErrorKind run_serve(const Options *options, Error *error)
 const Command serve_command = {
     .name = "serve",
     .summary = "Prometheus metrics, JSON and a live web page, from one sampler.",
-    .options = OPT(IGNORE) | OPT(LISTEN) | OPT(PREFIX) | OPT(ALLOW_HOST) | OPT(SHOW_COMMANDS) |
-               OPT(MAX_PROCESSES) | OPT(COMPAT) | OPT(PCIE) | OPTS_FILTERS | OPTS_HOSTS |
-               OPTS_SOURCE,
+    .options = OPTIONS(OPTION_IGNORE, OPTION_LISTEN, OPTION_PREFIX, OPTION_ALLOW_HOST,
+                       OPTION_SHOW_COMMANDS, OPTION_MAX_PROCESSES, OPTION_COMPAT, OPTION_PCIE,
+                       OPTIONS_FILTERS, OPTIONS_HOSTS, OPTIONS_SOURCE),
     .examples = "warptop serve                                then open http://127.0.0.1:9101\n"
                 "warptop serve --listen :9101 --token-file /etc/warptop/token\n"
                 "warptop serve --listen :9400 --compat dcgm   in place of dcgm-exporter\n"

@@ -30,31 +30,28 @@ static double interval_within(double window, double interval)
     return window / (double)(int64_t)(window / interval + 0.999);
 }
 
-bool session_open(Watch *watch, const Options *options, MetricGroups groups, double window,
-                  Error *error)
+bool session_open(Watch *watch, const Options *options, Demand demand, double window, Error *error)
 {
-    bool is_demo = options_have(options, OPT(DEMO));
-    bool has_timeout = options_have(options, OPT(TIMEOUT));
+    bool is_demo = options->given[OPTION_DEMO];
+    bool has_timeout = options->given[OPTION_TIMEOUT];
     *watch = (Watch){.filter = options_filter(options),
                      .detector.window = is_demo ? SESSION_ENDLESS : window,
                      .detector.reports_at_once = window == 0,
                      .window = window};
-    Demand demand = {
-        .groups = groups | filter_groups(&watch->filter),
-        .interval = interval_within(window, options->interval),
-        .timeout = has_timeout   ? options->timeout
-                   : window == 0 ? ONE_SHOT_TIMEOUT
-                                 : ROUND_TIMEOUT,
-        .eager = window != SESSION_ENDLESS,
-        .thorough = window != SESSION_ENDLESS,
-        .pcie_gpu = DEMAND_EVERY_GPU,
-    };
+    filter_add_needs(&watch->filter, &demand);
+    demand.interval = interval_within(window, options->interval);
+    demand.timeout = has_timeout   ? options->timeout
+                     : window == 0 ? ONE_SHOT_TIMEOUT
+                                   : ROUND_TIMEOUT;
+    demand.thorough = window != SESSION_ENDLESS;
+    demand.eager |= demand.thorough;
+    demand.pcie_gpu = DEMAND_EVERY_GPU;
     if (window == SESSION_ENDLESS)
         demand.timeout = MIN(demand.timeout, MAX(ROUND_TIMEOUT, demand.interval / 2));
 
     if (!hosts_check_options(options, error))
         return false;
-    if (options_have(options, OPTS_HOST_LISTS)) {
+    if (options_name_hosts(options)) {
         watch->filter = (Filter){0}; /* the source filters each host by itself */
         watch->source = hosts_open(options, demand, window, error);
     } else if (is_demo) {

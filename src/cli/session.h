@@ -8,8 +8,7 @@
 
 /* `window` is how long it will watch: 0 for one snapshot, seconds, or SESSION_ENDLESS. Close the
  * monitor afterwards, whatever the result. */
-bool session_open(Watch *watch, const Options *options, MetricGroups groups, double window,
-                  Error *error);
+bool session_open(Watch *watch, const Options *options, Demand demand, double window, Error *error);
 
 /* Waits for the next snapshot. */
 bool session_next(Watch *watch, Error *error);

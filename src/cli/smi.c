@@ -181,9 +181,9 @@ static int smi_main(char **words)
         (request.sections && request.mode != QUERY))
         reject_combination(&session);
 
-    session.poll.groups = request.mode == QUERY ? smi_log_groups(request.sections)
-                          : request.mode        ? smi_query_groups(&request.query)
-                                                : SMI_TABLE_GROUPS;
+    session.poll.demand = request.mode == QUERY ? smi_log_demand(request.sections)
+                          : request.mode        ? smi_query_demand(&request.query)
+                                                : (Demand){SMI_TABLE_GROUPS};
     int exit_code = smi_run(&session, write_sample, &request);
     ARRAY_FREE(request.query.columns);
     return exit_code;

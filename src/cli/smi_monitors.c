@@ -73,7 +73,7 @@ static int run_monitor(const Command *command, SmiMonitor monitor, char **words)
             smi_reject_value(&session, &reader, "D, T or both");
         }
     }
-    session.poll.groups = smi_monitor_groups(&monitor);
+    session.poll.demand = smi_monitor_demand(&monitor);
     return smi_run(&session, write_sample, &monitor);
 }
 

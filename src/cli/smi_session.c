@@ -206,7 +206,7 @@ static void note_states(SmiSession *session, const Snapshot *snapshot)
 /* Where a list of processes failed, an empty one must not pass for the truth. */
 static void note_missing_lists(SmiSession *session, const Snapshot *snapshot)
 {
-    if (snapshot->groups & GROUP_GPUS_ALONE)
+    if (session->poll.watch.source->demand.gpus_only)
         return;
     size_t count = 0;
     ARRAY_EACH (gpu, snapshot->gpus) {

@@ -12,12 +12,12 @@ static bool print_status(Watch *watch, const Options *options, Output output, Er
 {
     Hosts hosts = source_hosts(watch->source, &watch->snapshot);
     Buffer text = {0};
-    if (options_have(options, OPT(JSON)) && source_is_cluster(watch->source)) {
+    if (options->given[OPTION_JSON] && source_is_cluster(watch->source)) {
         snapshot_json_write_array(&text, hosts.items, hosts.count);
-    } else if (options_have(options, OPT(JSON))) {
+    } else if (options->given[OPTION_JSON]) {
         snapshot_json_write(&text, &watch->snapshot);
     } else {
-        bool watches = options_have(options, OPT(WATCH));
+        bool watches = options->given[OPTION_WATCH];
         Page page = {0};
         ARRAY_EACH (host, hosts) {
             if (host != hosts.items)
@@ -50,15 +50,16 @@ static bool take_once(Watch *watch, Error *error)
 
 static ErrorKind run_status(const Options *options, Error *error)
 {
-    bool watches = options_have(options, OPT(WATCH));
+    bool watches = options->given[OPTION_WATCH];
     MetricGroups groups = GROUPS_FOR_FINDINGS;
-    if (options_have(options, OPT(JSON)))
+    if (options->given[OPTION_JSON])
         groups |= GROUPS_CHEAP | (options->window > 0 && !watches ? GROUP_PCIE : 0);
-    else if (!watches && options->window == 0 && !options_have(options, OPTS_HOST_LISTS))
+    else if (!watches && options->window == 0 && !options_name_hosts(options))
         groups &= ~GROUP_JOBS; /* the table names no jobs, so they are read only for a finding */
 
     Watch watch;
-    if (session_open(&watch, options, groups, watches ? SESSION_ENDLESS : options->window, error)) {
+    if (session_open(&watch, options, (Demand){groups}, watches ? SESSION_ENDLESS : options->window,
+                     error)) {
         Output output = output_open(options); /* while the sampler starts */
         if (watches)
             while (session_next(&watch, error) &&
@@ -73,8 +74,8 @@ static ErrorKind run_status(const Options *options, Error *error)
 const Command status_command = {
     .name = "status",
     .summary = "One line per GPU, with who uses it.",
-    .options = OPT(IGNORE) | OPT(JSON) | OPT(WATCH) | OPT(WINDOW) | OPTS_FILTERS | OPTS_HOSTS |
-               OPTS_SOURCE | OPTS_LOOKS,
+    .options = OPTIONS(OPTION_IGNORE, OPTION_JSON, OPTION_WATCH, OPTION_WINDOW, OPTIONS_FILTERS,
+                       OPTIONS_HOSTS, OPTIONS_SOURCE, OPTIONS_LOOKS),
     .examples = "warptop status --watch -d 5\n"
                 "warptop status --json | jq '.gpus[].memory_used_bytes'\n"
                 "warptop status --json --window 2     with rates, such as CPU and PCIe use\n",

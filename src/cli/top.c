@@ -11,7 +11,7 @@ bool top_show(Watch *watch, const Options *options, Error *error)
     if (!output.is_terminal)
         return false;
     TuiOutcome outcome =
-        tui_run(watch, &(TuiOptions){output.colors > 0, options_have(options, OPT(READONLY))});
+        tui_run(watch, &(TuiOptions){output.colors > 0, options->given[OPTION_READONLY]});
     *error = outcome.error;
     if (outcome.warning.kind && outcome.ran)
         output_complain("%s", outcome.warning.message);
@@ -24,7 +24,7 @@ static ErrorKind run_top(const Options *options, Error *error)
 {
     Watch watch = {0};
     bool shown = isatty(STDOUT_FILENO) &&
-                 session_open(&watch, options, TUI_GROUPS, SESSION_ENDLESS, error) &&
+                 session_open(&watch, options, (Demand){TUI_GROUPS}, SESSION_ENDLESS, error) &&
                  top_show(&watch, options, error);
     watch_close(&watch);
     return shown || error->kind ? error->kind : status_command.run(options, error);
@@ -35,7 +35,8 @@ const Command top_command = {
     .summary = "Shows what your jobs are doing on the GPUs. Without a command it starts the live "
                "view, where ? lists the "
                "keys; if stdout is no terminal, it prints the status instead.",
-    .options = OPT(IGNORE) | OPTS_FILTERS | OPTS_HOSTS | OPTS_SOURCE | OPTS_LOOKS,
+    .options =
+        OPTIONS(OPTION_IGNORE, OPTIONS_FILTERS, OPTIONS_HOSTS, OPTIONS_SOURCE, OPTIONS_LOOKS),
     .examples = "warptop                       the live view\n"
                 "warptop --demo                try it on any machine\n"
                 "warptop -g 0-3 -u $USER       your processes on the first four GPUs\n"

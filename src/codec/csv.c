@@ -41,6 +41,10 @@ static void add_plain(Buffer *out, UnitId unit, Value value)
     case TYPE_FLAGS:
         unit_add_flag_names(out, unit, (uint64_t)value.number, " ");
         break;
+    case TYPE_STATS:
+        buffer_printf(out, "%.3f %.0f %.3f %.3f %.3f", value.stats->seconds, value.stats->count,
+                      value.stats->highest, value.stats->lowest, value.stats->mean);
+        break;
     default:
         buffer_add_text(out, format_decimal(value.number, unit_get(unit)->decimals).text);
     }

@@ -17,7 +17,7 @@ enum {
 };
 
 typedef struct {
-    HostList *list;
+    HostEntries *list;
     Span written; /* the entry at hand, before its ranges are expanded */
     Span user;    /* that its line gives; may be empty */
     size_t expansions;
@@ -219,7 +219,7 @@ static bool add_entries(Adder *adder, Span entries)
 }
 
 /* Two servers on one machine, or two accounts there, go by all that was written. */
-static void tell_namesakes_apart(const HostList *list, size_t first_new)
+static void tell_namesakes_apart(const HostEntries *list, size_t first_new)
 {
     for (HostEntry *entry = list->items + first_new; entry < list->items + list->count; entry++) {
         bool has_namesake = false;
@@ -234,7 +234,7 @@ static void tell_namesakes_apart(const HostList *list, size_t first_new)
     }
 }
 
-bool host_list_add(HostList *list, const char *entries, Error *error)
+bool host_list_add(HostEntries *list, const char *entries, Error *error)
 {
     size_t before = list->count;
     if (!add_entries(&(Adder){list, .error = error}, span_of(entries)))
@@ -307,7 +307,7 @@ static void take_line(Span *rest, Buffer *line)
     }
 }
 
-bool host_list_add_file(HostList *list, Span contents, const char *path, Error *error)
+bool host_list_add_file(HostEntries *list, Span contents, const char *path, Error *error)
 {
     Error cause = {0};
     Buffer line = {0};

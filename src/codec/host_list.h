@@ -25,10 +25,10 @@ typedef struct {
 } HostEntry;
 
 /* In the order given, without repeats. */
-typedef ARRAY(HostEntry) HostList;
+typedef ARRAY(HostEntry) HostEntries;
 
 /* Adds entries such as "node[01-04,07],me@login,http://gpu1:9101". */
-bool host_list_add(HostList *list, const char *entries, Error *error);
+bool host_list_add(HostEntries *list, const char *entries, Error *error);
 
 /* Adds those of an MPI, Slurm, PBS, LSF or Grid Engine host file. `path` is for messages. */
-bool host_list_add_file(HostList *list, Span contents, const char *path, Error *error);
+bool host_list_add_file(HostEntries *list, Span contents, const char *path, Error *error);

@@ -96,6 +96,9 @@ static void json_value(Buffer *out, UnitId unit, Value value)
     case TYPE_CHOICE:
         json_text(out, unit_choice_name(unit, value_int(value)));
         break;
+    case TYPE_STATS: /* only nvidia-smi's formats ask for these */
+        json_text(out, NULL);
+        break;
     case TYPE_FLAGS:
         add_flags(out, unit, (uint64_t)value.number);
         break;

@@ -215,6 +215,7 @@ typedef struct {
     const Scope *scope;
     void *record;
     Snapshot *snapshot;
+    const char *reserved;
     bool (*take_other)(Span key, void *context);
     void *context;
     size_t next; /* keys mostly come in the table's order, so a search starts after the last find */
@@ -252,7 +253,8 @@ static bool take_member(Span key, void *context)
     RecordScan *scan = context;
     if (key.start[0] == 'u' && span_is(key, "unknown"))
         return json_take_object(scan->cursor, take_reason, scan);
-    const Metric *metric = find_metric(scan, key);
+    bool is_reserved = scan->reserved && span_is(key, scan->reserved);
+    const Metric *metric = is_reserved ? NULL : find_metric(scan, key);
     if (!metric)
         return scan->take_other ? scan->take_other(key, scan->context)
                                 : json_skip_value(scan->cursor);
@@ -267,8 +269,10 @@ static bool take_member(Span key, void *context)
 }
 
 bool json_take_record(const char **cursor, const Scope *scope, void *record, Snapshot *snapshot,
-                      bool (*take_other)(Span key, void *context), void *context)
+                      const char *reserved, bool (*take_other)(Span key, void *context),
+                      void *context)
 {
-    return json_take_object(cursor, take_member,
-                            &(RecordScan){cursor, scope, record, snapshot, take_other, context});
+    return json_take_object(
+        cursor, take_member,
+        &(RecordScan){cursor, scope, record, snapshot, reserved, take_other, context});
 }

@@ -36,9 +36,10 @@ bool json_take_array(const char **cursor, bool (*take)(void *context), void *con
 bool json_take_metric(const char **cursor, const Metric *metric, Snapshot *snapshot, Value *value);
 
 /* Reads what json_record wrote, and adds the groups that it has keys of to the snapshot's. Keys
- * that are no metrics go to `take_other`, or are skipped if that is NULL. */
+ * that are no metrics go to `take_other`, as does the key `reserved`. Both may be NULL. */
 bool json_take_record(const char **cursor, const Scope *scope, void *record, Snapshot *snapshot,
-                      bool (*take_other)(Span key, void *context), void *context);
+                      const char *reserved, bool (*take_other)(Span key, void *context),
+                      void *context);
 
 /* The number if the metric can have it, so that no later cast or index goes wrong; else stale. */
 Value metric_checked(const Metric *metric, double number);

@@ -2,6 +2,7 @@
 
 #include "codec/json.h"
 #include "model/jobs/jobs.h"
+#include "model/snapshot/tables.h"
 
 static void write_object(Buffer *out, const Scope *scope, const void *record, MetricGroups groups)
 {
@@ -44,31 +45,42 @@ static void write_member(Buffer *out, const Snapshot *snapshot, const JobMember 
     json_close(out, '}');
 }
 
-static void write_jobs_and_findings(Buffer *out, const Snapshot *snapshot)
+static void write_jobs(Buffer *out, const Snapshot *snapshot)
 {
     JobMembers members = {0};
-    json_key(out, "jobs");
-    json_open(out, '[');
+    job_members(snapshot, &members);
+    size_t next = 0;
     ARRAY_EACH (job, snapshot->jobs) {
         json_open(out, '{');
         json_record(out, &job_scope, job, GROUP_JOBS);
         json_key(out, "members");
         json_open(out, '[');
-        job_members(snapshot, job, &members);
-        ARRAY_EACH (member, members)
-            write_member(out, snapshot, member);
+        for (; next < members.count && process_is_in_job(members.items[next].lead, job); next++)
+            write_member(out, snapshot, &members.items[next]);
         json_close(out, ']');
         json_close(out, '}');
     }
-    json_close(out, ']');
     ARRAY_FREE(members);
+}
 
-    json_key(out, "findings");
+static void write_table(Buffer *out, const Snapshot *snapshot, const Table *table)
+{
+    json_key(out, table->name);
     json_open(out, '[');
-    ARRAY_EACH (finding, snapshot->findings) {
-        Finding own = *finding;
-        own.gpu = snapshot_own_gpu_index(snapshot, finding->gpu);
-        write_object(out, &finding_scope, &own, GROUP_CORE);
+    if (table->id == TABLE_GPUS) {
+        ARRAY_EACH (gpu, snapshot->gpus)
+            write_gpu(out, snapshot, gpu);
+    } else if (table->id == TABLE_JOBS) {
+        write_jobs(out, snapshot);
+    } else if (table->id == TABLE_FINDINGS) {
+        ARRAY_EACH (finding, snapshot->findings) {
+            Finding own = *finding;
+            own.gpu = snapshot_own_gpu_index(snapshot, finding->gpu);
+            write_object(out, &finding_scope, &own, GROUP_CORE);
+        }
+    } else {
+        for (size_t row = 0; row < table_count(table, snapshot); row++)
+            write_object(out, table->scope, table_row(table, snapshot, row), snapshot->groups);
     }
     json_close(out, ']');
 }
@@ -79,16 +91,6 @@ static void write_preamble(Buffer *out, const Snapshot *snapshot)
     json_number(out, SNAPSHOT_SCHEMA, 0);
     json_field(out, "time", UNIT_TIME, value_number(snapshot->time));
     json_pair(out, "source", origin_name(snapshot->origin));
-}
-
-static void write_processes(Buffer *out, const char *key, const ProcessList *processes,
-                            MetricGroups groups)
-{
-    json_key(out, key);
-    json_open(out, '[');
-    ARRAY_EACH (process, *processes)
-        write_object(out, &process_scope, process, groups);
-    json_close(out, ']');
 }
 
 static void write_snapshot(Buffer *out, const Snapshot *snapshot)
@@ -102,16 +104,10 @@ static void write_snapshot(Buffer *out, const Snapshot *snapshot)
     json_key(out, "host");
     write_object(out, &host_scope, &snapshot->host, snapshot->groups);
 
-    json_key(out, "gpus");
-    json_open(out, '[');
-    ARRAY_EACH (gpu, snapshot->gpus)
-        write_gpu(out, snapshot, gpu);
-    json_close(out, ']');
-
-    write_processes(out, "processes", &snapshot->processes, snapshot->groups);
-    if (snapshot->groups & GROUP_ANCESTORS)
-        write_processes(out, "ancestors", &snapshot->ancestors, snapshot->groups);
-    write_jobs_and_findings(out, snapshot);
+    TABLE_EACH (table, snapshot_tables) /* MIG instances stand within their GPUs */
+        if (table->id != TABLE_HOST && table->id != TABLE_MIGS &&
+            (table->id != TABLE_ANCESTORS || (snapshot->rows & ROWS_ANCESTORS)))
+            write_table(out, snapshot, table);
     json_close(out, '}');
 }
 
@@ -134,7 +130,8 @@ void snapshot_json_write_jobs(Buffer *out, const Snapshot *snapshot)
 {
     json_open(out, '{');
     write_preamble(out, snapshot);
-    write_jobs_and_findings(out, snapshot);
+    write_table(out, snapshot, &snapshot_tables[TABLE_JOBS]);
+    write_table(out, snapshot, &snapshot_tables[TABLE_FINDINGS]);
     json_close(out, '}');
     buffer_add_char(out, '\n');
 }

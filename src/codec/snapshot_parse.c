@@ -1,6 +1,7 @@
 #include "codec/snapshot_parse.h"
 
 #include "codec/json_scan.h"
+#include "model/snapshot/tables.h"
 
 /* Far beyond any machine. They bound the memory, and the work of rules that compare records. */
 enum {
@@ -11,54 +12,39 @@ enum {
 typedef struct {
     const char *cursor;
     Snapshot *snapshot;
-    ProcessList *processes; /* the list at hand */
+    const Table *table; /* the one at hand */
     double schema;
 } Scan;
 
-/* `record` is NULL when there was no room for it. */
-static bool take_record(Scan *scan, const Scope *scope, void *record)
-{
-    return record && json_take_record(&scan->cursor, scope, record, scan->snapshot, NULL, NULL);
-}
-
-#define ROOM_IN(list, most) ((list).count < (most) ? ARRAY_PUSH(list) : NULL)
-
-static bool take_mig(void *context)
+static bool take_row(void *context)
 {
     Scan *scan = context;
-    return take_record(scan, &mig_scope, ROOM_IN(scan->snapshot->migs, MOST_RECORDS));
+    void *record = table_count(scan->table, scan->snapshot) < MOST_RECORDS
+                       ? table_push(scan->table, scan->snapshot)
+                       : NULL;
+    return record && json_take_record(&scan->cursor, scan->table->scope, record, scan->snapshot,
+                                      NULL, NULL, NULL);
 }
 
 static bool take_gpu_extra(Span key, void *context)
 {
     Scan *scan = context;
-    return span_is(key, "mig") ? json_take_array(&scan->cursor, take_mig, scan)
+    scan->table = &snapshot_tables[TABLE_MIGS];
+    return span_is(key, "mig") ? json_take_array(&scan->cursor, take_row, scan)
                                : json_skip_value(&scan->cursor);
 }
 
 static bool take_gpu(void *context)
 {
     Scan *scan = context;
-    Gpu *gpu = ROOM_IN(scan->snapshot->gpus, MOST_GPUS);
-    if (!gpu ||
-        !json_take_record(&scan->cursor, &gpu_scope, gpu, scan->snapshot, take_gpu_extra, scan))
+    Gpu *gpu = scan->snapshot->gpus.count < MOST_GPUS ? ARRAY_PUSH(scan->snapshot->gpus) : NULL;
+    if (!gpu || !json_take_record(&scan->cursor, &gpu_scope, gpu, scan->snapshot, NULL,
+                                  take_gpu_extra, scan))
         return false;
     if (!value_known(gpu->state))
         gpu->state = value_number(GPU_STALE);
     return value_int(gpu->index) >
            (gpu == scan->snapshot->gpus.items ? -1 : value_int(gpu[-1].index));
-}
-
-static bool take_process(void *context)
-{
-    Scan *scan = context;
-    return take_record(scan, &process_scope, ROOM_IN(*scan->processes, MOST_RECORDS));
-}
-
-static bool take_finding(void *context)
-{
-    Scan *scan = context;
-    return take_record(scan, &finding_scope, ROOM_IN(scan->snapshot->findings, MOST_RECORDS));
 }
 
 static bool take_time(Scan *scan)
@@ -92,19 +78,15 @@ static bool take_member(Span key, void *context)
         return take_origin(scan);
     if (span_is(key, "interval_seconds"))
         return json_take_number(&scan->cursor, &snapshot->interval);
-    if (span_is(key, "host"))
-        return take_record(scan, &host_scope, &snapshot->host);
-    if (span_is(key, "gpus"))
-        return json_take_array(&scan->cursor, take_gpu, scan);
-    if (span_is(key, "findings"))
-        return json_take_array(&scan->cursor, take_finding, scan);
-    if (!span_is(key, "processes") && !span_is(key, "ancestors"))
-        return json_skip_value(&scan->cursor);
 
-    bool are_ancestors = span_is(key, "ancestors");
-    snapshot->groups |= are_ancestors ? GROUP_ANCESTORS : 0;
-    scan->processes = are_ancestors ? &snapshot->ancestors : &snapshot->processes;
-    return json_take_array(&scan->cursor, take_process, scan);
+    scan->table = table_named(key, SAMPLED | RECORDED);
+    if (!scan->table)
+        return json_skip_value(&scan->cursor);
+    if (scan->table->id == TABLE_HOST)
+        return take_row(scan);
+    snapshot->rows |= scan->table->id == TABLE_ANCESTORS ? ROWS_ANCESTORS : 0;
+    return json_take_array(&scan->cursor, scan->table->id == TABLE_GPUS ? take_gpu : take_row,
+                           scan);
 }
 
 SnapshotParse snapshot_parse(const char *line, Snapshot *snapshot)

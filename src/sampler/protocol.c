@@ -1,15 +1,17 @@
 #include "sampler/protocol.h"
 
 #include "base/error.h"
+#include "model/snapshot/tables.h"
 
-/* A value is its status byte. If it is known, a double or a length and that many bytes follow; if
- * it is stale, the driver's code. */
+/* A value is its status byte. If it is known, a double, a SampleStats, or a length and that many
+ * bytes follow; if it is stale, the driver's code. */
 typedef uint16_t TextLength;
 
 typedef struct {
     double time, uptime;
     MetricGroups groups;
-    uint32_t gpus, migs, processes, ancestors;
+    ExtraRows rows;
+    uint32_t counts[TABLE_COUNT];
 } Preamble;
 
 static uint32_t mix(uint32_t hash, size_t number)
@@ -19,10 +21,10 @@ static uint32_t mix(uint32_t hash, size_t number)
 
 Greeting protocol_greeting(void)
 {
-    static const Scope *const scopes[] = {&host_scope, &gpu_scope, &mig_scope, &process_scope};
+
     uint32_t hash = mix(mix(mix(1, sizeof(Demand)), sizeof(Preamble)), sizeof(Error));
-    TABLE_EACH (scope, scopes) {
-        METRIC_EACH (metric, *scope) {
+    EACH_TABLE (table, SAMPLED) {
+        METRIC_EACH (metric, table->scope) {
             hash = mix(mix(hash, metric->unit), metric->group);
             for (const char *letter = metric->key; *letter; letter++)
                 hash = mix(hash, (unsigned char)*letter);
@@ -41,7 +43,7 @@ static void write_record(Buffer *out, const Scope *scope, const void *record, Me
         Value value = metric_get(metric, record);
         bool is_text = value_known(value) && metric->unit == UNIT_TEXT;
         TextLength length = is_text ? (TextLength)strnlen(value.text, SNAPSHOT_TEXT_LIMIT) : 0;
-        char *start = buffer_reserve(out, 1 + sizeof(double) + length);
+        char *start = buffer_reserve(out, 1 + sizeof(SampleStats) + length);
         if (!start)
             return;
 
@@ -49,6 +51,8 @@ static void write_record(Buffer *out, const Scope *scope, const void *record, Me
         *end++ = (char)value.status;
         if (is_text)
             end = mempcpy(mempcpy(end, &length, sizeof length), value.text, length);
+        else if (value_known(value) && metric->unit == UNIT_SAMPLE_STATS)
+            end = mempcpy(end, value.stats, sizeof *value.stats);
         else if (value_known(value))
             end = mempcpy(end, &value.number, sizeof value.number);
         else if (value.status == VALUE_STALE)
@@ -64,21 +68,14 @@ void protocol_write_snapshot(Buffer *payload, const Snapshot *snapshot)
     preamble.time = snapshot->time;
     preamble.uptime = snapshot->uptime;
     preamble.groups = snapshot->groups;
-    preamble.gpus = (uint32_t)snapshot->gpus.count;
-    preamble.migs = (uint32_t)snapshot->migs.count;
-    preamble.processes = (uint32_t)snapshot->processes.count;
-    preamble.ancestors = (uint32_t)snapshot->ancestors.count;
+    preamble.rows = snapshot->rows;
+    EACH_TABLE (table, SAMPLED)
+        preamble.counts[table->id] = (uint32_t)table_count(table, snapshot);
     buffer_add(payload, &preamble, sizeof preamble);
 
-    write_record(payload, &host_scope, &snapshot->host, snapshot->groups);
-    ARRAY_EACH (gpu, snapshot->gpus)
-        write_record(payload, &gpu_scope, gpu, snapshot->groups);
-    ARRAY_EACH (mig, snapshot->migs)
-        write_record(payload, &mig_scope, mig, snapshot->groups);
-    ARRAY_EACH (process, snapshot->processes)
-        write_record(payload, &process_scope, process, snapshot->groups);
-    ARRAY_EACH (ancestor, snapshot->ancestors)
-        write_record(payload, &process_scope, ancestor, snapshot->groups);
+    EACH_TABLE (table, SAMPLED)
+        for (size_t row = 0; row < preamble.counts[table->id]; row++)
+            write_record(payload, table->scope, table_row(table, snapshot, row), snapshot->groups);
 }
 
 static bool take(Span *input, void *into, size_t size)
@@ -101,6 +98,11 @@ static bool read_value(Span *input, const Metric *metric, Snapshot *snapshot, Va
         return take(input, &value->driver_code, sizeof value->driver_code);
     if (status != VALUE_KNOWN)
         return true;
+    if (metric->unit == UNIT_SAMPLE_STATS) {
+        char bytes[sizeof(SampleStats)];
+        return take(input, bytes, sizeof bytes) &&
+               (value->stats = (SampleStats *)arena_copy(&snapshot->text, bytes, sizeof bytes));
+    }
     if (metric->unit != UNIT_TEXT)
         return take(input, &value->number, sizeof value->number);
 
@@ -136,14 +138,10 @@ bool protocol_read_snapshot(Span payload, Snapshot *snapshot)
     snapshot->uptime = preamble.uptime;
     snapshot->groups = preamble.groups | GROUP_CORE;
 
-    bool ok = read_record(&payload, &host_scope, &snapshot->host, snapshot);
-    while (ok && preamble.gpus--)
-        ok = read_record(&payload, &gpu_scope, ARRAY_PUSH(snapshot->gpus), snapshot);
-    while (ok && preamble.migs--)
-        ok = read_record(&payload, &mig_scope, ARRAY_PUSH(snapshot->migs), snapshot);
-    while (ok && preamble.processes--)
-        ok = read_record(&payload, &process_scope, ARRAY_PUSH(snapshot->processes), snapshot);
-    while (ok && preamble.ancestors--)
-        ok = read_record(&payload, &process_scope, ARRAY_PUSH(snapshot->ancestors), snapshot);
+    snapshot->rows = preamble.rows;
+    bool ok = true;
+    EACH_TABLE (table, SAMPLED)
+        while (ok && preamble.counts[table->id]--)
+            ok = read_record(&payload, table->scope, table_push(table, snapshot), snapshot);
     return ok && !payload.length;
 }

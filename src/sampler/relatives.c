@@ -22,7 +22,7 @@ void relatives_init(Relatives *relatives, WorkerPool *pool, const char *procfs_r
 void relatives_add_scan(Relatives *relatives, const Demand *demand, bool awaited)
 {
     double now = clock_monotonic();
-    if (!(demand->groups & GROUP_HOLDERS)) {
+    if (!(demand->rows & ROWS_HOLDERS)) {
         relatives->scan_asked_at = 0;
         relatives->scan_done = false;
     } else if (!relatives->scan_pending && (relatives->scan_asked_at == 0 ||
@@ -123,10 +123,10 @@ static void add_ancestors(GpuProcesses *processes, Snapshot *snapshot)
 void relatives_describe(Relatives *relatives, GpuProcesses *processes, const Demand *demand,
                         Snapshot *snapshot)
 {
-    if (demand->groups & GROUP_HOLDERS)
+    if (demand->rows & ROWS_HOLDERS)
         add_holders(relatives, processes, snapshot);
-    if (demand->groups & GROUP_DESCENDANTS)
+    if (demand->rows & ROWS_DESCENDANTS)
         add_descendants(relatives, processes, demand, snapshot);
-    if (demand->groups & GROUP_ANCESTORS)
+    if (demand->rows & ROWS_ANCESTORS)
         add_ancestors(processes, snapshot);
 }

@@ -70,7 +70,8 @@ static void begin_snapshot(Sampler *sampler, const Demand *demand)
     snapshot_clear(snapshot);
     snapshot->time = clock_unix();
     snapshot->uptime = clock_monotonic();
-    snapshot->groups = demand->groups;
+    snapshot->groups = demand_groups(demand);
+    snapshot->rows = demand->rows;
     host_probe_read(&sampler->host, demand);
     snapshot->host = sampler->host.record;
     snapshot->host.state = value_number(HOST_OK);
@@ -164,7 +165,7 @@ static MessageKind answer(Sampler *sampler, const Demand *demand, Error *error)
 {
     if (error->kind)
         return MESSAGE_FAILED;
-    if (!sampler->gpu_set.start_asked && !(demand->groups & GROUP_AWAKE) &&
+    if (!sampler->gpu_set.start_asked && !demand->wakes &&
         sleep_all_gpus_suspended(&sampler->sleeping)) {
         describe_sleeping(sampler, demand);
         return MESSAGE_SNAPSHOT;

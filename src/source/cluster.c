@@ -22,7 +22,7 @@ enum {
 
 typedef struct {
     Connection connection;
-    MetricGroups wanted; /* beyond the source's demand */
+    ExtraRows wanted; /* beyond the source's demand */
 } Member;
 
 typedef struct {
@@ -56,9 +56,9 @@ static double look_after(Cluster *cluster, Member *member, double now)
 {
     Connection *connection = &member->connection;
     Demand demand = cluster->source.demand;
-    demand.groups |= member->wanted;
+    demand.rows |= member->wanted;
     if (connection->host->reach == REACH_SSH &&
-        connection->extras != (demand.groups & CONNECT_EXTRA_GROUPS))
+        connection->extras != (demand.rows & CONNECT_EXTRA_ROWS))
         connection_close(connection);
 
     double deadline = connection_check_silence(connection, now);
@@ -240,12 +240,12 @@ const Filter *cluster_filter(const Source *source)
     return &((const Cluster *)source)->plan.filter;
 }
 
-void cluster_ask_host(Source *source, size_t position, MetricGroups groups)
+void cluster_ask_host(Source *source, size_t position, ExtraRows rows)
 {
     Member *member = &((Cluster *)source)->members[position];
-    if ((member->wanted ^ groups) & CONNECT_EXTRA_GROUPS)
+    if ((member->wanted ^ rows) & CONNECT_EXTRA_ROWS)
         source->wake_at = clock_monotonic();
-    member->wanted = groups;
+    member->wanted = rows;
 }
 
 double cluster_retry_seconds(const Source *source, size_t position)

@@ -6,7 +6,7 @@
 #include "source/source.h"
 
 typedef struct {
-    HostList hosts; /* taken over, even when opening fails */
+    HostEntries hosts; /* taken over, even when opening fails */
     ConnectSettings connect;
     Filter filter; /* applied to each host by itself, after the findings */
     double window; /* as in Detector */
@@ -27,8 +27,8 @@ Hosts source_hosts(Source *source, Snapshot *latest);
 bool source_is_cluster(const Source *source);
 const Filter *cluster_filter(const Source *source);
 
-/* Asks one host for groups beyond the source's demand. That may take a new connection. */
-void cluster_ask_host(Source *source, size_t position, MetricGroups groups);
+/* Asks one host for rows beyond the source's demand. That may take a new connection. */
+void cluster_ask_host(Source *source, size_t position, ExtraRows rows);
 
 /* Seconds until a host that is down is tried again; 0 while it is being tried. */
 double cluster_retry_seconds(const Source *source, size_t position);

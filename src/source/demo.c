@@ -24,7 +24,8 @@ static SourceEvent step(Source *source, Snapshot *snapshot, Error *error)
     double age = demo->backlog * source->demand.interval;
     snapshot_clear(snapshot);
     snapshot->origin = ORIGIN_DEMO;
-    snapshot->groups = source->demand.groups | GROUP_CORE;
+    snapshot->groups = demand_groups(&source->demand);
+    snapshot->rows = source->demand.rows;
     snapshot->time = clock_unix() - age;
     snapshot->uptime = now - age;
     demo_scene_describe(snapshot, snapshot->uptime - demo->began);

@@ -55,7 +55,8 @@ static SourceEvent stand_in(Local *local, Snapshot *snapshot, const char *reason
         char name[256] = "";
         gethostname(name, sizeof name - 1);
         snapshot_clear(snapshot);
-        snapshot->groups = local->source.demand.groups | GROUP_CORE;
+        snapshot->groups = demand_groups(&local->source.demand);
+        snapshot->rows = local->source.demand.rows;
         record_fill(&host_scope, &snapshot->host, VALUE_STALE);
         snapshot->host.name = snapshot_text(snapshot, span_of(name));
     }

@@ -7,7 +7,7 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     char *text = fuzz_text(data, size);
-    Snapshot snapshot = {.groups = GROUPS_CHEAP | GROUP_ANCESTORS};
+    Snapshot snapshot = {.groups = GROUPS_CHEAP, .rows = ROWS_ANCESTORS};
     demo_scene_describe(&snapshot, 0);
     ARRAY_ADD(snapshot.migs,
               (MigInstance){value_number(0), value_number(0), value_text("MIG-77a0"),

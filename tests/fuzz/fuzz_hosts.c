@@ -4,7 +4,7 @@
 #include "fuzz.h"
 #include "serve/listener.h"
 
-static void check_and_free(HostList *list)
+static void check_and_free(HostEntries *list)
 {
     ARRAY_EACH (entry, *list) {
         REQUIRE(entry->name[0] && entry->target[0] && entry->target[0] != '-');
@@ -17,7 +17,7 @@ static void check_and_free(HostList *list)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     char *text = fuzz_text(data, size);
-    HostList list = {0};
+    HostEntries list = {0};
     host_list_add(&list, text, &(Error){0});
     check_and_free(&list);
     host_list_add_file(&list, (Span){text, size}, "hostfile", &(Error){0});

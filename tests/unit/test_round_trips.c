@@ -54,6 +54,10 @@ static Value random_value(Snapshot *snapshot, const Metric *metric)
         return value_number(below((unsigned)unit->name_count));
     case TYPE_FLAGS:
         return value_number(below(1U << unit->name_count));
+    case TYPE_STATS: {
+        static const SampleStats stats = {1.5, 8, 99, 1, 42.5};
+        return (Value){.stats = &stats, .status = VALUE_KNOWN};
+    }
     case TYPE_TIME:
         return value_number(below(2000000000) + below(8) / 8.0);
     default:
@@ -68,11 +72,13 @@ static void fill_at_random(Snapshot *snapshot, MetricGroups groups)
     snapshot_clear(snapshot);
     snapshot->groups = groups;
     snapshot->time = 1.7e9 + below(1000000) / 8.0;
-    for (TableId table = 0; table < TABLE_COUNT; table++) {
-        for (unsigned left = table == TABLE_HOST || table == TABLE_GPUS ? 1 + below(3) : below(4);
+    snapshot->rows = ROWS_ANCESTORS;
+    EACH_TABLE (table, RECORDED) {
+        for (unsigned left = table->id == TABLE_HOST || table->id == TABLE_GPUS ? 1 + below(3)
+                                                                                : below(4);
              left--;) {
-            void *record = recording_table_push(snapshot, table);
-            METRIC_EACH (metric, recording_tables[table].scope)
+            void *record = table_push(table, snapshot);
+            METRIC_EACH (metric, table->scope)
                 if (metric->group & groups)
                     metric_set(metric, record, random_value(snapshot, metric));
         }
@@ -97,21 +103,18 @@ static void fill_at_random(Snapshot *snapshot, MetricGroups groups)
 static void assert_same(const Snapshot *sent, const Snapshot *got, const char *left_out)
 {
     assert_true(sent->time == got->time);
-    for (TableId id = 0; id < TABLE_COUNT; id++) {
-        const Table *table = &recording_tables[id];
-        size_t count;
-        size_t got_count;
-        const char *records = recording_table_items(sent, id, &count);
-        const char *got_records = recording_table_items(got, id, &got_count);
-        assert_int_equal(count, got_count);
-        for (size_t at = 0; at < count * table->record_size; at += table->record_size) {
+    EACH_TABLE (table, RECORDED) {
+        assert_int_equal(table_count(table, sent), table_count(table, got));
+        for (size_t row = 0; row < table_count(table, sent); row++) {
             METRIC_EACH (metric, table->scope) {
                 char key[64];
                 text_format(key, sizeof key, " %s ", metric->key);
-                Value a = metric_get(metric, records + at);
-                Value b = metric_get(metric, got_records + at);
-                bool same =
-                    a.status == b.status && (!value_known(a) || !metric_compare(metric, a, b));
+                Value a = metric_get(metric, table_row(table, sent, row));
+                Value b = metric_get(metric, table_row(table, got, row));
+                bool same = a.status == b.status &&
+                            (!value_known(a) ||
+                             (metric->unit == UNIT_SAMPLE_STATS ? a.stats->mean == b.stats->mean
+                                                                : !metric_compare(metric, a, b)));
                 if (!same && !strstr(left_out, key))
                     fail_msg("%s%sdiffers", table->name, key);
             }
@@ -148,7 +151,7 @@ static void through_json_and_as_another_tool_rewrites_it(void **state)
     for (int seed = 0; seed < TRIALS; seed++) {
         srand48(seed);
         fill_at_random(&sent,
-                       ((MetricGroups)lrand48() | GROUP_CORE | GROUP_ANCESTORS) & ~GROUP_MERGED);
+                       ((MetricGroups)lrand48() | GROUP_CORE) & ~(GROUP_MERGED | GROUP_SAMPLES));
         buffer_clear(&line);
         snapshot_json_write(&line, &sent);
         buffer_truncate(&line, line.length - 1);

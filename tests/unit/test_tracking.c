@@ -31,7 +31,8 @@ static Snapshot *show(double uptime, const Row *rows)
 {
     snapshot_clear(&shown);
     shown.uptime = shown.time = uptime;
-    shown.groups = GROUP_CORE | GROUP_ANCESTORS;
+    shown.groups = GROUP_CORE;
+    shown.rows = ROWS_ANCESTORS;
     shown.host.state = value_number(HOST_OK);
     for (int index = 0; index < 2; index++)
         ARRAY_ADD(shown.gpus, (Gpu){.index = value_number(index),

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "model/snapshot/tables.h"
 #include "model/summary/subject.h"
 
 enum {
@@ -12,36 +13,13 @@ enum {
 };
 
 #define RECORDING_GROUPS                                                                           \
-    (GROUPS_FOR_FINDINGS | GROUP_HOST | GROUP_ENERGY | GROUP_FAN | GROUP_GPM | GROUP_NVLINK |      \
-     GROUP_ANCESTORS)
+    (GROUPS_FOR_FINDINGS | GROUP_HOST | GROUP_ENERGY | GROUP_FAN | GROUP_GPM | GROUP_NVLINK)
+#define RECORDING_ROWS ROWS_ANCESTORS
 
 /* A description has an `id` of its own, so a finding's goes by this key. */
 #define RECORDING_FINDING_ID "finding_id"
 
-typedef enum {
-    TABLE_HOST,
-    TABLE_GPUS,
-    TABLE_MIGS,
-    TABLE_PROCESSES,
-    TABLE_ANCESTORS,
-    TABLE_FINDINGS,
-    TABLE_COUNT
-} TableId;
-
-typedef struct {
-    const char *name;
-    const Scope *scope;
-    size_t record_size;
-} Table;
-
-extern const Table recording_tables[TABLE_COUNT];
 extern const char *const recording_subject_names[SUBJECT_GPUS + 1];
-
-/* A table's records in a snapshot. */
-const void *recording_table_items(const Snapshot *snapshot, TableId table, size_t *count);
-
-/* Adds a zeroed record, or gives the host. NULL when memory runs out. */
-void *recording_table_push(Snapshot *snapshot, TableId table);
 
 /* The strings that stand for unknown values: "u", "d" and "s". null is a value that does not apply.
  */

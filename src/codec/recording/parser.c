@@ -31,10 +31,8 @@ static const char *text_at(const json_t *object, const char *key)
 
 static const Metric *column_named(const Scope *scope, const char *key)
 {
-    METRIC_EACH (metric, scope)
-        if (key && text_equal(metric->key, key) && metric->unit != UNIT_TEXT)
-            return metric;
-    return NULL;
+    const Metric *metric = key ? metric_with_key(scope, key) : NULL;
+    return metric && metric->unit != UNIT_TEXT && metric->unit != UNIT_SAMPLE_STATS ? metric : NULL;
 }
 
 static Parsed take_header(RecordingParser *parser, const json_t *line)
@@ -62,39 +60,57 @@ static Parsed take_header(RecordingParser *parser, const json_t *line)
     parser->has_header = true;
     parser->ended = false;
 
-    for (TableId id = 0; id < TABLE_COUNT; id++) {
+    EACH_TABLE (table, RECORDED) {
         size_t i;
         json_t *key;
-        json_array_foreach (
-            json_object_get(json_object_get(line, "columns"), recording_tables[id].name), i, key)
-            ARRAY_ADD(parser->tables[id].columns,
-                      column_named(recording_tables[id].scope, json_string_value(key)));
+        json_array_foreach (json_object_get(json_object_get(line, "columns"), table->name), i, key)
+            ARRAY_ADD(parser->tables[table->id].columns,
+                      column_named(table->scope, json_string_value(key)));
     }
     return PARSED_OTHER;
 }
 
-static Parsed take_description(RecordingParser *parser, const json_t *line, const char *text)
+/* The keys of a description that are no metrics of its table. */
+typedef struct {
+    const char *cursor;
+    Snapshot *texts;
+    double id;
+    Value finding_id;
+} Description;
+
+static bool take_description_key(Span key, void *context)
 {
-    json_int_t number = json_integer_value(json_object_get(line, "id"));
-    if (number < 0 || number >= RECORDING_MOST_IDS)
-        return PARSED_GARBAGE;
-    for (TableId id = 0; id < TABLE_COUNT; id++) {
-        TableParser *table = &parser->tables[id];
-        if (!text_equal(text_at(line, "describe"), recording_tables[id].name))
-            continue;
-        while (table->described.count <= (size_t)number)
-            if (!ARRAY_PUSH(table->described))
-                return PARSED_GARBAGE;
-        free(table->described.items[number]);
-        void *record = table->described.items[number] = calloc(1, recording_tables[id].record_size);
-        if (!record || !json_take_record(&text, recording_tables[id].scope, record, &parser->texts,
-                                         NULL, NULL))
-            return PARSED_GARBAGE;
-        const char *finding_id = text_at(line, RECORDING_FINDING_ID);
-        if (id == TABLE_FINDINGS && *finding_id)
-            ((Finding *)record)->id = snapshot_text(&parser->texts, span_of(finding_id));
-    }
-    return PARSED_OTHER;
+    Description *description = context;
+    if (span_is(key, "id"))
+        return json_take_number(&description->cursor, &description->id);
+    if (span_is(key, RECORDING_FINDING_ID))
+        return json_take_metric(&description->cursor, METRIC_OF(finding_scope, Finding, id),
+                                description->texts, &description->finding_id);
+    return json_skip_value(&description->cursor);
+}
+
+static Parsed take_description(RecordingParser *parser, Span table_name, const char *line)
+{
+    const Table *kind = table_named(table_name, RECORDED);
+    if (!kind || !parser->has_header)
+        return PARSED_OTHER;
+
+    Description description = {line, &parser->texts};
+    void *record = calloc(1, kind->record_size);
+    bool ok = record &&
+              json_take_record(&description.cursor, kind->scope, record, &parser->texts, "id",
+                               take_description_key, &description) &&
+              !json_peek(&description.cursor) && description.id >= 0 &&
+              description.id < RECORDING_MOST_IDS;
+    TableParser *table = &parser->tables[kind->id];
+    while (ok && table->described.count <= (size_t)description.id)
+        ok = ARRAY_PUSH(table->described);
+    if (ok && kind->id == TABLE_FINDINGS)
+        ((Finding *)record)->id = description.finding_id;
+    if (ok)
+        SWAP(record, table->described.items[(size_t)description.id]);
+    free(record);
+    return ok ? PARSED_OTHER : PARSED_GARBAGE;
 }
 
 static Value number_at(const json_t *line, const char *key)
@@ -111,21 +127,13 @@ static Parsed take_sample(const RecordingParser *parser, const char *line, Snaps
                                                                       : PARSED_GARBAGE;
 }
 
-/* Nearly every line is a sample, which has a parser of its own for speed. */
-Parsed recording_parse_line(RecordingParser *parser, const char *line, Snapshot *snapshot)
+/* For a header or an end, which are rare enough for a tree. */
+static Parsed take_other(RecordingParser *parser, const char *line)
 {
-    if (text_starts_with(line, "{\"time\""))
-        return take_sample(parser, line, snapshot);
-
     json_t *json = json_loads(line, 0, NULL);
     Parsed result = json_is_object(json) ? PARSED_OTHER : PARSED_GARBAGE;
     if (json_object_get(json, "warptop_recording")) {
         result = take_header(parser, json);
-    } else if (json_object_get(json, "describe") && parser->has_header) {
-        result = take_description(parser, json, line);
-    } else if (json_object_get(json,
-                               "uptime")) { /* a sample whose keys another tool has reordered */
-        result = take_sample(parser, line, snapshot);
     } else if (json_object_get(json, "end")) {
         parser->ended = true;
         parser->subject.exit_code = number_at(json, "exit_code");
@@ -133,4 +141,21 @@ Parsed recording_parse_line(RecordingParser *parser, const char *line, Snapshot 
     }
     json_decref(json);
     return result;
+}
+
+/* A line's first key tells what it is, unless another tool has reordered them. */
+Parsed recording_parse_line(RecordingParser *parser, const char *line, Snapshot *snapshot)
+{
+    const char *cursor = line;
+    Span key;
+    Span table;
+    for (char mark = '{'; json_take(&cursor, mark) && json_take_key(&cursor, &key); mark = ',') {
+        if (span_is(key, "time") || span_is(key, "uptime"))
+            return take_sample(parser, line, snapshot);
+        if (span_is(key, "describe") && json_take_string(&cursor, &table))
+            return take_description(parser, table, line);
+        if (span_is(key, "warptop_recording") || !json_skip_value(&cursor))
+            break;
+    }
+    return take_other(parser, line);
 }

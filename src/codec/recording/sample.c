@@ -25,21 +25,21 @@ static bool take_cell(const char **cursor, const Metric *metric, void *record)
     return true;
 }
 
-static bool take_row(const char **cursor, const RecordingParser *parser, TableId id,
+static bool take_row(const char **cursor, const RecordingParser *parser, const Table *kind,
                      Snapshot *snapshot)
 {
-    const TableParser *table = &parser->tables[id];
+    const TableParser *table = &parser->tables[kind->id];
     double number;
     if (!json_take(cursor, '[') || !json_take_number(cursor, &number) ||
         !(number >= 0 && number < (double)table->described.count))
         return false;
     const void *description = table->described.items[(size_t)number];
-    void *record = description ? recording_table_push(snapshot, id) : NULL;
+    void *record = description ? table_push(kind, snapshot) : NULL;
     if (!record)
         return false;
 
-    memcpy(record, description, recording_tables[id].record_size);
-    snapshot_adopt_texts(snapshot, recording_tables[id].scope, record);
+    memcpy(record, description, kind->record_size);
+    snapshot_adopt_texts(snapshot, kind->scope, record);
     ARRAY_EACH (column, table->columns)
         if (!json_take(cursor, ',') || !take_cell(cursor, *column, record))
             return false;
@@ -54,21 +54,19 @@ static bool take_member(const char **cursor, const RecordingParser *parser, Snap
     if (span_is(key, "time") || span_is(key, "uptime"))
         return json_take_number(cursor, span_is(key, "time") ? &snapshot->time : &snapshot->uptime);
 
-    TableId id = 0;
-    while (id < TABLE_COUNT && !span_is(key, recording_tables[id].name))
-        id++;
-    if (id == TABLE_COUNT)
+    const Table *table = table_named(key, RECORDED);
+    if (!table)
         return json_skip_value(cursor);
     bool ok = json_take(cursor, '[');
     if (ok && json_peek(cursor) != ']')
-        while ((ok = take_row(cursor, parser, id, snapshot)) && json_take(cursor, ','))
+        while ((ok = take_row(cursor, parser, table, snapshot)) && json_take(cursor, ','))
             continue;
     return ok && json_take(cursor, ']');
 }
 
-static void derive_left_out(const Snapshot *snapshot, const ProcessList *list)
+static void derive_left_out(const Snapshot *snapshot)
 {
-    ARRAY_EACH (process, *list) {
+    EACH_PROCESS_ROW (process, snapshot) {
         process->rss_percent = value_percent(process->rss_bytes, snapshot->host.memory_total_bytes);
         process->run_seconds = process->start_time;
         if (value_known(process->start_time))
@@ -82,6 +80,7 @@ bool sample_parse(const RecordingParser *parser, const char *line, Snapshot *sna
     snapshot->origin = parser->origin;
     snapshot->interval = parser->subject.interval;
     snapshot->groups = RECORDING_GROUPS;
+    snapshot->rows = RECORDING_ROWS;
     bool ok = json_take(&line, '{');
     while (ok && (ok = take_member(&line, parser, snapshot)) && json_take(&line, ','))
         continue;
@@ -90,8 +89,7 @@ bool sample_parse(const RecordingParser *parser, const char *line, Snapshot *sna
     ARRAY_KEEP(gpu, snapshot->gpus, value_known(gpu->index) && value_known(gpu->state));
     ARRAY_KEEP(finding, snapshot->findings,
                value_known(finding->kind) && value_known(finding->message));
-    derive_left_out(snapshot, &snapshot->processes);
-    derive_left_out(snapshot, &snapshot->ancestors);
+    derive_left_out(snapshot);
     return ok && json_take(&line, '}') && !json_peek(&line) && snapshot->time >= 0 &&
            snapshot->time < 1e11 && fabs(snapshot->uptime) < 1e11;
 }

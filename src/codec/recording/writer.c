@@ -83,8 +83,8 @@ RecordingWriter *recording_writer_open(int fd, const Subject *subject)
     }
     writer->fd = fd;
     writer->subject = *subject;
-    for (TableId id = 0; id < TABLE_COUNT; id++)
-        sort_metrics(&writer->tables[id], recording_tables[id].scope);
+    EACH_TABLE (kind, RECORDED)
+        sort_metrics(&writer->tables[kind->id], kind->scope);
     return writer;
 }
 
@@ -140,9 +140,9 @@ static void write_header(RecordingWriter *writer, double time, Origin origin)
 
     json_key(out, "columns");
     json_open(out, '{');
-    for (TableId id = 0; id < TABLE_COUNT; id++) {
-        TableWriter *table = &writer->tables[id];
-        json_key(out, recording_tables[id].name);
+    EACH_TABLE (kind, RECORDED) {
+        TableWriter *table = &writer->tables[kind->id];
+        json_key(out, kind->name);
         json_open(out, '[');
         for (size_t i = 0; i < table->column_count; i++)
             json_text(out, table->columns[i]->key);
@@ -172,7 +172,7 @@ static void write_description(RecordingWriter *writer, TableId id, int number, c
 {
     Buffer *out = &writer->lines;
     json_open(out, '{');
-    json_pair(out, "describe", recording_tables[id].name);
+    json_pair(out, "describe", snapshot_tables[id].name);
     json_field(out, "id", UNIT_ID, value_number(number));
     json_metrics(out, writer->tables[id].facts, writer->tables[id].fact_count, record);
     end_line(out);
@@ -210,16 +210,16 @@ static void write_rows(RecordingWriter *writer, TableId id, const Snapshot *snap
 {
     TableWriter *table = &writer->tables[id];
     Buffer *out = &writer->sample;
-    size_t count;
-    const char *record = recording_table_items(snapshot, id, &count);
+    size_t count = table_count(&snapshot_tables[id], snapshot);
     SWAP(table->current, table->previous);
     table->current.count = 0;
     if (!count)
         return;
 
-    json_key(out, recording_tables[id].name);
+    json_key(out, snapshot_tables[id].name);
     json_open(out, '[');
-    for (; count--; record += recording_tables[id].record_size) {
+    for (size_t row = 0; row < count; row++) {
+        const void *record = table_row(&snapshot_tables[id], snapshot, row);
         json_open(out, '[');
         json_number(out, identify(writer, id, record), 0);
         for (size_t i = 0; i < table->column_count; i++)
@@ -255,8 +255,8 @@ int recording_writer_add(RecordingWriter *writer, Snapshot *snapshot)
     json_number(sample, snapshot->time, 3);
     json_key(sample, "uptime");
     json_number(sample, snapshot->uptime, 3);
-    for (TableId id = 0; id < TABLE_COUNT; id++)
-        write_rows(writer, id, snapshot);
+    EACH_TABLE (kind, RECORDED)
+        write_rows(writer, kind->id, snapshot);
     end_line(sample);
     buffer_add(&writer->lines, sample->data, sample->length);
     return flush(writer, Z_SYNC_FLUSH);

@@ -165,14 +165,15 @@ static bool includes(SmiSections sections, SmiSections section)
     return !sections || (sections & section);
 }
 
-MetricGroups smi_log_groups(SmiSections sections)
+Demand smi_log_demand(SmiSections sections)
 {
-    MetricGroups groups = includes(sections, PIDS) ? GROUP_ARGUMENTS : GROUP_GPUS_ALONE;
+    MetricGroups groups = includes(sections, PIDS) ? GROUP_ARGUMENTS : 0;
     for (size_t i = 0; i < COUNT_OF(section_lines); i++)
         for (const LogLine *line = section_lines[i]; line->label && includes(sections, 1U << i);
              line++)
             groups |= smi_source_groups(&line->source);
-    return sections ? groups : groups & ~GROUP_SAMPLES;
+    return (Demand){sections ? groups : groups & ~GROUP_SAMPLES,
+                    .gpus_only = !includes(sections, PIDS)};
 }
 
 static void add_label(Buffer *out, int colon, int depth, const char *label)
@@ -196,21 +197,19 @@ static void add_number(Buffer *out, int colon, int depth, const char *label, Val
 
 static void add_samples(Buffer *out, int colon, Value figures, SmiStyle style)
 {
+    SampleStats stats = value_known(figures) ? *figures.stats : (SampleStats){0};
     const struct {
         const char *label;
+        double number;
         SmiStyle style;
-    } parts[] = {{"Duration", SMI_SECONDS},
-                 {"Number of Samples", SMI_WHOLE},
-                 {"Max", style},
-                 {"Min", style},
-                 {"Avg", style}};
-    const char *cursor = value_text_or(figures, "");
-    TABLE_EACH (part, parts) {
-        Span word;
-        Value value = text_next_token(&cursor, " ", &word) ? value_number(strtod(word.start, NULL))
-                                                           : (Value){0};
-        add_number(out, colon, 2, part->label, value, part->style);
-    }
+    } parts[] = {{"Duration", stats.seconds, SMI_SECONDS},
+                 {"Number of Samples", stats.count, SMI_WHOLE},
+                 {"Max", stats.highest, style},
+                 {"Min", stats.lowest, style},
+                 {"Avg", stats.mean, style}};
+    TABLE_EACH (part, parts)
+        add_number(out, colon, 2, part->label,
+                   value_known(figures) ? value_number(part->number) : (Value){0}, part->style);
 }
 
 static void add_line(Buffer *out, int colon, const LogLine *line, const SmiRow *row)

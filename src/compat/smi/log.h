@@ -12,5 +12,5 @@ extern const char smi_section_names[];
 SmiSections smi_section_named(const char *name);
 
 /* No sections means all of them, without their figures of recent samples, as for a plain -q. */
-MetricGroups smi_log_groups(SmiSections sections);
+Demand smi_log_demand(SmiSections sections);
 void smi_write_log(Buffer *out, SmiSections sections, SmiRow row);

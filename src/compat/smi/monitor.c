@@ -98,13 +98,13 @@ static Chosen choose(const SmiMonitor *monitor, SmiRelease release)
     return chosen;
 }
 
-MetricGroups smi_monitor_groups(const SmiMonitor *monitor)
+Demand smi_monitor_demand(const SmiMonitor *monitor)
 {
-    MetricGroups groups = monitor->of_processes ? GROUP_ARGUMENTS : GROUP_GPUS_ALONE;
+    MetricGroups groups = monitor->of_processes ? GROUP_ARGUMENTS : 0;
     Chosen chosen = choose(monitor, 0);
     for (const Column **column = chosen.items; *column; column++)
         groups |= smi_source_groups(&(*column)->source);
-    return groups;
+    return (Demand){groups, .gpus_only = !monitor->of_processes};
 }
 
 static void begin_line(Buffer *out, const SmiMonitor *monitor, char mark, const char *date,

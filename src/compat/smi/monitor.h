@@ -12,6 +12,6 @@ typedef struct {
     bool with_date, with_time;
 } SmiMonitor;
 
-MetricGroups smi_monitor_groups(const SmiMonitor *monitor);
+Demand smi_monitor_demand(const SmiMonitor *monitor);
 void smi_monitor_write_header(Buffer *out, const SmiMonitor *monitor, const Snapshot *snapshot);
 void smi_monitor_write_rows(Buffer *out, const SmiMonitor *monitor, SmiRow row);

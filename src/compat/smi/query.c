@@ -35,7 +35,7 @@ bool smi_query_add(SmiQuery *query, Span name)
     return ARRAY_ADD(query->columns, (SmiQueryColumn){span_of(own->key), .own = own});
 }
 
-MetricGroups smi_query_groups(const SmiQuery *query)
+Demand smi_query_demand(const SmiQuery *query)
 {
     MetricGroups groups = 0;
     bool needs_processes = query->subject != &smi_gpus;
@@ -43,7 +43,7 @@ MetricGroups smi_query_groups(const SmiQuery *query)
         groups |= column->own ? column->own->group : smi_source_groups(&column->field->source);
         needs_processes |= column->own != NULL; /* some of ours are sums over them */
     }
-    return groups | (needs_processes ? 0 : GROUP_GPUS_ALONE);
+    return (Demand){groups, .gpus_only = !needs_processes};
 }
 
 static const char *unit_of(const SmiField *field)

@@ -19,7 +19,7 @@ typedef struct {
 /* Adds a column by one of nvidia-smi's names, in any case, or by our own key. False for neither. */
 bool smi_query_add(SmiQuery *query, Span name);
 
-MetricGroups smi_query_groups(const SmiQuery *query);
+Demand smi_query_demand(const SmiQuery *query);
 void smi_query_write_header(Buffer *out, const SmiQuery *query);
 void smi_query_write_rows(Buffer *out, const SmiQuery *query, SmiRow row);
 

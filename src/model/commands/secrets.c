@@ -136,14 +136,11 @@ void secrets_mask_command(Buffer *out, const char *command)
 void secrets_mask_snapshot(Snapshot *snapshot)
 {
     Buffer masked = {0};
-    ProcessList *lists[] = {&snapshot->processes, &snapshot->ancestors};
-    TABLE_EACH (list, lists) {
-        ARRAY_EACH (process, **list) {
-            buffer_clear(&masked);
-            secrets_mask_command(&masked, value_text_or(process->command, ""));
-            if (value_known(process->command))
-                process->command = snapshot_text(snapshot, span_of(buffer_text(&masked)));
-        }
+    EACH_PROCESS_ROW (process, snapshot) {
+        buffer_clear(&masked);
+        secrets_mask_command(&masked, value_text_or(process->command, ""));
+        if (value_known(process->command))
+            process->command = snapshot_text(snapshot, span_of(buffer_text(&masked)));
     }
     buffer_free(&masked);
 }
@@ -162,14 +159,11 @@ static void rename_in_findings(Snapshot *snapshot, const Process *process)
 
 void secrets_prepare_for_others(Snapshot *snapshot, bool keeps_commands)
 {
-    ProcessList *lists[] = {&snapshot->processes, &snapshot->ancestors};
-    TABLE_EACH (list, lists) {
-        ARRAY_EACH (process, **list) {
-            process->visible_devices = process->arguments = value_unknown(VALUE_DENIED);
-            if (!keeps_commands && value_known(process->command)) {
-                rename_in_findings(snapshot, process);
-                process->command = value_unknown(VALUE_DENIED);
-            }
+    EACH_PROCESS_ROW (process, snapshot) {
+        process->visible_devices = process->arguments = value_unknown(VALUE_DENIED);
+        if (!keeps_commands && value_known(process->command)) {
+            rename_in_findings(snapshot, process);
+            process->command = value_unknown(VALUE_DENIED);
         }
     }
     if (keeps_commands)

@@ -121,7 +121,7 @@ static void keep_main_gpus(JobMembers *members)
 static void check_launches(Detector *detector, Snapshot *snapshot, bool only_stragglers)
 {
     JobMembers ranks = {0};
-    job_members(snapshot, NULL, &ranks);
+    job_members(snapshot, &ranks);
     keep_main_gpus(&ranks);
     for (size_t first = 0, end = 0; first < ranks.count; first = end) {
         while (end < ranks.count &&

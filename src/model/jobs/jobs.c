@@ -88,13 +88,17 @@ bool process_same_launch(const Process *a, const Process *b)
     return compare_launches(a, b) == 0;
 }
 
-/* One member for each process of a job, or of any job if that is NULL. */
-static void collect(const Snapshot *snapshot, const Job *job, JobMembers *members)
+bool process_is_in_job(const Process *process, const Job *job)
+{
+    return compare_with_job(process, job) == 0;
+}
+
+/* One member for each process of any job. */
+static void collect(const Snapshot *snapshot, JobMembers *members)
 {
     members->count = 0;
     ARRAY_EACH (process, snapshot->processes)
-        if (value_known(process->job_id) && process_uses_gpu(process) &&
-            (!job || compare_with_job(process, job) == 0))
+        if (value_known(process->job_id) && process_uses_gpu(process))
             ARRAY_ADD(*members, (JobMember){process, process->gpu_memory_bytes, process->sm_percent,
                                             process_cpu_or_average(process), 1});
 }
@@ -135,7 +139,7 @@ static int by_job(const void *first, const void *second)
 void jobs_derive(Snapshot *snapshot)
 {
     JobMembers all = {0};
-    collect(snapshot, NULL, &all);
+    collect(snapshot, &all);
     ARRAY_SORT(all, by_job);
     snapshot->jobs.count = 0;
     for (size_t first = 0, end = 0; first < all.count; first = end) {
@@ -169,9 +173,9 @@ static int by_place_then_age(const void *first, const void *second)
     return order ? order : COMPARE(value_int(a->pid), value_int(b->pid));
 }
 
-void job_members(const Snapshot *snapshot, const Job *job, JobMembers *members)
+void job_members(const Snapshot *snapshot, JobMembers *members)
 {
-    collect(snapshot, job, members);
+    collect(snapshot, members);
     ARRAY_SORT(*members, by_place_then_age);
 
     JobMember *head = NULL;

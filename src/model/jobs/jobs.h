@@ -33,9 +33,11 @@ void totals_free(Totals *totals);
 /* Replaces the snapshot's jobs with those of its processes, ordered by id. */
 void jobs_derive(Snapshot *snapshot);
 
-/* Replaces `members` with those of a job, or of every job if that is NULL, in the order of job,
+/* Replaces `members` with those of every job, in the order of the snapshot's jobs, and then of
  * launch, rank and GPU. They point into the snapshot. */
-void job_members(const Snapshot *snapshot, const Job *job, JobMembers *members);
+void job_members(const Snapshot *snapshot, JobMembers *members);
+
+bool process_is_in_job(const Process *process, const Job *job);
 
 /* Whether two processes count their ranks in the same launch. */
 bool process_same_launch(const Process *a, const Process *b);

@@ -2,53 +2,20 @@
 
 #include <strings.h>
 
-#define METRIC(key, unit, aggregate, group, title, help)                                           \
+/* clang-format off */
+#define SCOPE(name) static const Metric name##_metrics[] = {
+#define METRIC(key, unit, aggregate, group, title, help) \
     {#key, title, help, UNIT_##unit, AGGREGATE_##aggregate, GROUP_##group, offsetof(RECORD, key)},
+#define END_SCOPE(name) }; \
+    _Static_assert(COUNT_OF(name##_metrics) <= SCOPE_MOST_METRICS, "raise SCOPE_MOST_METRICS"); \
+    const Scope name##_scope = {#name, name##_metrics, COUNT_OF(name##_metrics)};
+#include "model/schema/tables.def"
+/* clang-format on */
 
-#define RECORD Host
-static const Metric host_metrics[] = {
-#include "model/schema/metrics/host.def"
-};
-#undef RECORD
-
-#define RECORD Gpu
-static const Metric gpu_metrics[] = {
-#include "model/schema/metrics/gpu.def"
-};
-#undef RECORD
-
-#define RECORD MigInstance
-static const Metric mig_metrics[] = {
-#include "model/schema/metrics/mig.def"
-};
-#undef RECORD
-
-#define RECORD Process
-static const Metric process_metrics[] = {
-#include "model/schema/metrics/process.def"
-};
-#undef RECORD
-
-#define RECORD Job
-static const Metric job_metrics[] = {
-#include "model/schema/metrics/job.def"
-};
-#undef RECORD
-
-#define RECORD Finding
-static const Metric finding_metrics[] = {
-#include "model/schema/metrics/finding.def"
-};
-#undef RECORD
-
-_Static_assert(COUNT_OF(gpu_metrics) <= SCOPE_MOST_METRICS, "the largest scope fits");
-
-const Scope host_scope = {"host", host_metrics, COUNT_OF(host_metrics)};
-const Scope gpu_scope = {"gpu", gpu_metrics, COUNT_OF(gpu_metrics)};
-const Scope mig_scope = {"mig", mig_metrics, COUNT_OF(mig_metrics)};
-const Scope process_scope = {"process", process_metrics, COUNT_OF(process_metrics)};
-const Scope job_scope = {"job", job_metrics, COUNT_OF(job_metrics)};
-const Scope finding_scope = {"finding", finding_metrics, COUNT_OF(finding_metrics)};
+const Scope *const scopes[] = {
+#define SCOPE(name) &name##_scope,
+#include "model/schema/tables.def"
+    NULL};
 
 static bool names(Span name, const char *candidate)
 {
@@ -63,16 +30,21 @@ const Metric *metric_find(const Scope *scope, Span name)
     return NULL;
 }
 
+const Metric *metric_with_key(const Scope *scope, const char *key)
+{
+    METRIC_EACH (metric, scope)
+        if (text_equal(metric->key, key))
+            return metric;
+    return NULL;
+}
+
 const char *metric_group_name(MetricGroup group)
 {
     static const char *const by_bit[] = {
-        "core",        "host",    "health",    "xid",     "fan",       "pstate",    "energy",
-        "detail",      "modes",   "gpm",       "nvlink",  "jobs",      "pcie",      "ancestors",
-        "descendants", "holders", "awake",     "merged",  "board",     "limits",    "settings",
-        "engines",     "sensors", "slowdowns", "samples", "instances", "arguments", "gpus_alone",
+#define GROUP(id, name, cost) name,
+#include "model/schema/groups.def"
     };
-    _Static_assert(1 << (COUNT_OF(by_bit) - 1) == GROUP_GPUS_ALONE, "every group has a name");
-    return by_bit[__builtin_ctz(group)];
+    return by_bit[__builtin_ctzll(group)];
 }
 
 const char *metric_aggregate_name(Aggregate aggregate)

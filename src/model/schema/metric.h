@@ -5,50 +5,29 @@
 #include "model/schema/records.h"
 #include "model/schema/unit.h"
 
-/* What a consumer can ask a source for. A metric is read only while its group is asked for. */
+/* clang-format off */
+enum { COST_CHEAP, COST_RARE, COST_SPECIAL };
+
+enum {
+#define GROUP(id, ...) GROUP_BIT_##id,
+#include "model/schema/groups.def"
+};
+
+/* GCC and Clang widen an enum to fit its values. */
 typedef enum {
-    GROUP_CORE = 1 << 0, /* always read */
-    GROUP_HOST = 1 << 1,
-    GROUP_HEALTH = 1 << 2,
-    GROUP_XID = 1 << 3,
-    GROUP_FAN = 1 << 4,
-    GROUP_PSTATE = 1 << 5,
-    GROUP_ENERGY = 1 << 6,
-    GROUP_DETAIL = 1 << 7,
-    GROUP_MODES = 1 << 8,
-    GROUP_GPM = 1 << 9,
-    GROUP_NVLINK = 1 << 10,
-    GROUP_JOBS = 1 << 11,
-    GROUP_PCIE = 1 << 12, /* holds the driver's lock for 40 ms per GPU */
-
-    /* These add rows rather than columns. */
-    GROUP_ANCESTORS = 1 << 13,
-    GROUP_DESCENDANTS = 1 << 14, /* scans all of /proc */
-    GROUP_HOLDERS = 1 << 15,     /* scans every process's open files */
-
-    GROUP_AWAKE = 1 << 16, /* readings even from a suspended GPU, which wakes it */
-
-    GROUP_MERGED = 1 << 17, /* given by the merging of hosts or recordings, and never asked for */
-
-    /* What nvidia-smi's and gpustat's formats need beyond the rest. */
-    GROUP_BOARD = 1 << 18,
-    GROUP_LIMITS = 1 << 19,
-    GROUP_SETTINGS = 1 << 20,
-    GROUP_ENGINES = 1 << 21,
-    GROUP_SENSORS = 1 << 22,
-    GROUP_SLOWDOWNS = 1 << 23,
-    GROUP_SAMPLES = 1 << 24,
-    GROUP_INSTANCES = 1 << 25,
-    GROUP_ARGUMENTS = 1 << 26,
-
-    GROUP_GPUS_ALONE = 1 << 27, /* no processes or MIG instances, whose lists are slow */
-
-    GROUPS_FOR_FINDINGS = GROUP_CORE | GROUP_HEALTH | GROUP_XID | GROUP_PSTATE | GROUP_JOBS,
-    GROUPS_CHEAP = GROUP_PCIE - 1,
-    GROUPS_RARE = GROUP_GPUS_ALONE - GROUP_BOARD,
+#define GROUP(id, ...) GROUP_##id = UINT64_C(1) << GROUP_BIT_##id,
+#include "model/schema/groups.def"
+    GROUPS_CHEAP = 0
+#define GROUP(id, name, cost) | (COST_##cost == COST_CHEAP ? GROUP_##id : 0)
+#include "model/schema/groups.def"
+    , GROUPS_RARE = 0
+#define GROUP(id, name, cost) | (COST_##cost == COST_RARE ? GROUP_##id : 0)
+#include "model/schema/groups.def"
+    , GROUPS_FOR_FINDINGS = GROUP_CORE | GROUP_HEALTH | GROUP_XID | GROUP_PSTATE | GROUP_JOBS
 } MetricGroup;
+/* clang-format on */
 
-typedef uint32_t MetricGroups;
+typedef uint64_t MetricGroups;
 
 /* How a metric's values combine over time. */
 typedef enum {
@@ -70,7 +49,7 @@ typedef struct {
 } Metric;
 
 enum {
-    SCOPE_MOST_METRICS = 160
+    SCOPE_MOST_METRICS = 192
 };
 
 /* The metrics of one kind of record. */
@@ -80,7 +59,11 @@ typedef struct {
     size_t count;
 } Scope;
 
-extern const Scope host_scope, gpu_scope, mig_scope, process_scope, job_scope, finding_scope;
+#define SCOPE(name) extern const Scope name##_scope;
+#include "model/schema/tables.def"
+
+/* All of them, and then NULL. */
+extern const Scope *const scopes[];
 
 #define METRIC_EACH(metric, scope)                                                                 \
     for (const Metric *metric = (scope)->metrics; metric < (scope)->metrics + (scope)->count;      \
@@ -93,6 +76,9 @@ extern const Scope host_scope, gpu_scope, mig_scope, process_scope, job_scope, f
 
 /* Finds a metric by its key or its column title, in any case; NULL when there is none. */
 const Metric *metric_find(const Scope *scope, Span name);
+
+/* The same for the exact key alone. */
+const Metric *metric_with_key(const Scope *scope, const char *key);
 
 const char *metric_group_name(MetricGroup group);
 const char *metric_aggregate_name(Aggregate aggregate);

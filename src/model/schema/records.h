@@ -3,34 +3,12 @@
 
 #include "model/schema/value.h"
 
+/* clang-format off */
+#define SCOPE(name) typedef struct {
 #define METRIC(key, ...) Value key;
-
-typedef struct {
-#include "model/schema/metrics/host.def"
-} Host;
-
-typedef struct {
-#include "model/schema/metrics/gpu.def"
-} Gpu;
-
-typedef struct {
-#include "model/schema/metrics/mig.def"
-} MigInstance;
-
-/* One process on one GPU: a process that uses three GPUs has three of these. */
-typedef struct {
-#include "model/schema/metrics/process.def"
-} Process;
-
-typedef struct {
-#include "model/schema/metrics/job.def"
-} Job;
-
-typedef struct {
-#include "model/schema/metrics/finding.def"
-} Finding;
-
-#undef METRIC
+#define END_SCOPE(name) } RECORD;
+#include "model/schema/tables.def"
+/* clang-format on */
 
 /* The numbers behind enumerated values. unit.c has their public names. */
 

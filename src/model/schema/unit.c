@@ -100,6 +100,7 @@ static const Unit units[] = {
     [UNIT_SEVERITY] = CHOICE(severities),
     [UNIT_FINDING_KIND] = CHOICE(finding_kinds),
     [UNIT_THROTTLE] = {TYPE_FLAGS, 0, "list", throttle_bits, COUNT_OF(throttle_bits)},
+    [UNIT_SAMPLE_STATS] = {TYPE_STATS, .name = "text"},
 };
 
 const Unit *unit_get(UnitId id)

@@ -32,6 +32,7 @@ typedef enum {
     UNIT_SEVERITY,
     UNIT_FINDING_KIND,
     UNIT_THROTTLE,
+    UNIT_SAMPLE_STATS,
 } UnitId;
 
 typedef enum {
@@ -41,6 +42,7 @@ typedef enum {
     TYPE_TIME,   /* Unix seconds inside, RFC 3339 outside */
     TYPE_CHOICE, /* an index into `names` */
     TYPE_FLAGS,  /* bit i stands for names[i] */
+    TYPE_STATS,  /* a SampleStats inside, and its five numbers in a text outside */
 } ValueType;
 
 typedef struct {

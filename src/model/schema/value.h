@@ -15,14 +15,20 @@ typedef enum {
     VALUE_STATUS_COUNT,
 } ValueStatus;
 
+/* What a driver's recent samples of one reading come to. Packed, as it is kept among texts. */
+typedef struct __attribute__((packed)) {
+    double seconds, count, highest, lowest, mean;
+} SampleStats;
+
 /* The metric's unit says which member holds. Doubles are exact up to 8 PiB. */
 typedef struct {
     union {
         double number;
-        const char *text; /* borrowed, usually from the snapshot */
+        const char *text;         /* borrowed, usually from the snapshot */
+        const SampleStats *stats; /* the same */
     };
     ValueStatus status;
-    uint16_t driver_code; /* NVML's error, where that is why it is stale; otherwise 0 */
+    uint16_t driver_code; /* the driver's error, where that is why it is stale; otherwise 0 */
 } Value;
 
 static inline Value value_number(double number)

@@ -18,10 +18,10 @@ bool filter_narrows_processes(const Filter *filter)
     return filter->users || filter->pids || filter->jobs || filter->own_tree;
 }
 
-MetricGroups filter_groups(const Filter *filter)
+void filter_add_needs(const Filter *filter, Demand *demand)
 {
-    return (filter->pids || filter->own_tree ? GROUP_ANCESTORS : 0) |
-           (filter->jobs ? GROUP_JOBS : 0);
+    demand->rows |= filter->pids || filter->own_tree ? ROWS_ANCESTORS : 0;
+    demand->groups |= filter->jobs ? GROUP_JOBS : 0;
 }
 
 static bool parse_range(Span entry, int *first, int *last)
@@ -190,7 +190,7 @@ static void filter_processes(const Filter *filter, const Choice *choice, Snapsho
     ProcessList ancestors = {0};
     Snapshot narrowed = {.processes = kept};
     ARRAY_EACH (process, kept) {
-        const Process *parent = snapshot->groups & GROUP_ANCESTORS ? process : NULL;
+        const Process *parent = snapshot->rows & ROWS_ANCESTORS ? process : NULL;
         while (parent && value_int(parent->ppid) != top && !snapshot_parent(&narrowed, parent) &&
                (parent = snapshot_parent(snapshot, parent)) &&
                ARRAY_ADD(ancestors, process_off_gpu(parent)))

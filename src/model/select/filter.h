@@ -17,8 +17,8 @@ typedef struct {
 
 bool filter_narrows_processes(const Filter *filter);
 
-/* The groups that the filter needs in order to decide. */
-MetricGroups filter_groups(const Filter *filter);
+/* Adds what the filter needs in order to decide. */
+void filter_add_needs(const Filter *filter, Demand *demand);
 
 /* Fails if the filter names a GPU that is not there, or leaves none. */
 bool filter_check(const Filter *filter, const Snapshot *snapshot, Error *error);

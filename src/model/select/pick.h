@@ -4,7 +4,8 @@
 #include "base/error.h"
 #include "model/select/obstacle.h"
 
-#define PICK_GROUPS ((GROUPS_FOR_FINDINGS & ~GROUP_JOBS) | GROUP_MODES | GROUP_AWAKE)
+#define PICK_DEMAND                                                                                \
+    ((Demand){(GROUPS_FOR_FINDINGS & ~GROUP_JOBS) | GROUP_MODES, .wakes = true, .eager = true})
 
 typedef struct {
     size_t count;

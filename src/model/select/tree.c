@@ -1,6 +1,7 @@
 #include "model/select/tree.h"
 
 #include "model/select/filter.h"
+#include "model/snapshot/tables.h"
 
 static void borrow(const Snapshot *whole, Snapshot *part)
 {
@@ -8,17 +9,14 @@ static void borrow(const Snapshot *whole, Snapshot *part)
     part->time = whole->time;
     part->uptime = whole->uptime;
     part->groups = whole->groups;
-    part->host = whole->host;
-    ARRAY_EACH (gpu, whole->gpus)
-        ARRAY_ADD(part->gpus, *gpu);
-    ARRAY_EACH (mig, whole->migs)
-        ARRAY_ADD(part->migs, *mig);
-    ARRAY_EACH (process, whole->processes)
-        ARRAY_ADD(part->processes, *process);
-    ARRAY_EACH (ancestor, whole->ancestors)
-        ARRAY_ADD(part->ancestors, *ancestor);
-    ARRAY_EACH (finding, whole->findings)
-        ARRAY_ADD(part->findings, *finding);
+    part->rows = whole->rows;
+    EACH_TABLE (table, SAMPLED | RECORDED) {
+        for (size_t row = 0; row < table_count(table, whole); row++) {
+            void *copy = table_push(table, part);
+            if (copy)
+                memcpy(copy, table_row(table, whole, row), table->record_size);
+        }
+    }
 }
 
 static void list_heads(Tree *tree, const Snapshot *whole, Buffer *pids)

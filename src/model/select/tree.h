@@ -22,7 +22,7 @@ typedef struct {
 } Tree;
 
 /* Replaces `part` with what `whole` says of the tree, whose texts it borrows. All GPUs stay.
- * Needs GROUP_ANCESTORS. */
+ * Needs ROWS_ANCESTORS. */
 void tree_select(Tree *tree, const Snapshot *whole, Snapshot *part);
 
 void tree_free(Tree *tree);

@@ -7,8 +7,21 @@ enum {
     DEMAND_EVERY_GPU = -1
 };
 
+/* Rows beyond the processes that the driver lists. */
+typedef enum {
+    ROWS_ANCESTORS = 1,
+    ROWS_DESCENDANTS = 2, /* scans all of /proc */
+    ROWS_HOLDERS = 4,     /* scans every process's open files */
+} ExtraRow;
+
+typedef unsigned ExtraRows;
+
 typedef struct {
     MetricGroups groups;
+    ExtraRows rows;
+    bool gpus_only; /* no processes or MIG instances, whose lists are slow */
+    bool wakes;     /* read a suspended GPU too, which wakes it */
+
     double interval;     /* seconds between snapshots */
     double timeout;      /* seconds of silence from the driver, after which a GPU is stale */
     double seconds_left; /* until a driver that is still starting counts as not answering */
@@ -21,4 +34,10 @@ typedef struct {
 static inline bool demand_is_due(const Demand *demand, double age)
 {
     return demand->eager || age + demand->interval > 4.5;
+}
+
+/* The groups of a snapshot that answers it. */
+static inline MetricGroups demand_groups(const Demand *demand)
+{
+    return demand->groups | GROUP_CORE | (demand->rows & ROWS_HOLDERS ? GROUP_HOLDERS : 0);
 }

@@ -131,6 +131,7 @@ void merger_add(Merger *merger, Snapshot *whole, const Snapshot *part)
         snapshot_adopt_texts(whole, &host_scope, &whole->host);
     }
     whole->groups |= part->groups | GROUP_MERGED;
+    whole->rows |= part->rows;
 
     Addition addition = {merger, whole, part};
     ARRAY_EACH (gpu, part->gpus)

@@ -16,20 +16,16 @@ void snapshot_clear(Snapshot *snapshot)
     snapshot->origin = ORIGIN_LIVE;
     snapshot->groups = 0;
     snapshot->host = (Host){0};
-    snapshot->gpus.count = snapshot->migs.count = 0;
-    snapshot->processes.count = snapshot->ancestors.count = 0;
-    snapshot->jobs.count = snapshot->findings.count = 0;
+    snapshot->rows = 0;
+#define TABLE(id, member, ...) snapshot->member.count = 0;
+#include "model/schema/tables.def"
 }
 
 void snapshot_free(Snapshot *snapshot)
 {
     snapshot_clear(snapshot);
-    ARRAY_FREE(snapshot->gpus);
-    ARRAY_FREE(snapshot->migs);
-    ARRAY_FREE(snapshot->processes);
-    ARRAY_FREE(snapshot->ancestors);
-    ARRAY_FREE(snapshot->jobs);
-    ARRAY_FREE(snapshot->findings);
+#define TABLE(id, member, ...) ARRAY_FREE(snapshot->member);
+#include "model/schema/tables.def"
 }
 
 Value snapshot_text(Snapshot *snapshot, Span raw)
@@ -108,11 +104,9 @@ bool process_has_pid(const Process *process, Value host, Value pid)
 
 static const Process *find_resolved(const Snapshot *snapshot, Value host, Value pid)
 {
-    const ProcessList *lists[] = {&snapshot->ancestors, &snapshot->processes};
-    TABLE_EACH (list, lists)
-        ARRAY_EACH (process, **list)
-            if (process_has_pid(process, host, pid) && value_true(process->resolved))
-                return process;
+    EACH_PROCESS_ROW (process, snapshot)
+        if (process_has_pid(process, host, pid) && value_true(process->resolved))
+            return process;
     return NULL;
 }
 
@@ -196,10 +190,8 @@ void snapshot_mark_stale(Snapshot *snapshot, const char *reason)
         record_forget_readings(&mig_scope, mig, VALUE_STALE);
         mig->processes_state = value_number(LIST_UNAVAILABLE);
     }
-    ARRAY_EACH (process, snapshot->processes)
+    EACH_PROCESS_ROW (process, snapshot)
         mark_process_stale(process);
-    ARRAY_EACH (ancestor, snapshot->ancestors)
-        mark_process_stale(ancestor);
 }
 
 const char *origin_name(Origin origin)

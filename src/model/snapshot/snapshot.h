@@ -4,6 +4,7 @@
 #include "base/arena.h"
 #include "base/array.h"
 #include "model/schema/metric.h"
+#include "model/snapshot/demand.h"
 
 enum {
     SNAPSHOT_SCHEMA = 1,
@@ -16,7 +17,11 @@ typedef enum {
     ORIGIN_DEMO
 } Origin;
 
-typedef ARRAY(Process) ProcessList;
+/* GpuList, ProcessList and so on. The second step expands RECORD. */
+#define LIST_OF(Record) LIST_NAMED(Record)
+#define LIST_NAMED(Record) Record##List
+#define SCOPE(name) typedef ARRAY(RECORD) LIST_OF(RECORD);
+#include "model/schema/tables.def"
 
 /* A zeroed snapshot is empty and ready to use. */
 typedef struct {
@@ -25,15 +30,18 @@ typedef struct {
     double interval; /* that it was meant to follow the one before by; 0 where its source says */
     Origin origin;
     MetricGroups groups; /* metrics of other groups were not read, and are VALUE_NONE */
+    ExtraRows rows;
+
     Host host;
-    ARRAY(Gpu) gpus;
-    ARRAY(MigInstance) migs;
-    ProcessList processes;
-    ProcessList ancestors; /* of the processes, without those that are processes themselves */
-    ARRAY(Job) jobs;
-    ARRAY(Finding) findings;
+#define TABLE(id, member, ...) LIST_OF(RECORD) member;
+#include "model/schema/tables.def"
     Arena text;
 } Snapshot;
+
+/* Walks a snapshot's ancestors and then its processes. `break` leaves only the table at hand. */
+#define EACH_PROCESS_ROW(row, snapshot)                                                            \
+    for (int is_listed_ = 0; is_listed_ < 2; is_listed_++)                                         \
+        ARRAY_EACH (row, *(is_listed_ ? &(snapshot)->processes : &(snapshot)->ancestors))
 
 /* Empties the snapshot, and keeps its arrays' memory for the next one. */
 void snapshot_clear(Snapshot *snapshot);
@@ -69,7 +77,7 @@ bool snapshot_repeats_finding(const Snapshot *snapshot, const Finding *finding);
 /* The most urgent finding that names a process and is more than a notice. */
 const Finding *snapshot_warning_about(const Snapshot *snapshot, const Process *process);
 
-/* Whether a process is `pid` or descends from it. Needs GROUP_ANCESTORS. */
+/* Whether a process is `pid` or descends from it. Needs ROWS_ANCESTORS. */
 bool snapshot_descends_from(const Snapshot *snapshot, const Process *process, int pid);
 
 /* Whether the host and all its GPUs answer. */

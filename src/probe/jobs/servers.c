@@ -39,7 +39,7 @@ static void join(const JobSubject *subject, const char *launcher, const char *ti
     if (has_outer_job && !is_within && value_known(attribution->rank))
         return;
 
-    /* One that a Ray demo_process or a notebook started stays in that job. */
+    /* One that a Ray actor or a notebook started stays in that job. */
     if (!is_within) {
         attribution->leader_pid = subject->ppid;
         attribution->place = (GridPoint){0};

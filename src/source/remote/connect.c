@@ -46,8 +46,8 @@ static void run_ssh(int socket, const void *argument)
     Buffer remote = {0};
     buffer_printf(&remote, "%s stream --interval %s%s%s", program ? program : "warptop",
                   format_decimal(call->demand->interval, 6).text,
-                  call->demand->groups & GROUP_ANCESTORS ? " --tree" : "",
-                  call->demand->groups & GROUP_DESCENDANTS ? " --all" : "");
+                  call->demand->rows & ROWS_ANCESTORS ? " --tree" : "",
+                  call->demand->rows & ROWS_DESCENDANTS ? " --all" : "");
 
     const char *own_ssh = call->settings->ssh_command;
     Buffer script = {0};

@@ -15,8 +15,8 @@ typedef struct {
     Token token;                /* for servers */
 } ConnectSettings;
 
-/* The groups that a host sends only if they are asked for when connecting. */
-#define CONNECT_EXTRA_GROUPS (GROUP_ANCESTORS | GROUP_DESCENDANTS)
+/* The rows that a host sends only if they are asked for when connecting. */
+#define CONNECT_EXTRA_ROWS (ROWS_ANCESTORS | ROWS_DESCENDANTS)
 
 /* Returns 0 or an errno value. */
 int connect_start(Child *child, const HostEntry *host, const ConnectSettings *settings,

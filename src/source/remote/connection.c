@@ -109,7 +109,7 @@ static void watch(Connection *connection, int fd, double now)
 void connection_open(Connection *connection, const Demand *demand, double now)
 {
     connection->opened_at = now;
-    connection->extras = demand->groups & CONNECT_EXTRA_GROUPS;
+    connection->extras = demand->rows & CONNECT_EXTRA_ROWS;
     connection->interval = demand->interval;
     connection->remark[0] = '\0';
     connection->remark_bytes = 0;

@@ -12,7 +12,7 @@ typedef struct {
     int fd;     /* negative while it is not connected */
 
     Child child;
-    MetricGroups extras; /* that it was opened with */
+    ExtraRows extras;    /* that it was opened with */
     Buffer inbox;        /* the start of a line */
     Buffer fresh, good;  /* the newest line that has not been parsed, and the last that was fine */
     Buffer machine;      /* its GPUs' UUIDs and its own name; empty until they are known */

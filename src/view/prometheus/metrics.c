@@ -211,7 +211,7 @@ static void write_ranks(Writer *writer)
 {
     const Snapshot *whole = writer->input->whole;
     JobMembers members = {0};
-    job_members(whole, NULL, &members);
+    job_members(whole, &members);
     ARRAY_KEEP(member, members, value_known(member->lead->rank));
     ARRAY_EACH (member, members) {
         const Process *lead = member->lead;

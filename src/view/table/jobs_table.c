@@ -70,30 +70,27 @@ static void add_jobs(Page *page, const Snapshot *snapshot, int width)
     grid_add_header(&grid, (const char *[]){">  RANK", ">GPU", ">PID", "<", ">SM", ">GPU-MEM",
                                             "> CPU", ">CLOCK", ">POWER", "<COMMAND", NULL});
     JobMembers members = {0};
-    ARRAY(size_t) sizes = {0};
-    ARRAY_EACH (job, snapshot->jobs) {
-        job_members(snapshot, job, &members);
-        if (ARRAY_ADD(sizes, members.count))
-            ARRAY_EACH (member, members)
-                add_member(&grid, snapshot, member, width);
-    }
+    job_members(snapshot, &members);
+    ARRAY_EACH (member, members)
+        add_member(&grid, snapshot, member, width);
     Page rows = {0};
     grid_finish(&grid, &rows, width);
 
     Line title = {0};
-    size_t row = 0;
-    for (size_t i = 0; i < sizes.count && row < rows.count; i++) {
-        if (!i)
-            line_append(page_add(page), &rows.lines.items[row++]);
+    size_t next = 0; /* of the members, whose rows follow the header */
+    if (rows.count)
+        line_append(page_add(page), &rows.lines.items[0]);
+    ARRAY_EACH (job, snapshot->jobs) {
         line_clear(&title);
-        cell_job_title(&title, &snapshot->jobs.items[i]);
+        cell_job_title(&title, job);
         line_append_clipped(page_add(page), &title, width);
-        for (size_t end = MIN(row + sizes.items[i], rows.count); row < end; row++)
-            line_append(page_add(page), &rows.lines.items[row]);
+        while (next < members.count && next + 1 < rows.count &&
+               process_is_in_job(members.items[next].lead, job))
+            line_append(page_add(page), &rows.lines.items[++next]);
     }
     line_free(&title);
     page_free(&rows);
-    ARRAY_FREE(sizes);
+
     ARRAY_FREE(members);
 }
 

@@ -56,6 +56,9 @@ void cell_value(Line *line, Style style, UnitId unit, Value value)
     case TYPE_NUMBER:
         add_quantity(line, style, unit, value.number);
         break;
+    case TYPE_STATS:
+        add_quantity(line, style, UNIT_NUMBER, value.stats->mean);
+        break;
     case TYPE_TIME:
         line_add(line, style,
                  format_local_time("%Y-%m-%d %H:%M:%S", CLAMP(value.number, 0, 1e11)).text);

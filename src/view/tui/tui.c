@@ -16,25 +16,27 @@ static void update_demand(Ui *ui)
     if (source_as_replay(source))
         return;
     const Gpu *detailed = ui->screen == SCREEN_GPU ? ui_current_gpu(ui) : NULL;
-    MetricGroups groups = TUI_GROUPS | filter_groups(ui_filter(ui)) | ui->gpu_groups |
-                          columns_groups(&ui->columns, ui->preferences.sort.metric);
+    Demand wanted = {TUI_GROUPS | ui->gpu_groups |
+                     columns_groups(&ui->columns, ui->preferences.sort.metric)};
+    filter_add_needs(ui_filter(ui), &wanted);
     if (detailed)
-        groups |= GROUPS_CHEAP | GROUP_PCIE;
+        wanted.groups |= GROUPS_CHEAP | GROUP_PCIE;
     if (ui->preferences.tree)
-        groups |= GROUP_ANCESTORS;
+        wanted.rows |= ROWS_ANCESTORS;
     if (ui->show_all)
-        groups |= GROUP_DESCENDANTS | GROUP_HOLDERS;
+        wanted.rows |= ROWS_DESCENDANTS | ROWS_HOLDERS;
     if (ui->snapshot && snapshot_has_finding(ui->snapshot, FINDING_UNATTRIBUTED_MEMORY, NULL))
-        groups |= GROUP_HOLDERS;
+        wanted.rows |= ROWS_HOLDERS;
 
     if (source_is_cluster(source)) {
         for (size_t i = 0; i < ui->hosts.count; i++)
-            cluster_ask_host(source, i, (int)i == ui->open_host ? groups : 0);
+            cluster_ask_host(source, i, (int)i == ui->open_host ? wanted.rows : 0);
         return;
     }
-    if (groups & ~source->demand.groups)
+    if ((wanted.groups & ~source->demand.groups) || (wanted.rows & ~source->demand.rows))
         source_hurry(source);
-    source->demand.groups = groups;
+    source->demand.groups = wanted.groups;
+    source->demand.rows = wanted.rows;
     source->demand.pcie_gpu = detailed ? value_int(detailed->index) : DEMAND_EVERY_GPU;
 }
 

@@ -6,7 +6,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#define LONGEST_EXCLUSIVE_CALL 1.0 /* seconds, however tree the caller is */
+#define LONGEST_EXCLUSIVE_CALL 1.0 /* seconds, however patient the caller is */
 
 static _Atomic double last_answer_time;
 

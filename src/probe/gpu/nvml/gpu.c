@@ -184,7 +184,7 @@ void nv_gpu_read(NvGpu *gpu, const Demand *demand, NvEventSet events)
     }
     gpu->record.reported_fault =
         value_number(nv_fault_among_readings(&gpu->record, demand->groups));
-    if (demand->groups & GROUP_GPUS_ALONE)
+    if (demand->gpus_only)
         forget_processes(gpu);
     else
         read_processes(gpu, demand, now);

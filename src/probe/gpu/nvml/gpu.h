@@ -35,8 +35,8 @@ typedef struct {
     NvFixedText uuid, name, bus_id;
 
     Gpu record;
-    char serial[NV_TEXT_SIZE], vbios_version[NV_TEXT_SIZE];  /* which `record` borrows */
-    char samples[NV_SAMPLES_MEMORY_CLOCK + 1][NV_TEXT_SIZE]; /* the same, by kind */
+    char serial[NV_TEXT_SIZE], vbios_version[NV_TEXT_SIZE]; /* which `record` borrows */
+    SampleStats samples[NV_SAMPLES_MEMORY_CLOCK + 1];       /* the same, by kind */
     NvClientList clients;
     bool clients_complete; /* every list that the driver has was read in this round */
     NvUsage usage;

@@ -160,12 +160,12 @@ static NvResult samples(NvGpu *gpu, const Reading *reading)
         highest = MAX(highest, number);
         sum += number;
     }
-    char *text = gpu->samples[reading->which];
-    text_format(text, NV_TEXT_SIZE, "%.3f %u %.3f %.3f %.3f", (last - first) / 1e6, count, highest,
-                lowest, sum / count);
+    SampleStats *stats = &gpu->samples[reading->which];
+    *stats = (SampleStats){(last - first) / 1e6, count, highest, lowest, sum / count};
     bool is_junk = !(lowest >= 0 && highest <= reading->limit);
     metric_set(reading_metric(reading), &gpu->record,
-               is_junk ? value_unknown(VALUE_STALE) : value_text(text));
+               is_junk ? value_unknown(VALUE_STALE)
+                       : (Value){.stats = stats, .status = VALUE_KNOWN});
     return result;
 }
 
