@@ -145,8 +145,8 @@ static void observe(const Snapshot *snapshot, void *context)
 
 static ErrorKind run_doctor(const Options *options, Error *error)
 {
-    WatchedTree tree = {0};
-    if (options->pids.data && !parse_index(span_of(options->pids.data), &tree.pid)) {
+    WatchedTree tree = {.pid = options->pids.count ? options->pids.items[0] : 0};
+    if (options->pids.count > 1) {
         error_set(error, ERROR_USAGE, "doctor takes one pid");
         return error->kind;
     }

@@ -41,7 +41,7 @@ static void print_json(const Options *options, Error *error)
     json_open(&text, '[');
     for (const Scope *const *scope = scopes; *scope; scope++)
         METRIC_EACH (metric, *scope)
-            if (is_wanted(options, *scope))
+            if (is_wanted(options, *scope) && metric->group != GROUP_PRIVATE)
                 write_metric(&text, *scope, metric);
     json_close(&text, ']');
     buffer_add_char(&text, '\n');
@@ -56,8 +56,8 @@ static void print_table(const Options *options, Error *error)
     grid_add_header(&grid, (const char *[]){"<SCOPE", "<KEY", "<UNIT", "<MEANING", NULL});
     for (const Scope *const *scope = scopes; *scope; scope++) {
         METRIC_EACH (metric, *scope) {
-            if (!is_wanted(options, *scope))
-                break;
+            if (!is_wanted(options, *scope) || metric->group == GROUP_PRIVATE)
+                continue;
             line_add(grid_add_cell(&grid), STYLE_FAINT, (*scope)->name);
             line_add(grid_add_cell(&grid), STYLE_ACCENT, metric->key);
             line_add(grid_add_cell(&grid), STYLE_PLAIN, unit_get(metric->unit)->name);

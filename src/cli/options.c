@@ -46,16 +46,24 @@ int options_find_command(int argc, char **argv)
     return 0;
 }
 
-static bool add_to_list(Buffer *list, const char *text, bool pids_only)
+#define LIST_SEPARATORS ", \n"
+
+static bool add_to_list(Buffer *list, const char *text)
 {
     size_t before = list->length;
-    int pid;
-    for (Span entry; text_next_token(&text, ", \n", &entry);) {
-        if (pids_only && !(parse_index(entry, &pid) && pid > 0))
-            return false;
+    for (Span entry; text_next_token(&text, LIST_SEPARATORS, &entry);)
         buffer_printf(list, "%s%.*s", list->length ? "," : "", (int)entry.length, entry.start);
-    }
     return list->length > before;
+}
+
+static bool add_pids(PidList *pids, const char *text)
+{
+    size_t before = pids->count;
+    int pid;
+    for (Span entry; text_next_token(&text, LIST_SEPARATORS, &entry);)
+        if (!parse_index(entry, &pid) || !pid || !ARRAY_ADD(*pids, pid))
+            return false;
+    return pids->count > before;
 }
 
 static bool store(Options *options, const Option *option, const char *text)
@@ -68,8 +76,9 @@ static bool store(Options *options, const Option *option, const char *text)
         *(const char **)field = text;
         return *text;
     case TAKES_LIST:
+        return add_to_list(field, text);
     case TAKES_PIDS:
-        return add_to_list(field, text, option->kind == TAKES_PIDS);
+        return add_pids(field, text);
     case TAKES_CHOICE:
         *(int *)field = text_position(option->argument, "|", text);
         return *(int *)field >= 0;
@@ -219,7 +228,7 @@ Filter options_filter(const Options *options)
         .gpus = options->gpus.data,
         .visible = options->given[OPTION_VISIBLE] ? getenv("CUDA_VISIBLE_DEVICES") : NULL,
         .users = options->users.data,
-        .pids = options->pids.data,
+        .pids = options->pids.count ? &options->pids : NULL,
         .jobs = options->jobs.data,
         .ignored = options->ignored,
     };
@@ -227,7 +236,8 @@ Filter options_filter(const Options *options)
 
 void options_free(Options *options)
 {
+    ARRAY_FREE(options->pids);
     TABLE_EACH (option, option_table)
-        if (option->kind == TAKES_LIST || option->kind == TAKES_PIDS)
+        if (option->kind == TAKES_LIST)
             buffer_free((Buffer *)((char *)options + option->offset));
 }

@@ -37,7 +37,8 @@ typedef enum {
 typedef struct {
     bool given[OPTION_ID_COUNT]; /* which is all there is to know about a flag */
     /* Lists, which grow when the option is repeated. */
-    Buffer columns, gpus, users, pids, jobs, hosts, allowed_hosts, compat, ignore;
+    Buffer columns, gpus, users, jobs, hosts, allowed_hosts, compat, ignore;
+    PidList pids;
     FindingKinds ignored; /* those that `ignore` names */
     const char *sort, *output, *summary, *html, *listen, *prefix;
     const char *hostfile, *remote_command, *ssh_command, *token_file;

@@ -146,11 +146,10 @@ static bool record_snapshot(Recorder *recorder, Snapshot *snapshot, Error *error
     return true;
 }
 
-static bool any_is_running(const char *pids)
+static bool any_is_running(const PidList *pids)
 {
-    int pid;
-    for (Span entry; text_next_token(&pids, ",", &entry);)
-        if (parse_index(entry, &pid) && source_process_is_running(pid))
+    ARRAY_EACH (pid, *pids)
+        if (source_process_is_running(*pid))
             return true;
     return false;
 }
@@ -171,7 +170,7 @@ static int catch_ending_signals(void)
     return signalfd(-1, &set, SFD_CLOEXEC);
 }
 
-static void record_until_done(Recorder *recorder, Watch *watch, const char *pids, Error *error)
+static void record_until_done(Recorder *recorder, Watch *watch, const PidList *pids, Error *error)
 {
     const Options *options = recorder->options;
     struct pollfd inputs[] = {{catch_ending_signals(), POLLIN, 0}, {-1, POLLIN, 0}};
@@ -199,14 +198,15 @@ static void record_until_done(Recorder *recorder, Watch *watch, const char *pids
 static ErrorKind run_record(const Options *options, Error *error)
 {
     Filter filter = options_filter(options);
-    const char *pids =
+    const PidList *pids =
         (options->given[OPTION_DEMO] || options_name_hosts(options)) ? NULL : filter.pids;
     if (!options->output)
         error_set(error, ERROR_USAGE, "name the recording with -o FILE");
     else if (options->keep && !rotates(options))
         error_set(error, ERROR_USAGE, "--keep needs --rotate-size or --rotate-time");
     else if (pids && !any_is_running(pids))
-        error_set(error, ERROR_FAILURE, "there is no process %s", pids);
+        error_set(error, ERROR_FAILURE, "there is no process %d%s", pids->items[0],
+                  pids->count > 1 ? ", nor any of the others" : "");
 
     Recorder recorder = {options,
                          {filter_narrows_processes(&filter) ? SUBJECT_SELECTION : SUBJECT_MACHINE,

@@ -36,6 +36,8 @@ static void write_accounts(Buffer *out, const char *key, const Accounts *account
         if (of_jobs)
             put_text(out, "id", account->name);
         put_text(out, "user", of_jobs ? account->user : account->name);
+        if (account->shares_name && account->host[0])
+            put_text(out, "host", account->host);
         json_key(out, "gpu_hours");
         json_number(out, account->gpu_seconds / 3600, 6);
         json_key(out, "idle_hours");

@@ -1,16 +1,20 @@
 /* The check of whether a process tree is really computing on a GPU. */
 #include "base/format.h"
 #include "doctor/diagnosis.h"
+#include "model/snapshot/lookup.h"
 #include "model/summary/usage.h"
 #include "probe/gpu/nvml/installation.h"
 
 void tree_activity_add(TreeActivity *activity, const Snapshot *snapshot, int pid)
 {
     Value memory = {0};
+    Lookup lookup = {snapshot};
+    Index root = {0};
+    index_add(&root, KEY(pid), 0);
     activity->list_missing |= usage_unlisted_gpu(snapshot) != NULL;
     ARRAY_EACH (process, snapshot->processes) {
         activity->unresolved_seen |= !value_true(process->resolved);
-        if (!process_uses_gpu(process) || !snapshot_descends_from(snapshot, process, pid))
+        if (!process_uses_gpu(process) || !lookup_descends_from(&lookup, process, &root))
             continue;
         if (!activity->on_gpu ||
             value_or_nan(process->sm_percent) > value_or_nan(activity->peak_sm_percent))
@@ -22,6 +26,8 @@ void tree_activity_add(TreeActivity *activity, const Snapshot *snapshot, int pid
         usage_raise_peak(&activity->peak_gpu_percent, gpu ? gpu->util_percent : (Value){0});
     }
     usage_raise_peak(&activity->memory_bytes, memory);
+    lookup_free(&lookup);
+    index_free(&root);
 }
 
 static void check_absent(Diagnosis *diagnosis, const TreeActivity *activity, int pid)

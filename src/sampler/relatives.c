@@ -1,5 +1,6 @@
 #include "sampler/relatives.h"
 
+#include "model/snapshot/lookup.h"
 #include "os/clock.h"
 
 #define HOLDER_SCAN_PERIOD 30.0 /* seconds */
@@ -50,7 +51,13 @@ static const Gpu *gpu_with_minor(const Snapshot *snapshot, int minor)
     return NULL;
 }
 
-static void add_holders(Relatives *relatives, GpuProcesses *processes, Snapshot *snapshot)
+static const Process *find(Lookup *lookup, int pid)
+{
+    return lookup_process(lookup, (Value){0}, value_number(pid));
+}
+
+static void add_holders(Relatives *relatives, GpuProcesses *processes, Snapshot *snapshot,
+                        Lookup *lookup)
 {
     take_finished_scan(relatives);
     if (!relatives->scan_done) {
@@ -62,7 +69,7 @@ static void add_holders(Relatives *relatives, GpuProcesses *processes, Snapshot 
     ARRAY_EACH (holder, relatives->latest.holders) {
         /* CUDA opens every GPU that it can see, but what a listed process holds is accounted for.
          */
-        const Process *known = snapshot_process(snapshot, value_number(holder->pid));
+        const Process *known = find(lookup, holder->pid);
         Task *task =
             known && process_uses_gpu(known) ? NULL : tasks_get(&processes->tasks, holder->pid);
         if (!task || task->stat.start_ticks != holder->start_ticks)
@@ -82,7 +89,7 @@ static void add_holders(Relatives *relatives, GpuProcesses *processes, Snapshot 
 }
 
 static void add_descendants(Relatives *relatives, GpuProcesses *processes, const Demand *demand,
-                            Snapshot *snapshot)
+                            Snapshot *snapshot, Lookup *lookup)
 {
     Tasks *tasks = &processes->tasks;
     PidList *family = &relatives->descendants;
@@ -91,28 +98,27 @@ static void add_descendants(Relatives *relatives, GpuProcesses *processes, const
         relatives->descendants_found_at = tasks->now;
         family->count = 0;
         ARRAY_EACH (process, snapshot->processes)
-            if (value_true(process->resolved) && !pid_list_has(family, value_int(process->pid)))
+            if (value_true(process->resolved))
                 ARRAY_ADD(*family, value_int(process->pid));
         descendants_add(family, tasks->procfs);
     }
 
     ARRAY_EACH (pid, *family) {
-        Task *task = snapshot_process(snapshot, value_number(*pid)) ? NULL : tasks_get(tasks, *pid);
-        if (task && snapshot_process(snapshot, value_number(task->stat.ppid))) {
+        Task *task = find(lookup, *pid) ? NULL : tasks_get(tasks, *pid);
+        if (task && find(lookup, task->stat.ppid)) {
             Process process = gpu_processes_describe(processes, task, snapshot);
             ARRAY_ADD(snapshot->processes, process);
         }
     }
 }
 
-static void add_ancestors(GpuProcesses *processes, Snapshot *snapshot)
+static void add_ancestors(GpuProcesses *processes, Snapshot *snapshot, Lookup *lookup)
 {
     ARRAY_EACH (process, snapshot->processes) {
         Task *task = value_true(process->resolved)
                          ? tasks_get(&processes->tasks, value_int(process->pid))
                          : NULL;
-        while (task && (task = tasks_parent(&processes->tasks, task)) &&
-               !snapshot_process(snapshot, value_number(task->pid))) {
+        while (task && (task = tasks_parent(&processes->tasks, task)) && !find(lookup, task->pid)) {
             Process ancestor = gpu_processes_describe(processes, task, snapshot);
             if (!ARRAY_ADD(snapshot->ancestors, ancestor))
                 return;
@@ -123,10 +129,12 @@ static void add_ancestors(GpuProcesses *processes, Snapshot *snapshot)
 void relatives_describe(Relatives *relatives, GpuProcesses *processes, const Demand *demand,
                         Snapshot *snapshot)
 {
+    Lookup lookup = {snapshot};
     if (demand->rows & ROWS_HOLDERS)
-        add_holders(relatives, processes, snapshot);
+        add_holders(relatives, processes, snapshot, &lookup);
     if (demand->rows & ROWS_DESCENDANTS)
-        add_descendants(relatives, processes, demand, snapshot);
+        add_descendants(relatives, processes, demand, snapshot, &lookup);
     if (demand->rows & ROWS_ANCESTORS)
-        add_ancestors(processes, snapshot);
+        add_ancestors(processes, snapshot, &lookup);
+    lookup_free(&lookup);
 }

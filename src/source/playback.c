@@ -138,7 +138,7 @@ void playback_close(Playback *playback)
 {
     EACH_FILE (file, playback)
         close_file(file);
-    ARRAY_FREE(playback->merger.gpus);
+    merger_free(&playback->merger);
     detector_free(&playback->detector);
     free(playback->files);
     free(playback);
@@ -213,14 +213,15 @@ static void add_findings(Playback *playback, Snapshot *snapshot, size_t parts)
         merge_ranks_into_one_job(snapshot);
     else if (playback->merger.spans_hosts)
         launches_unite(snapshot, 1);
-    __typeof__(snapshot->findings) recorded = {0};
+    FindingList recorded = {0};
     SWAP(recorded, snapshot->findings);
-    detector_examine(&playback->detector, snapshot);
-    ARRAY_KEEP(finding, snapshot->findings,
-               is_log || value_int(finding->kind) == FINDING_STRAGGLER);
-    ARRAY_EACH (finding, recorded)
-        if (!snapshot_repeats_finding(snapshot, finding))
-            ARRAY_ADD(snapshot->findings, *finding);
+    if (is_log) {
+        detector_examine(&playback->detector, snapshot);
+    } else {
+        jobs_derive(snapshot);
+        detector_examine_stragglers(&playback->detector, snapshot);
+    }
+    findings_add_missing(&snapshot->findings, &recorded);
     ARRAY_FREE(recorded);
 }
 

@@ -1,5 +1,6 @@
 #include "source/replay.h"
 
+#include "model/snapshot/keys.h"
 #include "os/clock.h"
 
 #define LONGEST_BURST 0.05 /* seconds of backlog between two looks at the keyboard */
@@ -28,10 +29,13 @@ void replay_go_to_next_finding(Replay *replay)
 
 static bool brings_new_finding(const Snapshot *next, const Snapshot *shown)
 {
+    Index known = {0};
+    INDEX_ARRAY(&known, finding, shown->findings, KEY(finding_key(finding)));
+    bool any_is_new = false;
     ARRAY_EACH (finding, next->findings)
-        if (!snapshot_repeats_finding(shown, finding))
-            return true;
-    return false;
+        any_is_new |= !index_has(&known, KEY(finding_key(finding)));
+    index_free(&known);
+    return any_is_new;
 }
 
 static SourceEvent reach_end(Replay *replay, Error *error)

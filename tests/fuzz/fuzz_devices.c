@@ -17,8 +17,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     REQUIRE(devices.count <= snapshot.gpus.count + snapshot.migs.count);
     ARRAY_FREE(devices);
 
-    const Filter filters[] = {
-        {.gpus = text}, {.visible = text}, {.users = text}, {.pids = text}, {.jobs = text}};
+    const Filter filters[] = {{.gpus = text},
+                              {.visible = text},
+                              {.users = text},
+                              {.pids = &(PidList){(int[]){(int)size}, 1}},
+                              {.jobs = text}};
     const Filter *filter = &filters[size % COUNT_OF(filters)];
     if (filter_check(filter, &snapshot, &(Error){0}))
         filter_apply(filter, &snapshot);

@@ -89,4 +89,5 @@ void exporter_finish(Exporter *exporter, Buffer *out)
     if (exporter->format == EXPORT_TRACE)
         trace_finish(exporter, out);
     ARRAY_FREE(exporter->items);
+    index_free(&exporter->index);
 }

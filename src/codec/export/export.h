@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "model/snapshot/snapshot.h"
+#include "model/snapshot/keys.h"
 
 typedef enum {
     EXPORT_CSV,
@@ -16,9 +16,8 @@ typedef enum {
 
 /* A process or finding that has a track or an open slice in the trace. */
 typedef struct {
-    int track, kind, pid, gpu;
-    double start_ticks;
-    char host[64]; /* of a finding, which may name no GPU */
+    Key key;
+    int track;
     bool seen;
 } TraceItem;
 
@@ -29,6 +28,7 @@ typedef struct {
     size_t samples;
     MetricGroups groups; /* of the first snapshot, so that every row has the same columns */
     ARRAY(TraceItem) items;
+    Index index;
     int tracks;
     double last_uptime;
 } Exporter;

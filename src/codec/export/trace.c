@@ -4,12 +4,6 @@
 #include "codec/json.h"
 #include "model/commands/command.h"
 
-/* Beside the kinds of finding. */
-enum {
-    ITEM_GPU = -1,
-    ITEM_PROCESS = -2
-};
-
 #define TRACE_START "{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n"
 
 static void begin_event(Buffer *out, const char *phase, const char *name, int track, double seconds,
@@ -39,19 +33,17 @@ static void end_with_argument(Buffer *out, const char *key, UnitId unit, Value v
 }
 
 /* The item's track. One that is new is given `title`, and a slice called `slice` begins on it. */
-static int track_of(Exporter *exporter, Buffer *out, const Snapshot *snapshot, TraceItem key,
-                    Value host, const char *title, const char *slice)
+static int track_of(Exporter *exporter, Buffer *out, const Snapshot *snapshot, Key key, Value host,
+                    const char *title, const char *slice)
 {
-    ARRAY_EACH (item, exporter->items) {
-        if (item->kind == key.kind && item->pid == key.pid && item->gpu == key.gpu &&
-            item->start_ticks == key.start_ticks && text_equal(item->host, key.host)) {
-            item->seen = true;
-            return item->track;
-        }
+    size_t position = index_find(&exporter->index, key);
+    if (position != INDEX_NONE) {
+        exporter->items.items[position].seen = true;
+        return exporter->items.items[position].track;
     }
-    key.track = ++exporter->tracks;
-    key.seen = true;
-    ARRAY_ADD(exporter->items, key);
+    int track = ++exporter->tracks;
+    if (ARRAY_ADD(exporter->items, (TraceItem){key, track, true}))
+        index_add(&exporter->index, key, exporter->items.count - 1);
 
     Buffer name = {0};
     const char *where = snapshot->origin == ORIGIN_DEMO
@@ -59,11 +51,11 @@ static int track_of(Exporter *exporter, Buffer *out, const Snapshot *snapshot, T
                             : value_text_or(snapshot_host_of(snapshot, host), "");
     buffer_printf(&name, "%s%s%s, track", where, *where ? " " : "",
                   title); /* Perfetto adds its number */
-    begin_event(out, "M", "process_name", key.track, 0, key.track == 1);
+    begin_event(out, "M", "process_name", track, 0, track == 1);
     end_with_argument(out, "name", UNIT_TEXT, value_text(buffer_text(&name)));
     buffer_free(&name);
-    add_event(out, "B", slice, key.track, snapshot->uptime);
-    return key.track;
+    add_event(out, "B", slice, track, snapshot->uptime);
+    return track;
 }
 
 static void add_counters(Buffer *out, const Metric *const *metrics, size_t count,
@@ -84,7 +76,7 @@ static void add_gpu(Exporter *exporter, Buffer *out, const Snapshot *snapshot, c
                                GPU_METRIC(sm_clock_mhz), GPU_METRIC(sm_activity_percent)};
     char title[32];
     text_format(title, sizeof title, "GPU %d", value_int(gpu_own_index(gpu)));
-    TraceItem key = {.kind = ITEM_GPU, .gpu = value_int(gpu->index)};
+    Key key = KEY((ProcessKey){.pid = -1, .gpu = value_int(gpu->index)});
     int track =
         track_of(exporter, out, snapshot, key, gpu->host, title, value_text_or(gpu->name, title));
     add_counters(out, metrics, COUNT_OF(metrics), gpu, track, snapshot->uptime);
@@ -101,8 +93,7 @@ static void add_process(Exporter *exporter, Buffer *out, const Snapshot *snapsho
     text_format(title, sizeof title, "%s %d on GPU %d", has_rank ? "rank" : "pid",
                 value_int(has_rank ? process->rank : process->pid),
                 gpu ? value_int(gpu_own_index(gpu)) : -1);
-    TraceItem key = {0, ITEM_PROCESS, value_int(process->pid), value_int(process->gpu),
-                     process->start_ticks.number};
+    Key key = KEY(process_row_key(process));
     int track = track_of(exporter, out, snapshot, key, process->host, title,
                          value_text_or(process->command, title));
     add_counters(out, metrics, COUNT_OF(metrics), process, track, snapshot->uptime);
@@ -114,6 +105,8 @@ static void end_unseen(Exporter *exporter, Buffer *out)
         if (!item->seen)
             add_event(out, "E", "", item->track, exporter->last_uptime);
     ARRAY_KEEP(item, exporter->items, item->seen);
+    if (exporter->items.count != exporter->index.count)
+        INDEX_ARRAY(&exporter->index, item, exporter->items, item->key);
     ARRAY_EACH (item, exporter->items)
         item->seen = false;
 }
@@ -125,13 +118,10 @@ void trace_add(Exporter *exporter, Buffer *out, const Snapshot *snapshot)
         add_gpu(exporter, out, snapshot, gpu);
     ARRAY_EACH (process, snapshot->processes)
         add_process(exporter, out, snapshot, process);
-    ARRAY_EACH (finding, snapshot->findings) {
-        TraceItem key = {0, value_int(finding->kind), value_int(finding->pid),
-                         value_int(finding->gpu)};
-        text_copy(key.host, sizeof key.host, value_text_or(finding->host, ""));
-        track_of(exporter, out, snapshot, key, finding->host,
-                 unit_choice_name(UNIT_FINDING_KIND, key.kind), finding->message.text);
-    }
+    ARRAY_EACH (finding, snapshot->findings)
+        track_of(exporter, out, snapshot, KEY(finding_key(finding)), finding->host,
+                 unit_choice_name(UNIT_FINDING_KIND, value_int(finding->kind)),
+                 finding->message.text);
     end_unseen(exporter, out);
 }
 

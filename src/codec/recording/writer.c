@@ -18,18 +18,12 @@ enum {
     CHUNK = 8192
 };
 
-/* A description that has been written in this member, known again by its hash. */
-typedef struct {
-    uint64_t hash;
-    int id;
-} Described;
-
 typedef struct {
     const Metric *columns[SCOPE_MOST_METRICS]; /* written in every sample */
     const Metric *facts[SCOPE_MOST_METRICS];   /* written in a description */
     size_t column_count, fact_count;
-    Metric renamed;                     /* a fact whose own key is taken */
-    ARRAY(Described) current, previous; /* of this sample and the one before */
+    Metric renamed;          /* a fact whose own key is taken */
+    Index current, previous; /* ids by the hash of their facts, in this sample and the last */
     int next_id;
 } TableWriter;
 
@@ -147,7 +141,7 @@ static void write_header(RecordingWriter *writer, double time, Origin origin)
         for (size_t i = 0; i < table->column_count; i++)
             json_text(out, table->columns[i]->key);
         json_close(out, ']');
-        table->current.count = 0;
+        index_clear(&table->current);
         table->next_id = 0;
     }
     json_close(out, '}');
@@ -182,19 +176,13 @@ static void write_description(RecordingWriter *writer, TableId id, int number, c
 static int identify(RecordingWriter *writer, TableId id, const void *record)
 {
     TableWriter *table = &writer->tables[id];
-    Described entry = {hash_facts(table, record), -1};
-    for (size_t i = 0; i < table->previous.count && entry.id < 0; i++) {
-        const Described *old =
-            &table->previous.items[(table->current.count + i) % table->previous.count];
-        if (old->hash == entry.hash)
-            entry.id = old->id;
-    }
-    if (entry.id < 0) {
-        entry.id = table->next_id++;
-        write_description(writer, id, entry.id, record);
-    }
-    ARRAY_ADD(table->current, entry);
-    return entry.id;
+    Key key = KEY(hash_facts(table, record));
+    size_t known = index_find(&table->previous, key);
+    int number = known == INDEX_NONE ? table->next_id++ : (int)known;
+    if (known == INDEX_NONE)
+        write_description(writer, id, number, record);
+    index_add(&table->current, key, (size_t)number);
+    return number;
 }
 
 static void write_cell(Buffer *out, const Metric *metric, Value value)
@@ -212,7 +200,7 @@ static void write_rows(RecordingWriter *writer, TableId id, const Snapshot *snap
     Buffer *out = &writer->sample;
     size_t count = table_count(&snapshot_tables[id], snapshot);
     SWAP(table->current, table->previous);
-    table->current.count = 0;
+    index_clear(&table->current);
     if (!count)
         return;
 
@@ -278,8 +266,8 @@ int recording_writer_close(RecordingWriter *writer, const Subject *ended)
 
     deflateEnd(&writer->deflater);
     TABLE_EACH (table, writer->tables) {
-        ARRAY_FREE(table->current);
-        ARRAY_FREE(table->previous);
+        index_free(&table->current);
+        index_free(&table->previous);
     }
     Buffer *buffers[] = {&writer->lines, &writer->sample, &writer->packed};
     TABLE_EACH (buffer, buffers)

@@ -1,8 +1,9 @@
 #include "model/commands/secrets.h"
 
 #include "base/text.h"
-#include "model/commands/command.h"
 
+#include "model/snapshot/lookup.h"
+#include "model/snapshot/wording.h"
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
@@ -146,25 +147,33 @@ void secrets_mask_snapshot(Snapshot *snapshot)
 }
 
 /* An idle holder is named after its script, which is an argument. */
-static void rename_in_findings(Snapshot *snapshot, const Process *process)
+static void word_without_commands(Snapshot *snapshot)
 {
-    ARRAY_EACH (finding, snapshot->findings)
-        if (value_int(finding->kind) == FINDING_IDLE_HOLDER && !value_known(process->task) &&
-            value_same_number(finding->pid, process->pid) &&
-            value_same_number(finding->gpu, process->gpu))
-            finding->message =
-                snapshot_replace(snapshot, finding->message, process_program(process),
-                                 value_text_or(process->name, "a process"));
+    Lookup lookup = {snapshot};
+    ARRAY_EACH (finding, snapshot->findings) {
+        const Process *process = value_int(finding->kind) == FINDING_IDLE_HOLDER
+                                     ? lookup_subject(&lookup, finding)
+                                     : NULL;
+        if (!process || !value_known(process->command))
+            continue;
+        finding_recover_predicate(finding, process);
+        if (!value_known(finding->predicate))
+            finding->predicate = value_text("holds GPU memory, and is idle");
+        Process unnamed = *process;
+        unnamed.command = value_unknown(VALUE_DENIED);
+        finding_word(snapshot, finding, &unnamed);
+    }
+    lookup_free(&lookup);
 }
 
 void secrets_prepare_for_others(Snapshot *snapshot, bool keeps_commands)
 {
+    if (!keeps_commands)
+        word_without_commands(snapshot);
     EACH_PROCESS_ROW (process, snapshot) {
         process->visible_devices = process->arguments = value_unknown(VALUE_DENIED);
-        if (!keeps_commands && value_known(process->command)) {
-            rename_in_findings(snapshot, process);
+        if (!keeps_commands && value_known(process->command))
             process->command = value_unknown(VALUE_DENIED);
-        }
     }
     if (keeps_commands)
         secrets_mask_snapshot(snapshot);

@@ -3,6 +3,7 @@
 #include "model/findings/kinds.h"
 #include "model/jobs/jobs.h"
 #include "model/jobs/launches.h"
+#include "model/snapshot/lookup.h"
 
 bool hosts_detector_init(HostsDetector *detector, size_t host_count, double interval, double window)
 {
@@ -18,12 +19,11 @@ bool hosts_detector_init(HostsDetector *detector, size_t host_count, double inte
 }
 
 /* The ranks of one host are too few to say which of a larger launch is the odd one out. */
-static bool is_judged_across(const HostsDetector *detector, const Snapshot *host,
-                             const Finding *finding)
+static bool is_judged_across(const HostsDetector *detector, Lookup *host, const Finding *finding)
 {
     if (value_int(finding->kind) != FINDING_STRAGGLER || detector->of_launches.window == 0)
         return false;
-    const Process *rank = snapshot_process(host, finding->pid);
+    const Process *rank = lookup_subject(host, finding);
     return rank && value_known(rank->cluster_step);
 }
 
@@ -35,14 +35,16 @@ static void examine_host(HostsDetector *detector, Detector *own, Snapshot *host)
         jobs_derive(host);
         return;
     }
-    Snapshot brought = {0};
-    SWAP(brought.findings, host->findings);
+    FindingList other = {0};
+    SWAP(other, host->findings);
     detector_examine(own, host);
-    ARRAY_KEEP(finding, host->findings, !snapshot_repeats_finding(&brought, finding));
-    ARRAY_EACH (finding, brought.findings)
-        ARRAY_ADD(host->findings, *finding);
-    ARRAY_FREE(brought.findings);
-    ARRAY_KEEP(finding, host->findings, !is_judged_across(detector, host, finding));
+    SWAP(other, host->findings);
+    findings_add_missing(&host->findings, &other);
+    ARRAY_FREE(other);
+
+    Lookup lookup = {host};
+    ARRAY_KEEP(finding, host->findings, !is_judged_across(detector, &lookup, finding));
+    lookup_free(&lookup);
 }
 
 static void merge_hosts(HostsDetector *detector, const Snapshot *hosts, double coarsest,
@@ -104,5 +106,5 @@ void hosts_detector_free(HostsDetector *detector)
         detector_free(&detector->of_hosts[i]);
     free(detector->of_hosts);
     detector_free(&detector->of_launches);
-    ARRAY_FREE(detector->merger.gpus);
+    merger_free(&detector->merger);
 }

@@ -1,45 +1,35 @@
 #include "model/findings/rules.h"
 
+#include "model/snapshot/wording.h"
 #include <stdarg.h>
 #include <stdio.h>
 
 #define SHORTEST_WINDOW 2.0 /* seconds */
 
-static uint64_t mix(uint64_t hash, double number)
+static Condition *find_condition(Detector *detector, Key subject)
 {
-    uint64_t bits;
-    memcpy(&bits, &number, sizeof bits);
-    hash = (hash ^ bits) * 0x9E3779B97F4A7C15U;
-    return hash ^ hash >> 32;
-}
-
-static Condition *find_condition(Detector *detector, uint64_t subject)
-{
-    /* Rules ask in much the same order every round, so a search starts at the last find. */
-    for (size_t tries = detector->conditions.count; tries--; detector->cursor++) {
-        detector->cursor = detector->cursor < detector->conditions.count ? detector->cursor : 0;
-        Condition *condition = &detector->conditions.items[detector->cursor];
-        if (condition->subject == subject) {
-            condition->seen = true;
-            return condition;
-        }
+    size_t position = index_find(&detector->index, subject);
+    if (position == INDEX_NONE) {
+        Condition fresh = {subject, .from_outset = !detector->rounds, .since = detector->now,
+                           .sm = NAN, .power = NAN};
+        position = detector->conditions.count;
+        if (!ARRAY_ADD(detector->conditions, fresh))
+            return NULL;
+        index_add(&detector->index, subject, position);
     }
-    Condition *condition = ARRAY_PUSH(detector->conditions);
-    if (condition)
-        *condition = (Condition){subject,       true,      detector->rounds == 0,
-                                 detector->now, .sm = NAN, .power = NAN};
-    return condition;
+    detector->conditions.items[position].seen = true;
+    return &detector->conditions.items[position];
 }
 
 Condition *detector_condition(Detector *detector, FindingKind kind, const Gpu *gpu,
                               const Process *process)
 {
-    uint64_t subject = mix(mix(0, kind), gpu ? value_int(gpu->index) : -1);
-    if (process)
-        subject = mix(mix(subject, value_int(process->pid)), value_or_nan(process->start_ticks));
-    for (const char *host = process ? value_text_or(process->host, "") : ""; *host; host++)
-        subject = mix(subject, *host);
-    return find_condition(detector, subject);
+    struct {
+        ProcessKey row;
+        int64_t kind;
+    } subject = {process ? process_key(process) : (ProcessKey){.pid = -1}, kind};
+    subject.row.gpu = gpu ? value_int(gpu->index) : -1;
+    return find_condition(detector, KEY(subject));
 }
 
 bool detector_persists(const Detector *detector, const Condition *condition, double seconds)
@@ -60,6 +50,7 @@ static Finding describe_subject(const Snapshot *snapshot, const Report *report)
         .host =
             snapshot_host_of(snapshot, report->gpu ? report->gpu->host : value_unknown(VALUE_NONE)),
         .job_id = report->job_id,
+        .rank_count = report->rank_count,
     };
     if (report->gpu) {
         finding.gpu = report->gpu->index;
@@ -82,8 +73,9 @@ void detector_report(Detector *detector, Snapshot *snapshot, Report report, cons
     va_end(arguments);
 
     Finding finding = describe_subject(snapshot, &report);
-    uint64_t hash = finding_hash(&finding, report.part ? report.part : "");
-    Condition *condition = find_condition(detector, hash);
+    finding.id =
+        snapshot_text(snapshot, span_of(finding_id(&finding, report.part ? report.part : "").text));
+    Condition *condition = find_condition(detector, KEY(finding_key(&finding)));
     double began_at = condition && condition->began_at > 0
                           ? condition->began_at
                           : MAX(snapshot->time - report.seconds, 0);
@@ -91,8 +83,11 @@ void detector_report(Detector *detector, Snapshot *snapshot, Report report, cons
         condition->began_at = began_at;
 
     const KindFacts *kind = kind_facts(report.kind);
-    finding.id = snapshot_text(snapshot, span_of(finding_id(hash).text));
     finding.message = snapshot_text(snapshot, span_of(message));
+    if (finding_names_subject(&finding)) {
+        finding.predicate = finding.message;
+        finding_word(snapshot, &finding, report.process);
+    }
     finding.severity = value_number(MAX(kind->gravest, report.at_most));
     finding.since = value_number(began_at);
     finding.cure = value_text(report.cure ? report.cure : kind->cure);
@@ -148,6 +143,8 @@ static void end_round(Detector *detector, Snapshot *snapshot)
 {
     findings_settle(snapshot);
     ARRAY_KEEP(condition, detector->conditions, condition->seen);
+    if (detector->conditions.count != detector->index.count)
+        INDEX_ARRAY(&detector->index, condition, detector->conditions, condition->subject);
     detector->rounds++;
 }
 
@@ -177,4 +174,5 @@ void detector_examine_stragglers(Detector *detector, Snapshot *snapshot)
 void detector_free(Detector *detector)
 {
     ARRAY_FREE(detector->conditions);
+    index_free(&detector->index);
 }

@@ -1,11 +1,11 @@
 /* Turns a run of snapshots into findings. docs/findings.md gives each rule. */
 #pragma once
 
-#include "model/snapshot/snapshot.h"
+#include "model/snapshot/keys.h"
 
 /* What is remembered about one thing that a rule is watching. */
 typedef struct {
-    uint64_t subject; /* a hash of the rule and of what it watches */
+    Key subject;      /* the rule and what it watches, or a finding that has been reported */
     bool seen;        /* in this round; the others are forgotten */
     bool from_outset; /* it was already so in the first snapshot */
     double since;     /* uptime */
@@ -30,7 +30,7 @@ typedef struct {
     double window; /* seconds that it will be fed for: 0 for one snapshot, or DETECTOR_UNLIMITED */
     bool reports_at_once; /* report at once what would usually have to persist */
     ARRAY(Condition) conditions;
-    size_t cursor; /* among them */
+    Index index; /* of those, by subject */
     size_t rounds;
     double now, elapsed; /* uptime, and the seconds since the previous snapshot */
 } Detector;
@@ -38,7 +38,7 @@ typedef struct {
 /* Derives the snapshot's jobs, its findings, the most urgent first, and each GPU's health. */
 void detector_examine(Detector *detector, Snapshot *snapshot);
 
-/* Replaces its findings with those of that one rule. An detector is used for one or the other. */
+/* Replaces its findings with those of that one rule. A detector is used for one or the other. */
 void detector_examine_stragglers(Detector *detector, Snapshot *snapshot);
 
 /* Whether knowing the jobs could add to the findings of this one snapshot. */

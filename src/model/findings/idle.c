@@ -1,6 +1,5 @@
 /* The rule about processes that hold GPU memory and do nothing with it. */
 #include "base/format.h"
-#include "model/commands/command.h"
 #include "model/commands/roles.h"
 #include "model/findings/rules.h"
 
@@ -22,16 +21,14 @@ static bool is_one_of_many(const Process *process)
     return value_known(process->rank) && !(value_or_nan(process->world_size) <= 1);
 }
 
-/* Its memory may serve work that it does on another GPU, or that its rank does in a child. */
-static bool works_elsewhere(const Snapshot *snapshot, const Process *process)
+/* A process's memory may serve work that it does on another GPU, or that its rank does in a child.
+ * So work is credited to the rank, where there is one. */
+static Key worker_key(const Process *process)
 {
-    ARRAY_EACH (other, snapshot->processes) {
-        bool same_rank = is_one_of_many(process) && value_same_number(other->rank, process->rank) &&
-                         value_same_text(other->job_id, process->job_id);
-        if ((same_rank || process_same(other, process)) && value_or_nan(other->sm_percent) > 0)
-            return true;
-    }
-    return false;
+    JobKey job = process_job_key(process);
+    return is_one_of_many(process) && job.id
+               ? (Key){{job.id, job.user, job.host, ~(uint64_t)value_int(process->rank)}}
+               : KEY(process_key(process));
 }
 
 static void report(Detector *detector, Snapshot *snapshot, const Process *process, double seconds)
@@ -44,23 +41,29 @@ static void report(Detector *detector, Snapshot *snapshot, const Process *proces
     if (is_server || seconds < FORGOTTEN_SECONDS)
         found.at_most = SEVERITY_NOTICE;
 
-    Span what = value_true(process->resolved) ? process_program(process) : span_of("a process");
-    if (value_known(process->task))
-        what = span_of(process->task.text);
-    detector_report(detector, snapshot, found, "%.*s (%s%spid %d) holds %s on GPU %d, idle for %s",
-                    (int)what.length, what.start, value_text_or(process->user, ""),
-                    value_known(process->user) ? ", " : "", value_int(process->pid),
+    detector_report(detector, snapshot, found, "(%s%spid %d) holds %s on GPU %d, idle for %s",
+                    value_text_or(process->user, ""), value_known(process->user) ? ", " : "",
+                    value_int(process->pid),
                     format_bytes_in_words(process->gpu_memory_bytes.number).text,
                     value_int(process->gpu), format_elapsed_in_words(seconds).text);
 }
 
 void rules_check_idle_holders(Detector *detector, Snapshot *snapshot)
 {
+    Index working = {0};
+    bool knows_who_works = false;
     ARRAY_EACH (process, snapshot->processes) {
         if (!(value_or_nan(process->gpu_memory_bytes) >= LEAST_HELD) ||
-            !is_idle(snapshot, process) || !process_is_job(process) ||
-            works_elsewhere(snapshot, process))
+            !is_idle(snapshot, process) || !process_is_job(process))
             continue;
+        if (!knows_who_works)
+            ARRAY_EACH (other, snapshot->processes)
+                if (value_or_nan(other->sm_percent) > 0)
+                    index_add(&working, worker_key(other), 0);
+        knows_who_works = true;
+        if (index_has(&working, worker_key(process)))
+            continue;
+
         const Condition *condition = detector_condition(
             detector, FINDING_IDLE_HOLDER, snapshot_gpu(snapshot, process->gpu), process);
         double seconds = condition ? detector->now - condition->since : 0;
@@ -72,4 +75,5 @@ void rules_check_idle_holders(Detector *detector, Snapshot *snapshot)
         if (!starting_up && seconds >= needed)
             report(detector, snapshot, process, seconds);
     }
+    index_free(&working);
 }

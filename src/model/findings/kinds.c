@@ -1,9 +1,7 @@
 #include "model/findings/kinds.h"
 
-#include "base/hash.h"
 #include "model/findings/xids.h"
-
-#include <inttypes.h>
+#include "model/snapshot/keys.h"
 
 #define KIND(id, name, severity, topic, cure) {SEVERITY_##severity, ABOUT_##topic, cure},
 static const KindFacts kinds[] = {
@@ -18,46 +16,30 @@ const KindFacts *kind_facts(FindingKind kind)
     return &kinds[kind];
 }
 
-static uint64_t hash_text(uint64_t hash, const char *text)
+static bool is_against_health(const Finding *finding)
 {
-    return hash_bytes(hash, text, strlen(text) + 1);
-}
-
-static uint64_t hash_int(uint64_t hash, Value value)
-{
-    return hash_bytes(hash, &(int){value_int(value)}, sizeof(int));
-}
-
-uint64_t finding_hash(const Finding *finding, const char *part)
-{
-    uint64_t hash =
-        hash_text(HASH_START, unit_choice_name(UNIT_FINDING_KIND, value_int(finding->kind)));
-
-    /* A host's name and a GPU's index depend on who is looking, so a UUID is better. */
-    if (value_known(finding->gpu_uuid))
-        hash = hash_text(hash, finding->gpu_uuid.text);
-    else
-        hash = hash_int(hash_text(hash, value_text_or(finding->host, "")), finding->gpu);
-    return hash_text(hash_int(hash, finding->pid), part);
-}
-
-Formatted finding_id(uint64_t hash)
-{
-    Formatted id;
-    text_format(id.text, sizeof id.text, "%016" PRIx64, hash);
-    return id;
+    return finding_warns(finding) && kinds[value_int(finding->kind)].topic == ABOUT_HARDWARE;
 }
 
 const Finding *finding_against_health(const Snapshot *snapshot, const Gpu *gpu)
 {
     ARRAY_EACH (finding, snapshot->findings)
-        if (value_same_number(finding->gpu, gpu->index) && finding_warns(finding) &&
-            kinds[value_int(finding->kind)].topic == ABOUT_HARDWARE)
+        if (value_same_number(finding->gpu, gpu->index) && is_against_health(finding))
             return finding;
     return NULL;
 }
 
-static void complete(Snapshot *snapshot, Finding *finding)
+/* Nothing but their order tells apart two findings of an older warptop about the same thing. */
+static Value make_id(Snapshot *snapshot, const Finding *finding, Index *made)
+{
+    const char *job = value_known(finding->pid) ? "" : value_text_or(finding->job_id, "");
+    Formatted id = finding_id(finding, job);
+    while (!index_add(made, (Key){{key_text(id.text), key_value(finding->host)}}, 0))
+        id = finding_id(finding, id.text);
+    return snapshot_text(snapshot, span_of(id.text));
+}
+
+static void complete(Snapshot *snapshot, Finding *finding, Index *made_ids)
 {
     Severity severity = kinds[value_int(finding->kind)].gravest;
     const char *cure = kinds[value_int(finding->kind)].cure;
@@ -69,7 +51,7 @@ static void complete(Snapshot *snapshot, Finding *finding)
     }
 
     if (!value_known(finding->id))
-        finding->id = snapshot_text(snapshot, span_of(finding_id(finding_hash(finding, "")).text));
+        finding->id = make_id(snapshot, finding, made_ids);
     if (!value_known(finding->severity))
         finding->severity = value_number(severity);
     if (!value_known(finding->cure))
@@ -92,23 +74,39 @@ static int by_urgency(const void *first, const void *second)
     return order ? order : strverscmp(value_text_or(a->host, ""), value_text_or(b->host, ""));
 }
 
-static Value judge_health(const Snapshot *snapshot, const Gpu *gpu)
+static void judge_health(Snapshot *snapshot)
 {
-    const Finding *finding = finding_against_health(snapshot, gpu);
-    if (finding)
-        return value_number(value_int(finding->severity) == SEVERITY_CRITICAL ? HEALTH_FAULTY
-                                                                              : HEALTH_DEGRADED);
-    if (value_int(gpu->state) == GPU_OK)
-        return value_number(HEALTH_OK);
-    return value_unknown(value_int(gpu->state) == GPU_DENIED ? VALUE_DENIED : VALUE_STALE);
+    ARRAY_EACH (gpu, snapshot->gpus) {
+        int state = value_int(gpu->state);
+        gpu->health = state == GPU_OK
+                          ? value_number(HEALTH_OK)
+                          : value_unknown(state == GPU_DENIED ? VALUE_DENIED : VALUE_STALE);
+    }
+    ARRAY_EACH (finding, snapshot->findings) {
+        Gpu *gpu = is_against_health(finding) ? (Gpu *)snapshot_gpu(snapshot, finding->gpu) : NULL;
+        bool is_critical = value_int(finding->severity) == SEVERITY_CRITICAL;
+        if (gpu && value_int(gpu->health) != HEALTH_FAULTY)
+            gpu->health = value_number(is_critical ? HEALTH_FAULTY : HEALTH_DEGRADED);
+    }
 }
 
 void findings_settle(Snapshot *snapshot)
 {
+    Index made_ids = {0};
     ARRAY_EACH (finding, snapshot->findings)
-        complete(snapshot, finding);
+        complete(snapshot, finding, &made_ids);
+    index_free(&made_ids);
     ARRAY_SORT(snapshot->findings, by_urgency);
     if (snapshot->groups & GROUP_HEALTH)
-        ARRAY_EACH (gpu, snapshot->gpus)
-            gpu->health = judge_health(snapshot, gpu);
+        judge_health(snapshot);
+}
+
+void findings_add_missing(FindingList *findings, const FindingList *others)
+{
+    Index subjects = {0};
+    INDEX_ARRAY(&subjects, finding, *findings, finding_subject_key(finding));
+    ARRAY_EACH (other, *others)
+        if (!index_has(&subjects, finding_subject_key(other)))
+            ARRAY_ADD(*findings, *other);
+    index_free(&subjects);
 }

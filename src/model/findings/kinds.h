@@ -24,14 +24,12 @@ typedef struct {
 
 const KindFacts *kind_facts(FindingKind kind);
 
-/* A hash of what the finding is about, from which its id is made. `part` tells apart findings of
- * one kind about one thing, and is usually empty. */
-uint64_t finding_hash(const Finding *finding, const char *part);
-Formatted finding_id(uint64_t hash);
-
 /* The gravest finding that makes a GPU less than healthy, or NULL. */
 const Finding *finding_against_health(const Snapshot *snapshot, const Gpu *gpu);
 
 /* Call it after any change to a snapshot's findings. It gives those of an older warptop what they
  * lack, puts the most urgent first, and sets each GPU's `health`. */
 void findings_settle(Snapshot *snapshot);
+
+/* Adds those `others` whose kind and subject are not among `findings` yet. */
+void findings_add_missing(FindingList *findings, const FindingList *others);

@@ -40,13 +40,15 @@ typedef struct {
     const Gpu *gpu;
     const Process *process;
     Value job_id;     /* where it is about a job, and not one of its processes */
-    const char *part; /* see finding_hash */
+    Value rank_count; /* how many of that job's ranks */
+    const char *part; /* see finding_id */
     Severity at_most; /* to lower the kind's own */
     const char *cure; /* in place of the kind's own; a literal */
     double seconds;   /* for which it is known to have held */
 } Report;
 
-/* Adds it to the snapshot's findings, with this message. */
+/* Adds it to the snapshot's findings. The text is its sentence or, for the kinds in wording.h, what
+ * follows the subject. */
 PRINTF_LIKE(4) void detector_report(Detector *detector, Snapshot *snapshot, Report report,
                                     const char *format, ...);
 

@@ -92,12 +92,12 @@ static void check_gpu(Detector *detector, Snapshot *snapshot, const JobMember *r
         char launch[256];
         text_format(launch, sizeof launch, "%s %s", first->job_id.text,
                     value_text_or(first->job_step, ""));
-        Report report = {FINDING_RANKS_SHARE_GPU, gpu, .job_id = first->job_id, .part = launch,
-                         .seconds = detector->now - condition->since};
-        detector_report(detector, snapshot, report,
-                        "%zu ranks of %s share GPU %d while GPU%s %s %s idle", sharing,
-                        first->job_id.text, value_int(gpu->index), text_plural(idle_count),
-                        buffer_text(&idle), idle_count == 1 ? "is" : "are");
+        Report report = {FINDING_RANKS_SHARE_GPU, gpu,
+                         .job_id = first->job_id, .rank_count = value_number((double)sharing),
+                         .part = launch,          .seconds = detector->now - condition->since};
+        detector_report(detector, snapshot, report, "share GPU %d while GPU%s %s %s idle",
+                        value_int(gpu->index), text_plural(idle_count), buffer_text(&idle),
+                        idle_count == 1 ? "is" : "are");
     }
     buffer_free(&idle);
 }

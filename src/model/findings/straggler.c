@@ -130,8 +130,7 @@ static void report(Detector *detector, Snapshot *snapshot, const Process *rank, 
         found.at_most = SEVERITY_NOTICE;
         found.cure = "Nothing, if the server's replicas or stages get different shares of the work";
     }
-    detector_report(detector, snapshot, found, "rank %d of %s may be a straggler: %s, for %s",
-                    value_int(rank->rank), rank->job_id.text, condition.evidence,
+    detector_report(detector, snapshot, found, "may be a straggler: %s, for %s", condition.evidence,
                     format_elapsed_in_words(found.seconds).text);
 }
 

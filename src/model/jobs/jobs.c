@@ -1,4 +1,5 @@
 #include "model/jobs/jobs.h"
+#include "model/snapshot/keys.h"
 
 /* Samples of one GPU come from slightly different windows, so their sum can pass the whole. */
 static void add_share(Value *sum, Value share)
@@ -14,14 +15,16 @@ void totals_add(Totals *totals, const Process *process)
         return;
     value_accumulate(&totals->gpu_memory_bytes, process->gpu_memory_bytes);
 
-    for (size_t i = totals->gpus.count; i-- > 0;) { /* neighbours tend to share a GPU */
-        GpuShare *use = &totals->gpus.items[i];
-        if (use->gpu == value_int(process->gpu)) {
-            add_share(&use->sm_percent, process->sm_percent);
-            return;
-        }
-    }
-    ARRAY_ADD(totals->gpus, (GpuShare){value_int(process->gpu), process->sm_percent});
+    /* They are kept in order, and mostly come in order, so the search is short. */
+    GpuShare share = {value_int(process->gpu), process->sm_percent};
+    size_t place = totals->gpus.count;
+    while (place && totals->gpus.items[place - 1].gpu > share.gpu)
+        place--;
+    if (place && totals->gpus.items[place - 1].gpu == share.gpu)
+        add_share(&totals->gpus.items[place - 1].sm_percent, share.sm_percent);
+    else if (ARRAY_ADD(totals->gpus, share))
+        for (size_t i = totals->gpus.count - 1; i > place; i--)
+            SWAP(totals->gpus.items[i], totals->gpus.items[i - 1]);
 }
 
 Value totals_sm_percent(const Totals *totals)
@@ -47,29 +50,18 @@ static int compare_texts(Value a, Value b)
     return text_equal(first, second) ? 0 : strverscmp(first, second);
 }
 
-/* An id that only its own host knows, such as one made from a pid, may recur on another. */
-static Value confining_host(const Process *process)
-{
-    return value_known(process->cluster_job_id) ? (Value){0} : process->host;
-}
-
 static Job job_of(const Process *process)
 {
-    return (Job){.id = process->job_id, .user = process->user, .host = confining_host(process)};
+    return (Job){.id = process->job_id, .user = process->user, .host = process_job_host(process)};
 }
 
-static int compare_with_job(const Process *process, const Job *job)
-{
-    int order = compare_texts(process->job_id, job->id);
-    if (!order)
-        order = compare_texts(process->user, job->user);
-    return order ? order : compare_texts(confining_host(process), job->host);
-}
-
+/* Orders the parts of a JobKey as people would. */
 static int compare_jobs(const Process *a, const Process *b)
 {
-    Job job = job_of(b);
-    return compare_with_job(a, &job);
+    int order = compare_texts(a->job_id, b->job_id);
+    if (!order)
+        order = compare_texts(a->user, b->user);
+    return order ? order : compare_texts(process_job_host(a), process_job_host(b));
 }
 
 static int compare_launches(const Process *a, const Process *b)
@@ -90,7 +82,8 @@ bool process_same_launch(const Process *a, const Process *b)
 
 bool process_is_in_job(const Process *process, const Job *job)
 {
-    return compare_with_job(process, job) == 0;
+    return compare_jobs(process,
+                        &(Process){.job_id = job->id, .user = job->user, .host = job->host}) == 0;
 }
 
 /* One member for each process of any job. */

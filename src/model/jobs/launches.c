@@ -1,4 +1,5 @@
 #include "model/jobs/launches.h"
+#include "model/snapshot/wording.h"
 
 typedef struct {
     Snapshot *snapshot;
@@ -50,9 +51,10 @@ static void join(const RankRow *row)
     ARRAY_EACH (finding, row->snapshot->findings) {
         if (value_same_text(finding->job_id, own) &&
             text_equal(value_text_or(finding->host, ""), host_of(row))) {
+            finding_recover_predicate(finding, NULL);
             finding->job_id = shared;
-            finding->message =
-                snapshot_replace(row->snapshot, finding->message, span_of(own.text), shared.text);
+            if (value_int(finding->kind) != FINDING_IDLE_HOLDER)
+                finding_word(row->snapshot, finding, NULL);
         }
     }
 }

@@ -4,6 +4,7 @@
 #include "model/jobs/jobs.h"
 #include "model/select/visible.h"
 
+#include "model/snapshot/lookup.h"
 #include <strings.h>
 
 #define SEPARATORS ", "
@@ -123,20 +124,14 @@ bool filter_check(const Filter *filter, const Snapshot *snapshot, Error *error)
                                    filter->visible ? filter->visible : "");
 }
 
-typedef bool Matcher(const Snapshot *snapshot, const Process *process, Span entry);
-
-static bool is_user(const Snapshot *snapshot, const Process *process, Span entry)
+static bool is_any_user(const Process *process, const char *list)
 {
-    (void)snapshot;
     int uid;
-    return span_is(entry, value_text_or(process->user, "")) ||
-           (parse_index(entry, &uid) && value_or_nan(process->uid) == uid);
-}
-
-static bool is_in_tree(const Snapshot *snapshot, const Process *process, Span entry)
-{
-    int pid;
-    return parse_index(entry, &pid) && snapshot_descends_from(snapshot, process, pid);
+    for (Span entry; list && text_next_token(&list, SEPARATORS, &entry);)
+        if (span_is(entry, value_text_or(process->user, "")) ||
+            (parse_index(entry, &uid) && value_or_nan(process->uid) == uid))
+            return true;
+    return !list;
 }
 
 static bool is_in_any_job(const Process *process, const char *list)
@@ -147,74 +142,82 @@ static bool is_in_any_job(const Process *process, const char *list)
     return !list;
 }
 
-static bool matches_any(const Snapshot *snapshot, const Process *process, const char *list,
-                        Matcher *matches)
-{
-    if (!list)
-        return true;
-    for (Span entry; text_next_token(&list, SEPARATORS, &entry);)
-        if (matches(snapshot, process, entry))
-            return true;
-    return false;
-}
+/* What it takes to judge the processes of one snapshot. */
+typedef struct {
+    Lookup lookup;
+    Index pids, monitor; /* the heads of the filter's trees, and of warptop's own */
+} Families;
 
-static bool keeps_process(const Filter *filter, const Choice *choice, const Snapshot *snapshot,
+static bool keeps_process(const Filter *filter, const Choice *choice, Families *families,
                           const Process *process)
 {
+    Lookup *lookup = &families->lookup;
+
     /* A relative that is on no GPU goes where its nearest ancestor on one goes. */
     const Process *placed = process;
-    for (size_t steps = 0; placed && !value_known(placed->gpu) && steps < snapshot->processes.count;
-         steps++)
-        placed = snapshot_parent(snapshot, placed);
+    for (size_t steps = 0;
+         placed && !value_known(placed->gpu) && steps < lookup->snapshot->processes.count; steps++)
+        placed = lookup_parent(lookup, placed);
     if (narrows_gpus(filter) &&
         !(placed && is_chosen(filter, choice, placed->gpu, placed->mig_uuid)))
         return false;
-    return (!filter->own_tree ||
-            snapshot_descends_from(snapshot, process, value_int(snapshot->host.monitor_pid))) &&
-           matches_any(snapshot, process, filter->users, is_user) &&
-           matches_any(snapshot, process, filter->pids, is_in_tree) &&
-           is_in_any_job(process, filter->jobs);
+    return (!filter->own_tree || lookup_descends_from(lookup, process, &families->monitor)) &&
+           (!filter->pids || lookup_descends_from(lookup, process, &families->pids)) &&
+           is_any_user(process, filter->users) && is_in_any_job(process, filter->jobs);
 }
 
 static void filter_processes(const Filter *filter, const Choice *choice, Snapshot *snapshot)
 {
+    int top = filter->own_tree ? value_int(snapshot->host.monitor_pid)
+                               : 0; /* no ancestor is kept from here up */
+    Families families = {.lookup = {snapshot}};
+    if (filter->own_tree)
+        index_add(&families.monitor, KEY(top), 0);
+    if (filter->pids)
+        INDEX_ARRAY(&families.pids, pid, *filter->pids, KEY(*pid));
+
     /* Every verdict comes first, because a process that goes may be the ancestor of one that stays.
      */
-    ProcessList kept = {0};
+    Snapshot kept = {0};
     ARRAY_EACH (process, snapshot->processes)
-        if (keeps_process(filter, choice, snapshot, process))
-            ARRAY_ADD(kept, *process);
+        if (keeps_process(filter, choice, &families, process))
+            ARRAY_ADD(kept.processes, *process);
 
-    int top = filter->own_tree ? value_int(snapshot->host.monitor_pid)
-                               : 0; /* of no interest from here up */
-    ProcessList ancestors = {0};
-    Snapshot narrowed = {.processes = kept};
-    ARRAY_EACH (process, kept) {
+    Lookup among_kept = {&kept};
+    ARRAY_EACH (process, kept.processes) {
         const Process *parent = snapshot->rows & ROWS_ANCESTORS ? process : NULL;
-        while (parent && value_int(parent->ppid) != top && !snapshot_parent(&narrowed, parent) &&
-               (parent = snapshot_parent(snapshot, parent)) &&
-               ARRAY_ADD(ancestors, process_off_gpu(parent)))
-            narrowed.ancestors = ancestors;
+        while (parent && value_int(parent->ppid) != top && !lookup_parent(&among_kept, parent)) {
+            parent = lookup_parent(&families.lookup, parent);
+            if (parent && !ARRAY_ADD(kept.ancestors, process_off_gpu(parent)))
+                break;
+        }
     }
-    ARRAY_FREE(snapshot->processes);
-    ARRAY_FREE(snapshot->ancestors);
-    snapshot->processes = kept;
-    snapshot->ancestors = ancestors;
+    SWAP(snapshot->processes, kept.processes);
+    SWAP(snapshot->ancestors, kept.ancestors);
+    snapshot_free(&kept);
+    lookup_free(&among_kept);
+    lookup_free(&families.lookup);
+    index_free(&families.pids);
+    index_free(&families.monitor);
 }
 
-static bool keeps_finding(const Filter *filter, const Choice *choice, const Snapshot *snapshot,
-                          const Finding *finding)
+/* Findings about a process or a job stay with the processes that are left. */
+static void filter_findings(const Filter *filter, const Choice *choice, Snapshot *snapshot)
 {
-    if (value_known(finding->gpu) && !is_chosen(filter, choice, finding->gpu, (Value){0}))
-        return false;
-    if (!filter_narrows_processes(filter) ||
-        (!value_known(finding->pid) && !value_known(finding->job_id)))
-        return true;
-    ARRAY_EACH (process, snapshot->processes)
-        if (process_has_pid(process, finding->host, finding->pid) ||
-            value_same_text(process->job_id, finding->job_id))
-            return true;
-    return false;
+    ARRAY_KEEP(finding, snapshot->findings,
+               !value_known(finding->gpu) || is_chosen(filter, choice, finding->gpu, (Value){0}));
+    if (!filter_narrows_processes(filter) || !snapshot->findings.count)
+        return;
+    Index pids = {0};
+    Index jobs = {0};
+    INDEX_ARRAY(&pids, process, snapshot->processes, pid_key(process->host, process->pid));
+    INDEX_ARRAY(&jobs, process, snapshot->processes, KEY(key_value(process->job_id)));
+    ARRAY_KEEP(finding, snapshot->findings,
+               index_has(&pids, finding_pid_key(snapshot, finding)) ||
+                   (value_known(finding->job_id) ? index_has(&jobs, KEY(key_value(finding->job_id)))
+                                                 : !value_known(finding->pid)));
+    index_free(&pids);
+    index_free(&jobs);
 }
 
 void filter_apply(const Filter *filter, Snapshot *snapshot)
@@ -227,7 +230,7 @@ void filter_apply(const Filter *filter, Snapshot *snapshot)
     choose(filter, snapshot, &choice);
     filter_processes(filter, &choice, snapshot);
     jobs_derive(snapshot);
-    ARRAY_KEEP(finding, snapshot->findings, keeps_finding(filter, &choice, snapshot, finding));
+    filter_findings(filter, &choice, snapshot);
 
     /* The choice points into these two arrays, so they are marked first and compacted last. */
     ARRAY_EACH (mig, snapshot->migs)

@@ -4,12 +4,12 @@
 #include "base/error.h"
 #include "model/snapshot/snapshot.h"
 
-/* Lists are as typed, with commas. NULL selects everything. */
+/* Texts are lists as typed, with commas. NULL selects everything. */
 typedef struct {
     const char *gpus;    /* indices, ranges, UUID prefixes and bus ids */
     const char *visible; /* a value of CUDA_VISIBLE_DEVICES */
     const char *users;   /* names and uids */
-    const char *pids;    /* with their descendants */
+    const PidList *pids; /* with their descendants */
     const char *jobs;    /* as in job_name.h */
     FindingKinds ignored;
     bool own_tree; /* only what descends from warptop itself */

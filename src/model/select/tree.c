@@ -19,7 +19,7 @@ static void borrow(const Snapshot *whole, Snapshot *part)
     }
 }
 
-static void list_heads(Tree *tree, const Snapshot *whole, Buffer *pids)
+static void list_heads(Tree *tree, const Snapshot *whole, PidList *pids)
 {
     Value root_pid =
         tree->root == TREE_OF_MONITOR ? whole->host.monitor_pid : value_number(tree->root);
@@ -27,30 +27,24 @@ static void list_heads(Tree *tree, const Snapshot *whole, Buffer *pids)
     if (root && !value_known(tree->root_start_ticks))
         tree->root_start_ticks = root->start_ticks;
     if (root && value_same_number(root->start_ticks, tree->root_start_ticks))
-        buffer_printf(pids, "%d,", value_int(root_pid));
+        ARRAY_ADD(*pids, value_int(root_pid));
 
-    ARRAY_EACH (member, tree->members) {
-        const Process *process = snapshot_process(whole, value_number(member->pid));
-        if (process && value_or_nan(process->start_ticks) == member->start_ticks)
-            buffer_printf(pids, "%d,", member->pid);
-    }
+    EACH_PROCESS_ROW (process, whole)
+        if (value_true(process->resolved) && index_has(&tree->members, KEY(process_key(process))))
+            ARRAY_ADD(*pids, value_int(process->pid));
 }
 
 void tree_select(Tree *tree, const Snapshot *whole, Snapshot *part)
 {
-    Buffer pids = {0};
+    PidList pids = {0};
     list_heads(tree, whole, &pids);
     borrow(whole, part);
-    filter_apply(&(Filter){.pids = buffer_text(&pids)}, part);
-    buffer_free(&pids);
-
-    tree->members.count = 0;
-    ARRAY_EACH (process, part->processes)
-        ARRAY_ADD(tree->members,
-                  (TreeMember){value_int(process->pid), value_or_nan(process->start_ticks)});
+    filter_apply(&(Filter){.pids = &pids}, part);
+    ARRAY_FREE(pids);
+    INDEX_ARRAY(&tree->members, process, part->processes, KEY(process_key(process)));
 }
 
 void tree_free(Tree *tree)
 {
-    ARRAY_FREE(tree->members);
+    index_free(&tree->members);
 }

@@ -3,22 +3,17 @@
  */
 #pragma once
 
-#include "model/snapshot/snapshot.h"
+#include "model/snapshot/keys.h"
 
 enum {
     TREE_OF_MONITOR = 0 /* a root: the process that takes the snapshots */
 };
 
-typedef struct {
-    int pid;
-    double start_ticks;
-} TreeMember;
-
 /* Starts zeroed but for `root`. */
 typedef struct {
     int root;
     Value root_start_ticks;
-    ARRAY(TreeMember) members; /* of the previous snapshot */
+    Index members; /* the ProcessKeys of the previous snapshot */
 } Tree;
 
 /* Replaces `part` with what `whole` says of the tree, whose texts it borrows. All GPUs stay.

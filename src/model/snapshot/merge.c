@@ -6,34 +6,22 @@ typedef struct {
     Snapshot *whole;
     const Snapshot *part;
     ARRAY(int) indices; /* in the whole, of the part's GPUs in their order */
-    bool overlaps;      /* an earlier part had one of those too */
 } Addition;
 
-static bool is_taken(const Merger *merger, int index)
+static int index_for(Merger *merger, const Snapshot *part, const Gpu *gpu)
 {
-    ARRAY_EACH (gpu, merger->gpus)
-        if (gpu->index == index)
-            return true;
-    return false;
-}
+    /* Containers that share a GPU are each a host, and each keeps its own view of it. */
+    GpuKey key = gpu_key(part, gpu);
+    key.uuid = key.uuid ? key.uuid ^ key.host >> 1 : 0;
 
-static int index_for(Merger *merger, const Gpu *gpu, Value host)
-{
-    MergedGpu fresh = {.own_index = value_int(gpu_own_index(gpu)), .index = value_int(gpu->index)};
-    text_copy(fresh.uuid, sizeof fresh.uuid, value_text_or(gpu->uuid, ""));
-    text_copy(fresh.host, sizeof fresh.host, value_text_or(host, ""));
-    for (size_t tries = merger->gpus.count; tries--;) { /* they come in the same order each time */
-        merger->cursor = (merger->cursor + 1) % merger->gpus.count;
-        const MergedGpu *known = &merger->gpus.items[merger->cursor];
-        bool by_uuid = fresh.uuid[0] && known->uuid[0];
-        if (text_equal(known->host, fresh.host) &&
-            (by_uuid ? text_equal(known->uuid, fresh.uuid) : known->own_index == fresh.own_index))
-            return known->index;
-    }
-    while (is_taken(merger, fresh.index))
-        fresh.index = merger->lowest_free++;
-    ARRAY_ADD(merger->gpus, fresh);
-    return fresh.index;
+    size_t known = gpu_index_find(&merger->gpus, key);
+    if (known != INDEX_NONE)
+        return (int)known;
+    int index = MAX(value_int(gpu->index), 0);
+    while (!index_add(&merger->taken, KEY(index), 0))
+        index = merger->lowest_free++;
+    gpu_index_put(&merger->gpus, key, (size_t)index);
+    return index;
 }
 
 static Value merged_index(const Addition *addition, Value own_index)
@@ -61,10 +49,10 @@ static size_t place_for(const Snapshot *whole, int index)
 static void add_gpu(Addition *addition, const Gpu *gpu)
 {
     Snapshot *whole = addition->whole;
-    int index = index_for(addition->merger, gpu, snapshot_host_of(addition->part, gpu->host));
+    int index = index_for(addition->merger, addition->part, gpu);
     size_t place = place_for(whole, index);
     bool is_there = place < whole->gpus.count && value_int(whole->gpus.items[place].index) == index;
-    addition->overlaps |= is_there;
+
     if (!ARRAY_ADD(addition->indices, index) || is_there || !ARRAY_PUSH(whole->gpus))
         return;
     Gpu *copy = &whole->gpus.items[place];
@@ -76,45 +64,54 @@ static void add_gpu(Addition *addition, const Gpu *gpu)
     snapshot_adopt_texts(whole, &gpu_scope, copy);
 }
 
-static void add_instance(const Addition *addition, const MigInstance *mig)
+static const Index *earlier_rows(const Addition *addition, const Table *table)
 {
-    MigInstance copy = *mig;
-    copy.gpu = merged_index(addition, mig->gpu);
-    snapshot_adopt_texts(addition->whole, &mig_scope, &copy);
-    if (!addition->overlaps || !snapshot_mig(addition->whole, copy.uuid))
-        ARRAY_ADD(addition->whole->migs, copy);
+    Index *rows = &addition->merger->rows[table->id];
+    size_t *done = &addition->merger->rows_done[table->id];
+    for (; *done < table_count(table, addition->whole); ++*done)
+        index_add(rows, table->key(table_row(table, addition->whole, *done)), *done);
+    return rows;
 }
 
-static void add_processes(const Addition *addition, ProcessList *into, const ProcessList *from)
+/* A row's `gpu` and `host`, where its table has them, become those of the whole. */
+static void add_rows(const Addition *addition, const Table *table)
 {
-    size_t before = addition->overlaps || !addition->merger->spans_hosts ? into->count : 0;
-    ARRAY_EACH (process, *from) {
-        Process copy = *process;
-        copy.gpu = merged_index(addition, process->gpu);
-        copy.host = merged_host(addition, process->host);
-        bool is_there = false;
-        for (size_t i = 0; i < before && !is_there; i++)
-            is_there = process_same(&into->items[i], &copy) &&
-                       value_int(into->items[i].gpu) == value_int(copy.gpu);
-        if (is_there)
-            continue;
-        snapshot_adopt_texts(addition->whole, &process_scope, &copy);
-        ARRAY_ADD(*into, copy);
+    size_t count = table_count(table, addition->part);
+    if (!count)
+        return;
+    const Index *earlier = earlier_rows(addition, table);
+    const Metric *gpu = metric_with_key(table->scope, "gpu");
+    const Metric *host =
+        addition->merger->spans_hosts ? metric_with_key(table->scope, "host") : NULL;
+    for (size_t i = 0; i < count; i++) {
+        Value row[SCOPE_MOST_METRICS];
+        memcpy(row, table_row(table, addition->part, i), table->record_size);
+        if (gpu)
+            metric_set(gpu, row, merged_index(addition, metric_get(gpu, row)));
+        if (host)
+            metric_set(host, row, merged_host(addition, metric_get(host, row)));
+
+        bool is_there = earlier->count && index_has(earlier, table->key(row));
+        void *copy = is_there ? NULL : table_push(table, addition->whole);
+        if (copy)
+            snapshot_adopt_texts(addition->whole, table->scope,
+                                 memcpy(copy, row, table->record_size));
     }
 }
 
-static void add_finding(const Addition *addition, const Finding *finding)
+/* Among several hosts, a finding's sentence begins with its own. */
+static void name_hosts_of_findings(const Addition *addition, size_t first)
 {
     Snapshot *whole = addition->whole;
-    Finding copy = *finding;
-    copy.gpu = merged_index(addition, finding->gpu);
-    if ((addition->overlaps || !value_known(copy.gpu)) && snapshot_repeats_finding(whole, &copy))
-        return;
-    if (addition->merger->spans_hosts && value_same_text(finding->host, addition->part->host.name))
-        copy.message = snapshot_printf(whole, "%s: %s", finding->host.text, finding->message.text);
-    snapshot_adopt_texts(whole, &finding_scope, &copy);
-    if (value_known(copy.message))
-        ARRAY_ADD(whole->findings, copy);
+    for (size_t i = first; i < whole->findings.count && addition->merger->spans_hosts; i++) {
+        Finding *finding = &whole->findings.items[i];
+        if (!value_known(finding->message) ||
+            !value_same_text(finding->host, addition->part->host.name))
+            continue;
+        finding->names_host = value_number(true);
+        finding->message =
+            snapshot_printf(whole, "%s: %s", finding->host.text, finding->message.text);
+    }
 }
 
 void merger_add(Merger *merger, Snapshot *whole, const Snapshot *part)
@@ -129,6 +126,9 @@ void merger_add(Merger *merger, Snapshot *whole, const Snapshot *part)
                                  .state = part->host.state,
                                  .unresolved_count = part->host.unresolved_count};
         snapshot_adopt_texts(whole, &host_scope, &whole->host);
+        TABLE_EACH (rows, merger->rows)
+            index_clear(rows);
+        memset(merger->rows_done, 0, sizeof merger->rows_done);
     }
     whole->groups |= part->groups | GROUP_MERGED;
     whole->rows |= part->rows;
@@ -136,13 +136,21 @@ void merger_add(Merger *merger, Snapshot *whole, const Snapshot *part)
     Addition addition = {merger, whole, part};
     ARRAY_EACH (gpu, part->gpus)
         add_gpu(&addition, gpu);
-    ARRAY_EACH (mig, part->migs)
-        add_instance(&addition, mig);
-    add_processes(&addition, &whole->processes, &part->processes);
-    add_processes(&addition, &whole->ancestors, &part->ancestors);
-    ARRAY_EACH (finding, part->findings)
-        add_finding(&addition, finding);
+    size_t findings_before = whole->findings.count;
+    EACH_TABLE (table, SAMPLED | RECORDED)
+        if (table->id != TABLE_HOST && table->id != TABLE_GPUS)
+            add_rows(&addition, table);
+    name_hosts_of_findings(&addition, findings_before);
+    ARRAY_KEEP(finding, whole->findings, value_known(finding->message));
     ARRAY_FREE(addition.indices);
+}
+
+void merger_free(Merger *merger)
+{
+    index_free(&merger->gpus);
+    index_free(&merger->taken);
+    TABLE_EACH (rows, merger->rows)
+        index_free(rows);
 }
 
 void merge_ranks_into_one_job(Snapshot *whole)

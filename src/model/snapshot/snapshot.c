@@ -5,10 +5,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum {
-    DEEPEST_ANCESTRY = 256
-}; /* bounds the walk if pids were reused into a loop */
-
 void snapshot_clear(Snapshot *snapshot)
 {
     arena_free(&snapshot->text);
@@ -46,17 +42,6 @@ Value snapshot_printf(Snapshot *snapshot, const char *format, ...)
     return snapshot_text(snapshot, span_of(raw));
 }
 
-Value snapshot_replace(Snapshot *snapshot, Value text, Span old, const char *replacement)
-{
-    const char *found = value_known(text) && old.length
-                            ? memmem(text.text, strlen(text.text), old.start, old.length)
-                            : NULL;
-    Value changed = found ? snapshot_printf(snapshot, "%.*s%s%s", (int)(found - text.text),
-                                            text.text, replacement, found + old.length)
-                          : text;
-    return value_known(changed) ? changed : value_text(value_known(text) ? "" : NULL);
-}
-
 void snapshot_adopt_texts(Snapshot *snapshot, const Scope *scope, void *record)
 {
     METRIC_EACH (metric, scope) {
@@ -73,15 +58,25 @@ Value snapshot_host_of(const Snapshot *snapshot, Value host)
     return value_known(host) ? host : snapshot->host.name;
 }
 
+static int compare_with_index(const void *index, const void *gpu)
+{
+    return COMPARE(*(const int *)index, value_int(((const Gpu *)gpu)->index));
+}
+
 const Gpu *snapshot_gpu(const Snapshot *snapshot, Value index)
 {
-    size_t usual = (size_t)value_int(index); /* its place, unless a filter has been at work */
-    if (usual < snapshot->gpus.count && value_same_number(snapshot->gpus.items[usual].index, index))
-        return &snapshot->gpus.items[usual];
-    ARRAY_EACH (gpu, snapshot->gpus)
-        if (value_same_number(gpu->index, index))
-            return gpu;
-    return NULL;
+    const GpuList *gpus = &snapshot->gpus;
+    int wanted = value_int(index);
+    if (wanted < 0 || !gpus->count)
+        return NULL;
+    if ((size_t)wanted < gpus->count && value_int(gpus->items[wanted].index) == wanted)
+        return &gpus->items[wanted];
+
+    /* A filter leaves gaps, and only a file that another program wrote is out of order. */
+    const Gpu *found = bsearch(&wanted, gpus->items, gpus->count, sizeof(Gpu), compare_with_index);
+    for (size_t i = 0; !found && i < gpus->count; i++)
+        found = value_int(gpus->items[i].index) == wanted ? &gpus->items[i] : NULL;
+    return found;
 }
 
 const MigInstance *snapshot_mig(const Snapshot *snapshot, Value uuid)
@@ -92,32 +87,12 @@ const MigInstance *snapshot_mig(const Snapshot *snapshot, Value uuid)
     return NULL;
 }
 
-static bool may_be_same_host(Value a, Value b)
-{
-    return !value_known(a) || !value_known(b) || value_same_text(a, b);
-}
-
-bool process_has_pid(const Process *process, Value host, Value pid)
-{
-    return value_same_number(process->pid, pid) && may_be_same_host(process->host, host);
-}
-
-static const Process *find_resolved(const Snapshot *snapshot, Value host, Value pid)
-{
-    EACH_PROCESS_ROW (process, snapshot)
-        if (process_has_pid(process, host, pid) && value_true(process->resolved))
-            return process;
-    return NULL;
-}
-
 const Process *snapshot_process(const Snapshot *snapshot, Value pid)
 {
-    return find_resolved(snapshot, (Value){0}, pid);
-}
-
-const Process *snapshot_parent(const Snapshot *snapshot, const Process *child)
-{
-    return find_resolved(snapshot, child->host, child->ppid);
+    EACH_PROCESS_ROW (process, snapshot)
+        if (value_same_number(process->pid, pid) && value_true(process->resolved))
+            return process;
+    return NULL;
 }
 
 bool snapshot_has_finding(const Snapshot *snapshot, FindingKind kind, const Gpu *gpu)
@@ -126,37 +101,6 @@ bool snapshot_has_finding(const Snapshot *snapshot, FindingKind kind, const Gpu 
         if (value_int(finding->kind) == (int)kind &&
             (!gpu || value_same_number(finding->gpu, gpu->index)))
             return true;
-    return false;
-}
-
-bool snapshot_repeats_finding(const Snapshot *snapshot, const Finding *finding)
-{
-    ARRAY_EACH (other, snapshot->findings)
-        if (value_same_number(other->kind, finding->kind) &&
-            value_int(other->gpu) == value_int(finding->gpu) &&
-            value_int(other->pid) == value_int(finding->pid) &&
-            (value_known(finding->gpu) || may_be_same_host(other->host, finding->host)))
-            return true;
-    return false;
-}
-
-const Finding *snapshot_warning_about(const Snapshot *snapshot, const Process *process)
-{
-    ARRAY_EACH (finding, snapshot->findings)
-        if (process_has_pid(process, finding->host, finding->pid) && finding_warns(finding))
-            return finding;
-    return NULL;
-}
-
-bool snapshot_descends_from(const Snapshot *snapshot, const Process *process, int pid)
-{
-    for (int depth = 0; process && depth < DEEPEST_ANCESTRY; depth++) {
-        if (!value_true(process->resolved))
-            return false;
-        if (value_int(process->pid) == pid || value_int(process->ppid) == pid)
-            return true;
-        process = snapshot_parent(snapshot, process);
-    }
     return false;
 }
 
@@ -258,13 +202,6 @@ bool process_uses_gpu(const Process *process)
 bool process_computes(const Process *process)
 {
     return process_uses_gpu(process) && value_int(process->type) != PROCESS_GRAPHICS;
-}
-
-bool process_same(const Process *a, const Process *b)
-{
-    return process_has_pid(a, b->host, b->pid) &&
-           (value_same_number(a->start_ticks, b->start_ticks) ||
-            (!value_known(a->start_ticks) && !value_known(b->start_ticks)));
 }
 
 void process_forget_gpu_readings(Process *process, ValueStatus status)

@@ -23,6 +23,8 @@ typedef enum {
 #define SCOPE(name) typedef ARRAY(RECORD) LIST_OF(RECORD);
 #include "model/schema/tables.def"
 
+typedef ARRAY(int) PidList;
+
 /* A zeroed snapshot is empty and ready to use. */
 typedef struct {
     double time;     /* Unix seconds */
@@ -51,9 +53,6 @@ void snapshot_free(Snapshot *snapshot);
 Value snapshot_text(Snapshot *snapshot, Span raw);
 PRINTF_LIKE(2) Value snapshot_printf(Snapshot *snapshot, const char *format, ...);
 
-/* The text with its first `old` replaced. A known text stays known. */
-Value snapshot_replace(Snapshot *snapshot, Value text, Span old, const char *replacement);
-
 /* Makes a record's texts, which are clean already, the snapshot's own. */
 void snapshot_adopt_texts(Snapshot *snapshot, const Scope *scope, void *record);
 
@@ -64,21 +63,11 @@ Value snapshot_host_of(const Snapshot *snapshot, Value host);
 const Gpu *snapshot_gpu(const Snapshot *snapshot, Value index);
 const MigInstance *snapshot_mig(const Snapshot *snapshot, Value uuid);
 
-/* The first row of a resolved process or ancestor. */
+/* The first row of a resolved process or ancestor. To find many, use a Lookup. */
 const Process *snapshot_process(const Snapshot *snapshot, Value pid);
-const Process *snapshot_parent(const Snapshot *snapshot, const Process *child);
 
 /* Whether there is a finding of this kind about a GPU, or about anything if that is NULL. */
 bool snapshot_has_finding(const Snapshot *snapshot, FindingKind kind, const Gpu *gpu);
-
-/* Whether it has a finding of the same kind about the same GPU and process. */
-bool snapshot_repeats_finding(const Snapshot *snapshot, const Finding *finding);
-
-/* The most urgent finding that names a process and is more than a notice. */
-const Finding *snapshot_warning_about(const Snapshot *snapshot, const Process *process);
-
-/* Whether a process is `pid` or descends from it. Needs ROWS_ANCESTORS. */
-bool snapshot_descends_from(const Snapshot *snapshot, const Process *process, int pid);
 
 /* Whether the host and all its GPUs answer. */
 bool snapshot_answers(const Snapshot *snapshot);
@@ -109,12 +98,6 @@ bool finding_warns(const Finding *finding);
 /* Whether the driver lists it, as opposed to a holder or a relative. */
 bool process_uses_gpu(const Process *process);
 bool process_computes(const Process *process);
-
-/* Hosts are compared only where both are known, as they are among several. */
-bool process_has_pid(const Process *process, Value host, Value pid);
-
-/* Whether two rows are the same process, on whichever GPU. */
-bool process_same(const Process *a, const Process *b);
 
 void process_forget_gpu_readings(Process *process, ValueStatus status);
 

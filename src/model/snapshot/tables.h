@@ -1,7 +1,7 @@
 /* A snapshot's tables, for code that treats them all alike. schema/tables.def lists them. */
 #pragma once
 
-#include "model/snapshot/snapshot.h"
+#include "model/snapshot/keys.h"
 
 /* A table's traits. One that is not derived is also merged, and read back from JSON. */
 enum {
@@ -27,7 +27,8 @@ typedef struct {
     const Scope *scope;
     size_t record_size, offset; /* the latter in Snapshot */
     unsigned traits;
-    int api_number; /* a warptop_table */
+    int api_number;                 /* a warptop_table */
+    Key (*key)(const void *record); /* tells its rows apart; NULL for the host */
 } Table;
 
 extern const Table snapshot_tables[TABLE_COUNT];

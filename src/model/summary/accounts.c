@@ -9,7 +9,9 @@ enum {
 };
 
 typedef struct {
-    const char *name, *user; /* the name is NULL for processes that have no account */
+    JobKey key;
+    const char *name; /* NULL for processes that have no account */
+    const Process *first;
     Value sm_percent;
 } Occupant;
 
@@ -30,57 +32,69 @@ static void fold_smallest(Accounts *accounts)
         *smallest = accounts->list.items[--accounts->list.count];
     } else if (smallest) {
         text_copy(smallest->name, sizeof smallest->name, OTHERS);
-        smallest->user[0] = '\0';
+        smallest->user[0] = smallest->host[0] = '\0';
+        smallest->key = (JobKey){0};
     }
+    INDEX_ARRAY(&accounts->index, account, accounts->list, KEY(account->key));
 }
 
+/* Whether a job's id holds on one host or on all is known only while several hosts have samples. So
+ * a job may come with either key, and still has one account. */
 static Account *find_account(Accounts *accounts, const Occupant *occupant)
 {
-    for (size_t i = 0; i < accounts->list.count; i++) {
-        size_t position = (accounts->latest + i) % accounts->list.count;
-        Account *account = &accounts->list.items[position];
-        if (strncmp(account->name, occupant->name, sizeof account->name - UTF8_MAX_BYTES) == 0) {
-            accounts->latest = position;
-            return account;
-        }
+    JobKey key = occupant->key;
+    const char *host = value_text_or(occupant->first->host, "");
+    JobKey keys[] = {{key.id, key.user, *host && key.id ? key_text(host) : 0},
+                     {key.id, key.user, 0}};
+    TABLE_EACH (candidate, keys) {
+        size_t position = index_find(&accounts->index, KEY(*candidate));
+        Account *found = position == INDEX_NONE ? NULL : &accounts->list.items[position];
+        if (found && (!key.host || candidate->host || text_equal(found->host, host)))
+            return found;
     }
+
     if (accounts->list.count >= ACCOUNTS_MOST)
         fold_smallest(accounts);
     Account *account = ARRAY_PUSH(accounts->list);
-    if (account) {
-        utf8_clean(account->name, sizeof account->name, occupant->name, strlen(occupant->name));
-        utf8_clean(account->user, sizeof account->user, occupant->user, strlen(occupant->user));
-    }
+    if (!account)
+        return NULL;
+    const char *user = value_text_or(occupant->first->user, "");
+    account->key = key;
+    utf8_clean(account->name, sizeof account->name, occupant->name, strlen(occupant->name));
+    utf8_clean(account->user, sizeof account->user, user, strlen(user));
+    utf8_clean(account->host, sizeof account->host, host, strlen(host));
+    index_add(&accounts->index, KEY(key), accounts->list.count - 1);
     return account;
 }
 
-static size_t find_occupants(Occupant occupants[MOST_OCCUPANTS], const Metric *key,
-                             const Snapshot *snapshot, const Gpu *gpu)
+static size_t find_occupants(Occupant occupants[MOST_OCCUPANTS], AccountKind kind, GpuUsers users)
 {
     size_t count = 0;
-    ARRAY_EACH (process, snapshot->processes) {
-        if (!value_same_number(process->gpu, gpu->index) || !process_computes(process))
+    ARRAY_EACH (user, users) {
+        const Process *process = user->process;
+        if (!process_computes(process))
             continue;
-        const char *name = value_text_or(metric_get(key, process), NULL);
+        const char *name =
+            value_text_or(kind == ACCOUNT_OF_JOB ? process->job_id : process->user, NULL);
+        JobKey key = name && kind == ACCOUNT_OF_JOB ? process_job_key(process)
+                                                    : (JobKey){.user = key_text(name)};
         Occupant *occupant = occupants;
-        while (
-            occupant < occupants + count &&
-            !(name && occupant->name ? text_equal(name, occupant->name) : name == occupant->name))
+        while (occupant < occupants + count && !key_equal(KEY(occupant->key), KEY(key)))
             occupant++;
         if (occupant == occupants + MOST_OCCUPANTS)
             break;
         if (occupant == occupants + count)
-            occupants[count++] = (Occupant){name, value_text_or(process->user, "")};
+            occupants[count++] = (Occupant){key, name, process};
         value_accumulate(&occupant->sm_percent, process->sm_percent);
     }
     return count;
 }
 
-void accounts_charge(Accounts *accounts, const Metric *key, const Snapshot *snapshot,
-                     const Gpu *gpu, double seconds, Value joules)
+void accounts_charge(Accounts *accounts, AccountKind kind, GpuUsers users, double seconds,
+                     Value joules)
 {
     Occupant occupants[MOST_OCCUPANTS];
-    size_t count = find_occupants(occupants, key, snapshot, gpu);
+    size_t count = find_occupants(occupants, kind, users);
     double all_sm = 0;
     for (size_t i = 0; i < count; i++)
         all_sm += value_or_nan(occupants[i].sm_percent);
@@ -104,10 +118,27 @@ static int largest_first(const void *first, const void *second)
     const Account *a = first;
     const Account *b = second;
     int order = COMPARE(b->gpu_seconds, a->gpu_seconds);
-    return order ? order : strcmp(a->name, b->name);
+    if (!order)
+        order = strcmp(a->name, b->name);
+    if (!order)
+        order = strcmp(a->user, b->user);
+    return order ? order : strcmp(a->host, b->host);
 }
 
 void accounts_sort(Accounts *accounts)
 {
     ARRAY_SORT(accounts->list, largest_first);
+    INDEX_ARRAY(&accounts->index, account, accounts->list, KEY(key_text(account->name)));
+    ARRAY_EACH (account, accounts->list) {
+        size_t first = index_find(&accounts->index, KEY(key_text(account->name)));
+        if (first < (size_t)(account - accounts->list.items))
+            account->shares_name = accounts->list.items[first].shares_name = true;
+    }
+    index_free(&accounts->index);
+}
+
+void accounts_free(Accounts *accounts)
+{
+    ARRAY_FREE(accounts->list);
+    index_free(&accounts->index);
 }

@@ -1,14 +1,17 @@
 /* GPU time and energy per user or per job. */
 #pragma once
 
-#include "model/snapshot/snapshot.h"
+#include "model/snapshot/keys.h"
 
 enum {
     ACCOUNTS_MOST = 2000
 };
 
 typedef struct {
+    JobKey key; /* a user's has only the user */
     char name[96], user[64];
+    char host[64];       /* where it was first seen, among several hosts */
+    bool shares_name;    /* with another job; set by accounts_sort */
     double gpu_seconds;  /* for which it had a process on a GPU, added over the GPUs */
     Value idle_seconds;  /* the part of that without SM use */
     Value energy_joules; /* an estimate where it shared a GPU: split by SM use, else evenly */
@@ -18,12 +21,25 @@ typedef struct {
  */
 typedef struct {
     ARRAY(Account) list;
-    size_t latest; /* where the next search starts */
+    Index index;
 } Accounts;
 
-/* Books one GPU's interval to the accounts that a text metric of its processes names. */
-void accounts_charge(Accounts *accounts, const Metric *key, const Snapshot *snapshot,
-                     const Gpu *gpu, double seconds, Value joules);
+/* A process on one of a summary's GPUs. */
+typedef struct {
+    size_t gpu;
+    const Process *process;
+} GpuUser;
 
-/* The largest first. */
+typedef ARRAY(GpuUser) GpuUsers;
+typedef enum {
+    ACCOUNT_OF_USER,
+    ACCOUNT_OF_JOB
+} AccountKind;
+
+/* Books one GPU's interval to the accounts of those who computed on it. */
+void accounts_charge(Accounts *accounts, AccountKind kind, GpuUsers users, double seconds,
+                     Value joules);
+
+/* The largest first. Nothing can be charged afterwards. */
 void accounts_sort(Accounts *accounts);
+void accounts_free(Accounts *accounts);

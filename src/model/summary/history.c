@@ -12,50 +12,37 @@ const Metric *track_metric(const Track *track, Trend trend)
                               GPU_METRIC(power_watts)};
     const Metric *of_process[] = {PROCESS_METRIC(sm_percent), PROCESS_METRIC(gpu_memory_bytes),
                                   PROCESS_METRIC(cpu_percent)};
-    return track->pid == NO_PID ? of_gpu[trend] : of_process[trend];
+    return track->key.pid == NO_PID ? of_gpu[trend] : of_process[trend];
 }
 
-static Track gpu_key(const Gpu *gpu)
+static ProcessKey key_of_gpu(const Gpu *gpu)
 {
-    return (Track){value_int(gpu->index), NO_PID, 0, GPU_POINTS};
+    return (ProcessKey){.pid = NO_PID, .gpu = value_int(gpu->index)};
 }
 
-static Track process_key(const Process *process)
+static Track *find(const History *history, ProcessKey key)
 {
-    double start = value_known(process->start_ticks) ? process->start_ticks.number : 0;
-    return (Track){value_int(process->gpu), value_int(process->pid), start, PROCESS_POINTS};
+    size_t position = index_find(&history->index, KEY(key));
+    return position == INDEX_NONE ? NULL : history->tracks.items[position];
 }
 
-/* Begins at `hint`, since tracks mostly come in the order in which they are asked for. */
-static Track **find(const History *history, const Track *key, size_t hint)
+static Track *add(History *history, ProcessKey key)
 {
-    for (size_t i = 0; i < history->tracks.count; i++) {
-        Track **slot = &history->tracks.items[(hint + i) % history->tracks.count];
-        if ((*slot)->pid == key->pid && (*slot)->gpu == key->gpu &&
-            (*slot)->start_ticks == key->start_ticks)
-            return slot;
-    }
-    return NULL;
-}
-
-static Track *find_or_add(History *history, const Track *key, size_t hint)
-{
-    Track **slot = find(history, key, hint);
-    if (slot)
-        return *slot;
-    Track *track = malloc(sizeof *track + key->capacity * sizeof track->points[0]);
+    size_t capacity = key.pid == NO_PID ? GPU_POINTS : PROCESS_POINTS;
+    Track *track = malloc(sizeof *track + capacity * sizeof track->points[0]);
     if (!track || !ARRAY_ADD(history->tracks, track)) {
         free(track);
         return NULL;
     }
-    *track = *key;
+    *track = (Track){key, capacity};
+    index_add(&history->index, KEY(key), history->tracks.count - 1);
     return track;
 }
 
-static void extend(History *history, Track key, const void *record, size_t hint)
+static void extend(History *history, ProcessKey key, const void *record)
 {
-    Track *track = find_or_add(history, &key, hint);
-    if (!track || !track->capacity)
+    Track *track = find(history, key);
+    if (!track && !(track = add(history, key)))
         return;
     uint64_t missed = MIN(history->newest - track->newest, track->capacity);
     for (uint64_t age = 0; age < missed; age++)
@@ -80,6 +67,8 @@ static void drop_unseen(History *history)
         }
     }
     ARRAY_KEEP(slot, history->tracks, *slot);
+    if (history->tracks.count != history->index.count)
+        INDEX_ARRAY(&history->index, slot, history->tracks, KEY((*slot)->key));
 }
 
 void history_add(History *history, const Snapshot *snapshot, double interval)
@@ -93,11 +82,10 @@ void history_add(History *history, const Snapshot *snapshot, double interval)
     if (steps)
         history->newest_at = snapshot->uptime;
 
-    size_t position = 0;
     ARRAY_EACH (gpu, snapshot->gpus)
-        extend(history, gpu_key(gpu), gpu, position++);
+        extend(history, key_of_gpu(gpu), gpu);
     ARRAY_EACH (process, snapshot->processes)
-        extend(history, process_key(process), process, position++);
+        extend(history, process_row_key(process), process);
     drop_unseen(history);
 }
 
@@ -105,22 +93,17 @@ void history_free(History *history)
 {
     drop_unseen(history);
     ARRAY_FREE(history->tracks);
-}
-
-static const Track *track_with(const History *history, Track key)
-{
-    Track **slot = find(history, &key, 0);
-    return slot ? *slot : NULL;
+    index_free(&history->index);
 }
 
 const Track *history_of_gpu(const History *history, const Gpu *gpu)
 {
-    return track_with(history, gpu_key(gpu));
+    return find(history, key_of_gpu(gpu));
 }
 
 const Track *history_of_process(const History *history, const Process *process)
 {
-    return track_with(history, process_key(process));
+    return find(history, process_row_key(process));
 }
 
 double track_point(const Track *track, Trend trend, size_t age)

@@ -1,7 +1,7 @@
 /* The recent past of each GPU and process, for graphs. One point stands for one interval. */
 #pragma once
 
-#include "model/snapshot/snapshot.h"
+#include "model/snapshot/keys.h"
 
 typedef enum {
     TREND_BUSY,
@@ -11,8 +11,7 @@ typedef enum {
 } Trend;
 
 typedef struct {
-    int gpu, pid; /* the pid is -1 for a GPU's own track */
-    double start_ticks;
+    ProcessKey key; /* a GPU's own track has only the GPU */
     size_t capacity;
     uint64_t newest; /* the number of its latest point */
     bool seen;       /* in the snapshot that is being added */
@@ -22,6 +21,7 @@ typedef struct {
 /* A zeroed one is ready to use. */
 typedef struct {
     ARRAY(Track *) tracks;
+    Index index;
     uint64_t newest;
     double newest_at; /* the uptime of the snapshot that began the latest point */
 } History;

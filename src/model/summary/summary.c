@@ -94,19 +94,23 @@ static Step advance(Summary *summary, const Snapshot *snapshot, SamplePlace plac
     return step;
 }
 
-/* By UUID where there is one: an index can pass to another GPU. */
-static GpuSummary *find_gpu(Summary *summary, const Gpu *gpu)
+/* The GPU's position in the summary; INDEX_NONE when memory runs out. */
+static size_t find_gpu(Summary *summary, const Snapshot *snapshot, const Gpu *gpu)
 {
-    ARRAY_EACH (known, summary->gpus)
-        if (value_known(gpu->uuid) && (*known)->uuid[0]
-                ? text_equal((*known)->uuid, gpu->uuid.text)
-                : (*known)->shown_index == value_int(gpu->index))
-            return *known;
-    GpuSummary *fresh = calloc(1, sizeof *fresh);
-    if (fresh && ARRAY_ADD(summary->gpus, fresh))
-        return fresh;
-    free(fresh);
-    return NULL;
+    GpuKey key = gpu_key(snapshot, gpu);
+    size_t position = gpu_index_find(&summary->gpu_index, key);
+    if (position == INDEX_NONE) {
+        GpuSummary *fresh = calloc(1, sizeof *fresh);
+        position = summary->gpus.count;
+        if (!fresh || !ARRAY_ADD(summary->gpus, fresh)) {
+            free(fresh);
+            return INDEX_NONE;
+        }
+    }
+    GpuKey *latest = &summary->gpus.items[position]->key;
+    if (!key_equal(KEY(*latest), KEY(key)) || !key.uuid)
+        gpu_index_put(&summary->gpu_index, *latest = key, position);
+    return position;
 }
 
 /* From the driver's counter; from the power readings where there is none or it was reset. */
@@ -122,47 +126,55 @@ static Value energy_since_last(GpuSummary *known, const Gpu *gpu, Step step)
     return step.continues && !isnan(joules) ? value_number(joules) : value_unknown(VALUE_STALE);
 }
 
-static bool is_same_process(const ProcessSummary *known, const GpuSummary *gpu,
-                            const Process *process)
+/* Empties the entry of the shortest-lived process that has ended, and gives its position. */
+static size_t make_room(Summary *summary)
 {
-    return known->pid == value_int(process->pid) && known->gpu == gpu &&
-           known->start_ticks == process->start_ticks.number;
-}
-
-/* The entry of the shortest-lived process that has ended. */
-static ProcessSummary *take_over_entry(Summary *summary)
-{
-    ProcessSummary *briefest = NULL;
+    ProcessSummary **briefest = NULL;
     ARRAY_EACH (known, summary->processes)
         if ((*known)->last_sample + 1 < summary->samples &&
-            (!briefest || (*known)->seconds < briefest->seconds))
-            briefest = *known;
-    summary->processes_left_out += briefest != NULL;
-    return briefest ? memset(briefest, 0, sizeof *briefest) : NULL;
+            (!briefest || (*known)->seconds < (*briefest)->seconds))
+            briefest = known;
+    if (!briefest)
+        return INDEX_NONE;
+    summary->processes_left_out++;
+    index_remove(&summary->process_index, KEY((*briefest)->key));
+    memset(*briefest, 0, sizeof **briefest);
+    return (size_t)(briefest - summary->processes.items);
 }
 
-static ProcessSummary *find_process(Summary *summary, const GpuSummary *gpu, const Process *process)
+static ProcessSummary *find_process(Summary *summary, ProcessKey key)
 {
-    for (size_t i = summary->processes.count; i-- > 0;) /* the living are mostly the latest */
-        if (is_same_process(summary->processes.items[i], gpu, process))
-            return summary->processes.items[i];
-    if (summary->processes.count >= SUMMARY_MOST_PROCESSES)
-        return take_over_entry(summary);
-    ProcessSummary *fresh = calloc(1, sizeof *fresh);
-    if (fresh && ARRAY_ADD(summary->processes, fresh))
-        return fresh;
-    free(fresh);
-    return NULL;
+    size_t position = index_find(&summary->process_index, KEY(key));
+    if (position != INDEX_NONE)
+        return summary->processes.items[position];
+
+    if (summary->processes.count >= SUMMARY_MOST_PROCESSES) {
+        position = make_room(summary);
+    } else {
+        ProcessSummary *fresh = calloc(1, sizeof *fresh);
+        if (fresh && ARRAY_ADD(summary->processes, fresh))
+            position = summary->processes.count - 1;
+        else
+            free(fresh);
+    }
+    if (position == INDEX_NONE)
+        return NULL;
+    index_add(&summary->process_index, KEY(key), position);
+    summary->processes.items[position]->key = key;
+    return summary->processes.items[position];
 }
 
-static void add_process(Summary *summary, const GpuSummary *gpu, const Process *process, Step step)
+static void add_process(Summary *summary, const Snapshot *snapshot, const GpuUser *user, Step step)
 {
-    ProcessSummary *known = find_process(summary, gpu, process);
+    const Process *process = user->process;
+    ProcessKey key = process_key(process);
+    key.gpu = (int)user->gpu;
+    ProcessSummary *known = find_process(summary, key);
     if (!known)
         return;
-    known->gpu = gpu;
-    known->pid = value_int(process->pid);
-    known->start_ticks = process->start_ticks.number;
+    known->gpu = summary->gpus.items[user->gpu];
+    known->gpu_index = value_int(snapshot_own_gpu_index(snapshot, process->gpu));
+    KEEP_TEXT(known->host, snapshot_host_of(snapshot, process->host));
     known->seconds += step.seconds;
     known->last_sample = summary->samples;
     keep_known(&known->rank, process->rank);
@@ -173,36 +185,28 @@ static void add_process(Summary *summary, const GpuSummary *gpu, const Process *
     add_step(&known->memory, step, as_level(step, process->gpu_memory_bytes));
 }
 
-/* Returns how many of the subject's processes are on the GPU. */
-static int add_processes(Summary *summary, const Snapshot *snapshot, const Gpu *gpu,
-                         GpuSummary *known, Step step)
+static void add_processes(Summary *summary, const Snapshot *snapshot, const Gpu *gpu,
+                          GpuUsers users, Step step)
 {
-    int count = 0;
     int computing = 0;
     Value sm = {0};
-    ARRAY_EACH (process, snapshot->processes) {
-        if (!value_same_number(process->gpu, gpu->index) || !process_uses_gpu(process))
-            continue;
-        count++;
-        computing += process_computes(process);
-        value_accumulate(&sm, as_mean(step, process->sm_percent));
-        add_process(summary, known, process, step);
+    ARRAY_EACH (user, users) {
+        computing += process_computes(user->process);
+        value_accumulate(&sm, as_mean(step, user->process->sm_percent));
+        add_process(summary, snapshot, user, step);
     }
     if (value_known(sm)) {
         double percent = CLAMP(sm.number, 0, 100);
         summary->sm_seconds[(int)(percent + 0.5)] += step.seconds;
         summary->sm_sum += percent * step.seconds;
     }
-    known->shared |= count && value_int(gpu->compute_process_count) > computing;
-    return count;
+    if (users.count && value_int(gpu->compute_process_count) > computing)
+        summary->gpus.items[users.items->gpu]->shared = true;
 }
 
-static void add_gpu(Summary *summary, const Snapshot *snapshot, const Gpu *gpu, Step step)
+static void add_gpu(Summary *summary, const Snapshot *snapshot, const Gpu *gpu, GpuSummary *known,
+                    GpuUsers users, Step step)
 {
-    GpuSummary *known = find_gpu(summary, gpu);
-    if (!known)
-        return;
-    known->shown_index = value_int(gpu->index);
     known->index = value_int(gpu_own_index(gpu));
     KEEP_TEXT(known->host, snapshot_host_of(snapshot, gpu->host));
     KEEP_TEXT(known->uuid, gpu->uuid);
@@ -214,8 +218,8 @@ static void add_gpu(Summary *summary, const Snapshot *snapshot, const Gpu *gpu, 
     add_step(&known->power, step, gpu->power_watts);
 
     SubjectKind kind = summary->subject.kind;
-    bool in_use = add_processes(summary, snapshot, gpu, known, step) || kind == SUBJECT_MACHINE ||
-                  kind == SUBJECT_GPUS;
+    add_processes(summary, snapshot, gpu, users, step);
+    bool in_use = users.count || kind == SUBJECT_MACHINE || kind == SUBJECT_GPUS;
     step.continues &= known->last_sample + 1 == summary->samples; /* its own file may have a gap */
     known->last_sample = summary->samples;
     Value joules = energy_since_last(known, gpu, step);
@@ -225,35 +229,76 @@ static void add_gpu(Summary *summary, const Snapshot *snapshot, const Gpu *gpu, 
     known->counts |= in_use;
 
     if (kind != SUBJECT_COMMAND) {
-        accounts_charge(&summary->users, PROCESS_METRIC(user), snapshot, gpu, step.seconds, joules);
-        accounts_charge(&summary->jobs, PROCESS_METRIC(job_id), snapshot, gpu, step.seconds,
-                        joules);
+        accounts_charge(&summary->users, ACCOUNT_OF_USER, users, step.seconds, joules);
+        accounts_charge(&summary->jobs, ACCOUNT_OF_JOB, users, step.seconds, joules);
     }
+}
+
+static int by_gpu(const void *first, const void *second)
+{
+    const GpuUser *a = first;
+    const GpuUser *b = second;
+    return a->gpu != b->gpu ? COMPARE(a->gpu, b->gpu) : COMPARE(a->process, b->process);
+}
+
+/* A GPU that several containers recorded has several rows. It counts once, with all their
+ * processes. */
+static void add_gpus(Summary *summary, const Snapshot *snapshot, Step step)
+{
+    ARRAY(size_t) positions = {0}; /* in the summary, of each row */
+    ARRAY_EACH (gpu, snapshot->gpus)
+        ARRAY_ADD(positions, find_gpu(summary, snapshot, gpu));
+
+    GpuUsers users = {0};
+    ARRAY_EACH (process, snapshot->processes) {
+        const Gpu *gpu = process_uses_gpu(process) ? snapshot_gpu(snapshot, process->gpu) : NULL;
+        size_t row = gpu ? (size_t)(gpu - snapshot->gpus.items) : SIZE_MAX;
+        if (row < positions.count)
+            ARRAY_ADD(users, (GpuUser){positions.items[row], process});
+    }
+    ARRAY_SORT(users, by_gpu);
+    Index firsts = {0};
+    INDEX_ARRAY(&firsts, user, users, KEY(user->gpu));
+
+    for (size_t row = 0; row < positions.count; row++) {
+        size_t position = positions.items[row];
+        if (position == INDEX_NONE ||
+            summary->gpus.items[position]->last_sample == summary->samples)
+            continue;
+        size_t first = index_find(&firsts, KEY(position));
+        GpuUsers own = {first < users.count ? users.items + first : NULL};
+        while (own.items && first + own.count < users.count && own.items[own.count].gpu == position)
+            own.count++;
+        add_gpu(summary, snapshot, &snapshot->gpus.items[row], summary->gpus.items[position], own,
+                step);
+    }
+    index_free(&firsts);
+    ARRAY_FREE(users);
+    ARRAY_FREE(positions);
 }
 
 static FindingSummary *find_finding(Summary *summary, const Finding *finding)
 {
-    FindingSummary fresh = {(FindingKind)value_int(finding->kind),
+    FindingKey key = finding_key(finding);
+    size_t position = index_find(&summary->finding_index, KEY(key));
+    if (position != INDEX_NONE)
+        return &summary->findings.items[position];
+
+    FindingSummary fresh = {key, (FindingKind)value_int(finding->kind),
                             (Severity)value_int(finding->severity), .since = finding->since,
                             .first_at = summary->seconds};
     KEEP_TEXT(fresh.id, finding->id);
-    KEEP_TEXT(fresh.host, finding->host);
-    ARRAY_EACH (known, summary->findings)
-        if (known->kind == fresh.kind && value_int(known->pid) == value_int(finding->pid) &&
-            text_equal(known->gpu_uuid, value_text_or(finding->gpu_uuid, "")) &&
-            (known->gpu_uuid[0] || value_int(known->gpu) == value_int(finding->gpu)) &&
-            (value_known(finding->gpu) || text_equal(known->host, fresh.host)))
-            return known;
-    if (summary->findings.count < SUMMARY_MOST_FINDINGS)
-        return ARRAY_ADD(summary->findings, fresh)
-                   ? &summary->findings.items[summary->findings.count - 1]
-                   : NULL;
-
-    /* A full list makes room for what is more urgent. */
-    ARRAY_EACH (known, summary->findings)
-        if (finding_summary_compare(known, &fresh) > 0)
-            return memcpy(known, &fresh, sizeof fresh);
-    return NULL;
+    FindingSummary *entry =
+        summary->findings.count < SUMMARY_MOST_FINDINGS ? ARRAY_PUSH(summary->findings) : NULL;
+    for (size_t i = 0; !entry && i < summary->findings.count;
+         i++) /* a full list makes room for what is more urgent */
+        if (finding_summary_compare(&summary->findings.items[i], &fresh) > 0)
+            entry = &summary->findings.items[i];
+    if (!entry)
+        return NULL;
+    index_remove(&summary->finding_index, KEY(entry->key));
+    index_add(&summary->finding_index, KEY(key), (size_t)(entry - summary->findings.items));
+    return memcpy(entry, &fresh, sizeof fresh);
 }
 
 static void add_finding(Summary *summary, const Snapshot *snapshot, const Finding *finding,
@@ -262,11 +307,12 @@ static void add_finding(Summary *summary, const Snapshot *snapshot, const Findin
     if (kinds_include(summary->ignored, value_int(finding->kind)))
         return;
     const Gpu *gpu = snapshot_gpu(snapshot, finding->gpu);
-    const GpuSummary *about = gpu ? find_gpu(summary, gpu) : NULL;
-    FindingSummary *known = !about || about->was_in_use ? find_finding(summary, finding) : NULL;
+    size_t about = gpu ? find_gpu(summary, snapshot, gpu) : INDEX_NONE;
+    bool matters = about == INDEX_NONE || summary->gpus.items[about]->was_in_use;
+    FindingSummary *known = matters ? find_finding(summary, finding) : NULL;
     if (!known)
         return;
-    if (known->last_sample != summary->samples) /* a GPU's MIG instances may each have it */
+    if (known->last_sample != summary->samples) /* containers may each have it */
         known->seconds += step.seconds;
     known->last_sample = summary->samples;
     known->gpu = gpu ? gpu_own_index(gpu) : finding->gpu;
@@ -285,8 +331,7 @@ static void add_finding(Summary *summary, const Snapshot *snapshot, const Findin
 void summary_add_at(Summary *summary, const Snapshot *snapshot, SamplePlace place)
 {
     Step step = advance(summary, snapshot, place);
-    ARRAY_EACH (gpu, snapshot->gpus)
-        add_gpu(summary, snapshot, gpu, step);
+    add_gpus(summary, snapshot, step);
     summary->blind_samples += usage_may_be_hidden(snapshot);
     summary->is_demo |= snapshot->origin == ORIGIN_DEMO;
 

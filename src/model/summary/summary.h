@@ -14,11 +14,11 @@ enum {
 };
 
 typedef struct {
+    GpuKey key;
     char host[64], uuid[96], name[96];
-    int index;       /* on its host */
-    int shown_index; /* in the snapshots, which differs where recordings were merged */
-    bool counts;     /* the subject used it, or is the whole machine */
-    bool shared;     /* others used it at the same time */
+    int index;   /* on its host */
+    bool counts; /* the subject used it, or is the whole machine */
+    bool shared; /* others used it at the same time */
     Value memory_total_bytes, power_limit_watts, energy_joules;
     Timeline util, memory, power;
 
@@ -29,9 +29,11 @@ typedef struct {
 } GpuSummary;
 
 typedef struct {
+    ProcessKey
+        key; /* but its `gpu` is a position among the summary's GPUs, before they are sorted */
     const GpuSummary *gpu;
-    int pid;
-    double start_ticks;
+    char host[64]; /* containers that share a GPU each have their own name and index for it */
+    int gpu_index;
     Value rank;
     char user[64], job[96], command[256];
     double seconds;
@@ -40,6 +42,7 @@ typedef struct {
 } ProcessSummary;
 
 typedef struct {
+    FindingKey key;
     FindingKind kind;
     Severity severity;            /* the gravest that it reached */
     char message[384], cure[256]; /* its latest at that severity */
@@ -54,6 +57,7 @@ typedef struct {
     Subject subject;
     FindingKinds ignored;
     bool is_demo;
+    bool spans_hosts; /* set when it is finished */
     size_t samples,
         blind_samples; /* in the latter, the subject's processes could have been hidden */
     double start_time, seconds, gap_seconds;
@@ -71,6 +75,7 @@ typedef struct {
         processes_left_out; /* the shortest-lived, past the limit; they still count in all totals */
     ARRAY(FindingSummary) findings;
     Accounts users, jobs;
+    Index gpu_index, process_index, finding_index; /* until it is finished */
 } Summary;
 
 /* For qsort: the most urgent first, and then the earliest. */

@@ -46,10 +46,10 @@ static Fields of_gpu(const GpuSummary *gpu)
 static Fields of_process(const ProcessSummary *process)
 {
     return (Fields){{
-        {"host", UNIT_TEXT, value_text_if_any(process->gpu->host, VALUE_NONE)},
-        {"gpu", UNIT_ID, value_number(process->gpu->index)},
+        {"host", UNIT_TEXT, value_text_if_any(process->host, VALUE_NONE)},
+        {"gpu", UNIT_ID, value_number(process->gpu_index)},
         {"gpu_uuid", UNIT_TEXT, value_text_if_any(process->gpu->uuid, VALUE_NONE)},
-        {"pid", UNIT_ID, value_number(process->pid)},
+        {"pid", UNIT_ID, value_number(process->key.pid)},
         {"rank", UNIT_ID, process->rank},
         {"user", UNIT_TEXT, value_text_if_any(process->user, VALUE_NONE)},
         {"job_id", UNIT_TEXT, value_text_if_any(process->job, VALUE_NONE)},

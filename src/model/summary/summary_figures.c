@@ -86,8 +86,10 @@ static int by_rank(const void *first, const void *second)
     if (!order)
         order = COMPARE(b->seconds, a->seconds);
     if (!order)
-        order = by_place(&a->gpu, &b->gpu);
-    return order ? order : COMPARE(a->pid, b->pid);
+        order = strverscmp(a->host, b->host);
+    if (!order)
+        order = COMPARE(a->gpu_index, b->gpu_index);
+    return order ? order : COMPARE(a->key.pid, b->key.pid);
 }
 
 int finding_summary_compare(const void *first, const void *second)
@@ -105,8 +107,8 @@ static void note_unused(Summary *summary)
     if (!finding)
         return;
     const KindFacts *kind = kind_facts(FINDING_GPU_UNUSED);
-    *finding =
-        (FindingSummary){FINDING_GPU_UNUSED, kind->gravest, .seconds = summary_seconds(summary)};
+    *finding = (FindingSummary){
+        .kind = FINDING_GPU_UNUSED, .severity = kind->gravest, .seconds = summary_seconds(summary)};
     text_copy(finding->cure, sizeof finding->cure, kind->cure);
     text_format(finding->message, sizeof finding->message,
                 "the command did not use a GPU: none of its processes was on one in %zu sample%s",
@@ -114,7 +116,7 @@ static void note_unused(Summary *summary)
     if (summary->gpus.count)
         text_copy(finding->host, sizeof finding->host, summary->gpus.items[0]->host);
     Finding subject = {.kind = value_number(FINDING_GPU_UNUSED), .host = value_text(finding->host)};
-    text_copy(finding->id, sizeof finding->id, finding_id(finding_hash(&subject, "")).text);
+    text_copy(finding->id, sizeof finding->id, finding_id(&subject, "").text);
 }
 
 void summary_finish(Summary *summary)
@@ -130,6 +132,10 @@ void summary_finish(Summary *summary)
     }
     ARRAY_KEEP(gpu, summary->gpus, *gpu);
     ARRAY_SORT(summary->gpus, by_place);
+    ARRAY_EACH (gpu, summary->gpus)
+        summary->spans_hosts |= !text_equal((*gpu)->host, summary->gpus.items[0]->host);
+    ARRAY_EACH (process, summary->processes)
+        summary->spans_hosts |= !text_equal((*process)->host, (*process)->gpu->host);
     ARRAY_SORT(summary->processes, by_rank);
     ARRAY_SORT(summary->findings, finding_summary_compare);
     accounts_sort(&summary->users);
@@ -145,17 +151,14 @@ static bool add_copy_of_gpu(Summary *copy, const GpuSummary *gpu)
     return false;
 }
 
-static bool add_copy_of_process(Summary *copy, const Summary *summary,
-                                const ProcessSummary *process)
+static bool add_copy_of_process(Summary *copy, const ProcessSummary *process)
 {
     ProcessSummary *twin = malloc(sizeof *twin);
     if (!twin || !ARRAY_ADD(copy->processes, memcpy(twin, process, sizeof *twin))) {
         free(twin);
         return false;
     }
-    for (size_t i = 0; i < copy->gpus.count; i++)
-        if (process->gpu == summary->gpus.items[i])
-            twin->gpu = copy->gpus.items[i];
+    twin->gpu = copy->gpus.items[process->key.gpu];
     return true;
 }
 
@@ -166,12 +169,13 @@ bool summary_copy(Summary *copy, const Summary *summary)
     copy->processes = (__typeof__(copy->processes)){0};
     copy->findings = (__typeof__(copy->findings)){0};
     copy->users = copy->jobs = (Accounts){0};
+    copy->gpu_index = copy->process_index = copy->finding_index = (Index){0};
 
     bool ok = true;
     ARRAY_EACH (gpu, summary->gpus)
         ok = ok && add_copy_of_gpu(copy, *gpu);
     ARRAY_EACH (process, summary->processes)
-        ok = ok && add_copy_of_process(copy, summary, *process);
+        ok = ok && add_copy_of_process(copy, *process);
     ARRAY_EACH (finding, summary->findings)
         ok = ok && ARRAY_ADD(copy->findings, *finding);
     return ok;
@@ -186,6 +190,9 @@ void summary_free(Summary *summary)
     ARRAY_FREE(summary->gpus);
     ARRAY_FREE(summary->processes);
     ARRAY_FREE(summary->findings);
-    ARRAY_FREE(summary->users.list);
-    ARRAY_FREE(summary->jobs.list);
+    accounts_free(&summary->users);
+    accounts_free(&summary->jobs);
+    index_free(&summary->gpu_index);
+    index_free(&summary->process_index);
+    index_free(&summary->finding_index);
 }

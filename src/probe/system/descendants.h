@@ -2,12 +2,8 @@
  * the kernel's lists of children are missing from some builds, and race with exits in all. */
 #pragma once
 
-#include "base/array.h"
+#include "model/snapshot/snapshot.h"
 #include "probe/system/procfs.h"
-
-typedef ARRAY(int) PidList;
 
 /* Appends to `pids` the descendants of those that it holds, parents before their children. */
 void descendants_add(PidList *pids, Procfs *procfs);
-
-bool pid_list_has(const PidList *pids, int pid);

@@ -1,5 +1,6 @@
 #include "view/prometheus/metrics.h"
 
+#include "base/index.h"
 #include "model/jobs/jobs.h"
 #include "view/prometheus/exposition.h"
 #include "view/prometheus/names.h"
@@ -17,6 +18,7 @@ typedef struct {
     ARRAY(Labelled) records;
     Buffer labels; /* each record's, ending in a NUL */
     Buffer scratch;
+    Index seen; /* those labels */
 } Writer;
 
 static void begin_record(Writer *writer, const void *record, Value host)
@@ -33,18 +35,15 @@ static const char *labels_of(const Writer *writer, const Labelled *labelled)
     return writer->labels.failed ? "" : buffer_text(&writer->labels) + labelled->labels;
 }
 
-/* A series may stand only once, or Prometheus drops samples. `first` is where twins could start. */
-static void drop_if_twin(Writer *writer, size_t first)
+/* A series may stand only once, or Prometheus drops samples. */
+static void drop_if_twin(Writer *writer)
 {
-    if (writer->records.count < 2)
+    if (!writer->records.count)
         return;
     const Labelled *last = &writer->records.items[writer->records.count - 1];
-    for (const Labelled *other = writer->records.items + first; other < last; other++) {
-        if (text_equal(labels_of(writer, other), labels_of(writer, last))) {
-            buffer_truncate(&writer->labels, last->labels - 1);
-            writer->records.count--;
-            return;
-        }
+    if (!index_add(&writer->seen, KEY(key_text(labels_of(writer, last))), 0)) {
+        buffer_truncate(&writer->labels, last->labels - 1);
+        writer->records.count--;
     }
 }
 
@@ -53,6 +52,7 @@ static void clear_records(Writer *writer)
     writer->out->failed |= writer->labels.failed || writer->scratch.failed;
     writer->records.count = 0;
     buffer_clear(&writer->labels);
+    index_free(&writer->seen);
 }
 
 /* A copy of a record's labels, for more to be added to. */
@@ -158,13 +158,12 @@ static void write_devices(Writer *writer)
     write_scope(writer, &gpu_scope);
 
     METRICS_EACH_HOST (host, writer->input) {
-        size_t first = writer->records.count;
         ARRAY_EACH (mig, host->migs) {
             const Gpu *gpu = snapshot_gpu(host, mig->gpu);
             begin_record(writer, mig, host->host.name);
             label_gpu(writer, mig->gpu, gpu ? gpu->uuid : (Value){0});
             label_add(&writer->labels, "mig_uuid", UNIT_TEXT, mig->uuid);
-            drop_if_twin(writer, first);
+            drop_if_twin(writer);
         }
     }
     write_scope(writer, &mig_scope);
@@ -192,14 +191,13 @@ static void write_processes(Writer *writer, size_t most)
         ARRAY_SORT(largest, most_memory_first);
         largest.count = MIN(largest.count, most);
 
-        size_t first = writer->records.count;
         ARRAY_EACH (process, largest) {
             begin_record(writer, *process, host->host.name);
             label_gpu(writer, (*process)->gpu, (*process)->gpu_uuid);
             TABLE_EACH (metric, identity)
                 label_add(&writer->labels, (*metric)->key, (*metric)->unit,
                           metric_get(*metric, *process));
-            drop_if_twin(writer, first);
+            drop_if_twin(writer);
         }
     }
     ARRAY_FREE(largest);
@@ -252,7 +250,6 @@ static void write_jobs(Writer *writer)
 static void write_findings(Writer *writer, bool names_processes)
 {
     METRICS_EACH_HOST (host, writer->input) {
-        size_t first = writer->records.count;
         ARRAY_EACH (finding, host->findings) {
             begin_record(writer, finding, host->host.name);
             label_add(&writer->labels, "kind", UNIT_FINDING_KIND, finding->kind);
@@ -261,7 +258,7 @@ static void write_findings(Writer *writer, bool names_processes)
             label_add(&writer->labels, "pid", UNIT_ID, names_processes ? finding->pid : (Value){0});
             label_add(&writer->labels, "job_id", UNIT_TEXT, finding->job_id);
             label_add(&writer->labels, "rank", UNIT_ID, finding->rank);
-            drop_if_twin(writer, first);
+            drop_if_twin(writer);
         }
     }
     Family family = {writer->out, "warptop_finding",

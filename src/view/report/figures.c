@@ -87,10 +87,15 @@ size_t report_figures(const Summary *summary, Figure figures[REPORT_MOST_FIGURES
     return count;
 }
 
-bool report_spans_hosts(const Summary *summary)
+Worded report_account_name(const Account *account)
 {
-    return summary->gpus.count && !text_equal(summary->gpus.items[0]->host,
-                                              summary->gpus.items[summary->gpus.count - 1]->host);
+    Worded worded;
+    if (account->shares_name)
+        text_format(worded.text, sizeof worded.text, "%s (%s%s%s)", account->name, account->user,
+                    account->host[0] ? " on " : "", account->host);
+    else
+        text_copy(worded.text, sizeof worded.text, account->name);
+    return worded;
 }
 
 void report_add_title(Buffer *out, const Summary *summary)
@@ -101,7 +106,7 @@ void report_add_title(Buffer *out, const Summary *summary)
         buffer_add_text(out, summary->subject.command);
     else
         buffer_printf(out, "GPU use%s%s%s", *host ? " on " : "", host,
-                      report_spans_hosts(summary) ? " and other hosts" : "");
+                      summary->spans_hosts ? " and other hosts" : "");
 }
 
 void report_add_caveats(Buffer *out, const Summary *summary)

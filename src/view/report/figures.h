@@ -22,12 +22,13 @@ void report_add_title(Buffer *out, const Summary *summary);
 /* What a reader must know to trust the figures, as sentences that each end in a newline. */
 void report_add_caveats(Buffer *out, const Summary *summary);
 
-bool report_spans_hosts(const Summary *summary);
-
 typedef struct {
-    char text[48];
+    char text[240];
 } Worded;
 
 /* With its unit, as in a sentence: 54.6 GiB, 612 W, 1.2 kWh, 93%. "unknown" where it is. */
 Worded report_word(UnitId unit, Value value);
 Worded report_hours(Value seconds);
+
+/* With its user and host, where two jobs have one id. */
+Worded report_account_name(const Account *account);

@@ -108,19 +108,19 @@ static void add_chart(Buffer *out, const Summary *summary, Chart chart)
                   report_word(UNIT_SECONDS, value_number(summary->seconds)).text);
 }
 
-static void add_gpu_name(Buffer *out, const Summary *summary, const GpuSummary *gpu)
+static void add_gpu_name(Buffer *out, const Summary *summary, const char *host, int gpu)
 {
-    if (report_spans_hosts(summary)) {
-        add_escaped(out, gpu->host);
+    if (summary->spans_hosts) {
+        add_escaped(out, host);
         buffer_add_char(out, ' ');
     }
-    buffer_printf(out, "GPU %d", gpu->index);
+    buffer_printf(out, "GPU %d", gpu);
 }
 
 static void add_gpu_row(Buffer *out, const Summary *summary, const GpuSummary *gpu)
 {
     buffer_add_text(out, "<div class=\"row\"><div><h3>");
-    add_gpu_name(out, summary, gpu);
+    add_gpu_name(out, summary, gpu->host, gpu->index);
     buffer_add_text(out, "</h3>");
     add_element(out, "p class=\"faint\"", gpu->name);
     buffer_printf(out, "<small>Energy: %s%s</small></div>",
@@ -139,8 +139,9 @@ static void add_gpu_row(Buffer *out, const Summary *summary, const GpuSummary *g
 static bool is_flagged(const Summary *summary, const ProcessSummary *process)
 {
     ARRAY_EACH (finding, summary->findings)
-        if (value_int(finding->pid) == process->pid && finding->severity != SEVERITY_NOTICE &&
-            text_equal(finding->gpu_uuid, process->gpu->uuid))
+        if (value_int(finding->pid) == process->key.pid && finding->severity != SEVERITY_NOTICE &&
+            value_int(finding->gpu) == process->gpu_index &&
+            text_equal(finding->host, process->host))
             return true;
     return false;
 }
@@ -151,10 +152,10 @@ static void add_process_row(Buffer *out, const Summary *summary, const ProcessSu
     bool has_rank = value_known(process->rank);
     buffer_printf(out, "<div class=\"row%s\"><div><h3>%s %d</h3><p class=\"faint\">",
                   is_flagged(summary, process) ? " flagged" : "", has_rank ? "Rank" : "Process",
-                  has_rank ? value_int(process->rank) : process->pid);
-    add_gpu_name(out, summary, gpu);
+                  has_rank ? value_int(process->rank) : process->key.pid);
+    add_gpu_name(out, summary, process->host, process->gpu_index);
     if (has_rank)
-        buffer_printf(out, ", pid %d", process->pid);
+        buffer_printf(out, ", pid %d", process->key.pid);
     buffer_add_text(out, "</p>");
     Buffer command = {0};
     if (summary->subject.kind != SUBJECT_COMMAND && process->user[0])
@@ -212,7 +213,7 @@ static void add_accounts(Buffer *out, const Accounts *accounts, const char *head
                   heading, column);
     ARRAY_EACH (account, accounts->list) {
         buffer_add_text(out, "<tr>");
-        add_element(out, "td", account->name);
+        add_element(out, "td", report_account_name(account).text);
         buffer_printf(out, "<td>%s<td>%s<td>%s\n",
                       report_hours(value_number(account->gpu_seconds)).text,
                       report_hours(account->idle_seconds).text,

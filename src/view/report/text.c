@@ -22,12 +22,12 @@ static void add_sparkline(Line *cell, const Summary *summary, const Timeline *ti
     }
 }
 
-static void add_place(Grid *grid, const Summary *summary, const GpuSummary *gpu)
+static void add_place(Grid *grid, const Summary *summary, const char *host, int gpu)
 {
     Line *cell = grid_add_cell(grid);
-    if (report_spans_hosts(summary))
-        line_printf(cell, STYLE_PLAIN, "%s:", gpu->host);
-    line_printf(cell, STYLE_PLAIN, "%d", gpu->index);
+    if (summary->spans_hosts)
+        line_printf(cell, STYLE_PLAIN, "%s:", host);
+    line_printf(cell, STYLE_PLAIN, "%d", gpu);
 }
 
 static void add_rest(Page *page, size_t total)
@@ -51,7 +51,7 @@ static void add_gpus(Page *page, const Summary *summary, int width)
                                             "<NAME", NULL});
     for (size_t i = 0; i < MIN(summary->gpus.count, MOST_ROWS); i++) {
         const GpuSummary *gpu = summary->gpus.items[i];
-        add_place(&grid, summary, gpu);
+        add_place(&grid, summary, gpu->host, gpu->index);
         cell_value(grid_add_cell(&grid), STYLE_PLAIN, UNIT_PERCENT, timeline_mean(&gpu->util));
         add_sparkline(grid_add_cell(&grid), summary, &gpu->util);
         cell_value(grid_add_cell(&grid), STYLE_PLAIN, UNIT_BYTES, timeline_peak(&gpu->memory));
@@ -71,8 +71,8 @@ static void add_processes(Page *page, const Summary *summary, int width)
     for (size_t i = 0; i < MIN(summary->processes.count, MOST_ROWS); i++) {
         const ProcessSummary *process = summary->processes.items[i];
         cell_value(grid_add_cell(&grid), STYLE_PLAIN, UNIT_ID, process->rank);
-        add_place(&grid, summary, process->gpu);
-        cell_value(grid_add_cell(&grid), STYLE_PLAIN, UNIT_ID, value_number(process->pid));
+        add_place(&grid, summary, process->host, process->gpu_index);
+        cell_value(grid_add_cell(&grid), STYLE_PLAIN, UNIT_ID, value_number(process->key.pid));
         cell_value(grid_add_cell(&grid), STYLE_PLAIN, UNIT_PERCENT, timeline_mean(&process->sm));
         add_sparkline(grid_add_cell(&grid), summary, &process->sm);
         cell_value(grid_add_cell(&grid), STYLE_PLAIN, UNIT_BYTES, timeline_peak(&process->memory));
@@ -92,7 +92,7 @@ static void add_accounts(Page *page, const Accounts *accounts, const char *title
     grid_add_header(&grid, (const char *[]){title, ">GPU-HOURS", ">IDLE-HOURS", ">ENERGY", NULL});
     for (size_t i = 0; i < MIN(accounts->list.count, MOST_ROWS); i++) {
         const Account *account = &accounts->list.items[i];
-        line_add(grid_add_cell(&grid), STYLE_PLAIN, account->name);
+        line_add(grid_add_cell(&grid), STYLE_PLAIN, report_account_name(account).text);
         line_add(grid_add_cell(&grid), STYLE_PLAIN,
                  report_hours(value_number(account->gpu_seconds)).text);
         line_add(grid_add_cell(&grid), STYLE_PLAIN, report_hours(account->idle_seconds).text);

@@ -1,6 +1,7 @@
 #include "view/table/jobs_table.h"
 
 #include "model/jobs/jobs.h"
+#include "model/snapshot/lookup.h"
 #include "view/table/process_table.h"
 #include "view/text/cells.h"
 #include "view/text/grid.h"
@@ -30,12 +31,13 @@ void cell_job_title(Line *line, const Job *job)
     cell_value(line, STYLE_PLAIN, UNIT_SECONDS, job->run_seconds);
 }
 
-static void add_member(Grid *grid, const Snapshot *snapshot, const JobMember *member, int width)
+static void add_member(Grid *grid, Lookup *lookup, const JobMember *member, int width)
 {
+    const Snapshot *snapshot = lookup->snapshot;
     const Process *lead = member->lead;
     const Gpu *found = snapshot_gpu(snapshot, lead->gpu);
     const Gpu gpu = found ? *found : (Gpu){0};
-    const Finding *finding = snapshot_warning_about(snapshot, lead);
+    const Finding *finding = lookup_warning(lookup, lead);
     Style style = finding ? finding_style(finding) : STYLE_PLAIN;
 
     Line *rank = grid_add_cell(grid);
@@ -71,8 +73,10 @@ static void add_jobs(Page *page, const Snapshot *snapshot, int width)
                                             "> CPU", ">CLOCK", ">POWER", "<COMMAND", NULL});
     JobMembers members = {0};
     job_members(snapshot, &members);
+    Lookup lookup = {snapshot};
     ARRAY_EACH (member, members)
-        add_member(&grid, snapshot, member, width);
+        add_member(&grid, &lookup, member, width);
+    lookup_free(&lookup);
     Page rows = {0};
     grid_finish(&grid, &rows, width);
 
@@ -108,36 +112,27 @@ static int most_memory_first(const void *first, const void *second)
     return order ? order : strcmp(a->name, b->name);
 }
 
-/* A host's processes stand together. */
-static bool has_earlier_row(const Snapshot *snapshot, const Process *process)
-{
-    for (const Process *other = process; other-- > snapshot->processes.items;) {
-        if (value_known(process->host) && !value_same_text(other->host, process->host))
-            break;
-        if (value_true(other->resolved) && process_uses_gpu(other) && process_same(other, process))
-            return true;
-    }
-    return false;
-}
-
 static void add_users(Page *page, const Snapshot *snapshot, int width)
 {
     ARRAY(UserTotals) users = {0};
+    Index by_name = {0};
+    Index counted = {0};
     ARRAY_EACH (process, snapshot->processes) {
         if (!process_uses_gpu(process))
             continue;
         const char *name = value_text_or(process->user, "?");
-        UserTotals *found = NULL;
-        ARRAY_EACH (user, users)
-            if (text_equal(user->name, name))
-                found = user;
-        if (!found && ARRAY_ADD(users, (UserTotals){.name = name}))
-            found = &users.items[users.count - 1];
-        if (!found)
+        size_t position = index_find(&by_name, KEY(key_text(name)));
+        if (position == INDEX_NONE && ARRAY_ADD(users, (UserTotals){.name = name}))
+            index_add(&by_name, KEY(key_text(name)), position = users.count - 1);
+        if (position >= users.count)
             continue;
-        found->process_count += !has_earlier_row(snapshot, process);
-        totals_add(&found->totals, process);
+        UserTotals *user = &users.items[position];
+        user->process_count +=
+            !value_true(process->resolved) || index_add(&counted, KEY(process_key(process)), 0);
+        totals_add(&user->totals, process);
     }
+    index_free(&by_name);
+    index_free(&counted);
     if (!users.count)
         return;
     ARRAY_SORT(users, most_memory_first);

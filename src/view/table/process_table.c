@@ -3,6 +3,7 @@
 #include "base/format.h"
 #include "model/commands/command.h"
 #include "model/commands/roles.h"
+#include "model/snapshot/lookup.h"
 #include "view/text/cells.h"
 
 enum {
@@ -75,7 +76,8 @@ static void add_suffix(Line *cell, const char *separator, Value number)
     }
 }
 
-static void fill_cell(Line *cell, const ProcessTable *table, const Row *row, const Metric *metric)
+static void fill_cell(Line *cell, const ProcessTable *table, Lookup *lookup, const Row *row,
+                      const Metric *metric)
 {
     const Process *process = &row->process;
     Value value = metric_get(metric, process);
@@ -85,8 +87,7 @@ static void fill_cell(Line *cell, const ProcessTable *table, const Row *row, con
     if (is_total)
         line_add(cell, STYLE_FAINT, "Σ");
 
-    bool suspect =
-        metric == PROCESS_METRIC(pid) && snapshot_warning_about(table->snapshot, process);
+    bool suspect = metric == PROCESS_METRIC(pid) && lookup_warning(lookup, process);
     Style style = suspect ? STYLE_WARNING : is_total ? STYLE_BOLD : STYLE_PLAIN;
     if (value_known(value) && metric->unit == UNIT_TEXT)
         add_text(cell, metric, value.text, table->width);
@@ -123,13 +124,12 @@ static void add_header(const ProcessTable *table, Grid *grid)
 static void fill_commands(const ProcessTable *table, Grid *grid, size_t column)
 {
     ARRAY(const char *) others = {0};
-    ARRAY_EACH (row, *table->rows) {
-        bool is_new = value_known(row->process.command);
-        for (size_t i = others.count; is_new && i-- > 0;)
-            is_new = !text_equal(others.items[i], row->process.command.text);
-        if (is_new)
+    Index seen = {0};
+    ARRAY_EACH (row, *table->rows)
+        if (value_known(row->process.command) &&
+            index_add(&seen, KEY(key_value(row->process.command)), 0))
             ARRAY_ADD(others, row->process.command.text);
-    }
+    index_free(&seen);
 
     bool is_inner = column + 1 < table->columns->count && table->width < UNLIMITED_WIDTH;
     int room = is_inner ? INNER_COMMAND_WIDTH
@@ -153,15 +153,17 @@ static void fill_commands(const ProcessTable *table, Grid *grid, size_t column)
 void process_table_fill(const ProcessTable *table, Grid *grid)
 {
     const Columns *columns = table->columns;
+    Lookup lookup = {table->snapshot};
     add_header(table, grid);
     for (size_t i = 0; i < table->count; i++) {
         for (size_t column = 0; column < columns->count; column++) {
             Line *cell = grid_add_cell(grid);
             if (columns->items[column] != PROCESS_METRIC(command))
-                fill_cell(cell, table, &table->rows->items[table->first + i],
+                fill_cell(cell, table, &lookup, &table->rows->items[table->first + i],
                           columns->items[column]);
         }
     }
+    lookup_free(&lookup);
     grid_measure(grid);
 
     for (size_t column = 0; column < columns->count; column++)

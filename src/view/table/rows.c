@@ -1,6 +1,7 @@
 #include "view/table/rows.h"
 
 #include "model/jobs/jobs.h"
+#include "model/snapshot/lookup.h"
 
 enum {
     DEEPEST = 63
@@ -43,32 +44,38 @@ void rows_sort(Rows *rows, SortOrder order)
         qsort_r(rows->items, rows->count, sizeof(Row), compare_rows, &order);
 }
 
-static Row *find_branch(const Rows *branches, Value host, Value pid)
+typedef struct {
+    Rows heads;
+    Index by_pid;
+} Branches;
+
+static Row *find_branch(const Branches *branches, Value host, Value pid)
 {
-    ARRAY_EACH (branch, *branches)
-        if (process_has_pid(&branch->process, host, pid))
-            return branch;
-    return NULL;
+    size_t position = index_find(&branches->by_pid, pid_key(host, pid));
+    return position == INDEX_NONE ? NULL : &branches->heads.items[position];
 }
 
 /* Every ancestor of a row heads a branch. */
-static void collect_branches(Rows *branches, const Rows *leaves, const Snapshot *snapshot)
+static void collect_branches(Branches *branches, const Rows *leaves, const Snapshot *snapshot)
 {
+    Lookup lookup = {snapshot};
     ARRAY_EACH (leaf, *leaves) {
         const Process *parent = &leaf->process;
         while (!find_branch(branches, parent->host, parent->ppid) &&
-               (parent = snapshot_parent(snapshot, parent))) {
-            size_t before = branches->count;
+               (parent = lookup_parent(&lookup, parent))) {
+            size_t position = branches->heads.count;
             Process head = process_off_gpu(parent);
-            rows_add(branches, &head);
-            if (branches->count == before)
-                return;
+            rows_add(&branches->heads, &head);
+            if (branches->heads.count == position)
+                break;
+            index_add(&branches->by_pid, pid_key(head.host, head.pid), position);
         }
     }
+    lookup_free(&lookup);
 }
 
 /* The branch that a row hangs from; NULL for a root. A branch's own GPU rows hang from it too. */
-static Row *branch_above(const Rows *branches, const Row *row)
+static Row *branch_above(const Branches *branches, const Row *row)
 {
     if (!value_true(row->process.resolved))
         return NULL;
@@ -76,10 +83,10 @@ static Row *branch_above(const Rows *branches, const Row *row)
     return own ? own : find_branch(branches, row->process.host, row->process.ppid);
 }
 
-static void total_branches(Rows *branches, const Rows *leaves)
+static void total_branches(Branches *branches, const Rows *leaves)
 {
-    Totals *totals = calloc(branches->count + 1, sizeof *totals);
-    ARRAY_EACH (branch, *branches)
+    Totals *totals = calloc(branches->heads.count + 1, sizeof *totals);
+    ARRAY_EACH (branch, branches->heads)
         branch->is_total = true;
     if (!totals)
         return;
@@ -87,10 +94,10 @@ static void total_branches(Rows *branches, const Rows *leaves)
     ARRAY_EACH (leaf, *leaves) {
         const Row *row = leaf;
         for (int depth = 0; depth < DEEPEST && (row = branch_above(branches, row)); depth++)
-            totals_add(&totals[row - branches->items], &leaf->process);
+            totals_add(&totals[row - branches->heads.items], &leaf->process);
     }
-    ARRAY_EACH (branch, *branches) {
-        Totals *total = &totals[branch - branches->items];
+    ARRAY_EACH (branch, branches->heads) {
+        Totals *total = &totals[branch - branches->heads.items];
         branch->process.gpu_memory_bytes = total->gpu_memory_bytes;
         branch->process.sm_percent = totals_sm_percent(total);
         totals_free(total);
@@ -100,32 +107,34 @@ static void total_branches(Rows *branches, const Rows *leaves)
 
 typedef struct {
     const Rows *all; /* sorted */
-    const Rows *branches;
-    const Row *const *above; /* for each of `all`, its branch or NULL */
+    const Branches *branches;
+    size_t *first; /* for the roots and then for each branch, its first row */
+    size_t *next;  /* for each row, the next of its branch. Rows count from 1, and 0 ends a list */
     Rows *tree;
 } Layout;
 
+static size_t *first_of(const Layout *layout, const Row *branch)
+{
+    return &layout->first[branch ? 1 + branch - layout->branches->heads.items : 0];
+}
+
 static void add_level(const Layout *layout, const Row *branch, int depth, uint64_t rails)
 {
-    size_t end = layout->all->count;
-    while (end && layout->above[end - 1] != branch)
-        end--;
-    for (size_t i = 0; i < end; i++) {
-        if (layout->above[i] != branch)
-            continue;
-        Row row = layout->all->items[i];
+    for (size_t at = *first_of(layout, branch); at; at = layout->next[at]) {
+        Row row = layout->all->items[at - 1];
         row.depth = MIN(depth, DEEPEST);
-        row.rails = depth && i + 1 < end ? rails | UINT64_C(1) << (row.depth - 1) : rails;
+        row.rails = depth && layout->next[at] ? rails | UINT64_C(1) << (row.depth - 1) : rails;
         ARRAY_ADD(*layout->tree, row);
-        if (row.is_total)
-            add_level(layout, find_branch(layout->branches, row.process.host, row.process.pid),
-                      depth + 1, row.rails);
+        const Row *own =
+            row.is_total ? find_branch(layout->branches, row.process.host, row.process.pid) : NULL;
+        if (own)
+            add_level(layout, own, depth + 1, row.rails);
     }
 }
 
 void rows_make_tree(Rows *rows, const Snapshot *snapshot, SortOrder order)
 {
-    Rows branches = {0};
+    Branches branches = {0};
     collect_branches(&branches, rows, snapshot);
     total_branches(&branches, rows);
 
@@ -133,19 +142,25 @@ void rows_make_tree(Rows *rows, const Snapshot *snapshot, SortOrder order)
     ARRAY_KEEP(leaf, *rows,
                value_known(leaf->process.type) ||
                    !find_branch(&branches, leaf->process.host, leaf->process.pid));
-    ARRAY_EACH (branch, branches)
+    ARRAY_EACH (branch, branches.heads)
         ARRAY_ADD(*rows, *branch);
     rows_sort(rows, order);
 
-    const Row **above = calloc(rows->count + 1, sizeof *above);
-    if (above) {
-        for (size_t i = 0; i < rows->count; i++)
-            above[i] = branch_above(&branches, &rows->items[i]);
-        Rows tree = {0};
-        add_level(&(Layout){rows, &branches, above, &tree}, NULL, 0, 0);
-        ARRAY_FREE(*rows);
-        *rows = tree;
+    Rows tree = {0};
+    Layout layout = {rows, &branches, calloc(branches.heads.count + 1, sizeof(size_t)),
+                     calloc(rows->count + 1, sizeof(size_t)), &tree};
+    if (layout.first && layout.next) {
+        for (size_t at = rows->count; at; at--) {
+            size_t *first = first_of(&layout, branch_above(&branches, &rows->items[at - 1]));
+            layout.next[at] = *first;
+            *first = at;
+        }
+        add_level(&layout, NULL, 0, 0);
+        SWAP(*rows, tree);
     }
-    free(above);
-    ARRAY_FREE(branches);
+    free(layout.first);
+    free(layout.next);
+    ARRAY_FREE(tree);
+    ARRAY_FREE(branches.heads);
+    index_free(&branches.by_pid);
 }

@@ -189,17 +189,16 @@ void draw_gpu_details(const Ui *ui, Page *page)
 static const Process *find_subject(const Ui *ui)
 {
     ARRAY_EACH (process, ui->snapshot->processes)
-        if (process_key_matches(&ui->subject, process) &&
-            value_int(process->gpu) == value_int(ui->subject.gpu))
+        if (key_equal(KEY(process_row_key(process)), KEY(ui->subject.key)))
             return process;
-    const Process *other_row = snapshot_process(ui->snapshot, ui->subject.pid);
-    return other_row && process_key_matches(&ui->subject, other_row) ? other_row : NULL;
+    const Process *other_row = snapshot_process(ui->snapshot, value_number(ui->subject.key.pid));
+    return other_row && process_has_key(other_row, ui->subject.key) ? other_row : NULL;
 }
 
 static void add_subject_title(const Ui *ui, Page *page, const char *what)
 {
     Line *title = page_add(page);
-    line_printf(title, STYLE_INVERSE, " %s %d ", what, value_int(ui->subject.pid));
+    line_printf(title, STYLE_INVERSE, " %s %d ", what, ui->subject.key.pid);
     line_printf(title, STYLE_BOLD, " %s", ui->subject.label);
 }
 
@@ -230,7 +229,7 @@ void draw_process_details(const Ui *ui, Page *page)
         return;
     }
     ARRAY_EACH (finding, ui->snapshot->findings)
-        if (process_has_pid(process, finding->host, finding->pid))
+        if (key_equal(finding_pid_key(ui->snapshot, finding), pid_key(process->host, process->pid)))
             page_add_finding(page, finding, CURES_OF_WARNINGS, ui->width);
     add_paragraph(ui, page, "Unresolved", STYLE_WARNING, process->unresolved_reason);
     add_paragraph(ui, page, "Command", STYLE_PLAIN, process->command);

@@ -40,7 +40,7 @@ static void show_details(Ui *ui)
 {
     const Process *process = ui->gpus_focused ? NULL : ui_current_process(ui);
     if (process)
-        ui->subject = process_key_of(process);
+        ui->subject = chosen_process(process);
     if (process || ui_current_gpu(ui))
         ui_show(ui, process ? SCREEN_PROCESS : SCREEN_GPU);
 }

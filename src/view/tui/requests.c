@@ -25,25 +25,26 @@ static const char *signal_name(int number)
 }
 
 /* The process that a key acts on; false, after saying why, if there is no such local process. */
-static bool find_target(Ui *ui, ProcessKey *key)
+static bool find_target(Ui *ui, Chosen *target)
 {
     const Process *current = ui->gpus_focused ? NULL : ui_current_process(ui);
-    *key = ui->screen != SCREEN_OVERVIEW ? ui->subject
-           : current                     ? process_key_of(current)
-                                         : (ProcessKey){0};
-    if (!value_known(key->pid))
+    *target = ui->screen != SCREEN_OVERVIEW ? ui->subject
+              : current                     ? chosen_process(current)
+                                            : (Chosen){0};
+    if (!target->key.pid)
         ui_say(ui, STYLE_WARNING, "No process is selected.");
-    else if (!value_known(key->start_ticks))
+    else if (target->key.start_ticks < 0)
         ui_say(ui, STYLE_WARNING,
                "Refused: pid %d is unresolved, and could be another process here.",
-               value_int(key->pid));
-    return value_known(key->pid) && value_known(key->start_ticks);
+               target->key.pid);
+    return target->key.pid && target->key.start_ticks >= 0;
 }
 
-static Process process_named(const ProcessKey *key)
+static Process process_named(const Chosen *target)
 {
-    return (Process){
-        .pid = key->pid, .start_ticks = key->start_ticks, .resolved = value_number(true)};
+    return (Process){.pid = value_number(target->key.pid),
+                     .start_ticks = value_number(target->key.start_ticks),
+                     .resolved = value_number(true)};
 }
 
 static bool may_signal(Ui *ui)
@@ -58,14 +59,14 @@ static bool may_signal(Ui *ui)
 
 void requests_toggle_tag(Ui *ui)
 {
-    ProcessKey key;
-    if (!may_signal(ui) || !find_target(ui, &key))
+    Chosen target;
+    if (!may_signal(ui) || !find_target(ui, &target))
         return;
-    Process process = process_named(&key);
+    Process process = process_named(&target);
     if (ui_is_tagged(ui, &process))
-        ARRAY_KEEP(tagged, ui->tagged, !process_key_matches(tagged, &process));
+        ARRAY_KEEP(tagged, ui->tagged, !process_has_key(&process, tagged->key));
     else
-        ARRAY_ADD(ui->tagged, key);
+        ARRAY_ADD(ui->tagged, target);
     ui_move_cursor(ui, ui->cursor + 1);
 }
 
@@ -80,12 +81,12 @@ void requests_choose_signal(Ui *ui)
         return;
 
     /* The targets are fixed now, so rows that move while the user decides change nothing. */
-    ProcessKey key;
+    Chosen target;
     ui->targets.count = 0;
     if (ui->screen == SCREEN_OVERVIEW)
         ARRAY_EACH (tagged, ui->tagged)
             ARRAY_ADD(ui->targets, *tagged);
-    if (!ui->targets.count && !(find_target(ui, &key) && ARRAY_ADD(ui->targets, key)))
+    if (!ui->targets.count && !(find_target(ui, &target) && ARRAY_ADD(ui->targets, target)))
         return;
 
     menu_open(ui, "Send a signal", await_confirmation);
@@ -98,9 +99,9 @@ void requests_describe_pending(const Ui *ui, Line *line)
     Line targets = {0};
     if (ui->targets.count > 1)
         line_printf(&targets, STYLE_BAD, "%zu processes: ", ui->targets.count);
-    ARRAY_EACH (key, ui->targets)
-        line_printf(&targets, STYLE_BAD, "%s%d (%s)", key == ui->targets.items ? "" : ", ",
-                    value_int(key->pid), key->label);
+    ARRAY_EACH (target, ui->targets)
+        line_printf(&targets, STYLE_BAD, "%s%d (%s)", target == ui->targets.items ? "" : ", ",
+                    target->key.pid, target->label);
 
     const char *question = "? y/N";
     line_printf(line, STYLE_BAD, "Send SIG%s to ", signal_name(ui->pending_signal));
@@ -121,8 +122,8 @@ void requests_answer(Ui *ui, bool confirmed)
     Source *source = ui->watch->source;
     Error error = {0};
     size_t sent = 0;
-    ARRAY_EACH (key, ui->targets) {
-        Process process = process_named(key);
+    ARRAY_EACH (target, ui->targets) {
+        Process process = process_named(target);
         sent += source->methods->send_signal(source, &process, number, &error);
     }
     ui->tagged.count = 0;
@@ -161,20 +162,20 @@ static void keep_environment(Ui *ui, const Buffer *raw)
 void requests_show_environment(Ui *ui)
 {
     Source *source = ui->watch->source;
-    ProcessKey key;
+    Chosen target;
     if (!source->methods->read_environment) {
         ui_say(ui, STYLE_WARNING, "Environments are only for live processes on this machine.");
         return;
     }
-    if (!find_target(ui, &key))
+    if (!find_target(ui, &target))
         return;
 
-    Process process = process_named(&key);
+    Process process = process_named(&target);
     Buffer raw = {0};
     Error error = {0};
     if (source->methods->read_environment(source, &process, &raw, &error)) {
         keep_environment(ui, &raw);
-        ui->subject = key;
+        ui->subject = target;
         ui_show(ui, SCREEN_ENVIRONMENT);
     } else {
         ui_say(ui, STYLE_WARNING, "%s", error.message);

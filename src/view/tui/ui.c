@@ -11,17 +11,12 @@
 
 #define MESSAGE_SECONDS 6.0
 
-ProcessKey process_key_of(const Process *process)
+Chosen chosen_process(const Process *process)
 {
-    ProcessKey key = {process->pid, process->start_ticks, process->gpu, ""};
+    Chosen chosen = {process_row_key(process), ""};
     Span program = process_program(process);
-    utf8_clean(key.label, sizeof key.label, program.start, program.length);
-    return key;
-}
-
-bool process_key_matches(const ProcessKey *key, const Process *process)
-{
-    return process_same(&(Process){.pid = key->pid, .start_ticks = key->start_ticks}, process);
+    utf8_clean(chosen.label, sizeof chosen.label, program.start, program.length);
+    return chosen;
 }
 
 static bool matches_search(const Process *process, const char *search)
@@ -57,10 +52,10 @@ bool ui_filters_rows(const Ui *ui)
     return ui->only_gpu != NO_GPU || ui->only_user[0] || ui->search[0];
 }
 
-static bool is_present(const Snapshot *snapshot, const ProcessKey *key)
+static bool is_present(const Snapshot *snapshot, ProcessKey key)
 {
-    const Process *process = snapshot_process(snapshot, key->pid);
-    return process && process_key_matches(key, process);
+    const Process *process = snapshot_process(snapshot, value_number(key.pid));
+    return process && process_has_key(process, key);
 }
 
 static bool host_matches_search(const Snapshot *host, const char *search)
@@ -98,12 +93,11 @@ void ui_update_rows(Ui *ui)
         rows_sort(&ui->rows, ui->preferences.sort);
 
     ARRAY_EACH (row, ui->rows)
-        if (process_key_matches(&ui->selected, &row->process) &&
-            value_int(ui->selected.gpu) == value_int(row->process.gpu))
+        if (key_equal(KEY(ui->selected), KEY(process_row_key(&row->process))))
             ui->cursor = (int)(row - ui->rows.items);
     ui->cursor = CLAMP(ui->cursor, 0, (int)ui->rows.count - 1);
     ui->gpu_cursor = CLAMP(ui->gpu_cursor, 0, (int)ui->snapshot->gpus.count - 1);
-    ARRAY_KEEP(key, ui->tagged, is_present(ui->snapshot, key));
+    ARRAY_KEEP(tagged, ui->tagged, is_present(ui->snapshot, tagged->key));
 }
 
 const Process *ui_current_process(const Ui *ui)
@@ -154,13 +148,13 @@ void ui_move_cursor(Ui *ui, int position)
 {
     ui->cursor = CLAMP(position, 0, (int)ui->rows.count - 1);
     const Process *process = ui_current_process(ui);
-    ui->selected = process ? process_key_of(process) : (ProcessKey){0};
+    ui->selected = process ? process_row_key(process) : (ProcessKey){0};
 }
 
 bool ui_is_tagged(const Ui *ui, const Process *process)
 {
-    ARRAY_EACH (key, ui->tagged)
-        if (process_key_matches(key, process))
+    ARRAY_EACH (tagged, ui->tagged)
+        if (process_has_key(process, tagged->key))
             return true;
     return false;
 }

@@ -1,6 +1,7 @@
 /* The live view's state, which its screens draw from and its keys change. */
 #pragma once
 
+#include "model/snapshot/lookup.h"
 #include "model/summary/history.h"
 #include "source/cluster.h"
 #include "view/table/rows.h"
@@ -23,13 +24,13 @@ typedef enum {
     SCREEN_HELP,
 } Screen;
 
-/* Enough of a process to know it again in a later snapshot. */
+/* A process that the user has pointed at. A zeroed one is no process. */
 typedef struct {
-    Value pid, start_ticks, gpu;
+    ProcessKey key; /* of its row */
     char label[48];
-} ProcessKey;
+} Chosen;
 
-typedef ARRAY(ProcessKey) ProcessKeys;
+typedef ARRAY(Chosen) ChosenList;
 
 typedef struct {
     char label[96];
@@ -79,7 +80,7 @@ struct Ui {
     Screen screen;
     int page_scroll; /* of the screens other than the overview */
     int side_scroll;
-    ProcessKey subject; /* of the process and environment screens */
+    Chosen subject;     /* of the process and environment screens */
     Buffer environment; /* masked entries, each ending in a NUL */
 
     /* The hosts. Only a cluster has more than one, and a screen for them. */
@@ -94,7 +95,7 @@ struct Ui {
     Rows rows;
     Columns columns; /* those on show */
     int cursor, row_scroll, rows_shown;
-    ProcessKey selected; /* the cursor follows it; its pid is unknown until the cursor has moved */
+    ProcessKey selected; /* the cursor follows it; zeroed until the cursor has moved */
     bool gpus_focused;
     int gpu_cursor, gpu_scroll; /* positions among the snapshot's GPUs */
     int gpus_hidden;
@@ -102,13 +103,13 @@ struct Ui {
     char search[SEARCH_SIZE], only_user[64];
     int only_gpu;
     bool show_all; /* holders and descendants too */
-    ProcessKeys tagged;
+    ChosenList tagged;
 
     /* What is in the foreground. */
     Menu menu;
     bool searching, asking_time;
     char typed_time[64];
-    ProcessKeys targets;
+    ChosenList targets;
     int pending_signal; /* awaits confirmation unless it is 0 */
     char message[256];
     Style message_style;
@@ -120,8 +121,7 @@ struct Ui {
     ARRAY(Hit) hits;
 };
 
-ProcessKey process_key_of(const Process *process);
-bool process_key_matches(const ProcessKey *key, const Process *process);
+Chosen chosen_process(const Process *process);
 
 /* Rebuilds `rows` from the snapshot, and keeps the cursor on its process. */
 void ui_update_rows(Ui *ui);
