@@ -6,7 +6,7 @@ _Static_assert((int)WARPTOP_ERROR_FAILURE == ERROR_FAILURE &&
                    (int)WARPTOP_ERROR_NOT_ANSWERING == ERROR_NOT_ANSWERING,
                "the kinds of error are public codes");
 
-static _Thread_local Error latest;
+static _Thread_local ErrorText latest;
 
 const char *warptop_version(void)
 {
@@ -15,24 +15,23 @@ const char *warptop_version(void)
 
 const char *warptop_error_message(void)
 {
-    return latest.message;
+    return latest.text;
 }
 
 warptop_code api_fail(warptop_code code, const char *message)
 {
-    text_copy(latest.message, sizeof latest.message, message);
+    text_copy(latest.text, sizeof latest.text, message);
     return code;
 }
 
 warptop_code api_report(const Error *error)
 {
-    return error->kind ? api_fail((warptop_code)error->kind, error->message) : WARPTOP_OK;
+    return error->kind ? api_fail((warptop_code)error->kind, error_text(error).text) : WARPTOP_OK;
 }
 
 warptop_code api_out_of_memory(void)
 {
-    error_out_of_memory(&latest);
-    return WARPTOP_ERROR_FAILURE;
+    return api_fail(WARPTOP_ERROR_FAILURE, "out of memory");
 }
 
 warptop_value api_value(UnitId unit, Value value)

@@ -137,7 +137,7 @@ static void explain_shortage(const Snapshot *snapshot, PickRequest request, size
     Buffer reasons = {0};
     pick_explain_shortage(snapshot, request, found, &shortage);
     pick_add_reasons(&reasons, snapshot, request, ". ");
-    error_set(error, shortage.kind, "%s%s", shortage.message, buffer_text(&reasons));
+    error_set(error, shortage.kind, "%s%s", error_text(&shortage).text, buffer_text(&reasons));
     buffer_free(&reasons);
 }
 
@@ -154,7 +154,7 @@ static warptop_code choose(const Snapshot *snapshot, PickRequest request, Buffer
         explain_shortage(snapshot, request, devices.count, &error);
     ARRAY_FREE(devices);
     return error.kind && !pick_is_hopeless(snapshot, request)
-               ? api_fail(WARPTOP_ERROR_BUSY, error.message)
+               ? api_fail(WARPTOP_ERROR_BUSY, error_text(&error).text)
                : api_report(&error);
 }
 

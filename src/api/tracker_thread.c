@@ -114,7 +114,7 @@ static void share_failure(warptop_tracker *tracker)
 {
     if (!tracker->failure.kind)
         error_set(&tracker->failure, shared.failure.kind, "GPU use is not measured: %s",
-                  shared.failure.message);
+                  error_text(&shared.failure).text);
 }
 
 /* Ending a sampler takes a moment, in which callers may come and start another. */

@@ -12,12 +12,35 @@ typedef enum {
     ERROR_NOT_ANSWERING = 4,
 } ErrorKind;
 
+/* What code may need to tell apart within a kind. */
+typedef enum {
+    CAUSE_OTHER,
+    CAUSE_NO_LIBRARY, /* a driver's library could not be loaded */
+    CAUSE_DRIVER,     /* the driver refused, with `driver_code` */
+    CAUSE_NO_DEVICE,  /* it works, but none of its GPUs is the one asked for or may be used */
+} ErrorCause;
+
+/* The texts are for people, and each is one clean line. No code looks into them. */
 typedef struct {
     ErrorKind kind;
-    char message[768]; /* one clean line: what happened and, where there is one, the cure */
+    ErrorCause cause;
+    int driver_code;
+    char library_version[48]; /* of a driver's library that does not match its kernel module */
+    char problem[768];
+    char cure[160];   /* may be empty */
+    char detail[640]; /* for a bug report, such as the driver's code; may be empty */
 } Error;
 
-/* Returns false, so that a failing function can end with `return error_set(...)`. */
+typedef struct {
+    char text[sizeof(Error)];
+} ErrorText;
+
+/* "Problem. Cure (detail)" */
+ErrorText error_text(const Error *error);
+
+/* These return false, so that a failing function can end with `return error_set(...)`. The first
+ * replaces the whole error with a kind and a problem, and error_add_cure may follow it. */
 PRINTF_LIKE(3) bool error_set(Error *error, ErrorKind kind, const char *format, ...);
 
+bool error_add_cure(Error *error, const char *cure);
 bool error_out_of_memory(Error *error);

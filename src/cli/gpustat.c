@@ -228,7 +228,7 @@ static int gpustat_main(char **words)
         output_write(&about, &error);
     buffer_free(&about);
     if (error.kind)
-        output_complain("%s", error.message);
+        output_complain("%s", error_text(&error).text);
     return (int)error.kind;
 }
 

@@ -112,6 +112,6 @@ int main(int argc, char **argv)
     Error error = {0};
     int exit_code = dispatch(argc, argv, &error);
     if (error.kind)
-        output_complain("%s", error.message);
+        output_complain("%s", error_text(&error).text);
     return exit_code;
 }

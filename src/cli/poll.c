@@ -74,13 +74,11 @@ bool poll_next(Poll *poll, Error *error)
     poll->gpu_count = snapshot->gpus.count;
 
     Filter filter = {.gpus = poll->gpus};
-    if (is_first) {
-        poll->names_no_gpu =
-            poll->gpu_count ? !filter_check(&filter, snapshot, error)
-                            : !error_set(error, ERROR_NO_GPU,
-                                         "access to every GPU is denied; see 'warptop doctor'");
-        if (poll->names_no_gpu)
-            return false;
+    if (is_first && !(poll->gpu_count && filter_check(&filter, snapshot, error))) {
+        if (!poll->gpu_count)
+            error_set(error, ERROR_NO_GPU, "access to every GPU is denied; see 'warptop doctor'");
+        error->cause = CAUSE_NO_DEVICE;
+        return false;
     }
     filter_apply(&filter, snapshot);
     if (poll->gpus)

@@ -14,8 +14,7 @@ typedef struct {
     bool needs_rates; /* so that the first snapshot has one before it */
 
     Watch watch;
-    size_t gpu_count;  /* in the latest snapshot, before any were chosen */
-    bool names_no_gpu; /* the reason for the error, if it is that */
+    size_t gpu_count; /* in the latest snapshot, before any were chosen */
 } Poll;
 
 /* Leaves the next snapshot in the watch, which the caller closes in the end, whatever happens. */

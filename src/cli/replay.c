@@ -21,7 +21,7 @@ static ErrorKind run_replay(const Options *options, Error *error)
                   "replay needs a terminal; 'warptop report' and 'warptop export' do not");
     watch_close(&watch);
     if (latest_warning.kind)
-        output_complain("%s", latest_warning.message);
+        output_complain("%s", error_text(&latest_warning).text);
     return error->kind;
 }
 

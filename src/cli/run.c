@@ -79,7 +79,7 @@ static bool attend_monitor(Run *run)
     Error error = {0};
     SourceEvent event = run->watch.source ? watch_step(&run->watch, &error) : SOURCE_WAITING;
     if (event == SOURCE_FAILED) {
-        output_complain("warning: GPU use is not measured: %s", error.message);
+        output_complain("warning: GPU use is not measured: %s", error_text(&error).text);
         watch_close(&run->watch);
     }
     if (event != SOURCE_SNAPSHOT)
@@ -137,9 +137,9 @@ static void report(Run *run, const Options *options)
 
     Error error = {0};
     if (!file_write_summary(&run->summary_file, summary_json_write, summary, &error))
-        output_complain("warning: %s", error.message);
+        output_complain("warning: %s", error_text(&error).text);
     if (!file_write_summary(&run->page_file, report_html_write, summary, &error))
-        output_complain("warning: %s", error.message);
+        output_complain("warning: %s", error_text(&error).text);
     if (options->given[OPTION_QUIET])
         return;
 
@@ -168,7 +168,7 @@ static void start_monitoring(Run *run, const Options *options)
     Error error = {0};
     if (!session_open(&run->watch, options, (Demand){RECORDING_GROUPS, RECORDING_ROWS},
                       SESSION_ENDLESS, &error))
-        output_complain("warning: GPU use is not measured: %s", error.message);
+        output_complain("warning: GPU use is not measured: %s", error_text(&error).text);
     run->watch.filter = (Filter){.own_tree = true}; /* the recording keeps ignored findings */
     if (run->recording_file.is_open &&
         !(run->writer =

@@ -27,7 +27,7 @@ static bool flush(SmiSession *session, Buffer *text)
     if (output_write(text, &error))
         return true;
     if (error.kind)
-        output_complain("%s", error.message);
+        output_complain("%s", error_text(&error).text);
     end(session, error.kind ? SMI_EXIT_OTHER : session->exit_code);
     return false;
 }
@@ -168,25 +168,25 @@ static void report_failure(SmiSession *session, const Error *error)
         {18, 18, INIT_FAILED "Driver/library version mismatch\n"},
         {28, SMI_EXIT_NO_DEVICE, "No devices were found\n"},
     };
-    const char *code = session->poll.names_no_gpu ? "28" : text_after(error->message, "NVML code ");
+    const int no_gpu_code = 28;
+    int code = error->cause == CAUSE_NO_DEVICE ? no_gpu_code : error->driver_code;
     TABLE_EACH (failure, failures)
-        if (code && strtol(code, NULL, 10) == failure->nvml_code)
+        if (code == failure->nvml_code)
             say(session, failure->exit_code, failure->lines);
 
-    const char *release = session->is_over ? text_after(error->message, ", release ") : NULL;
-    if (release) {
+    const char *release = error->library_version;
+    if (*release) {
         char line[128];
         text_format(line, sizeof line, "NVML library version: %.*s\n", smi_release_length(release),
                     release);
         say(session, session->exit_code, line);
     }
-    bool lacks_library = error->kind == ERROR_NO_GPU && !code && !strstr(error->message, "sampler");
-    if (!session->is_over && lacks_library)
+    if (error->cause == CAUSE_NO_LIBRARY)
         say(session, SMI_EXIT_NO_LIBRARY,
             "NVIDIA-SMI couldn't find libnvidia-ml.so library in your system.\n");
     else if (!session->is_over)
         say(session, SMI_EXIT_OTHER, INIT_FAILED "Unknown Error\n");
-    output_complain("%s", error->message);
+    output_complain("%s", error_text(error).text);
 }
 
 /* Sets the exit code from the GPUs' states, and names those in trouble whenever it changes. */

@@ -14,7 +14,7 @@ bool top_show(Watch *watch, const Options *options, Error *error)
         tui_run(watch, &(TuiOptions){output.colors > 0, options->given[OPTION_READONLY]});
     *error = outcome.error;
     if (outcome.warning.kind && outcome.ran)
-        output_complain("%s", outcome.warning.message);
+        output_complain("%s", error_text(&outcome.warning).text);
     if (outcome.signal && outcome.signal != SIGINT) /* Ctrl-C is just a way to quit */
         raise(outcome.signal);
     return outcome.ran;

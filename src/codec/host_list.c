@@ -324,7 +324,8 @@ bool host_list_add_file(HostEntries *list, Span contents, const char *path, Erro
     }
     buffer_free(&line);
     if (cause.kind)
-        return error_set(error, cause.kind, "%s, line %zu: %s", path, number, cause.message);
+        return error_set(error, cause.kind, "%s, line %zu: %s", path, number,
+                         error_text(&cause).text);
     if (list->count > before)
         tell_namesakes_apart(list, before);
     return (has_words && list->count) || error_set(error, ERROR_USAGE, "%s names no host", path);

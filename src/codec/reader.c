@@ -95,7 +95,7 @@ static bool next_logged(Reader *reader, Snapshot *snapshot, Error *error)
             return true;
         if (result == SMI_FAILED && !reader->lines.lacks_newline)
             return error_set(error, ERROR_FAILURE, "%s, line %zu: %s", reader->lines.path,
-                             reader->lines.number, cause.message);
+                             reader->lines.number, error_text(&cause).text);
         if (result != SMI_NOTHING && (log->has_header || looks_like_row)) /* a title is no loss */
             note_skipped(reader);
         if (!log->has_header && reader->lines.number > MOST_LINES_BEFORE_HEADER)

@@ -2,13 +2,19 @@
 #include "doctor/diagnosis.h"
 #include "probe/gpu/nvml/installation.h"
 
-/* A start-up error is what happened, a full stop, and the cure. */
 static void check_failure(Diagnosis *diagnosis, const Error *failure)
 {
-    const char *cure = text_after(failure->message, ". ");
-    int length = cure ? (int)(cure - failure->message) - 2 : (int)strlen(failure->message);
-    diagnosis_add(diagnosis, "library", VERDICT_PROBLEM,
-                  cure ? cure : "Reinstall the NVIDIA driver", "%.*s", length, failure->message);
+    /* The detail follows the cure, where there is one. */
+    Error rest = *failure;
+    if (failure->cure[0]) {
+        text_copy(rest.problem, sizeof rest.problem, failure->cure);
+        rest.cure[0] = '\0';
+        diagnosis_add(diagnosis, "library", VERDICT_PROBLEM, error_text(&rest).text, "%s",
+                      failure->problem);
+    } else {
+        diagnosis_add(diagnosis, "library", VERDICT_PROBLEM, "Reinstall the NVIDIA driver", "%s",
+                      error_text(failure).text);
+    }
 }
 
 static void check_library(Diagnosis *diagnosis, const Host *host)
@@ -92,11 +98,9 @@ static void check_container(Diagnosis *diagnosis, const Installation *installati
             "a container or cgroup hides %d of this machine's %d GPUs, and renumbers the rest",
             hidden, installation->machine_gpu_count);
 
-    const char *notice = value_text_or(snapshot->host.pid_notice, NULL);
-    const char *cure = notice ? text_after(notice, ". ") : NULL;
-    if (cure)
-        diagnosis_add(diagnosis, "container", VERDICT_WARNING, cure, "%.*s",
-                      (int)(cure - notice) - 2, notice);
+    if (value_known(snapshot->host.pid_notice) && installation->pids.notice)
+        diagnosis_add(diagnosis, "container", VERDICT_WARNING, installation->pids.cure, "%s",
+                      installation->pids.hidden);
     else if (hidden <= 0)
         diagnosis_add(
             diagnosis, "container", VERDICT_OK, NULL, "%s",
@@ -108,7 +112,8 @@ static void check_container(Diagnosis *diagnosis, const Installation *installati
 void diagnose_machine(Diagnosis *diagnosis, const Snapshot *snapshot, const Error *failure)
 {
     Installation installation;
-    installation_inspect(&installation);
+    installation_inspect(&installation,
+                         snapshot ? value_text_or(snapshot->host.driver_version, "") : "");
     if (snapshot)
         check_library(diagnosis, &snapshot->host);
     else

@@ -5,10 +5,10 @@
 
 /* One process on one GPU, however many of its threads the driver listed. */
 typedef struct {
-    NvClient client;
+    GpuClient client;
     Task *task; /* NULL where the pid is not resolved */
-    const NvProcessSample *sample;
-    bool lookup_failed; /* the module could not find this thread's process, so it gave no figures */
+    const ClientUsage *sample;
+    bool lookup_failed; /* the driver could not find this thread's process, so it gave no figures */
 } Member;
 
 typedef ARRAY(Member) Members;
@@ -44,9 +44,8 @@ static Process describe_unresolved(const PidPolicy *policy, int pid)
 }
 
 /* NULL where the pid is not known to mean a process of ours. */
-static Task *find_task(GpuProcesses *processes, const NvClient *client)
+static Task *find_task(GpuProcesses *processes, const PidPolicy *policy, const GpuClient *client)
 {
-    const PidPolicy *policy = &processes->policy;
     Task *task = policy->lists_resolve ? tasks_get(&processes->tasks, client->pid) : NULL;
     if (!task || !policy->lists_foreign_pids)
         return task;
@@ -59,23 +58,31 @@ static Task *find_task(GpuProcesses *processes, const NvClient *client)
     return is_ours ? task : NULL;
 }
 
-static Member resolve(GpuProcesses *processes, const NvUsage *usage, const NvClient *client)
+static const ClientUsage *find_usage(const GpuReading *reading, int pid)
 {
-    const PidPolicy *policy = &processes->policy;
-    Member member = {.client = *client, .task = find_task(processes, client)};
+    ARRAY_EACH (usage, reading->usage)
+        if (usage->pid == pid)
+            return usage;
+    return NULL;
+}
+
+static Member resolve(GpuProcesses *processes, const PidPolicy *policy, const GpuReading *reading,
+                      const GpuClient *client)
+{
+    Member member = {.client = *client, .task = find_task(processes, policy, client)};
 
     if (member.task)
         member.task->listed_in = processes->tasks.round;
 
     bool is_thread = member.task && member.task->pid != client->pid;
     member.lookup_failed =
-        value_or_nan(client->memory) == 0 && (is_thread || policy->zero_memory_is_junk);
+        value_or_nan(client->memory_bytes) == 0 && (is_thread || policy->zero_memory_is_junk);
     if (member.lookup_failed)
-        member.client.memory = value_unknown(VALUE_UNSUPPORTED);
+        member.client.memory_bytes = value_unknown(VALUE_UNSUPPORTED);
 
-    member.sample = nv_usage_find(usage, client->pid);
+    member.sample = find_usage(reading, client->pid);
     if (!member.sample && is_thread)
-        member.sample = nv_usage_find(usage, member.task->pid);
+        member.sample = find_usage(reading, member.task->pid);
     return member;
 }
 
@@ -83,7 +90,14 @@ static void add_member(Members *members, Member fresh)
 {
     ARRAY_EACH (member, *members) {
         if (fresh.task && member->task == fresh.task) {
-            nv_client_merge(&member->client, &fresh.client);
+            /* Each thread is listed with the whole process's memory. */
+            GpuClient *client = &member->client;
+            client->kinds |= fresh.client.kinds;
+            if (!value_known(client->memory_bytes) ||
+                value_or_nan(fresh.client.memory_bytes) > client->memory_bytes.number)
+                client->memory_bytes = fresh.client.memory_bytes;
+            if (client->mig_uuid.status == VALUE_NONE)
+                client->mig_uuid = fresh.client.mig_uuid;
             if (!member->sample || (fresh.sample && fresh.sample->sm > member->sample->sm))
                 member->sample = fresh.sample;
             return;
@@ -102,17 +116,18 @@ static ProcessType type_of(unsigned kinds)
 }
 
 /* Whether the member's sample, or the lack of one, is a reading. */
-static ValueStatus usage_status(const PidPolicy *policy, const NvUsage *usage, const Member *member)
+static ValueStatus usage_status(const PidPolicy *policy, const GpuReading *reading,
+                                const Member *member)
 {
-    if (usage->status != VALUE_KNOWN)
-        return usage->status;
+    if (reading->usage_status != VALUE_KNOWN)
+        return reading->usage_status;
     if (policy->lists_resolve != policy->samples_resolve) /* its pids are not the lists' */
         return VALUE_UNSUPPORTED;
     if (member->sample)
         return VALUE_KNOWN;
     if (member->lookup_failed || (member->client.kinds & CLIENT_MPS))
         return VALUE_UNSUPPORTED; /* its work is credited to another pid */
-    return usage->absent_means_idle ? VALUE_KNOWN : VALUE_STALE;
+    return reading->absent_means_idle ? VALUE_KNOWN : VALUE_STALE;
 }
 
 static void describe_usage(Process *process, const Member *member, ValueStatus status)
@@ -120,7 +135,7 @@ static void describe_usage(Process *process, const Member *member, ValueStatus s
     process_forget_gpu_readings(process, status);
     if (status != VALUE_KNOWN)
         return;
-    NvProcessSample sample = member->sample ? *member->sample : (NvProcessSample){0};
+    ClientUsage sample = member->sample ? *member->sample : (ClientUsage){0};
     process->sm_source = value_number(SM_FROM_DRIVER);
     process->sm_percent = value_number(sample.sm);
     process->memory_bus_percent = value_number(sample.memory_bus);
@@ -138,22 +153,24 @@ static Value unattributed_memory(const PidPolicy *policy, const Gpu *gpu, const 
     if (value_int(gpu->processes_state) != LIST_OK)
         return value_unknown(VALUE_UNSUPPORTED);
     ARRAY_EACH (member, *members) {
-        if (!value_known(member->client.memory))
-            return member->client.memory;
-        rest.number -= member->client.memory.number;
+        if (!value_known(member->client.memory_bytes))
+            return member->client.memory_bytes;
+        rest.number -= member->client.memory_bytes.number;
     }
     return value_number(MAX(rest.number, 0));
 }
 
-static void add_listed(GpuProcesses *processes, const NvGpu *device, Gpu *gpu, Snapshot *snapshot)
+static void add_listed(GpuProcesses *processes, const SampledGpu *sampled, Gpu *gpu,
+                       Snapshot *snapshot)
 {
-    const PidPolicy *policy = &processes->policy;
+    const PidPolicy *policy = &sampled->driver->pids;
+    const GpuReading *reading = &sampled->result;
     Members members = {0};
-    ARRAY_EACH (client, device->clients)
-        add_member(&members, resolve(processes, &device->usage, client));
+    ARRAY_EACH (client, reading->clients)
+        add_member(&members, resolve(processes, policy, reading, client));
 
-    bool gpu_figure_is_its_own = members.count == 1 && device->usage.status == VALUE_UNSUPPORTED &&
-                                 device->clients_complete && policy->lists_everyone &&
+    bool gpu_figure_is_its_own = members.count == 1 && reading->usage_status == VALUE_UNSUPPORTED &&
+                                 reading->clients_complete && policy->lists_everyone &&
                                  !value_true(gpu->mig_enabled) && value_known(gpu->util_percent);
     ARRAY_EACH (member, members) {
         Process process = member->task ? gpu_processes_describe(processes, member->task, snapshot)
@@ -161,20 +178,18 @@ static void add_listed(GpuProcesses *processes, const NvGpu *device, Gpu *gpu, S
         process.gpu = gpu->index;
         process.gpu_uuid = gpu->uuid;
         process.type = value_number(type_of(member->client.kinds));
-        describe_usage(&process, member, usage_status(policy, &device->usage, member));
-        process.gpu_memory_bytes = member->client.memory;
+        describe_usage(&process, member, usage_status(policy, reading, member));
+        process.gpu_memory_bytes = member->client.memory_bytes;
         if (gpu_figure_is_its_own) {
             process.sm_source = value_number(SM_FROM_DEVICE);
             process.sm_percent = gpu->util_percent;
             process.memory_bus_percent = gpu->memory_bus_percent;
         }
-        const NvMigSlot *slot = nv_mig_of(&device->mig, &member->client);
-        if (slot)
-            process.mig_uuid = nv_mig_record(slot).uuid;
+        process.mig_uuid = member->client.mig_uuid;
         ARRAY_ADD(snapshot->processes, process);
     }
     if (value_int(gpu->state) == GPU_OK)
-        gpu->memory_unattributed_bytes = device->rare_lists_failed
+        gpu->memory_unattributed_bytes = reading->clients_failed
                                              ? value_unknown(VALUE_STALE)
                                              : unattributed_memory(policy, gpu, &members);
     if (!gpu_hides_processes(snapshot, gpu))
@@ -202,9 +217,9 @@ static void add_last_seen(GpuProcesses *processes, const Gpu *gpu, Snapshot *sna
 void gpu_processes_add_clients(GpuProcesses *processes, const GpuSet *gpu_set, Snapshot *snapshot)
 {
     ARRAY_EACH (gpu, snapshot->gpus) {
-        const SampledGpu *source = &gpu_set->gpus[value_int(gpu->index)];
+        const SampledGpu *source = &gpu_set->gpus.items[value_int(gpu->index)];
         if (source->answered && value_int(gpu->state) != GPU_LOST)
-            add_listed(processes, &source->device, gpu, snapshot);
+            add_listed(processes, source, gpu, snapshot);
         else
             add_last_seen(processes, gpu, snapshot);
     }
@@ -218,5 +233,5 @@ void gpu_processes_add_clients(GpuProcesses *processes, const GpuSet *gpu_set, S
     snapshot->host.unresolved_count =
         value_number((double)(snapshot->processes.count - processes->last_seen.count));
     snapshot->host.monitor_pid = processes->monitor_pid;
-    snapshot->host.pid_notice = value_text(processes->policy.notice);
+    snapshot->host.pid_notice = value_text(gpu_set->gpus.items->driver->pids.notice);
 }

@@ -13,7 +13,7 @@ typedef struct {
 } LastSeen;
 
 typedef struct {
-    PidPolicy policy;
+
     Tasks tasks;
     Value monitor_pid;
     ARRAY(LastSeen) last_seen;

@@ -5,112 +5,110 @@
 #define PCIE_SHORTEST_PERIOD 1.0 /* seconds; sampling it holds the driver's lock */
 #define OLDEST_SHOWN 5.0
 
+#define EACH_DRIVER(driver, gpu_set)                                                               \
+    for (SampledDriver *driver = (gpu_set)->drivers;                                               \
+         driver < (gpu_set)->drivers + (gpu_set)->driver_count; driver++)
+
 static void start_driver(void *context)
 {
-    GpuSet *gpu_set = context;
-    if (!nv_driver_start(&gpu_set->driver, &gpu_set->start_error))
+    SampledDriver *driver = context;
+    if (!driver->backend->start(&driver->facts, &driver->start_error))
         return;
-
-    /* The first lookup of a GPU may attach to it, which takes seconds and is part of starting. */
-    for (unsigned index = 0; index < gpu_set->driver.gpu_count; index++) {
-        NvDevice unused;
-        gpu_set->attaching_since = clock_monotonic();
-        gpu_set->driver_started = true;
-        (void)NV_CALL(gpu_set->driver.api.device_by_index, index, &unused);
+    for (unsigned device = 0; device < driver->facts.device_count; device++) {
+        driver->attaching_since = clock_monotonic();
+        driver->has_started = true;
+        if (driver->backend->attach)
+            driver->backend->attach(device);
     }
+}
+
+static void sweep(void *context)
+{
+    ((SampledDriver *)context)->backend->sweep();
 }
 
 static void read_gpu(void *context)
 {
     SampledGpu *gpu = context;
+    GpuReading *result = &gpu->result;
     gpu->began_at = clock_monotonic();
-    nv_gpu_read(&gpu->device, &gpu->demand, gpu->events);
+    result->partitions.count = result->clients.count = result->usage.count = 0;
+    gpu->driver->backend->read(gpu->device, &gpu->demand, result);
+    record_fill(&gpu_scope, &result->gpu, VALUE_STALE);
     gpu->ended_at = clock_monotonic();
 }
 
 static void sample_pcie(void *context)
 {
-    PcieTraffic *pcie = context;
-    nv_pcie_traffic_read(pcie->api, pcie->handle, &pcie->rx, &pcie->tx);
-    pcie->read_at = clock_monotonic();
+    SampledGpu *gpu = context;
+    gpu->driver->backend->read_pcie_traffic(gpu->device, &gpu->pcie.rx, &gpu->pcie.tx);
+    gpu->pcie.read_at = clock_monotonic();
 }
 
-static void collect_xids(void *context)
+static void ask_to_start(GpuSet *gpu_set)
 {
-    XidEvents *xid = context;
-    if (!xid->set) {
-        NvEventSet set = NULL;
-        NvResult result = NV_CALL(xid->api->event_set_create, &set);
-        xid->set = result == NV_OK ? set : NULL;
-        xid->status = nv_status(result);
-    } else {
-        xid->status = nv_xid_collect(&xid->counts, xid->api, xid->set) ? VALUE_KNOWN : VALUE_STALE;
+    EACH_BACKEND (backend) {
+        SampledDriver *driver = &gpu_set->drivers[gpu_set->driver_count++];
+        driver->backend = backend;
+        driver->starting = (WorkItem){.run = start_driver, .context = driver};
+        driver->sweeping = (WorkItem){.run = sweep, .context = driver};
+        pool_add(gpu_set->pool, &driver->starting, true);
     }
 }
 
-void gpu_set_init(GpuSet *gpu_set, WorkerPool *pool)
+/* Of several failures, that of a driver which is installed says the most. */
+static bool list_gpus(GpuSet *gpu_set, Error *error)
 {
-    *gpu_set = (GpuSet){
-        .pool = pool,
-        .starting = {.run = start_driver, .context = gpu_set},
-        .xid_collection = {.run = collect_xids, .context = &gpu_set->xid},
-        .xid = {.api = &gpu_set->driver.api},
-    };
-}
-
-static bool create_gpus(GpuSet *gpu_set)
-{
-    gpu_set->gpus = calloc(gpu_set->driver.gpu_count, sizeof *gpu_set->gpus);
-    for (unsigned i = 0; gpu_set->gpus && i < gpu_set->driver.gpu_count; i++) {
-        SampledGpu *gpu = &gpu_set->gpus[i];
+    const Error *failure = &gpu_set->drivers[0].start_error;
+    EACH_DRIVER (driver, gpu_set) {
+        if (!driver->has_started && failure->cause == CAUSE_NO_LIBRARY &&
+            driver->start_error.cause != CAUSE_NO_LIBRARY)
+            failure = &driver->start_error;
+        for (unsigned device = 0; driver->has_started && device < driver->facts.device_count;
+             device++)
+            if (!ARRAY_ADD(gpu_set->gpus, (SampledGpu){driver, device}))
+                return error_out_of_memory(error);
+    }
+    ARRAY_EACH (gpu, gpu_set->gpus) {
         gpu->reading = (WorkItem){.run = read_gpu, .context = gpu};
-        gpu->pcie_sampling = (WorkItem){.run = sample_pcie, .context = &gpu->pcie};
-        gpu->device.api = gpu->pcie.api = &gpu_set->driver.api;
-        gpu->device.driver_version = gpu_set->driver.version;
-        gpu->device.index = i;
+        gpu->pcie_sampling = (WorkItem){.run = sample_pcie, .context = gpu};
     }
-    return gpu_set->gpus;
+    if (!gpu_set->gpus.count)
+        *error = *failure;
+    return gpu_set->gpus.count;
 }
 
 GpuSetState gpu_set_start(GpuSet *gpu_set, double deadline, double attach_timeout, Error *error)
 {
-    if (gpu_set->gpus)
+    if (gpu_set->gpus.count)
         return GPU_SET_READY;
-    if (!gpu_set->start_asked)
-        pool_add(gpu_set->pool, &gpu_set->starting, true);
-    gpu_set->start_asked = true;
+    if (!gpu_set->driver_count)
+        ask_to_start(gpu_set);
 
-    pool_await(gpu_set->pool, &gpu_set->starting, deadline);
-    bool stalled =
-        gpu_set->driver_started && clock_monotonic() - gpu_set->attaching_since > attach_timeout;
-    if (pool_is_busy(gpu_set->pool, &gpu_set->starting) && !stalled)
-        return GPU_SET_STARTING;
-    if (!gpu_set->driver_started) {
-        *error = gpu_set->start_error;
-        return GPU_SET_FAILED;
+    EACH_DRIVER (driver, gpu_set) {
+        pool_await(gpu_set->pool, &driver->starting, deadline);
+        bool stalled =
+            driver->has_started && clock_monotonic() - driver->attaching_since > attach_timeout;
+        if (pool_is_busy(gpu_set->pool, &driver->starting) && !stalled)
+            return GPU_SET_STARTING;
     }
-    return create_gpus(gpu_set) || error_out_of_memory(error) ? GPU_SET_READY : GPU_SET_FAILED;
+    return list_gpus(gpu_set, error) ? GPU_SET_READY : GPU_SET_FAILED;
 }
-
-#define EACH_GPU(gpu, gpu_set)                                                                     \
-    for (SampledGpu *gpu = (gpu_set)->gpus; gpu < (gpu_set)->gpus + (gpu_set)->driver.gpu_count;   \
-         gpu++)
 
 static void add_reading(GpuSet *gpu_set, SampledGpu *gpu, const Demand *demand, bool awaited)
 {
     gpu->demand = *demand;
-    gpu->events = demand->groups & GROUP_XID ? gpu_set->events : NULL;
     pool_add(gpu_set->pool, &gpu->reading, awaited);
 }
 
 void gpu_set_add_round(GpuSet *gpu_set, const Demand *demand)
 {
-    if ((demand->groups & GROUP_XID) && !pool_is_busy(gpu_set->pool, &gpu_set->xid_collection)) {
-        gpu_set->events = gpu_set->xid.set;
-        pool_add(gpu_set->pool, &gpu_set->xid_collection, true);
-    }
+    EACH_DRIVER (driver, gpu_set)
+        if (driver->has_started && (demand->groups & driver->backend->sweep_groups) &&
+            !pool_is_busy(gpu_set->pool, &driver->sweeping))
+            pool_add(gpu_set->pool, &driver->sweeping, true);
 
-    EACH_GPU (gpu, gpu_set) {
+    ARRAY_EACH (gpu, gpu_set->gpus) {
         if (pool_is_busy(gpu_set->pool, &gpu->reading))
             continue;
 
@@ -125,36 +123,21 @@ void gpu_set_add_round(GpuSet *gpu_set, const Demand *demand)
 
 void gpu_set_add_background(GpuSet *gpu_set, const Demand *demand, bool awaited)
 {
-    EACH_GPU (gpu, gpu_set) {
+    ARRAY_EACH (gpu, gpu_set->gpus) {
         if (gpu->is_slow && gpu->answered && !demand->thorough)
             add_reading(gpu_set, gpu, demand, false);
 
-        bool wanted = (demand->groups & GROUP_PCIE) && (demand->pcie_gpu == DEMAND_EVERY_GPU ||
-                                                        demand->pcie_gpu == gpu - gpu_set->gpus);
-        if (!wanted || pool_is_busy(gpu_set->pool, &gpu->reading) || !gpu->device.handle ||
+        bool wanted =
+            (demand->groups & GROUP_PCIE) && gpu->driver->backend->read_pcie_traffic &&
+            (demand->pcie_gpu == DEMAND_EVERY_GPU || demand->pcie_gpu == gpu - gpu_set->gpus.items);
+        if (!wanted || pool_is_busy(gpu_set->pool, &gpu->reading) ||
+            value_int(gpu->result.gpu.state) != GPU_OK ||
             pool_is_busy(gpu_set->pool, &gpu->pcie_sampling) ||
             clock_monotonic() - gpu->pcie.read_at + demand->interval < PCIE_SHORTEST_PERIOD)
             continue;
-        gpu->pcie.handle = gpu->device.handle;
+
         pool_add(gpu_set->pool, &gpu->pcie_sampling, awaited);
     }
-}
-
-/* The Xid that explains a hang or a loss matters most, so these do not depend on the GPU answering.
- */
-static void describe_xids(GpuSet *gpu_set, SampledGpu *gpu, Gpu *record)
-{
-    ValueStatus status = gpu->answered ? gpu->device.xid_status : VALUE_NONE;
-    if (status == VALUE_KNOWN)
-        gpu->watched = gpu->device.handle;
-    if (pool_is_busy(gpu_set->pool, &gpu_set->xid_collection))
-        return;
-
-    if (gpu->watched && (gpu_set->xid.status == VALUE_KNOWN || gpu_set->xid.counts.count))
-        nv_xid_describe(&gpu_set->xid.counts, gpu->watched, record);
-    else if (status == VALUE_UNSUPPORTED || gpu_set->xid.status == VALUE_UNSUPPORTED)
-        record->xid_count = record->xid_last_code = record->xid_last_time =
-            record->xid_gravest_code = record->xid_gravest_time = value_unknown(VALUE_UNSUPPORTED);
 }
 
 static void describe_pcie(GpuSet *gpu_set, SampledGpu *gpu, Gpu *record)
@@ -181,21 +164,28 @@ static void describe_unified_memory(Gpu *record, const Host *host)
 
 static Gpu describe_gpu(GpuSet *gpu_set, SampledGpu *gpu, Snapshot *snapshot)
 {
+    const GpuBackend *backend = gpu->driver->backend;
     gpu->answered = !pool_is_busy(gpu_set->pool, &gpu->reading);
-    if (!gpu->answered) {
+    if (gpu->answered) {
+        gpu->last = gpu->result.gpu;
+    } else {
         gpu->is_slow = true;
-        nv_gpu_describe_identity(&gpu->device, &gpu->last);
+        if (backend->add_identity)
+            backend->add_identity(gpu->device, &gpu->last);
         gpu_mark_unreadable(&gpu->last, GPU_STALE);
-        return gpu->last;
     }
 
-    Gpu record = gpu->last = gpu->device.record;
-    if (gpu->device.handle) {
+    Gpu record = gpu->last;
+    record.index = value_number((double)(gpu - gpu_set->gpus.items));
+    if (value_int(record.state) == GPU_OK) {
         describe_pcie(gpu_set, gpu, &record);
         describe_unified_memory(&record, &snapshot->host);
     }
-    ARRAY_EACH (slot, gpu->device.mig.slots) {
-        MigInstance mig = nv_mig_record(slot);
+    if (backend->add_swept && !pool_is_busy(gpu_set->pool, &gpu->driver->sweeping))
+        backend->add_swept(gpu->device, &record);
+
+    for (size_t i = 0; gpu->answered && i < gpu->result.partitions.count; i++) {
+        MigInstance mig = gpu->result.partitions.items[i];
         mig.gpu = record.index;
         ARRAY_ADD(snapshot->migs, mig);
     }
@@ -205,17 +195,18 @@ static Gpu describe_gpu(GpuSet *gpu_set, SampledGpu *gpu, Snapshot *snapshot)
 void gpu_set_describe(GpuSet *gpu_set, Snapshot *snapshot)
 {
     bool any_answered = false;
-    EACH_GPU (gpu, gpu_set) {
+    ARRAY_EACH (gpu, gpu_set->gpus) {
         Gpu record = describe_gpu(gpu_set, gpu, snapshot);
-        describe_xids(gpu_set, gpu, &record);
+
         ARRAY_ADD(snapshot->gpus, record);
         any_answered |= gpu->answered;
     }
 
     Host *host = &snapshot->host;
-    host->driver_version = value_text_if_any(gpu_set->driver.version, VALUE_UNSUPPORTED);
-    host->driver_library = value_text(gpu_set->driver.path);
-    host->cuda_version = value_text_if_any(gpu_set->driver.cuda_version, VALUE_UNSUPPORTED);
+    const GpuDriver *first = &gpu_set->gpus.items->driver->facts;
+    host->driver_version = first->version;
+    host->driver_library = first->library;
+    host->cuda_version = first->cuda_version;
     if (!any_answered) {
         host->state = value_number(HOST_STALE);
         host->error = value_text("the driver is not answering");

@@ -2,25 +2,34 @@
  * and looks at a work item's results only while that item is not busy. */
 #pragma once
 
-#include "model/snapshot/snapshot.h"
-#include "probe/gpu/nvml/driver.h"
-#include "probe/gpu/nvml/gpu.h"
-#include "probe/gpu/nvml/xid.h"
+#include "probe/gpu/backend.h"
 #include "sampler/worker_pool.h"
 
+#include <stdatomic.h>
+
 typedef struct {
-    const Nvml *api;
-    NvDevice handle;
+    const GpuBackend *backend;
+    WorkItem starting, sweeping;
+    Error start_error;
+    atomic_bool has_started;        /* after which `facts` may be read, while GPUs still attach */
+    _Atomic double attaching_since; /* to the latest one; monotonic */
+    GpuDriver facts;
+    PidPolicy pids;
+} SampledDriver;
+
+typedef struct {
     Value rx, tx;
     double read_at; /* monotonic */
 } PcieTraffic;
 
 typedef struct {
+    SampledDriver *driver;
+    unsigned device; /* its backend's number for it */
+
     /* The reading work's. */
     WorkItem reading;
-    NvGpu device;
     Demand demand;
-    NvEventSet events;
+    GpuReading result;
     double began_at, ended_at; /* monotonic */
 
     /* The PCIe work's. */
@@ -28,35 +37,18 @@ typedef struct {
     PcieTraffic pcie;
 
     /* The main thread's. */
-    bool answered;    /* in this round, so `device` may be read until the next one begins */
-    Gpu last;         /* the latest record, for its identity during a hang */
-    bool is_slow;     /* it missed a round, so it is read between rounds until it is quick again */
-    NvDevice watched; /* the handle that its Xid events come under, even once it is lost */
+    bool answered; /* in this round, so `result` may be read until the next one begins */
+    Gpu last;      /* the latest record, for its identity during a hang */
+    bool is_slow;  /* it missed a round, so it is read between rounds until it is quick again */
     PcieTraffic last_pcie;
 } SampledGpu;
 
-typedef struct {
-    const Nvml *api;
-    NvEventSet set;
-    ValueStatus status;
-    NvXidCounts counts;
-} XidEvents;
-
+/* Starts zeroed but for `pool`, and never moves. */
 typedef struct {
     WorkerPool *pool;
-
-    WorkItem starting;
-    NvDriver driver;
-    atomic_bool driver_started;     /* after which `driver` may be read, while GPUs still attach */
-    _Atomic double attaching_since; /* to the latest one; monotonic */
-    Error start_error;
-
-    WorkItem xid_collection;
-    XidEvents xid;
-    NvEventSet events; /* the main thread's copy of the watch's set */
-
-    bool start_asked;
-    SampledGpu *gpus; /* NULL until the driver has started */
+    SampledDriver drivers[MOST_BACKENDS];
+    size_t driver_count;    /* 0 until they are asked to start */
+    ARRAY(SampledGpu) gpus; /* by index; empty until it is ready */
 } GpuSet;
 
 typedef enum {
@@ -65,10 +57,9 @@ typedef enum {
     GPU_SET_FAILED
 } GpuSetState;
 
-void gpu_set_init(GpuSet *gpu_set, WorkerPool *pool);
-
-/* Starts the driver, once, and waits for it no later than the deadline. It is ready too when it has
- * started and one GPU has taken more than `attach_timeout` seconds to attach. */
+/* Starts every backend, once, and waits for them no later than the deadline. One that has started
+ * is not waited for once a GPU has taken more than `attach_timeout` seconds to attach. It fails
+ * only if they all do. */
 GpuSetState gpu_set_start(GpuSet *gpu_set, double deadline, double attach_timeout, Error *error);
 
 /* Queues this round's readings. After pool_run, gpu_set_describe adds the GPUs and MIG instances to

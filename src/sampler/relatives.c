@@ -11,10 +11,10 @@ static void scan_holders(void *context)
     holders_scan(&relatives->scan, relatives->procfs_root);
 }
 
-void relatives_init(Relatives *relatives, WorkerPool *pool, const char *procfs_root)
+void relatives_init(Relatives *relatives, const GpuSet *gpu_set, const char *procfs_root)
 {
     *relatives = (Relatives){
-        .pool = pool,
+        .gpu_set = gpu_set,
         .scanning = {.run = scan_holders, .context = relatives},
         .procfs_root = procfs_root,
     };
@@ -30,23 +30,24 @@ void relatives_add_scan(Relatives *relatives, const Demand *demand, bool awaited
                                             now - relatives->scan_asked_at >= HOLDER_SCAN_PERIOD)) {
         relatives->scan_asked_at = now;
         relatives->scan_pending = true;
-        pool_add(relatives->pool, &relatives->scanning, awaited);
+        pool_add(relatives->gpu_set->pool, &relatives->scanning, awaited);
     }
 }
 
 static void take_finished_scan(Relatives *relatives)
 {
-    if (!relatives->scan_pending || pool_is_busy(relatives->pool, &relatives->scanning))
+    if (!relatives->scan_pending || pool_is_busy(relatives->gpu_set->pool, &relatives->scanning))
         return;
     SWAP(relatives->latest, relatives->scan);
     relatives->scan_pending = false;
     relatives->scan_done = true;
 }
 
-static const Gpu *gpu_with_minor(const Snapshot *snapshot, int minor)
+static const Gpu *gpu_behind(DeviceFile file, const GpuSet *gpu_set, const Snapshot *snapshot)
 {
     ARRAY_EACH (gpu, snapshot->gpus)
-        if (value_known(gpu->minor_number) && value_int(gpu->minor_number) == minor)
+        if (gpu_set->gpus.items[value_int(gpu->index)].driver->backend == file.backend &&
+            value_same_number(gpu->minor_number, value_number(file.minor)))
             return gpu;
     return NULL;
 }
@@ -78,7 +79,7 @@ static void add_holders(Relatives *relatives, GpuProcesses *processes, Snapshot 
         Process process = gpu_processes_describe(processes, task, snapshot);
         process.type = value_number(PROCESS_HOLDER);
         process_forget_gpu_readings(&process, VALUE_UNSUPPORTED);
-        const Gpu *gpu = gpu_with_minor(snapshot, holder->minor);
+        const Gpu *gpu = gpu_behind(holder->device, relatives->gpu_set, snapshot);
         if (gpu) {
             process.gpu = gpu->index;
             process.gpu_uuid = gpu->uuid;

@@ -6,7 +6,7 @@
 #include "sampler/gpu_processes.h"
 
 typedef struct {
-    WorkerPool *pool;
+    const GpuSet *gpu_set;
 
     /* The scanning work's. */
     WorkItem scanning;
@@ -21,7 +21,7 @@ typedef struct {
     PidList descendants;
 } Relatives;
 
-void relatives_init(Relatives *relatives, WorkerPool *pool, const char *procfs_root);
+void relatives_init(Relatives *relatives, const GpuSet *gpu_set, const char *procfs_root);
 
 /* Queues the scan for holders if it is demanded and due. */
 void relatives_add_scan(Relatives *relatives, const Demand *demand, bool awaited);

@@ -2,7 +2,6 @@
 
 #include "os/clock.h"
 #include "os/io.h"
-#include "probe/gpu/nvml/sleep.h"
 #include "probe/system/host.h"
 #include "probe/system/task_jobs.h"
 #include "sampler/protocol.h"
@@ -36,27 +35,32 @@ typedef struct {
     Buffer message;
 } Sampler;
 
-static const char *root_for(const PidPolicy *policy)
-{
-    return policy->needs_own_procfs ? "/proc" : procfs_path();
-}
-
 const char *sampler_procfs_root(const char *driver_version)
 {
     Procfs procfs;
     procfs_open(&procfs, procfs_path());
-    PidPolicy policy = pid_policy_detect(&procfs, driver_version);
+    const char *root = procfs_path();
+    EACH_BACKEND (backend)
+        if (pid_policy_detect(&procfs, backend->pids_in_container, driver_version).needs_own_procfs)
+            root = "/proc";
     procfs_close(&procfs);
-    return root_for(&policy);
+    return root;
 }
 
 static void prepare_processes(Sampler *sampler)
 {
     GpuProcesses *processes = &sampler->processes;
-    processes->policy = pid_policy_detect(&sampler->procfs, sampler->gpu_set.driver.version);
-    procfs_open(&sampler->process_procfs, root_for(&processes->policy));
+    const char *root = procfs_path();
+    ARRAY_EACH (gpu, sampler->gpu_set.gpus) {
+        SampledDriver *driver = gpu->driver;
+        if (gpu->device == 0)
+            driver->pids = pid_policy_detect(&sampler->procfs, driver->backend->pids_in_container,
+                                             value_text_or(driver->facts.version, ""));
+        root = driver->pids.needs_own_procfs ? "/proc" : root;
+    }
+    procfs_open(&sampler->process_procfs, root);
     tasks_init(&processes->tasks, &sampler->process_procfs, &sampler->users);
-    relatives_init(&sampler->relatives, &sampler->pool, root_for(&processes->policy));
+    relatives_init(&sampler->relatives, &sampler->gpu_set, root);
 
     ProcStat own;
     bool is_listed = proc_stat_parse(procfs_read(&sampler->process_procfs, "self/stat"), &own);
@@ -75,6 +79,14 @@ static void begin_snapshot(Sampler *sampler, const Demand *demand)
     host_probe_read(&sampler->host, demand);
     snapshot->host = sampler->host.record;
     snapshot->host.state = value_number(HOST_OK);
+}
+
+static bool would_wake_gpus(SleepingGpus *gpus)
+{
+    EACH_BACKEND (backend)
+        if (backend->all_asleep && backend->all_asleep(gpus))
+            return true;
+    return false;
 }
 
 static void describe_sleeping(Sampler *sampler, const Demand *demand)
@@ -119,7 +131,7 @@ static void await_readings(Sampler *sampler, const Demand *demand)
     double began = clock_monotonic();
     double limit = began + MAX(demand->timeout, LONGEST_SLOW_ROUND);
     for (double deadline = began + demand->timeout; !pool_wait(&sampler->pool, deadline);) {
-        double silent_at = nv_last_answer_time() + demand->timeout;
+        double silent_at = gpu_backends_last_answer_time() + demand->timeout;
         deadline = MIN(silent_at, limit);
         if (deadline <= clock_monotonic())
             break;
@@ -165,13 +177,12 @@ static MessageKind answer(Sampler *sampler, const Demand *demand, Error *error)
 {
     if (error->kind)
         return MESSAGE_FAILED;
-    if (!sampler->gpu_set.start_asked && !demand->wakes &&
-        sleep_all_gpus_suspended(&sampler->sleeping)) {
+    if (!sampler->gpu_set.driver_count && !demand->wakes && would_wake_gpus(&sampler->sleeping)) {
         describe_sleeping(sampler, demand);
         return MESSAGE_SNAPSHOT;
     }
 
-    if (!sampler->gpu_set.start_asked) {
+    if (!sampler->gpu_set.driver_count) {
         /* The first lookup of a user is slow, so it is made while the driver starts. */
         gpu_set_start(&sampler->gpu_set, 0, INFINITY, error);
         users_name(&sampler->users, geteuid());
@@ -236,13 +247,14 @@ void sampler_run(int socket)
 
     Error error = {0};
     int failure = procfs_open(&sampler.procfs, procfs_path());
-    if (failure)
-        error_set(&error, ERROR_FAILURE, "cannot read %s: %s. Check WARPTOP_PROC_ROOT",
-                  procfs_path(), strerror(failure));
+    if (failure) {
+        error_set(&error, ERROR_FAILURE, "cannot read %s: %s", procfs_path(), strerror(failure));
+        error_add_cure(&error, "Check WARPTOP_PROC_ROOT");
+    }
     host_probe_init(&sampler.host, &sampler.procfs);
     sampler.socket = socket;
-    pool_init(&sampler.pool, nv_last_answer_time);
-    gpu_set_init(&sampler.gpu_set, &sampler.pool);
+    pool_init(&sampler.pool, gpu_backends_last_answer_time);
+    sampler.gpu_set.pool = &sampler.pool;
 
     while (serve_one(&sampler, &error))
         continue;

@@ -76,7 +76,7 @@ static SourceEvent lose_sampler(Local *local, Snapshot *snapshot, Error *error)
     local->restart_at = clock_monotonic() + RESTART_DELAY;
     buffer_clear(&local->inbox);
     if (local->last.length)
-        return stand_in(local, snapshot, local->trouble.message);
+        return stand_in(local, snapshot, error_text(&local->trouble).text);
     *error = local->trouble;
     return SOURCE_FAILED;
 }
@@ -120,12 +120,11 @@ static SourceEvent check_greeting(Local *local, Snapshot *snapshot, Error *error
     local->is_known = count == sizeof theirs && memcmp(&ours, &theirs, sizeof ours) == 0;
     if (local->is_known || (count < 0 && (errno == EAGAIN || errno == EINTR)))
         return SOURCE_WAITING;
-    error_set(&local->trouble, ERROR_FAILURE,
-              "this library needs the program of %s, but %s %s%.*s. Install the two together, or "
-              "set WARPTOP_PROGRAM",
+    error_set(&local->trouble, ERROR_FAILURE, "this library needs the program of %s, but %s %s%.*s",
               ours.text, local->starter->program,
               count > 0 ? "is " : "is another, or could not start", (int)sizeof theirs.text,
               theirs.text);
+    error_add_cure(&local->trouble, "Install the two together, or set WARPTOP_PROGRAM");
     return lose_sampler(local, snapshot, error);
 }
 
@@ -187,7 +186,7 @@ static SourceEvent keep_time(Local *local, Snapshot *snapshot)
     /* One that cannot die is not replaced, so that they never pile up. */
     if (source->fd < 0 && !(now >= local->restart_at && child_reap(&local->sampler) &&
                             start_sampler(local, &local->trouble)))
-        return stand_in(local, snapshot, local->trouble.message);
+        return stand_in(local, snapshot, error_text(&local->trouble).text);
     ask(local, now);
     return SOURCE_WAITING;
 }

@@ -68,9 +68,9 @@ static bool find_program(Spawner *spawner, Error *error)
     for (Span folder; folders && text_next_token(&folders, ":", &folder);)
         if (find_in(spawner, folder, PROGRAM))
             return true;
-    return error_set(error, ERROR_FAILURE,
-                     "the library needs the warptop program, which is neither beside it nor on "
-                     "PATH. Install it, or set WARPTOP_PROGRAM to its path");
+    error_set(error, ERROR_FAILURE,
+              "the library needs the warptop program, which is neither beside it nor on PATH");
+    return error_add_cure(error, "Install it, or set WARPTOP_PROGRAM to its path");
 }
 
 static bool copy_environment(Spawner *spawner, Error *error)

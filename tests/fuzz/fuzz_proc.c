@@ -8,6 +8,7 @@
 #include "probe/system/pid_policy.h"
 #include "probe/system/task_jobs.h"
 
+#include "probe/gpu/backend.h"
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -89,7 +90,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     Procfs procfs;
     HostProbe host;
     REQUIRE(procfs_open(&procfs, "proc") == 0);
-    pid_policy_detect(&procfs, "");
+    pid_policy_detect(&procfs, nvml_backend.pids_in_container, "580.65");
     host_probe_init(&host, &procfs);
     host_probe_read(&host, &demand);
     Snapshot snapshot = {.groups = demand.groups, .host = host.record};

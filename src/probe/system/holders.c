@@ -8,30 +8,31 @@
 #include <string.h>
 #include <unistd.h>
 
-#define DEVICE_PREFIX "/dev/nvidia"
 #define WSL_DEVICE "/dev/dxg"
 
-enum {
-    MOST_MINORS = 256
-};
-
 typedef struct {
-    bool any;
     bool wsl_device;
-    bool minors[MOST_MINORS];
+    ARRAY(DeviceFile) files; /* each once */
 } OpenDevices;
 
-/* The kernel may follow a path with " (deleted)". */
 static void note_path(OpenDevices *open, const char *path)
 {
     open->wsl_device |= text_starts_with(path, WSL_DEVICE);
-    if (!text_starts_with(path, DEVICE_PREFIX))
-        return;
-    open->any = true;
-    const char *rest = path + strlen(DEVICE_PREFIX);
-    int minor;
-    if (parse_index((Span){rest, strcspn(rest, " \n")}, &minor) && minor < MOST_MINORS)
-        open->minors[minor] = true;
+    EACH_BACKEND (backend) {
+        DeviceFile file = {backend,
+                           backend->device_of_path ? backend->device_of_path(path) : DEVICE_NONE};
+        bool is_new = file.minor != DEVICE_NONE;
+        for (size_t i = 0; is_new && i < open->files.count; i++)
+            is_new =
+                open->files.items[i].backend != backend || open->files.items[i].minor != file.minor;
+        if (is_new)
+            ARRAY_ADD(open->files, file);
+    }
+}
+
+static int by_minor(const void *a, const void *b)
+{
+    return COMPARE(((const DeviceFile *)a)->minor, ((const DeviceFile *)b)->minor);
 }
 
 /* Returns false where permission is lacking. */
@@ -105,18 +106,16 @@ static void scan_process(HolderScan *scan, Procfs *procfs, int pid)
     int thread = stat.state == 'Z' ? find_live_thread(procfs, pid) : pid;
     if (!thread)
         return;
-    if (!note_descriptors(&open, procfs, thread)) {
+    if (note_descriptors(&open, procfs, thread)) {
+        note_mappings(&open, procfs, thread);
+        ARRAY_SORT(open.files, by_minor);
+        ARRAY_EACH (file, open.files) /* control files count only where there is no other */
+            if (file->minor != DEVICE_CONTROL || file == open.files.items + open.files.count - 1)
+                ARRAY_ADD(scan->holders, (Holder){pid, stat.start_ticks, *file});
+    } else {
         scan->hidden_count++;
-        return;
     }
-    note_mappings(&open, procfs, thread);
-
-    size_t before = scan->holders.count;
-    for (int minor = 0; open.any && minor < MOST_MINORS; minor++)
-        if (open.minors[minor])
-            ARRAY_ADD(scan->holders, (Holder){pid, stat.start_ticks, minor});
-    if (open.any && scan->holders.count == before)
-        ARRAY_ADD(scan->holders, (Holder){pid, stat.start_ticks, HOLDER_NO_MINOR});
+    ARRAY_FREE(open.files);
 }
 
 void holders_scan(HolderScan *scan, const char *procfs_root)
@@ -137,6 +136,7 @@ Value holders_has_wsl_device(const Procfs *procfs, int pid)
 {
     OpenDevices open = {0};
     bool allowed = note_descriptors(&open, procfs, pid);
+    ARRAY_FREE(open.files);
     if (open.wsl_device || (allowed && access(WSL_DEVICE, F_OK) == 0))
         return value_number(open.wsl_device);
     return value_unknown(allowed ? VALUE_UNSUPPORTED : VALUE_DENIED);

@@ -1,21 +1,24 @@
-/* Who has /dev/nvidia* open or mapped. The scan reads every process's files, so it is slow. */
+/* Who has a GPU's device files open or mapped. The scan reads every process's files, so it is slow.
+ */
 #pragma once
 
 #include "base/array.h"
 #include "model/schema/value.h"
+#include "probe/gpu/backend.h"
 #include "probe/system/procfs.h"
 
 /* The name that samplers give themselves, so that they can be left out. */
 #define SAMPLER_PROCESS_NAME "warptop-sampler"
 
-enum {
-    HOLDER_NO_MINOR = -1
-}; /* it has only nvidiactl, nvidia-uvm or the like */
+typedef struct {
+    const GpuBackend *backend;
+    int minor; /* DEVICE_CONTROL for a holder that has no one GPU's file */
+} DeviceFile;
 
 typedef struct {
     int pid;
     double start_ticks;
-    int minor; /* the N of /dev/nvidiaN */
+    DeviceFile device;
 } Holder;
 
 typedef struct {

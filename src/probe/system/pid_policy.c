@@ -5,9 +5,6 @@
 #include <string.h>
 
 #define INITIAL_NAMESPACE "pid:[4026531836]"
-#define CURE                                                                                       \
-    "Share the host's PID namespace (--pid=host, hostPID: true), or mount its /proc and set "      \
-    "WARPTOP_PROC_ROOT"
 
 bool pid_namespace_is_nested(const Procfs *procfs)
 {
@@ -17,7 +14,7 @@ bool pid_namespace_is_nested(const Procfs *procfs)
 }
 
 /* Kernel threads live in the first namespace alone, and pid 2 is always one of them. */
-static bool shows_whole_machine(Procfs *procfs)
+bool procfs_shows_whole_machine(Procfs *procfs)
 {
     ProcStat stat;
     return proc_stat_parse(procfs_read(procfs, "2/stat"), &stat) && stat.is_kernel_thread;
@@ -42,19 +39,7 @@ static bool kernel_is_gvisor(Procfs *procfs)
            file_mentions(procfs, "sys/kernel/osrelease", "gvisor");
 }
 
-/* Orders driver versions: 535.113.01 gives 535113. */
-static int release_number(const char *version)
-{
-    int major = 0;
-    int minor = 0;
-    Span part;
-    if (text_next_token(&version, ".", &part) && parse_index(part, &major) &&
-        text_next_token(&version, ".", &part))
-        parse_index(part, &minor);
-    return MIN(major, 9999) * 1000 + MIN(minor, 999);
-}
-
-PidPolicy pid_policy_detect(Procfs *procfs, const char *driver_version)
+PidPolicy pid_policy_detect(Procfs *procfs, ContainerPids *in_container, const char *driver_version)
 {
     const PidPolicy plain = {
         .lists_resolve = true, .samples_resolve = true, .lists_everyone = true};
@@ -70,27 +55,23 @@ PidPolicy pid_policy_detect(Procfs *procfs, const char *driver_version)
         };
     if (kernel_is_gvisor(procfs))
         return (PidPolicy){
-            .notice = "gVisor hides per-process figures: the driver sees its whole sandbox as one "
-                      "process. Go by each GPU's own figures, or use another container runtime",
+            PID_NOTICE("gVisor hides per-process figures: the driver sees its whole sandbox as one "
+                       "process",
+                       "Go by each GPU's own figures, or use another container runtime"),
         };
     if (!nested)
         return plain;
 
-    int release = release_number(driver_version);
-    if (release >= 535113 && file_mentions(procfs, "driver/nvidia/version", "Open Kernel Module"))
-        return (PidPolicy){
-            .lists_resolve = true,
-            .samples_resolve = release >= 570086,
-            .zero_memory_is_junk = release < 565000,
-            .needs_own_procfs = shows_whole_machine(procfs),
-            .notice = "This container is shown only its own GPU processes. To see the others, "
-                      "share the host's PID namespace (--pid=host, hostPID: true)",
-        };
+    PidPolicy own;
+    if (in_container && in_container(procfs, driver_version, &own))
+        return own;
 
-    if (shows_whole_machine(procfs))
+    if (procfs_shows_whole_machine(procfs))
         return plain;
     return (PidPolicy){
         .lists_everyone = true,
-        .notice = "The driver gives the host's pids, which this container cannot see. " CURE,
+        PID_NOTICE("The driver gives the host's pids, which this container cannot see",
+                   "Share the host's PID namespace (--pid=host, hostPID: true), or mount its /proc "
+                   "and set WARPTOP_PROC_ROOT"),
     };
 }

@@ -11,10 +11,21 @@ typedef struct {
     bool shares_with_windows; /* whose desktop holds memory that is never listed */
     bool lists_foreign_pids;  /* some are another namespace's, such as WSLg's */
     bool needs_own_procfs;    /* pids are this namespace's, whatever WARPTOP_PROC_ROOT shows */
-    const char *notice;       /* what is hidden, and the cure; NULL when nothing is */
+
+    /* What is hidden, the cure, and both as one text; NULL when nothing is. */
+    const char *hidden, *cure, *notice;
 } PidPolicy;
 
-PidPolicy pid_policy_detect(Procfs *procfs, const char *driver_version);
+#define PID_NOTICE(what, how) .hidden = (what), .cure = (how), .notice = what ". " how
+
+/* Sets the policy, and returns true, if a driver gives a container pids of its own namespace. */
+typedef bool ContainerPids(Procfs *procfs, const char *driver_version, PidPolicy *policy);
+
+/* `in_container` is NULL for a driver that always gives the host's pids. */
+PidPolicy pid_policy_detect(Procfs *procfs, ContainerPids *in_container,
+                            const char *driver_version);
+
+bool procfs_shows_whole_machine(Procfs *procfs);
 
 bool kernel_is_wsl(Procfs *procfs);
 

@@ -132,7 +132,7 @@ void requests_answer(Ui *ui, bool confirmed)
                sent == 1 ? "" : "es");
     else
         ui_say(ui, STYLE_BAD, "Sent SIG%s to %zu of %zu: %s.", signal_name(number), sent,
-               ui->targets.count, error.message);
+               ui->targets.count, error_text(&error).text);
 }
 
 static int by_text(const void *a, const void *b)
@@ -178,7 +178,7 @@ void requests_show_environment(Ui *ui)
         ui->subject = target;
         ui_show(ui, SCREEN_ENVIRONMENT);
     } else {
-        ui_say(ui, STYLE_WARNING, "%s", error.message);
+        ui_say(ui, STYLE_WARNING, "%s", error_text(&error).text);
     }
     buffer_free(&raw);
 }

@@ -135,7 +135,7 @@ TuiOutcome tui_run(Watch *watch, const TuiOptions *options)
     ui.open_host = source_is_cluster(watch->source) ? ALL_HOSTS : 0;
     ui.screen = ui_home(&ui);
     if (!preferences_load(&ui.preferences, &outcome.warning))
-        ui_say(&ui, STYLE_WARNING, "%s", outcome.warning.message);
+        ui_say(&ui, STYLE_WARNING, "%s", error_text(&outcome.warning).text);
     const Preferences loaded = ui.preferences;
 
     outcome.ran = terminal_open(options->color, ui.preferences.mouse);

@@ -8,7 +8,7 @@ enum {
     MOST_TRIES = 4
 };
 
-void nv_client_merge(NvClient *client, const NvClient *again)
+static void merge(NvClient *client, const NvClient *again)
 {
     client->kinds |= again->kinds;
     if (!value_known(client->memory) || value_or_nan(again->memory) > client->memory.number)
@@ -33,7 +33,7 @@ static bool add_entry(NvClientList *clients, const NvProcess *entry, ClientKind 
     };
     ARRAY_EACH (client, *clients) {
         if (client->pid == fresh.pid) {
-            nv_client_merge(client, &fresh);
+            merge(client, &fresh);
             return true;
         }
     }

@@ -2,13 +2,8 @@
 #pragma once
 
 #include "base/array.h"
+#include "probe/gpu/backend.h"
 #include "probe/gpu/nvml/result.h"
-
-typedef enum {
-    CLIENT_COMPUTE = 1,
-    CLIENT_GRAPHICS = 2,
-    CLIENT_MPS = 4
-} ClientKind;
 
 enum {
     CLIENT_NO_MIG = -1
@@ -28,6 +23,3 @@ typedef ARRAY(NvClient) NvClientList;
  * each list repeats the process's whole memory, so adding them up would count it twice. */
 NvResult nv_clients_read(NvClientList *clients, const Nvml *api, NvDevice device, ClientKind kind,
                          int mig_slot);
-
-/* Merges what a second entry says about the same process. */
-void nv_client_merge(NvClient *client, const NvClient *again);

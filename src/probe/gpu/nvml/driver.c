@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 
+#include "base/utf8.h"
 #include <dlfcn.h>
 #include <limits.h>
 #include <link.h>
@@ -139,6 +140,7 @@ _Static_assert(COUNT_OF(symbols) == offsetof(Nvml, process_v3_size) / sizeof(voi
 typedef struct {
     NvDriver *driver;
     Error *error;
+    bool is_named;    /* by WARPTOP_NVML */
     int error_weight; /* of the most telling failure so far, which `error` holds */
     struct stat tried[MOST_LIBRARIES];
     size_t tried_count;
@@ -154,40 +156,55 @@ static void bind_symbols(Nvml *api, void *library)
     }
 }
 
-static const char *explain(NvResult result)
+#define CURE_VARIABLE "Set WARPTOP_NVML to the path of the driver's " LIBRARY ", or unset it"
+
+/* `path` is NULL where the library has started already. */
+static bool explain(NvResult result, const char *path, Error *error)
 {
-    switch (result) {
-    case NV_DRIVER_MISMATCH:
-        return "driver/library version mismatch: the NVIDIA library differs from the loaded kernel "
-               "module, as happens after an upgrade. Reboot, or reload the nvidia modules";
-    case NV_DRIVER_NOT_LOADED:
-        return "the NVIDIA driver is not loaded. Try 'sudo modprobe nvidia'; in a container, "
-               "start it with '--gpus all'";
-    case NV_NO_PERMISSION:
-        return "no permission to use the NVIDIA driver. You need read and write access to "
-               "/dev/nvidia*, often through the 'video' group";
-    case NV_BLOCKED_BY_OS:
-        return "a device cgroup blocks access to the GPUs. Ask your scheduler or container "
-               "runtime for a GPU";
-    case NV_NO_GPU:
-        return "the NVIDIA driver found no GPU. In a job or container, ask for one "
-               "('--gres=gpu:1', '--gpus all')";
-    case NV_NO_FUNCTION:
-        return "this library is not NVIDIA's NVML driver library";
-    default:
-        return "the NVIDIA driver failed to start. See 'dmesg'; a container that has lost its "
-               "devices must be restarted";
-    }
+    static const struct {
+        NvResult result;
+        const char *problem, *cure;
+    } reasons[] = {
+        {NV_DRIVER_MISMATCH,
+         "driver/library version mismatch: the NVIDIA library differs from the loaded kernel "
+         "module, as happens after an upgrade",
+         "Reboot, or reload the nvidia modules"},
+        {NV_DRIVER_NOT_LOADED, "the NVIDIA driver is not loaded",
+         "Try 'sudo modprobe nvidia'; in a container, start it with '--gpus all'"},
+        {NV_NO_PERMISSION, "no permission to use the NVIDIA driver",
+         "You need read and write access to /dev/nvidia*, often through the 'video' group"},
+        {NV_BLOCKED_BY_OS, "a device cgroup blocks access to the GPUs",
+         "Ask your scheduler or container runtime for a GPU"},
+        {NV_NO_GPU, "the NVIDIA driver found no GPU",
+         "In a job or container, ask for one ('--gres=gpu:1', '--gpus all')"},
+        {NV_NO_FUNCTION, "this library is not NVIDIA's NVML driver library", ""},
+        {NV_UNKNOWN, "the NVIDIA driver failed to start",
+         "See 'dmesg'; a container that has lost its devices must be restarted"},
+    };
+    size_t i = 0;
+    while (i + 1 < COUNT_OF(reasons) && reasons[i].result != result)
+        i++;
+    error_set(error, ERROR_NO_GPU, "%s", reasons[i].problem);
+    error->cause = CAUSE_DRIVER;
+    error->driver_code = (int)result;
+    char raw[sizeof error->detail];
+    text_format(raw, sizeof raw, "NVML code %d%s%s", result, path ? " from " : "",
+                path ? path : "");
+    utf8_clean(error->detail, sizeof error->detail, raw, strlen(raw));
+    return error_add_cure(error, reasons[i].cure);
 }
 
-/* Gives ", release 535.309.01", or nothing. NVML writes CUDA's major version before its own. */
-static void describe_release(const Nvml *api, char text[NV_TEXT_SIZE])
+/* NVML writes CUDA's major version before its own: "12.535.309.01". */
+static void add_library_version(const Nvml *api, Error *error)
 {
     char version[NV_TEXT_SIZE] = "";
-    NvResult result = NV_CALL(api->library_version, version, sizeof version - 1);
-    const char *release = result == NV_OK ? text_after(version, ".") : NULL;
-    if (release)
-        text_format(text, NV_TEXT_SIZE, ", release %s", release);
+    nv_checked_word(NV_CALL(api->library_version, version, sizeof version - 1), version);
+    const char *release = text_after(version, ".");
+    if (!release)
+        return;
+    text_copy(error->library_version, sizeof error->library_version, release);
+    size_t used = strlen(error->detail);
+    text_format(error->detail + used, sizeof error->detail - used, ", release %s", release);
 }
 
 static void note_failure(Search *search, const char *path, NvResult result)
@@ -202,14 +219,18 @@ static void note_failure(Search *search, const char *path, NvResult result)
         return;
     search->error_weight = weight;
     text_copy(search->driver->path, sizeof search->driver->path, path);
-    char release[NV_TEXT_SIZE] = "";
+    Error *error = search->error;
+    explain(result, path, error);
     if (result == NV_DRIVER_MISMATCH)
-        describe_release(api, release);
-    error_set(search->error, ERROR_NO_GPU, "%s (NVML code %d from %s%s)",
-              stub ? "only the CUDA toolkit's stub library was found, not a driver. Take its "
-                     "'stubs' folder off LD_LIBRARY_PATH, or install the NVIDIA driver"
-                   : explain(result),
-              result, path, release);
+        add_library_version(api, error);
+    if (stub) {
+        text_copy(error->problem, sizeof error->problem,
+                  "only the CUDA toolkit's stub library was found, not a driver");
+        error_add_cure(error,
+                       "Take its 'stubs' folder off LD_LIBRARY_PATH, or install the NVIDIA driver");
+    }
+    if (search->is_named && (stub || result == NV_NO_FUNCTION))
+        error_add_cure(error, CURE_VARIABLE);
 }
 
 static bool is_new_file(Search *search, const char *path)
@@ -257,9 +278,9 @@ static bool try_folders(Search *search, const char *folders)
 
 static bool load(NvDriver *driver, Error *error)
 {
-    Search search = {.driver = driver, .error = error};
     const char *chosen = getenv("WARPTOP_NVML");
-    if (chosen && *chosen) {
+    Search search = {driver, error, .is_named = chosen && *chosen};
+    if (search.is_named) {
         if (try_library(&search, chosen))
             return true;
         if (!search.error_weight) {
@@ -267,13 +288,16 @@ static bool load(NvDriver *driver, Error *error)
             error_set(error, ERROR_NO_GPU,
                       "cannot load the driver library that WARPTOP_NVML names: %s",
                       cause ? cause : chosen);
+            error_add_cure(error, CURE_VARIABLE);
+            error->cause = CAUSE_NO_LIBRARY;
         }
         return false;
     }
 
-    error_set(error, ERROR_NO_GPU,
-              "no NVIDIA driver: " LIBRARY " was not found. Install the driver; in a container, "
-              "start it with '--gpus all'; or set WARPTOP_NVML to the library's path");
+    error_set(error, ERROR_NO_GPU, "no NVIDIA driver: " LIBRARY " was not found");
+    error_add_cure(error, "Install the driver; in a container, start it with '--gpus all'; or set "
+                          "WARPTOP_NVML to the library's path");
+    error->cause = CAUSE_NO_LIBRARY;
     return try_library(&search, LIBRARY) || try_folders(&search, getenv("LD_LIBRARY_PATH")) ||
            try_folders(&search, USUAL_FOLDERS);
 }
@@ -288,7 +312,7 @@ bool nv_driver_start(NvDriver *driver, Error *error)
     if (counted == NV_OK && (driver->gpu_count == 0 || driver->gpu_count > MOST_GPUS))
         counted = driver->gpu_count ? NV_UNKNOWN : NV_NO_GPU;
     if (counted != NV_OK)
-        return error_set(error, ERROR_NO_GPU, "%s (NVML code %d)", explain(counted), counted);
+        return explain(counted, NULL, error);
 
     nv_checked_word(NV_CALL(api->driver_version, driver->version, sizeof driver->version - 1),
                     driver->version);

@@ -12,7 +12,5 @@ typedef struct {
     unsigned gpu_count;
 } NvDriver;
 
-/* Starts the first library that works, for the life of the process. Fails with ERROR_NO_GPU.
- * Where NVML itself refused, the message says "NVML code N", from which `smi` takes its exit code.
- */
+/* Starts the first library that works, for the life of the process. Fails with ERROR_NO_GPU. */
 bool nv_driver_start(NvDriver *driver, Error *error);

@@ -192,19 +192,8 @@ void nv_gpu_read(NvGpu *gpu, const Demand *demand, NvEventSet events)
     if (events && gpu->xid_status == VALUE_NONE)
         gpu->xid_status =
             nv_status(NV_CALL(gpu->api->event_register, gpu->handle, NV_EVENT_XID, events));
+    if (gpu->xid_status == VALUE_KNOWN)
+        gpu->watched = gpu->handle;
     gpu->record.state = value_number(GPU_OK);
     record_fill(&gpu_scope, &gpu->record, VALUE_STALE);
-}
-
-static Value read_traffic(const Nvml *api, NvDevice handle, unsigned direction)
-{
-    unsigned kilobytes_per_second = 0;
-    NvResult result = NV_CALL(api->pcie_throughput, handle, direction, &kilobytes_per_second);
-    return nv_value(result, kilobytes_per_second * 1000.0, 1e12);
-}
-
-void nv_pcie_traffic_read(const Nvml *api, NvDevice handle, Value *rx, Value *tx)
-{
-    *rx = read_traffic(api, handle, NV_PCIE_RX);
-    *tx = read_traffic(api, handle, NV_PCIE_TX);
 }

@@ -1,4 +1,5 @@
-/* Everything that is read from one GPU. One thread at a time may use an NvGpu; any call can hang.
+/* Everything that is read from one GPU. Any call can hang. One thread at a time may use an NvGpu,
+ * but for its atomic members.
  */
 #pragma once
 
@@ -29,8 +30,8 @@ typedef struct {
     const Nvml *api;
     const char *driver_version;
     unsigned index;
-    NvDevice handle; /* NULL while the GPU is lost or denied */
-    double timeout;  /* of the demand that is being read for */
+    _Atomic(NvDevice) handle; /* NULL while the GPU is lost or denied */
+    double timeout;           /* of the demand that is being read for */
 
     NvFixedText uuid, name, bus_id;
 
@@ -41,7 +42,8 @@ typedef struct {
     bool clients_complete; /* every list that the driver has was read in this round */
     NvUsage usage;
     NvMig mig;
-    ValueStatus xid_status; /* VALUE_KNOWN while its Xid events are being delivered */
+    _Atomic ValueStatus xid_status; /* VALUE_KNOWN while its Xid events are being delivered */
+    _Atomic(NvDevice) watched;      /* the handle that they come under, even once it is lost */
 
     /* What one round remembers for the next. Times are monotonic, and 0 means never. */
     double read_at[NV_MOST_READINGS], rare_read_at[NV_MOST_RARE_READINGS];
@@ -57,6 +59,3 @@ void nv_gpu_read(NvGpu *gpu, const Demand *demand, NvEventSet events);
 
 /* Writes the index and whatever identity is known. Safe from any thread. */
 void nv_gpu_describe_identity(const NvGpu *gpu, Gpu *record);
-
-/* Takes 40 ms. It needs only a handle, so it can run beside nv_gpu_read. */
-void nv_pcie_traffic_read(const Nvml *api, NvDevice handle, Value *rx, Value *tx);

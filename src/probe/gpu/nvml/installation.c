@@ -1,7 +1,6 @@
 #include "probe/gpu/nvml/installation.h"
 
-#include "probe/system/pid_policy.h"
-
+#include "probe/gpu/backend.h"
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -51,13 +50,14 @@ static void inspect_device(Installation *installation, const char *name)
                     used ? ", " : "", path);
 }
 
-void installation_inspect(Installation *installation)
+void installation_inspect(Installation *installation, const char *driver_version)
 {
     Procfs procfs;
     procfs_open(&procfs, procfs_path());
     *installation = (Installation){
         .is_wsl = kernel_is_wsl(&procfs),
         .in_pid_namespace = pid_namespace_is_nested(&procfs),
+        .pids = pid_policy_detect(&procfs, nvml_backend.pids_in_container, driver_version),
     };
     inspect_module(installation, &procfs);
     procfs_close(&procfs);
@@ -84,4 +84,43 @@ bool installation_has_process(int pid)
     bool exists = procfs_read_of(&procfs, pid, "stat");
     procfs_close(&procfs);
     return exists;
+}
+
+/* Orders driver versions: 535.113.01 gives 535113. */
+static int release_number(const char *version)
+{
+    int major = 0;
+    int minor = 0;
+    Span part;
+    if (text_next_token(&version, ".", &part) && parse_index(part, &major) &&
+        text_next_token(&version, ".", &part))
+        parse_index(part, &minor);
+    return MIN(major, 9999) * 1000 + MIN(minor, 999);
+}
+
+bool installation_pids_in_container(Procfs *procfs, const char *driver_version, PidPolicy *policy)
+{
+    int release = release_number(driver_version);
+    const char *module = release >= 535113 ? procfs_read(procfs, "driver/nvidia/version") : NULL;
+    if (!module || !strcasestr(module, "Open Kernel Module"))
+        return false;
+    *policy = (PidPolicy){
+        .lists_resolve = true,
+        .samples_resolve = release >= 570086,
+        .zero_memory_is_junk = release < 565000,
+        .needs_own_procfs = procfs_shows_whole_machine(procfs),
+        PID_NOTICE("This container is shown only its own GPU processes",
+                   "To see the others, share the host's PID namespace (--pid=host, hostPID: true)"),
+    };
+    return true;
+}
+
+int installation_device_of_path(const char *path)
+{
+    if (!text_starts_with(path, "/dev/nvidia"))
+        return DEVICE_NONE;
+    const char *rest = path + strlen("/dev/nvidia");
+    int minor = DEVICE_CONTROL;
+    parse_index((Span){rest, strcspn(rest, " \n")}, &minor);
+    return minor;
 }

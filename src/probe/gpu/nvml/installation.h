@@ -2,10 +2,12 @@
 #pragma once
 
 #include "base/common.h"
+#include "probe/system/pid_policy.h"
 
 typedef struct {
     bool is_wsl;
     bool in_pid_namespace;
+    PidPolicy pids;
     char module_version[48]; /* of the loaded kernel module; empty if there is none to be seen */
     bool module_is_open;
     int machine_gpu_count; /* that the module drives, whether or not they are ours to use */
@@ -15,10 +17,15 @@ typedef struct {
     char forbidden[256]; /* the device files that we may not read and write */
 } Installation;
 
-void installation_inspect(Installation *installation);
+/* `driver_version` is empty where the driver did not start. */
+void installation_inspect(Installation *installation, const char *driver_version);
 
 /* The version in the name of the file that a library's path leads to; empty if it has none. */
 void installation_library_version(const char *path, char *version, size_t size);
 
 /* Whether a process of that pid is to be seen. */
 bool installation_has_process(int pid);
+
+/* As in a GpuBackend. */
+int installation_device_of_path(const char *path);
+ContainerPids installation_pids_in_container;

@@ -13,14 +13,6 @@ enum {
     CLOCK_SLACK = 1000000,
 };
 
-const NvProcessSample *nv_usage_find(const NvUsage *usage, int pid)
-{
-    ARRAY_EACH (sample, usage->samples)
-        if (sample->pid == (unsigned)pid)
-            return sample;
-    return NULL;
-}
-
 void nv_usage_reset(NvUsage *usage, ValueStatus status)
 {
     usage->samples.count = 0;

@@ -17,5 +17,3 @@ void nv_usage_read(NvUsage *usage, const Nvml *api, NvDevice device, Value gpu_u
 
 /* Starts afresh, as when no one is using the GPU. */
 void nv_usage_reset(NvUsage *usage, ValueStatus status);
-
-const NvProcessSample *nv_usage_find(const NvUsage *usage, int pid);
