@@ -50,13 +50,14 @@ static void add_power(Line *line, Value watts)
 void draw_cluster_title(Ui *ui, Line *line)
 {
     size_t silent = 0;
-    ARRAY_EACH (host, ui->hosts)
+    ARRAY_EACH (host, ui->cluster.hosts)
         silent += value_int(host->host.state) != HOST_OK;
     if (ui->snapshot->origin == ORIGIN_DEMO) {
         line_add(line, STYLE_INVERSE, " DEMO ");
         line_add(line, STYLE_PLAIN, " ");
     }
-    line_printf(line, STYLE_BOLD, "%zu host%s", ui->hosts.count, text_plural(ui->hosts.count));
+    line_printf(line, STYLE_BOLD, "%zu host%s", ui->cluster.hosts.count,
+                text_plural(ui->cluster.hosts.count));
     if (silent)
         line_printf(line, STYLE_BAD, ", %zu silent", silent);
     if (!ui->snapshot->gpus.count)
@@ -147,10 +148,10 @@ static int history_width(const Ui *ui)
 
 static void add_cells(Ui *ui, int position)
 {
-    const Snapshot *host = &ui->hosts.items[position];
+    const Snapshot *host = &ui->cluster.hosts.items[position];
     const Finding *finding =
         host->findings.count && finding_warns(host->findings.items) ? host->findings.items : NULL;
-    Grid *grid = &ui->grid;
+    Grid *grid = &ui->frame.grid;
     Load load = load_of(host);
     Line *name = grid_add_cell(grid);
     line_add(name, finding ? finding_style(finding) : STYLE_PLAIN, finding ? "! " : "  ");
@@ -170,15 +171,15 @@ static void add_cells(Ui *ui, int position)
 /* The reason takes the place of the readings. */
 static void add_trouble(Ui *ui, Line *line, size_t row, int position)
 {
-    const Snapshot *host = &ui->hosts.items[position];
+    const Snapshot *host = &ui->cluster.hosts.items[position];
     Line retry = {0};
     if (value_int(host->host.state) == HOST_DOWN) {
         double seconds = cluster_retry_seconds(ui->watch->source, (size_t)position);
         line_printf(&retry, STYLE_FAINT, seconds > 0 ? "  retry in %s" : "  retrying%.0s",
                     format_elapsed_in_words(MAX(seconds, 1)).text);
     }
-    line_append(line, grid_cell(&ui->grid, row, 0));
-    line_pad(line, grid_column_start(&ui->grid, 1));
+    line_append(line, grid_cell(&ui->frame.grid, row, 0));
+    line_pad(line, grid_column_start(&ui->frame.grid, 1));
     line_add_clipped(line, host->findings.count ? STYLE_BAD : STYLE_FAINT,
                      value_text_or(host->host.error, "?"),
                      MAX(ui->width - line->width - retry.width, 0));
@@ -198,15 +199,15 @@ static void draw_jobs(Ui *ui, int lines)
 {
     if (lines < 3 || !ui->snapshot->jobs.count)
         return;
-    page_add(&ui->frame);
-    line_add(page_add(&ui->frame), STYLE_BOLD, "  JOBS");
+    page_add(&ui->frame.page);
+    line_add(page_add(&ui->frame.page), STYLE_BOLD, "  JOBS");
     ui_add_hit(ui, 0, ui->width, HIT_KEY, 'J');
     ARRAY(const Job *) jobs = {0};
     ARRAY_EACH (job, ui->snapshot->jobs)
         ARRAY_ADD(jobs, job);
     ARRAY_SORT(jobs, most_gpus_first);
     for (size_t i = 0; i < MIN(jobs.count, (size_t)lines - 2); i++) {
-        Line *line = page_add(&ui->frame);
+        Line *line = page_add(&ui->frame.page);
         line_pad(line, 2);
         cell_job_title(line, jobs.items[i]);
         ui_add_hit(ui, 0, ui->width, HIT_KEY, 'J');
@@ -216,33 +217,34 @@ static void draw_jobs(Ui *ui, int lines)
 
 void draw_cluster_panel(Ui *ui, int lines)
 {
-    int count = (int)ui->host_rows.count;
-    ui->rows_shown = MAX(lines - 1, 1);
-    ui->host_scroll = scroll_to_show(ui->host_scroll, ui->host_cursor, ui->rows_shown, count);
-    int shown = MIN(ui->rows_shown, count - ui->host_scroll);
+    int count = (int)ui->cluster.rows.count;
+    ui->table.shown = MAX(lines - 1, 1);
+    ui->cluster.scroll =
+        scroll_to_show(ui->cluster.scroll, ui->cluster.cursor, ui->table.shown, count);
+    int shown = MIN(ui->table.shown, count - ui->cluster.scroll);
 
-    grid_clear(&ui->grid);
-    ui->grid.gap = ui->width >= LEAST_HISTORY_WIDTH ? 2 : 1;
-    grid_add_header(&ui->grid, (const char *[]){"<  HOST", "<GPUS", ">UTIL",
-                                                history_width(ui) ? "<HISTORY" : NULL, NULL});
-    grid_add_header(&ui->grid,
+    grid_clear(&ui->frame.grid);
+    ui->frame.grid.gap = ui->width >= LEAST_HISTORY_WIDTH ? 2 : 1;
+    grid_add_header(&ui->frame.grid, (const char *[]){"<  HOST", "<GPUS", ">UTIL",
+                                                      history_width(ui) ? "<HISTORY" : NULL, NULL});
+    grid_add_header(&ui->frame.grid,
                     (const char *[]){">    MEMORY", ">TEMP", "> POWER", "> CPU", "<USED BY", NULL});
     for (int i = 0; i < shown; i++)
-        add_cells(ui, ui->host_rows.items[ui->host_scroll + i]);
-    grid_measure(&ui->grid);
+        add_cells(ui, ui->cluster.rows.items[ui->cluster.scroll + i]);
+    grid_measure(&ui->frame.grid);
 
     Line whole = {0};
     for (int row = 0; row <= shown; row++) {
-        int place = ui->host_scroll + row - 1;
-        int position = row ? ui->host_rows.items[place] : 0;
+        int place = ui->cluster.scroll + row - 1;
+        int position = row ? ui->cluster.rows.items[place] : 0;
         line_clear(&whole);
-        if (row && value_int(ui->hosts.items[position].host.state) != HOST_OK)
+        if (row && value_int(ui->cluster.hosts.items[position].host.state) != HOST_OK)
             add_trouble(ui, &whole, (size_t)row, position);
         else
-            grid_render_row(&ui->grid, (size_t)row, &whole);
-        Line *line = page_add(&ui->frame);
+            grid_render_row(&ui->frame.grid, (size_t)row, &whole);
+        Line *line = page_add(&ui->frame.page);
         line_append_clipped(line, &whole, ui->width);
-        line->highlighted = row && place == ui->host_cursor;
+        line->highlighted = row && place == ui->cluster.cursor;
         if (row)
             ui_add_hit(ui, 0, ui->width, HIT_HOST, place);
     }
@@ -250,5 +252,5 @@ void draw_cluster_panel(Ui *ui, int lines)
     if (count)
         draw_jobs(ui, lines - 1 - shown);
     else
-        line_add(page_add(&ui->frame), STYLE_FAINT, "No host matches. Esc clears the search.");
+        line_add(page_add(&ui->frame.page), STYLE_FAINT, "No host matches. Esc clears the search.");
 }

@@ -189,17 +189,18 @@ void draw_gpu_details(const Ui *ui, Page *page)
 static const Process *find_subject(const Ui *ui)
 {
     ARRAY_EACH (process, ui->snapshot->processes)
-        if (key_equal(KEY(process_row_key(process)), KEY(ui->subject.key)))
+        if (key_equal(KEY(process_row_key(process)), KEY(ui->page.subject.key)))
             return process;
-    const Process *other_row = snapshot_process(ui->snapshot, value_number(ui->subject.key.pid));
-    return other_row && process_has_key(other_row, ui->subject.key) ? other_row : NULL;
+    const Process *other_row =
+        snapshot_process(ui->snapshot, value_number(ui->page.subject.key.pid));
+    return other_row && process_has_key(other_row, ui->page.subject.key) ? other_row : NULL;
 }
 
 static void add_subject_title(const Ui *ui, Page *page, const char *what)
 {
     Line *title = page_add(page);
-    line_printf(title, STYLE_INVERSE, " %s %d ", what, ui->subject.key.pid);
-    line_printf(title, STYLE_BOLD, " %s", ui->subject.label);
+    line_printf(title, STYLE_INVERSE, " %s %d ", what, ui->page.subject.key.pid);
+    line_printf(title, STYLE_BOLD, " %s", ui->page.subject.label);
 }
 
 static void add_paragraph(const Ui *ui, Page *page, const char *label, Style style, Value text)
@@ -250,7 +251,7 @@ void draw_environment(const Ui *ui, Page *page)
     add_subject_title(ui, page, "Environment of");
     line_add(page_add(page), STYLE_FAINT,
              "As it was at the start. Values that look secret are masked.");
-    const Buffer *entries = &ui->environment;
+    const Buffer *entries = &ui->page.environment;
     for (size_t at = 0; at < entries->length; at += strlen(entries->data + at) + 1) {
         const char *entry = entries->data + at;
         int name_length = (int)strcspn(entry, "=");

@@ -1,4 +1,4 @@
-/* The parts of a frame. Each adds lines to `ui->frame`, or to the page that it is given. */
+/* The parts of a frame. Each adds lines to `ui->frame.page`, or to the page that it is given. */
 #pragma once
 
 #include "view/tui/ui.h"
@@ -7,7 +7,7 @@ enum {
     SMALLEST_HEIGHT_WITH_HOST = 8
 };
 
-/* Replaces `ui->frame` with the whole screen. */
+/* Replaces `ui->frame.page` with the whole screen. */
 void draw_frame(Ui *ui);
 
 void draw_host(Ui *ui, int lines);

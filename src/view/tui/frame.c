@@ -14,33 +14,33 @@ enum {
 
 static int lines_left(const Ui *ui)
 {
-    return ui->height - (int)ui->frame.count;
+    return ui->height - (int)ui->frame.page.count;
 }
 
 static void skip_to(Ui *ui, int y)
 {
-    while ((int)ui->frame.count < y)
-        page_add(&ui->frame);
+    while ((int)ui->frame.page.count < y)
+        page_add(&ui->frame.page);
 }
 
 /* Findings and caveats, a line each. They get their own screen when there are too many. */
 static void collect_notices(Ui *ui)
 {
-    page_clear(&ui->scratch);
-    page_add_findings(&ui->scratch, ui->snapshot, CURES_NONE, UNLIMITED_WIDTH);
-    page_add_caveats(&ui->scratch, ui->snapshot, UNLIMITED_WIDTH);
+    page_clear(&ui->frame.scratch);
+    page_add_findings(&ui->frame.scratch, ui->snapshot, CURES_NONE, UNLIMITED_WIDTH);
+    page_add_caveats(&ui->frame.scratch, ui->snapshot, UNLIMITED_WIDTH);
 }
 
 static void draw_notices(Ui *ui, int lines)
 {
     for (int i = 0; i < lines; i++) {
-        const Line *notice = &ui->scratch.lines.items[i];
-        int hidden = i == lines - 1 ? (int)ui->scratch.count - lines : 0;
+        const Line *notice = &ui->frame.scratch.lines.items[i];
+        int hidden = i == lines - 1 ? (int)ui->frame.scratch.count - lines : 0;
         char more[24] = "";
         if (hidden)
             text_format(more, sizeof more, " +%d", hidden);
 
-        Line *line = page_add(&ui->frame);
+        Line *line = page_add(&ui->frame.page);
         line_append_clipped(line, notice, ui->width - (int)strlen(more));
         line_add(line, STYLE_BOLD, more);
         ui_add_hit(ui, 0, ui->width, HIT_KEY, '!');
@@ -49,7 +49,7 @@ static void draw_notices(Ui *ui, int lines)
 
 static int graph_lines(const Ui *ui, int free_lines)
 {
-    int wanted_for_rows = 1 + CLAMP((int)ui->rows.count, PROCESS_ROWS_PROMISED,
+    int wanted_for_rows = 1 + CLAMP((int)ui->table.rows.count, PROCESS_ROWS_PROMISED,
                                     MAX(free_lines * 3 / 4, PROCESS_ROWS_PROMISED));
     int lines = MIN(free_lines - wanted_for_rows, MOST_GRAPH_LINES);
     bool fits = lines >= LEAST_GRAPH_LINES && ui->width >= LEAST_GRAPH_WIDTH;
@@ -64,22 +64,22 @@ static void draw_overview(Ui *ui)
         draw_host(ui, roomy ? 2 : 1);
 
     collect_notices(ui);
-    int notices = MIN((int)ui->scratch.count, has_extras);
+    int notices = MIN((int)ui->frame.scratch.count, has_extras);
     int shared = lines_left(ui) - 1 - notices;
     int process_lines =
-        1 + CLAMP((int)ui->rows.count, MIN(PROCESS_ROWS_PROMISED, shared / 2), shared / 2);
+        1 + CLAMP((int)ui->table.rows.count, MIN(PROCESS_ROWS_PROMISED, shared / 2), shared / 2);
     draw_gpu_panel(ui,
                    shared - MAX(process_lines, MIN(1 + PROCESS_ROWS_PROMISED, shared * 11 / 20)));
 
     int spare = lines_left(ui) - 1 - (1 + PROCESS_ROWS_PROMISED);
-    notices = MIN((int)ui->scratch.count, CLAMP(spare, notices, roomy ? 4 : 2));
+    notices = MIN((int)ui->frame.scratch.count, CLAMP(spare, notices, roomy ? 4 : 2));
     int free_lines = lines_left(ui) - 1 - notices;
     int graphs = graph_lines(ui, free_lines);
     if (graphs) {
         int margin = graphs >= LEAST_GRAPH_LINES + 2;
-        skip_to(ui, (int)ui->frame.count + margin);
+        skip_to(ui, (int)ui->frame.page.count + margin);
         draw_overview_graphs(ui, graphs - 2 * margin);
-        skip_to(ui, (int)ui->frame.count + margin);
+        skip_to(ui, (int)ui->frame.page.count + margin);
     }
     draw_process_panel(ui, free_lines - graphs);
     skip_to(ui, ui->height - 1 - notices);
@@ -90,9 +90,9 @@ static void draw_cluster(Ui *ui)
 {
     draw_host(ui, 1);
     collect_notices(ui);
-    int spare = lines_left(ui) - 2 - (int)ui->host_rows.count;
+    int spare = lines_left(ui) - 2 - (int)ui->cluster.rows.count;
     int most = ui->height >= SMALLEST_HEIGHT_WITH_HOST ? MAX(ui->height / 8, spare / 2) : 0;
-    int notices = MIN((int)ui->scratch.count, most);
+    int notices = MIN((int)ui->frame.scratch.count, most);
     draw_cluster_panel(ui, lines_left(ui) - 1 - notices);
     skip_to(ui, ui->height - 1 - notices);
     draw_notices(ui, notices);
@@ -109,7 +109,7 @@ static void draw_findings(const Ui *ui, Page *page)
 
 static void draw_jobs(const Ui *ui, Page *page)
 {
-    jobs_table_render(page, ui->snapshot, ui->width + ui->side_scroll);
+    jobs_table_render(page, ui->snapshot, ui->width + ui->page.side_scroll);
 }
 
 /* The screens that are one long page under the host's line. */
@@ -126,30 +126,31 @@ static void draw_page(Ui *ui)
     };
     if (ui->snapshot)
         draw_host(ui, 1);
-    Page *page = &ui->scratch;
+    Page *page = &ui->frame.scratch;
     page_clear(page);
     drawers[ui->screen](ui, page);
 
     int widest = 0;
     for (size_t i = 0; i < page->count; i++)
         widest = MAX(widest, page->lines.items[i].width);
-    ui->rows_shown = MAX(lines_left(ui) - 1, 1);
-    ui->page_scroll = CLAMP(ui->page_scroll, 0, (int)page->count - ui->rows_shown);
-    ui->side_scroll = CLAMP(ui->side_scroll, 0, widest - ui->width);
-    for (size_t i = (size_t)ui->page_scroll; i < page->count && lines_left(ui) > 1; i++)
-        line_append_part(page_add(&ui->frame), &page->lines.items[i], ui->side_scroll, ui->width);
+    ui->table.shown = MAX(lines_left(ui) - 1, 1);
+    ui->page.scroll = CLAMP(ui->page.scroll, 0, (int)page->count - ui->table.shown);
+    ui->page.side_scroll = CLAMP(ui->page.side_scroll, 0, widest - ui->width);
+    for (size_t i = (size_t)ui->page.scroll; i < page->count && lines_left(ui) > 1; i++)
+        line_append_part(page_add(&ui->frame.page), &page->lines.items[i], ui->page.side_scroll,
+                         ui->width);
 }
 
 static void draw_waiting(Ui *ui)
 {
-    Line *line = page_add(&ui->frame);
-    if (ui->open_host == ALL_HOSTS) {
+    Line *line = page_add(&ui->frame.page);
+    if (ui->cluster.open == ALL_HOSTS) {
         line_add(line, STYLE_BOLD, "Connecting to the hosts…");
         return;
     }
     line_printf(line, STYLE_BOLD, "Waiting for the driver to start… %.0f s",
                 clock_monotonic() - ui->opened_at);
-    page_add_wrapped(&ui->frame, page_add(&ui->frame), STYLE_FAINT,
+    page_add_wrapped(&ui->frame.page, page_add(&ui->frame.page), STYLE_FAINT,
                      "Without persistence mode, it takes a few seconds for each GPU.", 0,
                      ui->width);
 }
@@ -158,8 +159,8 @@ static void draw_waiting(Ui *ui)
 static void trim(Ui *ui)
 {
     Line cut = {0};
-    for (size_t i = 0; i < ui->frame.count; i++) {
-        Line *line = &ui->frame.lines.items[i];
+    for (size_t i = 0; i < ui->frame.page.count; i++) {
+        Line *line = &ui->frame.page.lines.items[i];
         if (line->width <= ui->width)
             continue;
         line_clear(&cut);
@@ -172,8 +173,8 @@ static void trim(Ui *ui)
 
 void draw_frame(Ui *ui)
 {
-    page_clear(&ui->frame);
-    ui->hits.count = 0;
+    page_clear(&ui->frame.page);
+    ui->frame.hits.count = 0;
     if (!ui->snapshot && ui->screen != SCREEN_HELP)
         draw_waiting(ui);
     else if (ui->screen == SCREEN_OVERVIEW)
@@ -184,7 +185,7 @@ void draw_frame(Ui *ui)
         draw_page(ui);
 
     int footer_y = MAX(ui->height - 1, 0);
-    ui->frame.count = MIN(ui->frame.count, (size_t)footer_y);
+    ui->frame.page.count = MIN(ui->frame.page.count, (size_t)footer_y);
     skip_to(ui, footer_y);
     draw_footer(ui);
     if (ui->menu.title)

@@ -83,12 +83,12 @@ static Layout plan(Ui *ui, int width)
 {
     Layout layout = {0};
     int spare = width + 1;
-    ui->gpu_groups = ui->snapshot->migs.count ? GROUP_GPM : 0;
+    ui->gpus.groups = ui->snapshot->migs.count ? GROUP_GPM : 0;
     TABLE_EACH (row, parts) {
         const Metric *metric = metric_of(row->part);
         if (width < row->from_width || spare <= row->width)
             continue;
-        ui->gpu_groups |= metric ? metric->group : 0;
+        ui->gpus.groups |= metric ? metric->group : 0;
         if (metric && !any_gpu_has(ui->snapshot, metric))
             continue;
         layout.widths[row->part] = row->width;
@@ -263,7 +263,7 @@ typedef struct {
 /* `row` is -1 for the header. GPUs run down each pane in turn. */
 static void draw_row(Ui *ui, Panes *panes, int row)
 {
-    Line *line = page_add(&ui->frame);
+    Line *line = page_add(&ui->frame.page);
     for (int pane = 0; pane < panes->count; pane++) {
         int position = pane * panes->rows + row;
         if (position >= (int)ui->snapshot->gpus.count)
@@ -280,7 +280,7 @@ static void draw_row(Ui *ui, Panes *panes, int row)
 
         line_pad(line, start);
         int skipped = 0;
-        if (row >= 0 && ui->gpus_focused && position == ui->gpu_cursor) {
+        if (row >= 0 && ui->gpus.focused && position == ui->gpus.cursor) {
             line_printf(line, STYLE_INVERSE, "%3d",
                         value_int(ui->snapshot->gpus.items[position].index));
             line->highlighted = panes->count == 1;
@@ -306,20 +306,21 @@ void draw_gpu_panel(Ui *ui, int most_lines)
     panes.layout = plan(ui, panes.width);
     bool lists_instances = count + (int)snapshot->migs.count <= room;
     int shown = MIN(panes.rows, room);
-    ui->gpu_scroll = scroll_to_show(ui->gpu_scroll, ui->gpu_cursor % panes.rows, shown, panes.rows);
+    ui->gpus.scroll =
+        scroll_to_show(ui->gpus.scroll, ui->gpus.cursor % panes.rows, shown, panes.rows);
 
     if (has_header)
         draw_row(ui, &panes, -1);
-    for (int row = ui->gpu_scroll; row < ui->gpu_scroll + shown; row++) {
+    for (int row = ui->gpus.scroll; row < ui->gpus.scroll + shown; row++) {
         draw_row(ui, &panes, row);
         ARRAY_EACH (mig, snapshot->migs) {
             if (lists_instances && value_same_number(mig->gpu, snapshot->gpus.items[row].index)) {
-                add_instance(page_add(&ui->frame), &panes.cell, ui, &panes.layout, mig);
+                add_instance(page_add(&ui->frame.page), &panes.cell, ui, &panes.layout, mig);
                 ui_add_hit(ui, 0, ui->width, HIT_GPU, row);
             }
         }
     }
-    ui->gpus_hidden = MAX(count - shown * panes.count, 0);
+    ui->gpus.hidden = MAX(count - shown * panes.count, 0);
     line_free(&panes.pane);
     line_free(&panes.cell);
 }

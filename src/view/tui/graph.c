@@ -134,7 +134,7 @@ void draw_overview_graphs(Ui *ui, int lines)
     ARRAY(const Track *) tracks = {0};
     Gpu whole = {0};
     ARRAY_EACH (gpu, ui->snapshot->gpus) {
-        if (ui->gpus_focused && gpu != ui_current_gpu(ui))
+        if (ui->gpus.focused && gpu != ui_current_gpu(ui))
             continue;
         ARRAY_ADD(tracks, history_of_gpu(ui->history, gpu));
         value_accumulate(&whole.memory_total_bytes, gpu->memory_total_bytes);
@@ -152,7 +152,7 @@ void draw_overview_graphs(Ui *ui, int lines)
     graphs[0].title = title;
     TABLE_EACH (graph, graphs)
         graph->track_count = tracks.count;
-    graphs_draw(&ui->frame, graphs, COUNT_OF(graphs), ui->width, lines,
+    graphs_draw(&ui->frame.page, graphs, COUNT_OF(graphs), ui->width, lines,
                 ui->watch->source->demand.interval);
     ARRAY_FREE(tracks);
 }

@@ -12,31 +12,32 @@ enum {
 static void describe_position(const Ui *ui, Line *line)
 {
     if (ui->screen == SCREEN_CLUSTER) {
-        if (ui->host_search[0])
-            line_printf(line, STYLE_ACCENT, " /%s", ui->host_search);
-        if ((int)ui->host_rows.count > ui->rows_shown)
-            line_printf(line, STYLE_FAINT, " %d/%zu", ui->host_cursor + 1, ui->host_rows.count);
+        if (ui->cluster.search[0])
+            line_printf(line, STYLE_ACCENT, " /%s", ui->cluster.search);
+        if ((int)ui->cluster.rows.count > ui->table.shown)
+            line_printf(line, STYLE_FAINT, " %d/%zu", ui->cluster.cursor + 1,
+                        ui->cluster.rows.count);
         return;
     }
     if (ui->screen != SCREEN_OVERVIEW) {
-        if (ui->page_scroll + ui->rows_shown < (int)ui->scratch.count)
+        if (ui->page.scroll + ui->table.shown < (int)ui->frame.scratch.count)
             line_add(line, STYLE_ACCENT, " ↓ more");
         return;
     }
-    if (ui->search[0])
-        line_printf(line, STYLE_ACCENT, " /%s", ui->search);
-    if (ui->only_user[0])
-        line_printf(line, STYLE_ACCENT, " user %s", ui->only_user);
-    if (ui->only_gpu != NO_GPU)
-        line_printf(line, STYLE_ACCENT, " GPU %d", ui->only_gpu);
-    if (ui->show_all)
+    if (ui->filter.search[0])
+        line_printf(line, STYLE_ACCENT, " /%s", ui->filter.search);
+    if (ui->filter.user[0])
+        line_printf(line, STYLE_ACCENT, " user %s", ui->filter.user);
+    if (ui->filter.gpu != NO_GPU)
+        line_printf(line, STYLE_ACCENT, " GPU %d", ui->filter.gpu);
+    if (ui->filter.show_all)
         line_add(line, STYLE_ACCENT, " all");
-    if (ui->tagged.count)
-        line_printf(line, STYLE_WARNING, " %zu tagged", ui->tagged.count);
-    if (ui->gpus_hidden)
-        line_printf(line, STYLE_ACCENT, " +%d GPUs", ui->gpus_hidden);
-    if ((int)ui->rows.count > ui->rows_shown)
-        line_printf(line, STYLE_FAINT, " %d/%zu", ui->cursor + 1, ui->rows.count);
+    if (ui->table.tagged.count)
+        line_printf(line, STYLE_WARNING, " %zu tagged", ui->table.tagged.count);
+    if (ui->gpus.hidden)
+        line_printf(line, STYLE_ACCENT, " +%d GPUs", ui->gpus.hidden);
+    if ((int)ui->table.rows.count > ui->table.shown)
+        line_printf(line, STYLE_FAINT, " %d/%zu", ui->table.cursor + 1, ui->table.rows.count);
 }
 
 static int hint_width(const Binding *binding)
@@ -49,7 +50,7 @@ static bool is_hinted(const Ui *ui, const Binding *binding)
     const Source *source = ui->watch->source;
     bool is_at_top =
         ui->screen == SCREEN_CLUSTER
-            ? !ui->host_search[0]
+            ? !ui->cluster.search[0]
             : ui->screen == SCREEN_OVERVIEW && !ui_filters_rows(ui) && !source_is_cluster(source);
     bool pointless =
         (binding->key == INPUT_ESCAPE && is_at_top) ||
@@ -85,25 +86,25 @@ static void draw_key_bar(Ui *ui, Line *line)
 
 void draw_footer(Ui *ui)
 {
-    Line *line = page_add(&ui->frame);
+    Line *line = page_add(&ui->frame.page);
     bool host_line_shown = ui->screen != SCREEN_OVERVIEW || ui->height >= SMALLEST_HEIGHT_WITH_HOST;
     if (ui->snapshot && ui->snapshot->origin == ORIGIN_DEMO && !host_line_shown)
         line_add(line, STYLE_INVERSE, "DEMO");
 
-    if (ui->pending_signal) {
+    if (ui->prompt.pending_signal) {
         requests_describe_pending(ui, line);
     } else if (ui->menu.title) {
         line_add(line, STYLE_FAINT, "↑↓ or an initial moves  Enter chooses  Esc closes");
-    } else if (ui->asking_time) {
-        line_printf(line, STYLE_BOLD, "Go to: %s", ui->typed_time);
+    } else if (ui->prompt.asking_time) {
+        line_printf(line, STYLE_BOLD, "Go to: %s", ui->prompt.typed_time);
         line_add(line, STYLE_INVERSE, " ");
         line_add(line, STYLE_FAINT, "  14:05, 90s from the start, +10m or -10m");
-    } else if (ui->searching) {
+    } else if (ui->prompt.searching) {
         line_printf(line, STYLE_BOLD, "Search: %s", ui_search_text(ui));
         line_add(line, STYLE_INVERSE, " ");
         line_add(line, STYLE_FAINT, "  Enter keeps  Esc clears");
-    } else if (clock_monotonic() < ui->message_until) {
-        line_add_clipped(line, ui->message_style, ui->message, ui->width - line->width);
+    } else if (clock_monotonic() < ui->message.until) {
+        line_add_clipped(line, ui->message.style, ui->message.text, ui->width - line->width);
     } else {
         draw_key_bar(ui, line);
     }

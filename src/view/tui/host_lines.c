@@ -92,8 +92,8 @@ void draw_host(Ui *ui, int lines)
     static const Figure upper[] = {DRIVER, CUDA, CPU, LOAD, RAM, SWAP};
     static const Figure lower[] = {DISK_IO, NETWORK, DISK_SPACE};
 
-    Line *line = page_add(&ui->frame);
-    if (ui->open_host == ALL_HOSTS)
+    Line *line = page_add(&ui->frame.page);
+    if (ui->cluster.open == ALL_HOSTS)
         draw_cluster_title(ui, line);
     else
         cell_host_title(line, ui->snapshot);
@@ -103,12 +103,12 @@ void draw_host(Ui *ui, int lines)
         line_add(line, STYLE_PLAIN, " ");
         line_add(line, STYLE_INVERSE, " PAUSED ");
     }
-    if (ui->open_host == ALL_HOSTS)
+    if (ui->cluster.open == ALL_HOSTS)
         return;
     if (lines == 1) {
         add_figures(ui, line, alone, COUNT_OF(alone), false);
         return;
     }
     add_figures(ui, line, upper, COUNT_OF(upper), true);
-    add_figures(ui, page_add(&ui->frame), lower, COUNT_OF(lower), true);
+    add_figures(ui, page_add(&ui->frame.page), lower, COUNT_OF(lower), true);
 }

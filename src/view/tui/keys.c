@@ -38,9 +38,9 @@ static void show_findings(Ui *ui)
 
 static void show_details(Ui *ui)
 {
-    const Process *process = ui->gpus_focused ? NULL : ui_current_process(ui);
+    const Process *process = ui->gpus.focused ? NULL : ui_current_process(ui);
     if (process)
-        ui->subject = chosen_process(process);
+        ui->page.subject = chosen_process(process);
     if (process || ui_current_gpu(ui))
         ui_show(ui, process ? SCREEN_PROCESS : SCREEN_GPU);
 }
@@ -48,11 +48,11 @@ static void show_details(Ui *ui)
 /* Opens the host that is this many rows from the cursor. */
 static void open_host(Ui *ui, int distance)
 {
-    int count = (int)ui->host_rows.count;
+    int count = (int)ui->cluster.rows.count;
     if (!count)
         return;
-    ui->host_cursor = (ui->host_cursor + distance + count) % count;
-    ui_open_host(ui, ui->host_rows.items[ui->host_cursor]);
+    ui->cluster.cursor = (ui->cluster.cursor + distance + count) % count;
+    ui_open_host(ui, ui->cluster.rows.items[ui->cluster.cursor]);
     ui_show(ui, SCREEN_OVERVIEW);
 }
 
@@ -78,16 +78,16 @@ static void go_back(Ui *ui)
         return;
     }
     if (ui->screen == SCREEN_CLUSTER) {
-        ui->host_search[0] = '\0';
+        ui->cluster.search[0] = '\0';
     } else if (source_is_cluster(ui->watch->source) && !ui_filters_rows(ui)) {
         ui_open_host(ui, ALL_HOSTS);
         ui_show(ui, SCREEN_CLUSTER);
     }
-    ui->search[0] = ui->only_user[0] = '\0';
-    ui->only_gpu = NO_GPU;
-    ui->tagged.count = 0;
-    ui->gpus_focused = false;
-    ui->side_scroll = 0;
+    ui->filter.search[0] = ui->filter.user[0] = '\0';
+    ui->filter.gpu = NO_GPU;
+    ui->table.tagged.count = 0;
+    ui->gpus.focused = false;
+    ui->page.side_scroll = 0;
 }
 
 static void quit(Ui *ui)
@@ -98,15 +98,15 @@ static void quit(Ui *ui)
 static void switch_focus(Ui *ui)
 {
     if (ui->screen == SCREEN_GPU)
-        ui->gpu_cursor = (ui->gpu_cursor + 1) % MAX((int)ui->snapshot->gpus.count, 1);
+        ui->gpus.cursor = (ui->gpus.cursor + 1) % MAX((int)ui->snapshot->gpus.count, 1);
     else
-        ui->gpus_focused = !ui->gpus_focused;
+        ui->gpus.focused = !ui->gpus.focused;
 }
 
 static void start_search(Ui *ui)
 {
-    ui->searching = true;
-    ui->gpus_focused = false;
+    ui->prompt.searching = true;
+    ui->gpus.focused = false;
 }
 
 static void reverse_sort(Ui *ui)
@@ -116,13 +116,13 @@ static void reverse_sort(Ui *ui)
 
 static void toggle_tree(Ui *ui)
 {
-    ui_move_cursor(ui, ui->cursor); /* so that it stays on its process, not on the top row */
+    ui_move_cursor(ui, ui->table.cursor); /* so that it stays on its process, not on the top row */
     ui->preferences.tree = !ui->preferences.tree;
 }
 
 static void toggle_all(Ui *ui)
 {
-    ui->show_all = !ui->show_all;
+    ui->filter.show_all = !ui->filter.show_all;
 }
 
 static void toggle_full_commands(Ui *ui)
@@ -211,28 +211,29 @@ bool binding_applies(const Binding *binding, const Ui *ui)
     bool needs_data = binding->act != quit && binding->act != show_help && binding->act != go_back;
     return binding_exists(binding, ui) && (binding->screens >> ui->screen & 1) &&
            (ui->snapshot || !needs_data) &&
-           !(binding->act == show_host && ui->open_host == ALL_HOSTS);
+           !(binding->act == show_host && ui->cluster.open == ALL_HOSTS);
 }
 
 static void move(Ui *ui, int distance)
 {
     if (ui->screen == SCREEN_CLUSTER)
-        ui->host_cursor += distance;
+        ui->cluster.cursor += distance;
     else if (ui->screen != SCREEN_OVERVIEW)
-        ui->page_scroll += distance;
-    else if (ui->gpus_focused)
-        ui->gpu_cursor += distance;
+        ui->page.scroll += distance;
+    else if (ui->gpus.focused)
+        ui->gpus.cursor += distance;
     else
-        ui_move_cursor(ui, ui->cursor + distance);
+        ui_move_cursor(ui, ui->table.cursor + distance);
 }
 
 static void press(Ui *ui, int key)
 {
-    int distance = key_distance(key, ui->rows_shown);
+    int distance = key_distance(key, ui->table.shown);
     if (distance)
         move(ui, distance);
     if (key == INPUT_LEFT || key == INPUT_RIGHT)
-        ui->side_scroll = MAX(ui->side_scroll + (key == INPUT_LEFT ? -SIDE_STEP : SIDE_STEP), 0);
+        ui->page.side_scroll =
+            MAX(ui->page.side_scroll + (key == INPUT_LEFT ? -SIDE_STEP : SIDE_STEP), 0);
     if (key == 'h')
         key = '?';
     TABLE_EACH (binding, bindings) {
@@ -261,23 +262,23 @@ static bool edit(char *text, size_t size, int key)
 
 static void edit_search(Ui *ui, int key)
 {
-    ui->searching = edit(ui_search_text(ui), SEARCH_SIZE, key);
-    if (key_distance(key, ui->rows_shown))
+    ui->prompt.searching = edit(ui_search_text(ui), SEARCH_SIZE, key);
+    if (key_distance(key, ui->table.shown))
         press(ui, key);
 }
 
 static void edit_time(Ui *ui, int key)
 {
-    ui->asking_time = edit(ui->typed_time, sizeof ui->typed_time, key);
-    if (!ui->asking_time && ui->typed_time[0])
-        controls_go_to(ui, ui->typed_time);
+    ui->prompt.asking_time = edit(ui->prompt.typed_time, sizeof ui->prompt.typed_time, key);
+    if (!ui->prompt.asking_time && ui->prompt.typed_time[0])
+        controls_go_to(ui, ui->prompt.typed_time);
 }
 
 /* A click selects, and a click on what is selected opens it. */
 static void follow_hit(Ui *ui, const Hit *hit)
 {
-    bool again = hit->kind == HIT_GPU ? ui->gpus_focused && ui->gpu_cursor == hit->value
-                                      : !ui->gpus_focused && ui->cursor == hit->value;
+    bool again = hit->kind == HIT_GPU ? ui->gpus.focused && ui->gpus.cursor == hit->value
+                                      : !ui->gpus.focused && ui->table.cursor == hit->value;
     switch (hit->kind) {
     case HIT_KEY:
         press(ui, hit->value);
@@ -290,26 +291,26 @@ static void follow_hit(Ui *ui, const Hit *hit)
         menu_handle_key(ui, INPUT_ENTER);
         return;
     case HIT_HOST:
-        if (ui->host_cursor == hit->value)
+        if (ui->cluster.cursor == hit->value)
             open_this_host(ui);
-        ui->host_cursor = hit->value;
+        ui->cluster.cursor = hit->value;
         return;
     case HIT_GPU:
-        ui->gpu_cursor = hit->value;
+        ui->gpus.cursor = hit->value;
         break;
     case HIT_ROW:
         ui_move_cursor(ui, hit->value);
         break;
     }
-    ui->gpus_focused = hit->kind == HIT_GPU;
+    ui->gpus.focused = hit->kind == HIT_GPU;
     if (again)
         show_details(ui);
 }
 
 static void click(Ui *ui, int x, int y)
 {
-    ui->searching = ui->asking_time = false;
-    ARRAY_EACH (hit, ui->hits) {
+    ui->prompt.searching = ui->prompt.asking_time = false;
+    ARRAY_EACH (hit, ui->frame.hits) {
         if (hit->y == y && x >= hit->from && x < hit->to) {
             follow_hit(ui, hit);
             return;
@@ -322,16 +323,16 @@ void keys_handle(Ui *ui, Input input)
 {
     if (input.key == INPUT_REDRAW)
         return;
-    ui->message_until = 0;
-    if (ui->pending_signal)
+    ui->message.until = 0;
+    if (ui->prompt.pending_signal)
         requests_answer(ui, input.key == 'y' || input.key == 'Y');
     else if (input.key == INPUT_CLICK)
         click(ui, input.x, input.y);
     else if (ui->menu.title)
         menu_handle_key(ui, input.key);
-    else if (ui->asking_time)
+    else if (ui->prompt.asking_time)
         edit_time(ui, input.key);
-    else if (ui->searching)
+    else if (ui->prompt.searching)
         edit_search(ui, input.key);
     else
         press(ui, input.key);

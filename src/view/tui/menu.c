@@ -78,9 +78,9 @@ void menu_handle_key(Ui *ui, int key)
 
 static void lay_over(Ui *ui, int y, const Line *content, int width)
 {
-    if (y >= (int)ui->frame.count - 1)
+    if (y >= (int)ui->frame.page.count - 1)
         return;
-    Line *under = &ui->frame.lines.items[y];
+    Line *under = &ui->frame.page.lines.items[y];
     Line merged = {0};
     line_append_clipped(&merged, content, width);
     line_pad(&merged, width);
@@ -102,7 +102,7 @@ void draw_menu(Ui *ui)
     width = MIN(width, ui->width - 1);
     menu->scroll = scroll_to_show(menu->scroll, menu->cursor, shown, count);
 
-    ui->hits.count = 0;
+    ui->frame.hits.count = 0;
     Line line = {0};
     line_printf(&line, STYLE_BOLD, " %s", menu->title);
     lay_over(ui, top, &line, width);
@@ -114,7 +114,7 @@ void draw_menu(Ui *ui)
         line_printf(&line, style, " %c %s", item->checked ? '*' : ' ', item->label);
         line_repeat(&line, style, " ", width - line.width);
         lay_over(ui, y, &line, width);
-        ARRAY_ADD(ui->hits, (Hit){y, 0, width, HIT_MENU_ITEM, i});
+        ARRAY_ADD(ui->frame.hits, (Hit){y, 0, width, HIT_MENU_ITEM, i});
     }
     line_clear(&line);
     line_repeat(&line, STYLE_FAINT, "─", width);

@@ -18,25 +18,25 @@ static const char *why_empty(const Ui *ui)
 static void add_row(Ui *ui, Line *whole, size_t row, bool tagged)
 {
     line_clear(whole);
-    grid_render_row(&ui->grid, row, whole);
-    Line *line = page_add(&ui->frame);
-    if (ui->tagged.count)
+    grid_render_row(&ui->frame.grid, row, whole);
+    Line *line = page_add(&ui->frame.page);
+    if (ui->table.tagged.count)
         line_add(line, STYLE_WARNING, tagged ? "*" : " ");
 
     int room = ui->width - line->width;
-    bool cut = whole->width - ui->side_scroll > room;
-    line_append_part(line, whole, ui->side_scroll, room - cut);
+    bool cut = whole->width - ui->page.side_scroll > room;
+    line_append_part(line, whole, ui->page.side_scroll, room - cut);
     if (cut)
         line_add(line, STYLE_FAINT, "…");
 }
 
 static void add_column_hits(Ui *ui)
 {
-    int shift = (ui->tagged.count > 0) - ui->side_scroll;
-    for (size_t i = 0; i < ui->columns.count; i++)
-        ui_add_hit(ui, shift + grid_column_start(&ui->grid, i),
-                   shift + grid_column_start(&ui->grid, i + 1), HIT_COLUMN,
-                   (int)(ui->columns.items[i] - process_scope.metrics));
+    int shift = (ui->table.tagged.count > 0) - ui->page.side_scroll;
+    for (size_t i = 0; i < ui->table.columns.count; i++)
+        ui_add_hit(ui, shift + grid_column_start(&ui->frame.grid, i),
+                   shift + grid_column_start(&ui->frame.grid, i + 1), HIT_COLUMN,
+                   (int)(ui->table.columns.items[i] - process_scope.metrics));
 }
 
 void draw_process_panel(Ui *ui, int lines)
@@ -44,31 +44,31 @@ void draw_process_panel(Ui *ui, int lines)
     if (lines < 1)
         return;
     bool has_header = lines > 1;
-    int count = (int)ui->rows.count;
-    ui->rows_shown = lines - has_header;
-    ui->row_scroll = scroll_to_show(ui->row_scroll, ui->cursor, ui->rows_shown, count);
+    int count = (int)ui->table.rows.count;
+    ui->table.shown = lines - has_header;
+    ui->table.scroll = scroll_to_show(ui->table.scroll, ui->table.cursor, ui->table.shown, count);
 
-    ui->columns = ui->preferences.columns;
-    if (!ui->columns.count) {
-        columns_choose(&ui->columns, ui->snapshot, ui->width);
-        if (!columns_include(&ui->columns, ui->preferences.sort.metric))
-            columns_add(&ui->columns, ui->preferences.sort.metric);
+    ui->table.columns = ui->preferences.columns;
+    if (!ui->table.columns.count) {
+        columns_choose(&ui->table.columns, ui->snapshot, ui->width);
+        if (!columns_include(&ui->table.columns, ui->preferences.sort.metric))
+            columns_add(&ui->table.columns, ui->preferences.sort.metric);
     }
     ProcessTable table = {
         .snapshot = ui->snapshot,
-        .rows = &ui->rows,
-        .first = (size_t)ui->row_scroll,
-        .count = (size_t)MIN(ui->rows_shown, count - ui->row_scroll),
-        .columns = &ui->columns,
+        .rows = &ui->table.rows,
+        .first = (size_t)ui->table.scroll,
+        .count = (size_t)MIN(ui->table.shown, count - ui->table.scroll),
+        .columns = &ui->table.columns,
         .marked = &ui->preferences.sort,
-        .width = ui->side_scroll ? UNLIMITED_WIDTH : ui->width - (ui->tagged.count > 0),
+        .width = ui->page.side_scroll ? UNLIMITED_WIDTH : ui->width - (ui->table.tagged.count > 0),
         .full_commands = ui->preferences.full_commands,
     };
-    grid_clear(&ui->grid);
-    ui->grid.gap = ui->width >= 120 ? 2 : 1;
-    process_table_fill(&table, &ui->grid);
-    int widest = grid_column_start(&ui->grid, ui->columns.count);
-    ui->side_scroll = CLAMP(ui->side_scroll, 0, MAX(widest - ui->width, 1));
+    grid_clear(&ui->frame.grid);
+    ui->frame.grid.gap = ui->width >= 120 ? 2 : 1;
+    process_table_fill(&table, &ui->frame.grid);
+    int widest = grid_column_start(&ui->frame.grid, ui->table.columns.count);
+    ui->page.side_scroll = CLAMP(ui->page.side_scroll, 0, MAX(widest - ui->width, 1));
 
     Line whole = {0};
     if (has_header) {
@@ -76,13 +76,13 @@ void draw_process_panel(Ui *ui, int lines)
         add_column_hits(ui);
     }
     for (size_t i = 0; i < table.count; i++) {
-        int position = ui->row_scroll + (int)i;
-        add_row(ui, &whole, i + 1, ui_is_tagged(ui, &ui->rows.items[position].process));
-        ui->frame.lines.items[ui->frame.count - 1].highlighted =
-            position == ui->cursor && !ui->gpus_focused;
+        int position = ui->table.scroll + (int)i;
+        add_row(ui, &whole, i + 1, ui_is_tagged(ui, &ui->table.rows.items[position].process));
+        ui->frame.page.lines.items[ui->frame.page.count - 1].highlighted =
+            position == ui->table.cursor && !ui->gpus.focused;
         ui_add_hit(ui, 0, ui->width, HIT_ROW, position);
     }
     line_free(&whole);
     if (!count)
-        line_add(page_add(&ui->frame), STYLE_FAINT, why_empty(ui));
+        line_add(page_add(&ui->frame.page), STYLE_FAINT, why_empty(ui));
 }

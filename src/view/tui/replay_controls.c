@@ -70,8 +70,8 @@ void controls_next_finding(Ui *ui)
 
 void controls_ask_for_time(Ui *ui)
 {
-    ui->asking_time = true;
-    ui->typed_time[0] = '\0';
+    ui->prompt.asking_time = true;
+    ui->prompt.typed_time[0] = '\0';
 }
 
 /* A time of day is on the day that is on show, or the next if that is before the start. */

@@ -27,8 +27,8 @@ static const char *signal_name(int number)
 /* The process that a key acts on; false, after saying why, if there is no such local process. */
 static bool find_target(Ui *ui, Chosen *target)
 {
-    const Process *current = ui->gpus_focused ? NULL : ui_current_process(ui);
-    *target = ui->screen != SCREEN_OVERVIEW ? ui->subject
+    const Process *current = ui->gpus.focused ? NULL : ui_current_process(ui);
+    *target = ui->screen != SCREEN_OVERVIEW ? ui->page.subject
               : current                     ? chosen_process(current)
                                             : (Chosen){0};
     if (!target->key.pid)
@@ -64,15 +64,15 @@ void requests_toggle_tag(Ui *ui)
         return;
     Process process = process_named(&target);
     if (ui_is_tagged(ui, &process))
-        ARRAY_KEEP(tagged, ui->tagged, !process_has_key(&process, tagged->key));
+        ARRAY_KEEP(tagged, ui->table.tagged, !process_has_key(&process, tagged->key));
     else
-        ARRAY_ADD(ui->tagged, target);
-    ui_move_cursor(ui, ui->cursor + 1);
+        ARRAY_ADD(ui->table.tagged, target);
+    ui_move_cursor(ui, ui->table.cursor + 1);
 }
 
 static void await_confirmation(Ui *ui, const MenuItem *item)
 {
-    ui->pending_signal = item->value;
+    ui->prompt.pending_signal = item->value;
 }
 
 void requests_choose_signal(Ui *ui)
@@ -82,11 +82,12 @@ void requests_choose_signal(Ui *ui)
 
     /* The targets are fixed now, so rows that move while the user decides change nothing. */
     Chosen target;
-    ui->targets.count = 0;
+    ui->prompt.targets.count = 0;
     if (ui->screen == SCREEN_OVERVIEW)
-        ARRAY_EACH (tagged, ui->tagged)
-            ARRAY_ADD(ui->targets, *tagged);
-    if (!ui->targets.count && !(find_target(ui, &target) && ARRAY_ADD(ui->targets, target)))
+        ARRAY_EACH (tagged, ui->table.tagged)
+            ARRAY_ADD(ui->prompt.targets, *tagged);
+    if (!ui->prompt.targets.count &&
+        !(find_target(ui, &target) && ARRAY_ADD(ui->prompt.targets, target)))
         return;
 
     menu_open(ui, "Send a signal", await_confirmation);
@@ -97,14 +98,14 @@ void requests_choose_signal(Ui *ui)
 void requests_describe_pending(const Ui *ui, Line *line)
 {
     Line targets = {0};
-    if (ui->targets.count > 1)
-        line_printf(&targets, STYLE_BAD, "%zu processes: ", ui->targets.count);
-    ARRAY_EACH (target, ui->targets)
-        line_printf(&targets, STYLE_BAD, "%s%d (%s)", target == ui->targets.items ? "" : ", ",
-                    target->key.pid, target->label);
+    if (ui->prompt.targets.count > 1)
+        line_printf(&targets, STYLE_BAD, "%zu processes: ", ui->prompt.targets.count);
+    ARRAY_EACH (target, ui->prompt.targets)
+        line_printf(&targets, STYLE_BAD, "%s%d (%s)",
+                    target == ui->prompt.targets.items ? "" : ", ", target->key.pid, target->label);
 
     const char *question = "? y/N";
-    line_printf(line, STYLE_BAD, "Send SIG%s to ", signal_name(ui->pending_signal));
+    line_printf(line, STYLE_BAD, "Send SIG%s to ", signal_name(ui->prompt.pending_signal));
     line_append_clipped(line, &targets, ui->width - line->width - text_width(question));
     line_add(line, STYLE_BOLD, question);
     line_free(&targets);
@@ -112,8 +113,8 @@ void requests_describe_pending(const Ui *ui, Line *line)
 
 void requests_answer(Ui *ui, bool confirmed)
 {
-    int number = ui->pending_signal;
-    ui->pending_signal = 0;
+    int number = ui->prompt.pending_signal;
+    ui->prompt.pending_signal = 0;
     if (!confirmed) {
         ui_say(ui, STYLE_PLAIN, "No signal was sent.");
         return;
@@ -122,17 +123,17 @@ void requests_answer(Ui *ui, bool confirmed)
     Source *source = ui->watch->source;
     Error error = {0};
     size_t sent = 0;
-    ARRAY_EACH (target, ui->targets) {
+    ARRAY_EACH (target, ui->prompt.targets) {
         Process process = process_named(target);
         sent += source->methods->send_signal(source, &process, number, &error);
     }
-    ui->tagged.count = 0;
-    if (sent == ui->targets.count)
+    ui->table.tagged.count = 0;
+    if (sent == ui->prompt.targets.count)
         ui_say(ui, STYLE_GOOD, "Sent SIG%s to %zu process%s.", signal_name(number), sent,
                sent == 1 ? "" : "es");
     else
         ui_say(ui, STYLE_BAD, "Sent SIG%s to %zu of %zu: %s.", signal_name(number), sent,
-               ui->targets.count, error_text(&error).text);
+               ui->prompt.targets.count, error_text(&error).text);
 }
 
 static int by_text(const void *a, const void *b)
@@ -149,12 +150,12 @@ static void keep_environment(Ui *ui, const Buffer *raw)
             ARRAY_ADD(entries, raw->data + at);
     ARRAY_SORT(entries, by_text);
 
-    buffer_clear(&ui->environment);
+    buffer_clear(&ui->page.environment);
     ARRAY_EACH (entry, entries) {
         char clean[SNAPSHOT_TEXT_LIMIT];
         utf8_clean(clean, sizeof clean, *entry, strlen(*entry));
-        secrets_mask_variable(&ui->environment, clean);
-        buffer_add_char(&ui->environment, '\0');
+        secrets_mask_variable(&ui->page.environment, clean);
+        buffer_add_char(&ui->page.environment, '\0');
     }
     ARRAY_FREE(entries);
 }
@@ -175,7 +176,7 @@ void requests_show_environment(Ui *ui)
     Error error = {0};
     if (source->methods->read_environment(source, &process, &raw, &error)) {
         keep_environment(ui, &raw);
-        ui->subject = target;
+        ui->page.subject = target;
         ui_show(ui, SCREEN_ENVIRONMENT);
     } else {
         ui_say(ui, STYLE_WARNING, "%s", error_text(&error).text);

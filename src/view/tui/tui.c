@@ -16,21 +16,21 @@ static void update_demand(Ui *ui)
     if (source_as_replay(source))
         return;
     const Gpu *detailed = ui->screen == SCREEN_GPU ? ui_current_gpu(ui) : NULL;
-    Demand wanted = {TUI_GROUPS | ui->gpu_groups |
-                     columns_groups(&ui->columns, ui->preferences.sort.metric)};
+    Demand wanted = {TUI_GROUPS | ui->gpus.groups |
+                     columns_groups(&ui->table.columns, ui->preferences.sort.metric)};
     filter_add_needs(ui_filter(ui), &wanted);
     if (detailed)
         wanted.groups |= GROUPS_CHEAP | GROUP_PCIE;
     if (ui->preferences.tree)
         wanted.rows |= ROWS_ANCESTORS;
-    if (ui->show_all)
+    if (ui->filter.show_all)
         wanted.rows |= ROWS_DESCENDANTS | ROWS_HOLDERS;
     if (ui->snapshot && snapshot_has_finding(ui->snapshot, FINDING_UNATTRIBUTED_MEMORY, NULL))
         wanted.rows |= ROWS_HOLDERS;
 
     if (source_is_cluster(source)) {
-        for (size_t i = 0; i < ui->hosts.count; i++)
-            cluster_ask_host(source, i, (int)i == ui->open_host ? wanted.rows : 0);
+        for (size_t i = 0; i < ui->cluster.hosts.count; i++)
+            cluster_ask_host(source, i, (int)i == ui->cluster.open ? wanted.rows : 0);
         return;
     }
     if ((wanted.groups & ~source->demand.groups) || (wanted.rows & ~source->demand.rows))
@@ -46,10 +46,10 @@ static bool note_snapshot(Ui *ui, Error *error)
     Hosts hosts = source_hosts(source, &ui->watch->snapshot);
     if (!ui->histories && !(ui->histories = calloc(hosts.count, sizeof *ui->histories)))
         return error_out_of_memory(error);
-    ui->hosts = hosts;
+    ui->cluster.hosts = hosts;
     for (size_t i = 0; i < hosts.count; i++)
         history_add(&ui->histories[i], &hosts.items[i], source->demand.interval);
-    ui_open_host(ui, ui->open_host);
+    ui_open_host(ui, ui->cluster.open);
     return true;
 }
 
@@ -84,8 +84,8 @@ static void compose(Ui *ui)
 static double next_change_at(const Ui *ui)
 {
     if (!ui->snapshot)
-        return ui->painted_at + WAITING_REDRAW;
-    return ui->message_until > ui->painted_at ? ui->message_until : INFINITY;
+        return ui->frame.painted_at + WAITING_REDRAW;
+    return ui->message.until > ui->frame.painted_at ? ui->message.until : INFINITY;
 }
 
 /* A paused replay still goes where it is sent. */
@@ -105,9 +105,9 @@ static void run(Ui *ui, Error *error)
         if (ui->quitting)
             return;
         if (changed) {
-            ui->painted_at = clock_monotonic();
+            ui->frame.painted_at = clock_monotonic();
             compose(ui);
-            terminal_paint(&ui->frame);
+            terminal_paint(&ui->frame.page);
             update_demand(ui);
         }
 
@@ -130,9 +130,9 @@ TuiOutcome tui_run(Watch *watch, const TuiOptions *options)
 {
     TuiOutcome outcome = {0};
     Ui ui = {
-        .watch = watch, .options = options, .opened_at = clock_monotonic(), .only_gpu = NO_GPU};
-    ui.painted_at = ui.opened_at;
-    ui.open_host = source_is_cluster(watch->source) ? ALL_HOSTS : 0;
+        .watch = watch, .options = options, .opened_at = clock_monotonic(), .filter.gpu = NO_GPU};
+    ui.frame.painted_at = ui.opened_at;
+    ui.cluster.open = source_is_cluster(watch->source) ? ALL_HOSTS : 0;
     ui.screen = ui_home(&ui);
     if (!preferences_load(&ui.preferences, &outcome.warning))
         ui_say(&ui, STYLE_WARNING, "%s", error_text(&outcome.warning).text);

@@ -40,16 +40,16 @@ static bool is_suspect(const Snapshot *snapshot, const Process *holder)
 static bool is_shown(const Ui *ui, const Process *process)
 {
     bool is_holder = value_int(process->type) == PROCESS_HOLDER;
-    return (process_uses_gpu(process) || ui->show_all ||
+    return (process_uses_gpu(process) || ui->filter.show_all ||
             (is_holder && is_suspect(ui->snapshot, process))) &&
-           (ui->only_gpu == NO_GPU || value_int(process->gpu) == ui->only_gpu) &&
-           (!ui->only_user[0] || text_equal(value_text_or(process->user, ""), ui->only_user)) &&
-           (!ui->search[0] || matches_search(process, ui->search));
+           (ui->filter.gpu == NO_GPU || value_int(process->gpu) == ui->filter.gpu) &&
+           (!ui->filter.user[0] || text_equal(value_text_or(process->user, ""), ui->filter.user)) &&
+           (!ui->filter.search[0] || matches_search(process, ui->filter.search));
 }
 
 bool ui_filters_rows(const Ui *ui)
 {
-    return ui->only_gpu != NO_GPU || ui->only_user[0] || ui->search[0];
+    return ui->filter.gpu != NO_GPU || ui->filter.user[0] || ui->filter.search[0];
 }
 
 static bool is_present(const Snapshot *snapshot, ProcessKey key)
@@ -70,66 +70,69 @@ static bool host_matches_search(const Snapshot *host, const char *search)
 
 static void update_host_rows(Ui *ui)
 {
-    ui->host_rows.count = 0;
-    ARRAY_EACH (host, ui->hosts)
-        if (host_matches_search(host, ui->host_search))
-            ARRAY_ADD(ui->host_rows, (int)(host - ui->hosts.items));
-    ui->host_cursor = CLAMP(ui->host_cursor, 0, (int)ui->host_rows.count - 1);
+    ui->cluster.rows.count = 0;
+    ARRAY_EACH (host, ui->cluster.hosts)
+        if (host_matches_search(host, ui->cluster.search))
+            ARRAY_ADD(ui->cluster.rows, (int)(host - ui->cluster.hosts.items));
+    ui->cluster.cursor = CLAMP(ui->cluster.cursor, 0, (int)ui->cluster.rows.count - 1);
 }
 
 void ui_update_rows(Ui *ui)
 {
-    ui->rows.count = 0;
-    if (ui->open_host == ALL_HOSTS)
+    ui->table.rows.count = 0;
+    if (ui->cluster.open == ALL_HOSTS)
         update_host_rows(ui);
-    if (!ui->snapshot || ui->open_host == ALL_HOSTS)
+    if (!ui->snapshot || ui->cluster.open == ALL_HOSTS)
         return;
     ARRAY_EACH (process, ui->snapshot->processes)
         if (is_shown(ui, process))
-            rows_add(&ui->rows, process);
+            rows_add(&ui->table.rows, process);
     if (ui->preferences.tree)
-        rows_make_tree(&ui->rows, ui->snapshot, ui->preferences.sort);
+        rows_make_tree(&ui->table.rows, ui->snapshot, ui->preferences.sort);
     else
-        rows_sort(&ui->rows, ui->preferences.sort);
+        rows_sort(&ui->table.rows, ui->preferences.sort);
 
-    ARRAY_EACH (row, ui->rows)
-        if (key_equal(KEY(ui->selected), KEY(process_row_key(&row->process))))
-            ui->cursor = (int)(row - ui->rows.items);
-    ui->cursor = CLAMP(ui->cursor, 0, (int)ui->rows.count - 1);
-    ui->gpu_cursor = CLAMP(ui->gpu_cursor, 0, (int)ui->snapshot->gpus.count - 1);
-    ARRAY_KEEP(tagged, ui->tagged, is_present(ui->snapshot, tagged->key));
+    ARRAY_EACH (row, ui->table.rows)
+        if (key_equal(KEY(ui->table.selected), KEY(process_row_key(&row->process))))
+            ui->table.cursor = (int)(row - ui->table.rows.items);
+    ui->table.cursor = CLAMP(ui->table.cursor, 0, (int)ui->table.rows.count - 1);
+    ui->gpus.cursor = CLAMP(ui->gpus.cursor, 0, (int)ui->snapshot->gpus.count - 1);
+    ARRAY_KEEP(tagged, ui->table.tagged, is_present(ui->snapshot, tagged->key));
 }
 
 const Process *ui_current_process(const Ui *ui)
 {
-    return (size_t)ui->cursor < ui->rows.count ? &ui->rows.items[ui->cursor].process : NULL;
+    return (size_t)ui->table.cursor < ui->table.rows.count
+               ? &ui->table.rows.items[ui->table.cursor].process
+               : NULL;
 }
 
 const Gpu *ui_current_gpu(const Ui *ui)
 {
-    bool exists = ui->snapshot && (size_t)ui->gpu_cursor < ui->snapshot->gpus.count;
-    return exists ? &ui->snapshot->gpus.items[ui->gpu_cursor] : NULL;
+    bool exists = ui->snapshot && (size_t)ui->gpus.cursor < ui->snapshot->gpus.count;
+    return exists ? &ui->snapshot->gpus.items[ui->gpus.cursor] : NULL;
 }
 
 void ui_open_host(Ui *ui, int position)
 {
-    if (position != ui->open_host) {
-        ui->cursor = ui->row_scroll = ui->gpu_cursor = ui->gpu_scroll = 0;
-        ui->selected = (ProcessKey){0};
+    if (position != ui->cluster.open) {
+        ui->table.cursor = ui->table.scroll = ui->gpus.cursor = ui->gpus.scroll = 0;
+        ui->table.selected = (ProcessKey){0};
     }
-    ui->open_host = position;
-    ui->snapshot = position == ALL_HOSTS ? &ui->watch->snapshot : &ui->hosts.items[position];
+    ui->cluster.open = position;
+    ui->snapshot =
+        position == ALL_HOSTS ? &ui->watch->snapshot : &ui->cluster.hosts.items[position];
     ui->history = &ui->histories[MAX(position, 0)];
 }
 
 Screen ui_home(const Ui *ui)
 {
-    return ui->open_host == ALL_HOSTS ? SCREEN_CLUSTER : SCREEN_OVERVIEW;
+    return ui->cluster.open == ALL_HOSTS ? SCREEN_CLUSTER : SCREEN_OVERVIEW;
 }
 
 char *ui_search_text(Ui *ui)
 {
-    return ui->open_host == ALL_HOSTS ? ui->host_search : ui->search;
+    return ui->cluster.open == ALL_HOSTS ? ui->cluster.search : ui->filter.search;
 }
 
 const Filter *ui_filter(const Ui *ui)
@@ -141,19 +144,19 @@ const Filter *ui_filter(const Ui *ui)
 void ui_show(Ui *ui, Screen screen)
 {
     ui->screen = screen;
-    ui->page_scroll = ui->side_scroll = 0;
+    ui->page.scroll = ui->page.side_scroll = 0;
 }
 
 void ui_move_cursor(Ui *ui, int position)
 {
-    ui->cursor = CLAMP(position, 0, (int)ui->rows.count - 1);
+    ui->table.cursor = CLAMP(position, 0, (int)ui->table.rows.count - 1);
     const Process *process = ui_current_process(ui);
-    ui->selected = process ? process_row_key(process) : (ProcessKey){0};
+    ui->table.selected = process ? process_row_key(process) : (ProcessKey){0};
 }
 
 bool ui_is_tagged(const Ui *ui, const Process *process)
 {
-    ARRAY_EACH (tagged, ui->tagged)
+    ARRAY_EACH (tagged, ui->table.tagged)
         if (process_has_key(process, tagged->key))
             return true;
     return false;
@@ -163,15 +166,15 @@ void ui_say(Ui *ui, Style style, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(ui->message, sizeof ui->message, format, arguments);
+    vsnprintf(ui->message.text, sizeof ui->message.text, format, arguments);
     va_end(arguments);
-    ui->message_style = style;
-    ui->message_until = clock_monotonic() + MESSAGE_SECONDS;
+    ui->message.style = style;
+    ui->message.until = clock_monotonic() + MESSAGE_SECONDS;
 }
 
 void ui_add_hit(Ui *ui, int from, int to, HitKind kind, int value)
 {
-    ARRAY_ADD(ui->hits, (Hit){(int)ui->frame.count - 1, from, to, kind, value});
+    ARRAY_ADD(ui->frame.hits, (Hit){(int)ui->frame.page.count - 1, from, to, kind, value});
 }
 
 int scroll_to_show(int scroll, int cursor, int shown, int count)
@@ -182,17 +185,17 @@ int scroll_to_show(int scroll, int cursor, int shown, int count)
 
 void ui_free(Ui *ui)
 {
-    for (size_t i = 0; i < ui->hosts.count; i++)
+    for (size_t i = 0; i < ui->cluster.hosts.count; i++)
         history_free(&ui->histories[i]);
     free(ui->histories);
-    ARRAY_FREE(ui->host_rows);
-    buffer_free(&ui->environment);
-    ARRAY_FREE(ui->rows);
-    ARRAY_FREE(ui->tagged);
-    ARRAY_FREE(ui->targets);
+    ARRAY_FREE(ui->cluster.rows);
+    buffer_free(&ui->page.environment);
+    ARRAY_FREE(ui->table.rows);
+    ARRAY_FREE(ui->table.tagged);
+    ARRAY_FREE(ui->prompt.targets);
     ARRAY_FREE(ui->menu.items);
-    ARRAY_FREE(ui->hits);
-    page_free(&ui->frame);
-    page_free(&ui->scratch);
-    grid_free(&ui->grid);
+    ARRAY_FREE(ui->frame.hits);
+    page_free(&ui->frame.page);
+    page_free(&ui->frame.scratch);
+    grid_free(&ui->frame.grid);
 }

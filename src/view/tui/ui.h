@@ -67,58 +67,87 @@ enum {
     SEARCH_SIZE = 64
 };
 
-struct Ui {
-    Watch *watch;
-    const Snapshot *snapshot; /* of the open host, or of all; NULL until there is one */
-    const TuiOptions *options;
-    Preferences preferences;
-    const History *history;       /* of the open host */
-    double opened_at, painted_at; /* monotonic */
-    int width, height;
-    bool paused, quitting;
-
-    Screen screen;
-    int page_scroll; /* of the screens other than the overview */
-    int side_scroll;
-    Chosen subject;     /* of the process and environment screens */
-    Buffer environment; /* masked entries, each ending in a NUL */
-
-    /* The hosts. Only a cluster has more than one, and a screen for them. */
+/* The hosts. Only a cluster has more than one, and a screen for them. */
+typedef struct {
     Hosts hosts;
-    History *histories;   /* one for each */
-    int open_host;        /* a position among them, or ALL_HOSTS */
-    ARRAY(int) host_rows; /* the positions of those that match the search */
-    int host_cursor, host_scroll;
-    char host_search[SEARCH_SIZE];
+    int open;        /* a position among them, or ALL_HOSTS */
+    ARRAY(int) rows; /* the positions of those that match the search */
+    int cursor, scroll;
+    char search[SEARCH_SIZE];
+} ClusterPanel;
 
-    /* The overview. */
+typedef struct {
+    bool focused;
+    int cursor, scroll; /* positions among the snapshot's GPUs */
+    int hidden;
+    MetricGroups groups; /* what it has room to show */
+} GpuPanel;
+
+typedef struct {
     Rows rows;
     Columns columns; /* those on show */
-    int cursor, row_scroll, rows_shown;
+    int cursor, scroll, shown;
     ProcessKey selected; /* the cursor follows it; zeroed until the cursor has moved */
-    bool gpus_focused;
-    int gpu_cursor, gpu_scroll; /* positions among the snapshot's GPUs */
-    int gpus_hidden;
-    MetricGroups gpu_groups; /* what the GPU panel has room to show */
-    char search[SEARCH_SIZE], only_user[64];
-    int only_gpu;
-    bool show_all; /* holders and descendants too */
     ChosenList tagged;
+} ProcessPanel;
 
-    /* What is in the foreground. */
-    Menu menu;
+/* Which processes the panel lists, among those that the command line's filter leaves. */
+typedef struct {
+    char search[SEARCH_SIZE], user[64];
+    int gpu;       /* or NO_GPU */
+    bool show_all; /* holders and descendants too */
+} RowFilter;
+
+/* A screen other than the overview. */
+typedef struct {
+    int scroll, side_scroll;
+    Chosen subject;     /* of the process and environment screens */
+    Buffer environment; /* masked entries, each ending in a NUL */
+} DetailPage;
+
+/* What the user is being asked at the foot of the screen. */
+typedef struct {
     bool searching, asking_time;
     char typed_time[64];
     ChosenList targets;
     int pending_signal; /* awaits confirmation unless it is 0 */
-    char message[256];
-    Style message_style;
-    double message_until;
+} Prompt;
 
-    /* Of the latest frame. */
-    Page frame, scratch;
+typedef struct {
+    char text[256];
+    Style style;
+    double until; /* monotonic */
+} Message;
+
+/* The latest frame, and the room that drawing it takes. */
+typedef struct {
+    Page page, scratch;
     Grid grid;
     ARRAY(Hit) hits;
+    double painted_at; /* monotonic */
+} Frame;
+
+struct Ui {
+    Watch *watch;
+    const TuiOptions *options;
+    Preferences preferences;
+    History *histories;       /* one for each host */
+    const Snapshot *snapshot; /* of the open host, or of all; NULL until there is one */
+    const History *history;   /* of the open host */
+    double opened_at;         /* monotonic */
+    int width, height;
+    bool paused, quitting;
+
+    Screen screen;
+    ClusterPanel cluster;
+    GpuPanel gpus;
+    ProcessPanel table;
+    RowFilter filter;
+    DetailPage page;
+    Menu menu;
+    Prompt prompt;
+    Message message;
+    Frame frame;
 };
 
 Chosen chosen_process(const Process *process);
