@@ -1,6 +1,6 @@
 /* Shell completions, written from the tables of commands and options so that they cannot drift. */
 #include "cli/command.h"
-#include "cli/output.h"
+#include "view/text/output.h"
 
 #define EACH_COMMAND(command) for (const Command *const *command = commands; *command; command++)
 

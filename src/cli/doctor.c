@@ -1,9 +1,9 @@
 #include "cli/command.h"
-#include "cli/output.h"
 #include "cli/session.h"
 #include "codec/json.h"
 #include "doctor/diagnosis.h"
 #include "view/text/cells.h"
+#include "view/text/output.h"
 
 #define PROCESS_WINDOW 2.0 /* seconds */
 #define CUDA_TIMEOUT 30.0

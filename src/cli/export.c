@@ -1,7 +1,7 @@
 #include "codec/export/export.h"
 #include "cli/command.h"
 #include "cli/file_input.h"
-#include "cli/output.h"
+#include "view/text/output.h"
 
 enum {
     WRITE_AT_BYTES = 65536

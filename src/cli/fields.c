@@ -1,8 +1,8 @@
 #include "cli/command.h"
-#include "cli/output.h"
 #include "codec/json.h"
 #include "view/text/cells.h"
 #include "view/text/grid.h"
+#include "view/text/output.h"
 
 static bool is_wanted(const Options *options, const Scope *scope)
 {

@@ -1,7 +1,7 @@
 #include "cli/file_input.h"
 
-#include "cli/output.h"
 #include "os/clock.h"
+#include "view/text/output.h"
 
 #include <stdio.h>
 #include <unistd.h>

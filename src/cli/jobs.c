@@ -1,9 +1,9 @@
 #include "cli/command.h"
-#include "cli/output.h"
 #include "cli/session.h"
 #include "codec/snapshot_json.h"
 #include "view/table/jobs_table.h"
 #include "view/text/cells.h"
+#include "view/text/output.h"
 
 #define USUAL_WINDOW 3.0 /* seconds */
 

@@ -1,6 +1,6 @@
 /* What libwarptop spawns this program for. People do not type it, so no help lists it. */
 #include "cli/command.h"
-#include "cli/output.h"
+#include "view/text/output.h"
 
 int library_helper_main(int argc, char **argv)
 {

@@ -1,6 +1,6 @@
 /* So that the one file that people copy to a cluster carries its notices. */
 #include "cli/command.h"
-#include "cli/output.h"
+#include "view/text/output.h"
 
 static ErrorKind run_licenses(const Options *options, Error *error)
 {

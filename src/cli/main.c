@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "cli/output.h"
+#include "view/text/output.h"
 
 #include <signal.h>
 

@@ -1,8 +1,8 @@
 #include "model/select/pick.h"
 #include "cli/command.h"
-#include "cli/output.h"
 #include "cli/session.h"
 #include "os/clock.h"
+#include "view/text/output.h"
 
 #include <unistd.h>
 

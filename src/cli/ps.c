@@ -1,11 +1,11 @@
 #include "cli/command.h"
-#include "cli/output.h"
 #include "cli/session.h"
 #include "codec/csv.h"
 #include "codec/json.h"
 #include "source/cluster.h"
 #include "view/table/process_table.h"
 #include "view/text/cells.h"
+#include "view/text/output.h"
 #include "view/text/palette.h"
 
 enum {

@@ -1,10 +1,10 @@
 #include "cli/command.h"
-#include "cli/files.h"
-#include "cli/output.h"
 #include "cli/session.h"
 #include "codec/reader.h"
 #include "codec/recording/writer.h"
 #include "os/clock.h"
+#include "store/output_file.h"
+#include "view/text/output.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "source/replay.h"
 #include "cli/command.h"
 #include "cli/file_input.h"
-#include "cli/output.h"
+#include "view/text/output.h"
 #include "view/tui/tui.h"
 
 /* The screen is in use while files are read, so the latest warning waits until it is not. */

@@ -1,10 +1,10 @@
 #include "cli/command.h"
 #include "cli/file_input.h"
-#include "cli/files.h"
-#include "cli/output.h"
 #include "codec/summary_json.h"
+#include "store/output_file.h"
 #include "view/report/html.h"
 #include "view/report/text.h"
+#include "view/text/output.h"
 #include "view/text/palette.h"
 
 static bool sum_up(Summary *summary, FileInput *input, Error *error)

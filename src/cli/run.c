@@ -1,6 +1,4 @@
 #include "cli/command.h"
-#include "cli/files.h"
-#include "cli/output.h"
 #include "cli/session.h"
 #include "codec/recording/writer.h"
 #include "codec/summary_json.h"
@@ -8,8 +6,10 @@
 #include "os/clock.h"
 #include "os/io.h"
 #include "run/supervisor.h"
+#include "store/output_file.h"
 #include "view/report/html.h"
 #include "view/report/text.h"
+#include "view/text/output.h"
 #include "view/text/palette.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "cli/command.h"
-#include "cli/output.h"
 #include "cli/session.h"
 #include "serve/server.h"
+#include "view/text/output.h"
 
 #include <unistd.h>
 

@@ -1,8 +1,8 @@
 #include "cli/session.h"
 
 #include "cli/hosts.h"
-#include "cli/output.h"
 #include "os/clock.h"
+#include "view/text/output.h"
 
 #include <pwd.h>
 #include <unistd.h>

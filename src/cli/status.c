@@ -1,9 +1,9 @@
 #include "cli/command.h"
-#include "cli/output.h"
 #include "cli/session.h"
 #include "codec/snapshot_json.h"
 #include "source/cluster.h"
 #include "view/table/status_table.h"
+#include "view/text/output.h"
 #include "view/text/palette.h"
 
 #define HOME_AND_CLEAR "\033[H\033[J"

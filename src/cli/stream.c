@@ -1,7 +1,7 @@
 #include "cli/command.h"
-#include "cli/output.h"
 #include "cli/session.h"
 #include "codec/snapshot_json.h"
+#include "view/text/output.h"
 
 static ErrorKind run_stream(const Options *options, Error *error)
 {

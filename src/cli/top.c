@@ -1,6 +1,6 @@
 #include "cli/command.h"
-#include "cli/output.h"
 #include "cli/session.h"
+#include "view/text/output.h"
 #include "view/tui/tui.h"
 
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "cli/output.h"
+#include "view/text/output.h"
 
 #include "base/utf8.h"
 #include "os/io.h"

@@ -1,4 +1,4 @@
-#include "cli/poll.h"
+#include "compat/poll.h"
 
 #include "cli/session.h"
 #include "os/clock.h"

@@ -1,4 +1,4 @@
-#include "cli/files.h"
+#include "store/output_file.h"
 
 #include "os/io.h"
 #include "source/source.h"

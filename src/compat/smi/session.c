@@ -1,8 +1,8 @@
-#include "cli/smi_session.h"
+#include "compat/smi/session.h"
 
 #include "base/utf8.h"
-#include "cli/output.h"
 #include "compat/smi/table.h"
+#include "view/text/output.h"
 
 #include <errno.h>
 #include <fcntl.h>

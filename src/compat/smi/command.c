@@ -1,6 +1,6 @@
-#include "cli/smi_session.h"
 #include "compat/smi/log.h"
 #include "compat/smi/query.h"
+#include "compat/smi/session.h"
 #include "compat/smi/table.h"
 
 #include <ctype.h>

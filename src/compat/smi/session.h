@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "cli/poll.h"
+#include "compat/poll.h"
 #include "compat/smi/cell.h"
 
 /* Beside these, a driver that fails to start gives its own NVML code. */

@@ -1,6 +1,6 @@
 /* dmon and pmon, which differ only in their columns. */
-#include "cli/smi_session.h"
 #include "compat/smi/monitor.h"
+#include "compat/smi/session.h"
 
 enum {
     SELECT = SMI_FLAG_OWN,

@@ -1,7 +1,7 @@
-#include "compat/gpustat/gpustat.h"
 #include "cli/command.h"
-#include "cli/output.h"
-#include "cli/poll.h"
+#include "compat/gpustat/gpustat.h"
+#include "compat/poll.h"
+#include "view/text/output.h"
 
 #define SHORTEST_INTERVAL 0.1 /* seconds */
 #define LONGEST_INTERVAL 86400.0
