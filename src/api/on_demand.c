@@ -14,32 +14,33 @@ static void disown_if_inherited(OnDemand *live)
 bool on_demand_read(OnDemand *live, Demand demand, double timeout, Error *error)
 {
     double asked_at = clock_monotonic();
-    double start_by = asked_at + (timeout > 0 ? timeout : START_TIMEOUT);
+
     bool wakes = demand.wakes;
     demand.groups |= GROUPS_CHEAP;
     demand.interval = 1;
-    demand.timeout = timeout > 0 ? timeout : ONE_SHOT_TIMEOUT;
     demand.eager = true;
+    source_set_timeouts(&demand, timeout, true);
     disown_if_inherited(live);
     Watch *watch = &live->watch;
     if (!watch->source)
-        *watch = (Watch){.source = source_open_spawned(demand, INFINITY, error),
+        *watch = (Watch){.source = source_open_spawned(demand, error),
                          .detector.reports_at_once = true,
                          .filter_checked = true};
     if (!watch->source)
         return false;
-    watch->source->demand = demand;
+    source_set_demand(watch->source, demand);
+    source_await_start(watch->source);
 
     /* The first answer may be to the demand of a read that gave up. */
     for (;;) {
         source_hurry(watch->source);
-        SourceEvent event = watch_wait(watch, error);
+        SourceEvent event = watch_wait(watch, NULL, error);
         const Snapshot *snapshot = &watch->snapshot;
         if (event == SOURCE_FAILED) {
             watch_close(watch);
             return false;
         }
-        if (event == SOURCE_STARTING && clock_monotonic() >= start_by)
+        if (event == SOURCE_SNAPSHOT && watch->source->is_starting)
             return error_set(error, ERROR_NOT_ANSWERING, "the driver has not finished starting");
         if (event == SOURCE_SNAPSHOT && snapshot->uptime >= asked_at &&
             !(wakes && snapshot->gpus.count &&

@@ -4,7 +4,6 @@
 #include "watch/watch.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/eventfd.h>
@@ -74,14 +73,12 @@ void tracker_thread_release(warptop_tracker *tracker)
 
 static Demand combined_demand(void)
 {
-    Demand demand = {.groups = TRACKING_GROUPS,
-                     .rows = ROWS_ANCESTORS,
-                     .interval = INFINITY,
-                     .timeout = ROUND_TIMEOUT};
+    Demand demand = {.groups = TRACKING_GROUPS, .rows = ROWS_ANCESTORS, .interval = INFINITY};
     ARRAY_EACH (tracker, shared.trackers) {
         demand.interval = MIN(demand.interval, (*tracker)->tracked.run.summary.subject.interval);
         demand.groups |= (*tracker)->writer ? RECORDING_GROUPS : 0;
     }
+    source_set_timeouts(&demand, 0, false);
     return demand;
 }
 
@@ -127,28 +124,39 @@ static void close_source(void)
     tracker_thread_lock();
 }
 
-static void attend_source(void)
+static void steer_source(Source *source)
 {
     double now = clock_monotonic();
     if (now >= shared.follow_up_at) {
         shared.wanted_after = now;
         shared.follow_up_at = INFINITY;
     }
-    shared.watch.source->demand = combined_demand();
+    source_set_demand(source, combined_demand());
     if (shared.sampled_at < shared.wanted_after)
-        source_hurry(shared.watch.source);
+        source_hurry(source);
+}
+
+/* Waits for a sample or for the alarm. */
+static void attend_source(void)
+{
+    Watch *watch = shared.trackers.count && shared.watch.source ? &shared.watch : NULL;
+    if (watch)
+        steer_source(watch->source);
+    Wakeup alarm = {shared.alarm, watch                   ? shared.follow_up_at
+                                  : shared.trackers.count ? INFINITY
+                                                          : shared.retire_at};
 
     Error error = {0};
     tracker_thread_unlock();
-    SourceEvent event = watch_step(&shared.watch, &error);
+    SourceEvent event = watch_wait(watch, &alarm, &error);
+    if (alarm.has_input)
+        eventfd_read(alarm.fd, &(eventfd_t){0});
     tracker_thread_lock();
     if (event == SOURCE_SNAPSHOT) {
         share_snapshot(&shared.watch.snapshot);
-        if (shared.sampled_at < shared.wanted_after)
-            eventfd_write(shared.alarm, 1);
     } else if (event == SOURCE_FAILED) {
         shared.failure = error;
-        shared.retry_at = now + RETRY_DELAY;
+        shared.retry_at = clock_monotonic() + RETRY_DELAY;
         ARRAY_EACH (tracker, shared.trackers)
             share_failure(*tracker);
         close_source();
@@ -179,30 +187,14 @@ static void see_off_ended(void)
     }
 }
 
-static void wait_for_work(void)
-{
-    const Source *source = shared.trackers.count ? shared.watch.source : NULL;
-    double deadline = source                  ? MIN(source->wake_at, shared.follow_up_at)
-                      : shared.trackers.count ? INFINITY
-                                              : shared.retire_at;
-    struct pollfd inputs[] = {{shared.alarm, POLLIN, 0}, {source ? source->fd : -1, POLLIN, 0}};
-    tracker_thread_unlock();
-    poll(inputs, COUNT_OF(inputs), clock_milliseconds_until(deadline));
-    if (inputs[0].revents)
-        eventfd_read(inputs[0].fd, &(eventfd_t){0});
-    tracker_thread_lock();
-}
-
 static void *run_thread(void *unused)
 {
     pthread_setname_np(pthread_self(), "warptop");
     tracker_thread_lock();
     while (shared.trackers.count || clock_monotonic() < shared.retire_at) {
-        if (shared.trackers.count && shared.watch.source)
-            attend_source();
+        attend_source();
         see_off_ended();
         pthread_cond_broadcast(&shared.changed);
-        wait_for_work();
     }
     close(shared.alarm);
     ARRAY_FREE(shared.trackers);
@@ -245,7 +237,7 @@ bool tracker_thread_join(warptop_tracker *tracker, Error *error)
     tracker->holders = 2;
     if (!shared.watch.source && clock_monotonic() >= shared.retry_at)
         shared.watch = (Watch){
-            .source = source_open_spawned(combined_demand(), START_TIMEOUT, &shared.failure),
+            .source = source_open_spawned(combined_demand(), &shared.failure),
             .detector.window = DETECTOR_UNLIMITED,
             .filter_checked = true,
         };

@@ -2,10 +2,8 @@
 #pragma once
 
 #include "cli/options.h"
-#include "compat/flags.h"
+#include "compat/commands.h"
 #include "watch/watch.h"
-
-#include <signal.h>
 
 typedef enum {
     OPERANDS_NONE,
@@ -26,8 +24,7 @@ typedef struct {
 
     /* A command that stands in for another program has these in place of `options` and `run`. */
     const Flag *flags;
-    int (*main)(
-        char **words);     /* given what follows its name, up to a NULL; returns the exit code */
+    CompatMain *main;
     const char *link_name; /* the program is this command when it is run by that name */
 } Command;
 
@@ -42,6 +39,7 @@ extern const Command *const commands[];
 int library_helper_main(int argc, char **argv);
 
 void command_write_help(Buffer *out, const Command *command);
+HelpWriter command_write_compat_help;
 
 /* A script for bash, zsh or tcsh that completes the command under its link's name. */
 void command_write_link_completion(Buffer *out, const Command *command, const char *shell);
@@ -49,6 +47,3 @@ void command_write_link_completion(Buffer *out, const Command *command, const ch
 /* Shows the live view over a watch. False, having done nothing, if there is no terminal for it.
  */
 bool top_show(Watch *watch, const Options *options, Error *error);
-
-/* Those that main ignores but its parent did not, which a command that we run must get back. */
-extern sigset_t signals_ignored_by_us;

@@ -1,6 +1,5 @@
 /* Shell completions, written from the tables of commands and options so that they cannot drift. */
 #include "cli/command.h"
-#include "view/text/output.h"
 
 #define EACH_COMMAND(command) for (const Command *const *command = commands; *command; command++)
 
@@ -235,7 +234,7 @@ static ErrorKind run_completions(const Options *options, Error *error)
     (text_equal(shell, "bash")  ? write_bash
      : text_equal(shell, "zsh") ? write_zsh
                                 : write_fish)(&text);
-    output_write(&text, error);
+    console_write(&text, error);
     buffer_free(&text);
     return error->kind;
 }

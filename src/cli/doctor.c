@@ -3,7 +3,6 @@
 #include "codec/json.h"
 #include "doctor/diagnosis.h"
 #include "view/text/cells.h"
-#include "view/text/output.h"
 
 #define PROCESS_WINDOW 2.0 /* seconds */
 #define CUDA_TIMEOUT 30.0
@@ -119,11 +118,11 @@ static void print_diagnosis(const Diagnosis *diagnosis, const Snapshot *snapshot
     if (options->given[OPTION_JSON]) {
         Buffer text = {0};
         write_json(&text, diagnosis, is_demo);
-        output_write(&text, error);
+        console_write(&text, error);
         buffer_free(&text);
         return;
     }
-    Output output = output_open(options);
+    Output output = options_output(options);
     Page page = {0};
     if (is_demo)
         cell_host_title(page_add(&page), snapshot);
@@ -137,10 +136,12 @@ typedef struct {
     TreeActivity activity;
 } WatchedTree;
 
-static void observe(const Snapshot *snapshot, void *context)
+static bool observe(void *context, Watch *watch, Error *error)
 {
+    (void)error;
     WatchedTree *tree = context;
-    tree_activity_add(&tree->activity, snapshot, tree->pid);
+    tree_activity_add(&tree->activity, &watch->snapshot, tree->pid);
+    return true;
 }
 
 static ErrorKind run_doctor(const Options *options, Error *error)
@@ -159,8 +160,9 @@ static ErrorKind run_doctor(const Options *options, Error *error)
     bool opened = session_open(&watch, options, (Demand){GROUPS_FOR_FINDINGS | GROUP_MODES}, window,
                                &failure);
     watch.filter = (Filter){0};
+    watch_add_sink(&watch, (Sink){observe, &tree});
     const Snapshot *snapshot =
-        opened && session_watch(&watch, observe, &tree, &failure) ? &watch.snapshot : NULL;
+        opened && watch_for(&watch, window, &failure) ? &watch.snapshot : NULL;
 
     Diagnosis diagnosis = {0};
     if (!is_demo)

@@ -1,7 +1,6 @@
 #include "codec/export/export.h"
 #include "cli/command.h"
 #include "cli/file_input.h"
-#include "view/text/output.h"
 
 enum {
     WRITE_AT_BYTES = 65536
@@ -15,11 +14,11 @@ static ErrorKind run_export(const Options *options, Error *error)
     bool going = file_input_open(&input, options, error);
     while (going && file_input_next(&input, error)) {
         exporter_add(&exporter, &text, &input.snapshot);
-        going = text.length < WRITE_AT_BYTES || output_write(&text, error);
+        going = text.length < WRITE_AT_BYTES || console_write(&text, error);
     }
     exporter_finish(&exporter, &text);
     if (going && !error->kind)
-        output_write(&text, error);
+        console_write(&text, error);
     buffer_free(&text);
     file_input_close(&input);
     return error->kind;

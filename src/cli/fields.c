@@ -2,7 +2,6 @@
 #include "codec/json.h"
 #include "view/text/cells.h"
 #include "view/text/grid.h"
-#include "view/text/output.h"
 
 static bool is_wanted(const Options *options, const Scope *scope)
 {
@@ -45,13 +44,13 @@ static void print_json(const Options *options, Error *error)
                 write_metric(&text, *scope, metric);
     json_close(&text, ']');
     buffer_add_char(&text, '\n');
-    output_write(&text, error);
+    console_write(&text, error);
     buffer_free(&text);
 }
 
 static void print_table(const Options *options, Error *error)
 {
-    Output output = output_open(options);
+    Output output = options_output(options);
     Grid grid = {.gap = 2};
     grid_add_header(&grid, (const char *[]){"<SCOPE", "<KEY", "<UNIT", "<MEANING", NULL});
     for (const Scope *const *scope = scopes; *scope; scope++) {

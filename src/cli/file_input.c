@@ -1,10 +1,8 @@
 #include "cli/file_input.h"
 
 #include "os/clock.h"
-#include "view/text/output.h"
 
 #include <stdio.h>
-#include <unistd.h>
 
 #define PROGRESS_AFTER 0.5 /* seconds */
 #define PROGRESS_PERIOD 0.1
@@ -12,9 +10,9 @@
 
 static void warn(const char *message)
 {
-    if (isatty(STDERR_FILENO))
+    if (console_is_watched())
         fputs(CLEAR_LINE, stderr);
-    output_complain("warning: %s", message);
+    console_complain("warning: %s", message);
 }
 
 Playback *file_input_open_files(const Options *options, void (*warn_with)(const char *message),
@@ -29,7 +27,7 @@ bool file_input_open(FileInput *input, const Options *options, Error *error)
     *input = (FileInput){
         .playback = file_input_open_files(options, warn, error),
         .filter = options_filter(options),
-        .progress_at = isatty(STDERR_FILENO) ? clock_monotonic() + PROGRESS_AFTER : INFINITY,
+        .progress_at = console_is_watched() ? clock_monotonic() + PROGRESS_AFTER : INFINITY,
     };
     return input->playback;
 }

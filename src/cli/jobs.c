@@ -3,7 +3,6 @@
 #include "codec/snapshot_json.h"
 #include "view/table/jobs_table.h"
 #include "view/text/cells.h"
-#include "view/text/output.h"
 
 #define USUAL_WINDOW 3.0 /* seconds */
 
@@ -11,13 +10,13 @@ static void print_json(const Snapshot *snapshot, Error *error)
 {
     Buffer text = {0};
     snapshot_json_write_jobs(&text, snapshot);
-    output_write(&text, error);
+    console_write(&text, error);
     buffer_free(&text);
 }
 
 static void print_table(const Snapshot *snapshot, const Options *options, Error *error)
 {
-    Output output = output_open(options);
+    Output output = options_output(options);
     Page page = {0};
     if (snapshot->origin == ORIGIN_DEMO)
         cell_host_title(page_add(&page), snapshot);
@@ -28,12 +27,12 @@ static void print_table(const Snapshot *snapshot, const Options *options, Error 
 
 static ErrorKind run_jobs(const Options *options, Error *error)
 {
-    bool needs_no_wait = (options->given[OPTION_WINDOW] ||
-                          options->given[OPTION_DEMO]); /* the demo brings its past */
+    /* The demo brings its past. */
+    double window = options->given[OPTION_WINDOW] || options->given[OPTION_DEMO] ? options->window
+                                                                                 : USUAL_WINDOW;
     Watch watch;
-    if (session_open(&watch, options, (Demand){GROUPS_FOR_FINDINGS},
-                     needs_no_wait ? options->window : USUAL_WINDOW, error) &&
-        session_watch(&watch, NULL, NULL, error)) {
+    if (session_open(&watch, options, (Demand){GROUPS_FOR_FINDINGS}, window, error) &&
+        watch_for(&watch, window, error)) {
         if (options->given[OPTION_JSON])
             print_json(&watch.snapshot, error);
         else

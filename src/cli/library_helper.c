@@ -1,11 +1,10 @@
 /* What libwarptop spawns this program for. People do not type it, so no help lists it. */
 #include "cli/command.h"
-#include "view/text/output.h"
 
 int library_helper_main(int argc, char **argv)
 {
     if (argc == 1)
         source_be_sampler();
-    output_complain("'%s' is for libwarptop to run; see 'warptop --help'", argv[0]);
+    console_complain("'%s' is for libwarptop to run; see 'warptop --help'", argv[0]);
     return ERROR_USAGE;
 }

@@ -1,6 +1,5 @@
 /* So that the one file that people copy to a cluster carries its notices. */
 #include "cli/command.h"
-#include "view/text/output.h"
 
 static ErrorKind run_licenses(const Options *options, Error *error)
 {
@@ -10,7 +9,7 @@ static ErrorKind run_licenses(const Options *options, Error *error)
     };
     Buffer text = {0};
     buffer_add(&text, notices, sizeof notices);
-    output_write(&text, error);
+    console_write(&text, error);
     buffer_free(&text);
     return error->kind;
 }

@@ -1,6 +1,6 @@
 #include "cli/command.h"
-#include "view/text/output.h"
 
+#include "os/signals.h"
 #include <signal.h>
 
 const Command *const commands[] = {
@@ -12,8 +12,6 @@ const Command *const commands[] = {
     &pmon_command,        &gpustat_command,  &fields_command,
     &completions_command, &licenses_command, NULL,
 };
-
-sigset_t signals_ignored_by_us;
 
 static const Command *find_command(const char *name, Error *error)
 {
@@ -47,7 +45,7 @@ static ErrorKind print_about(const Command *command, bool help, Error *error)
         command_write_help(&text, command);
     else
         buffer_add_text(&text, "warptop " WARPTOP_VERSION "\n");
-    output_write(&text, error);
+    console_write(&text, error);
     buffer_free(&text);
     return error->kind;
 }
@@ -78,7 +76,7 @@ static int dispatch(int argc, char **argv, Error *error)
     for (const Command *const *command = commands; argc > 0 && *command; command++)
         if ((*command)->link_name &&
             span_is(span_basename(span_of(argv[0])), (*command)->link_name))
-            return (*command)->main(argv + 1);
+            return (*command)->main(argv + 1, command_write_compat_help);
 
     int position = options_find_command(argc, argv);
     if (!position)
@@ -94,7 +92,8 @@ static int dispatch(int argc, char **argv, Error *error)
 
     /* Options may stand before the command too. */
     memmove(argv + position, argv + position + 1, (size_t)(argc - position) * sizeof *argv);
-    return command->main ? command->main(argv + 1) : (int)run(command, argc - 1, argv, error);
+    return command->main ? command->main(argv + 1, command_write_compat_help)
+                         : (int)run(command, argc - 1, argv, error);
 }
 
 int main(int argc, char **argv)
@@ -102,16 +101,10 @@ int main(int argc, char **argv)
     if (argc > 1 && text_equal(argv[1], "library-helper"))
         return library_helper_main(argc - 1, argv + 1);
 
-    /* Both then come back as errors from write, where they are handled. */
-    static const int from_writes[] = {SIGPIPE, SIGXFSZ};
-    sigemptyset(&signals_ignored_by_us);
-    TABLE_EACH (number, from_writes)
-        if (signal(*number, SIG_IGN) != SIG_IGN)
-            sigaddset(&signals_ignored_by_us, *number);
-
+    signals_ignore_write_failures();
     Error error = {0};
     int exit_code = dispatch(argc, argv, &error);
     if (error.kind)
-        output_complain("%s", error_text(&error).text);
+        console_complain("%s", error_text(&error).text);
     return exit_code;
 }

@@ -234,6 +234,16 @@ Filter options_filter(const Options *options)
     };
 }
 
+Output options_output(const Options *options)
+{
+    return output_inspect(STDOUT_FILENO, (ColorChoice)options->color, options->given[OPTION_ASCII]);
+}
+
+FileRules options_file_rules(const Options *options)
+{
+    return (FileRules){options->given[OPTION_FORCE], options->operands, options->operand_count};
+}
+
 void options_free(Options *options)
 {
     ARRAY_FREE(options->pids);

@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "codec/token.h"
 #include "model/select/filter.h"
+#include "store/output_file.h"
+#include "view/text/output.h"
 
 typedef enum {
 #define OPTION(id, ...) OPTION_##id,
@@ -28,11 +30,6 @@ typedef enum {
     FORMAT_CSV,
     FORMAT_JSON
 } OutputFormat;
-typedef enum {
-    COLOR_AUTO,
-    COLOR_ALWAYS,
-    COLOR_NEVER
-} ColorChoice;
 
 typedef struct {
     bool given[OPTION_ID_COUNT]; /* which is all there is to know about a flag */
@@ -96,5 +93,11 @@ ExtraRows options_rows(const Options *options);
 
 /* Its lists are borrowed from the options. */
 Filter options_filter(const Options *options);
+
+/* For stdout, as --color and --ascii want it. */
+Output options_output(const Options *options);
+
+/* What --force allows, and the operands that no output may replace. */
+FileRules options_file_rules(const Options *options);
 
 void options_free(Options *options);

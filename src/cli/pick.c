@@ -2,9 +2,6 @@
 #include "cli/command.h"
 #include "cli/session.h"
 #include "os/clock.h"
-#include "view/text/output.h"
-
-#include <unistd.h>
 
 typedef ARRAY(int) Indices;
 
@@ -31,15 +28,15 @@ static void print_choice(const Watch *watch, const Options *options, const Devic
             buffer_add_text(&text, device->mig ? device->mig->uuid.text : device->gpu->uuid.text);
     }
     buffer_add_char(&text, '\n');
-    output_write(&text, error);
+    console_write(&text, error);
     buffer_free(&text);
 
     if (watch->snapshot.origin == ORIGIN_DEMO)
-        output_complain("DEMO: these GPUs are made up");
+        console_complain("DEMO: these GPUs are made up");
     if (options->number > 1 && devices->items[0].mig)
-        output_complain("a CUDA process may use only the first of these MIG instances");
+        console_complain("a CUDA process may use only the first of these MIG instances");
     if (by_index && !watch->indices_agree)
-        output_complain("these GPUs differ, so use the indices with CUDA_DEVICE_ORDER=PCI_BUS_ID");
+        console_complain("these GPUs differ, so use the indices with CUDA_DEVICE_ORDER=PCI_BUS_ID");
 }
 
 static void print_reasons(const Snapshot *snapshot, PickRequest request)
@@ -48,7 +45,7 @@ static void print_reasons(const Snapshot *snapshot, PickRequest request)
     pick_add_reasons(&reasons, snapshot, request, "\n");
     const char *cursor = buffer_text(&reasons);
     for (Span reason; text_next_token(&cursor, "\n", &reason);)
-        output_complain("%.*s", (int)reason.length, reason.start);
+        console_complain("%.*s", (int)reason.length, reason.start);
     buffer_free(&reasons);
 }
 
@@ -68,7 +65,7 @@ static void choose(Watch *watch, const Options *options, Error *error)
     Filter filter = watch->filter;
     watch->filter = (Filter){0};
     for (bool first = true;
-         session_next(watch, error) && (!first || filter_check(&filter, snapshot, error));
+         watch_next(watch, error) && (!first || filter_check(&filter, snapshot, error));
          first = false) {
         denied.count = 0;
         ARRAY_EACH (gpu, snapshot->gpus)
@@ -85,11 +82,11 @@ static void choose(Watch *watch, const Options *options, Error *error)
             pick_explain_shortage(snapshot, request, devices.count, error);
             break;
         }
-        if (first && isatty(STDERR_FILENO)) {
+        if (first && console_is_watched()) {
             print_reasons(snapshot, request);
-            output_complain("waiting: %zu of %d found", devices.count, options->number);
+            console_complain("waiting: %zu of %d found", devices.count, options->number);
         }
-        watch->source->due_at = watch->source->wake_at = MIN(watch->source->due_at, give_up_at);
+        source_schedule(watch->source, MIN(watch->source->due_at, give_up_at));
     }
     ARRAY_FREE(devices);
     ARRAY_FREE(denied);

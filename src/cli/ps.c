@@ -2,10 +2,8 @@
 #include "cli/session.h"
 #include "codec/csv.h"
 #include "codec/json.h"
-#include "source/cluster.h"
 #include "view/table/process_table.h"
 #include "view/text/cells.h"
-#include "view/text/output.h"
 #include "view/text/palette.h"
 
 enum {
@@ -87,7 +85,7 @@ static void write_csv(const Listing *listing, Buffer *text)
 
 static void write_table(Listing *listing, Buffer *text)
 {
-    Output output = output_open(listing->options);
+    Output output = options_output(listing->options);
     bool full = listing->options->given[OPTION_FULL];
     int width = full ? UNLIMITED_WIDTH : output.width;
     if (!listing->columns.count)
@@ -119,7 +117,7 @@ static void mention_caveats(const Listing *listing, const Snapshot *host)
     const char *name = host == listing->snapshot ? "" : value_text_or(host->host.name, "");
     const char *cursor = buffer_text(&text);
     for (Span line; text_next_token(&cursor, "\n", &line);)
-        output_complain("%s%s%.*s", name, *name ? ": " : "", (int)line.length, line.start);
+        console_complain("%s%s%.*s", name, *name ? ": " : "", (int)line.length, line.start);
     buffer_free(&text);
     page_free(&page);
 }
@@ -142,7 +140,7 @@ static void print_listing(Listing *listing, Error *error)
         write_csv(listing, &text);
     else
         write_table(listing, &text);
-    if (output_write(&text, error))
+    if (console_write(&text, error))
         ARRAY_EACH (host, listing->hosts)
             mention_caveats(listing, host);
     buffer_free(&text);
@@ -160,8 +158,8 @@ static ErrorKind run_ps(const Options *options, Error *error)
     MetricGroups groups = GROUP_JOBS | columns_groups(&listing.columns, listing.sort.metric);
     if (session_open(&watch, options, (Demand){groups, options_rows(options)}, options->window,
                      error) &&
-        session_watch(&watch, NULL, NULL, error)) {
-        listing.hosts = source_hosts(watch.source, &watch.snapshot);
+        watch_for(&watch, options->window, error)) {
+        listing.hosts = watch_hosts(&watch);
         print_listing(&listing, error);
     }
     return session_close(&watch, error);

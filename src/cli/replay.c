@@ -1,7 +1,6 @@
 #include "source/replay.h"
 #include "cli/command.h"
 #include "cli/file_input.h"
-#include "view/text/output.h"
 #include "view/tui/tui.h"
 
 /* The screen is in use while files are read, so the latest warning waits until it is not. */
@@ -21,7 +20,7 @@ static ErrorKind run_replay(const Options *options, Error *error)
                   "replay needs a terminal; 'warptop report' and 'warptop export' do not");
     watch_close(&watch);
     if (latest_warning.kind)
-        output_complain("%s", error_text(&latest_warning).text);
+        console_complain("%s", error_text(&latest_warning).text);
     return error->kind;
 }
 

@@ -1,10 +1,8 @@
 #include "cli/command.h"
 #include "cli/file_input.h"
 #include "codec/summary_json.h"
-#include "store/output_file.h"
 #include "view/report/html.h"
 #include "view/report/text.h"
-#include "view/text/output.h"
 #include "view/text/palette.h"
 
 static bool sum_up(Summary *summary, FileInput *input, Error *error)
@@ -24,13 +22,13 @@ static void print_summary(const Summary *summary, const Options *options, Error 
     if (options->given[OPTION_JSON]) {
         summary_json_write(&text, summary);
     } else {
-        Output output = output_open(options);
+        Output output = options_output(options);
         Page page = {0};
         report_text_render(&page, summary, output.width, false);
         page_to_text(&text, &page, output.colors);
         page_free(&page);
     }
-    output_write(&text, error);
+    console_write(&text, error);
     buffer_free(&text);
 }
 
@@ -40,7 +38,8 @@ static ErrorKind run_report(const Options *options, Error *error)
     OutputFile page = {0};
     Summary summary = {.ignored = options->ignored};
     if (file_input_open(&input, options, error) &&
-        file_claim(&page, options->html, options, error) && sum_up(&summary, &input, error) &&
+        file_claim(&page, options->html, options_file_rules(options), error) &&
+        sum_up(&summary, &input, error) &&
         file_write_summary(&page, report_html_write, &summary, error))
         print_summary(&summary, options, error);
     file_abandon(&page);

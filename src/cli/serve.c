@@ -1,7 +1,6 @@
 #include "cli/command.h"
 #include "cli/session.h"
 #include "serve/server.h"
-#include "view/text/output.h"
 
 #include <unistd.h>
 
@@ -20,11 +19,11 @@ static bool choose_compat(const char *list, MetricsOptions *metrics, Error *erro
 static void announce(const ServerOptions *server, const void *context)
 {
     const Options *options = context;
-    output_complain("serving %son %s", options->given[OPTION_DEMO] ? "the demo " : "",
-                    server->listener.url);
+    console_complain("serving %son %s", options->given[OPTION_DEMO] ? "the demo " : "",
+                     server->listener.url);
     if (!server->listener.is_loopback && !server->token.text[0])
-        output_complain("whoever can reach that sees users and process names; --token-file "
-                        "requires a token");
+        console_complain("whoever can reach that sees users and process names; --token-file "
+                         "requires a token");
 }
 
 static ErrorKind run_serve(const Options *options, Error *error)

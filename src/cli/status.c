@@ -1,18 +1,16 @@
 #include "cli/command.h"
 #include "cli/session.h"
 #include "codec/snapshot_json.h"
-#include "source/cluster.h"
 #include "view/table/status_table.h"
-#include "view/text/output.h"
 #include "view/text/palette.h"
 
 #define HOME_AND_CLEAR "\033[H\033[J"
 
 static bool print_status(Watch *watch, const Options *options, Output output, Error *error)
 {
-    Hosts hosts = source_hosts(watch->source, &watch->snapshot);
+    Hosts hosts = watch_hosts(watch);
     Buffer text = {0};
-    if (options->given[OPTION_JSON] && source_is_cluster(watch->source)) {
+    if (options->given[OPTION_JSON] && watch_names_hosts(watch)) {
         snapshot_json_write_array(&text, hosts.items, hosts.count);
     } else if (options->given[OPTION_JSON]) {
         snapshot_json_write(&text, &watch->snapshot);
@@ -31,21 +29,21 @@ static bool print_status(Watch *watch, const Options *options, Output output, Er
         page_to_text(&text, &page, output.colors);
         page_free(&page);
     }
-    bool written = output_write(&text, error);
+    bool written = console_write(&text, error);
     buffer_free(&text);
     return written;
 }
 
-static bool take_once(Watch *watch, Error *error)
+static bool take_once(Watch *watch, double window, Error *error)
 {
     Source *source = watch->source;
-    if (!session_watch(watch, NULL, NULL, error))
+    if (!watch_for(watch, window, error))
         return false;
     if ((source->demand.groups & GROUP_JOBS) || !detector_moment_needs_jobs(&watch->snapshot))
         return true;
-    source->demand.groups |= GROUP_JOBS;
-    source_hurry(source);
-    return session_next(watch, error);
+    source_show(source,
+                (Shown){source->demand.groups | GROUP_JOBS, source->demand.rows, DEMAND_EVERY_GPU});
+    return watch_next(watch, error);
 }
 
 static ErrorKind run_status(const Options *options, Error *error)
@@ -60,12 +58,12 @@ static ErrorKind run_status(const Options *options, Error *error)
     Watch watch;
     if (session_open(&watch, options, (Demand){groups}, watches ? SESSION_ENDLESS : options->window,
                      error)) {
-        Output output = output_open(options); /* while the sampler starts */
+        Output output = options_output(options); /* while the sampler starts */
         if (watches)
-            while (session_next(&watch, error) &&
-                   print_status(&watch, options, output_open(options), error))
+            while (watch_next(&watch, error) &&
+                   print_status(&watch, options, options_output(options), error))
                 continue; /* the terminal may be resized between prints */
-        else if (take_once(&watch, error))
+        else if (take_once(&watch, options->window, error))
             print_status(&watch, options, output, error);
     }
     return session_close(&watch, error);

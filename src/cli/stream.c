@@ -1,7 +1,6 @@
 #include "cli/command.h"
 #include "cli/session.h"
 #include "codec/snapshot_json.h"
-#include "view/text/output.h"
 
 static ErrorKind run_stream(const Options *options, Error *error)
 {
@@ -11,11 +10,11 @@ static ErrorKind run_stream(const Options *options, Error *error)
     bool going = session_open(&watch, options, (Demand){groups, options_rows(options)},
                               SESSION_ENDLESS, error);
     for (int64_t sent = 0; going && (!options->count || sent < options->count); sent++) {
-        going = session_next(&watch, error);
+        going = watch_next(&watch, error);
         watch.snapshot.interval = options->interval;
         if (going)
             snapshot_json_write(&line, &watch.snapshot);
-        going = going && output_write(&line, error);
+        going = going && console_write(&line, error);
     }
     buffer_free(&line);
     return session_close(&watch, error);

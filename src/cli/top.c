@@ -1,20 +1,18 @@
 #include "cli/command.h"
 #include "cli/session.h"
-#include "view/text/output.h"
 #include "view/tui/tui.h"
-
-#include <unistd.h>
+#include <signal.h>
 
 bool top_show(Watch *watch, const Options *options, Error *error)
 {
-    Output output = output_open(options);
+    Output output = options_output(options);
     if (!output.is_terminal)
         return false;
     TuiOutcome outcome =
         tui_run(watch, &(TuiOptions){output.colors > 0, options->given[OPTION_READONLY]});
     *error = outcome.error;
     if (outcome.warning.kind && outcome.ran)
-        output_complain("%s", error_text(&outcome.warning).text);
+        console_complain("%s", error_text(&outcome.warning).text);
     if (outcome.signal && outcome.signal != SIGINT) /* Ctrl-C is just a way to quit */
         raise(outcome.signal);
     return outcome.ran;
@@ -23,7 +21,7 @@ bool top_show(Watch *watch, const Options *options, Error *error)
 static ErrorKind run_top(const Options *options, Error *error)
 {
     Watch watch = {0};
-    bool shown = isatty(STDOUT_FILENO) &&
+    bool shown = options_output(options).is_terminal &&
                  session_open(&watch, options, (Demand){TUI_GROUPS}, SESSION_ENDLESS, error) &&
                  top_show(&watch, options, error);
     watch_close(&watch);

@@ -1,11 +1,6 @@
 #include "compat/poll.h"
 
-#include "cli/session.h"
 #include "os/clock.h"
-#include "os/io.h"
-
-#include <signal.h>
-#include <unistd.h>
 
 #define RATE_SPAN 0.15 /* seconds */
 
@@ -17,28 +12,27 @@ static bool open_source(Poll *poll, Error *error)
         .gpus_only = poll->demand.gpus_only && !names_instance,
         .wakes = true,
         .interval = poll->interval > 0 ? poll->interval : 1,
-        .timeout = poll->timeout > 0 ? poll->timeout : ONE_SHOT_TIMEOUT,
+
         .eager = true,
         .thorough = true,
         .pcie_gpu = DEMAND_EVERY_GPU,
     };
+    source_set_timeouts(&demand, poll->timeout, true);
     Watch *watch = &poll->watch;
     watch->source =
-        poll->is_demo
-            ? source_open_demo(demand, error)
-            : source_open_local(demand, poll->timeout > 0 ? poll->timeout : START_TIMEOUT, error);
-    if (!watch->source || !session_next(watch, error))
+        poll->is_demo ? source_open_demo(demand, error) : source_open_local(demand, error);
+    if (!watch->source || !watch_next(watch, error))
         return false;
     if (!watch->snapshot.gpus.count)
         return error_set(error, ERROR_NOT_ANSWERING, "%s",
                          value_text_or(watch->snapshot.host.error, "the driver is not answering"));
 
-    Source *source = watch->source;
-    source->demand.timeout = poll->timeout > 0 ? poll->timeout : ROUND_TIMEOUT;
+    source_set_timeouts(&demand, poll->timeout, false);
+    source_set_demand(watch->source, demand);
     if (!poll->needs_rates && !(poll->demand.groups & (GROUP_GPM | GROUP_NVLINK | GROUP_SLOWDOWNS)))
         return true;
-    source->due_at = source->wake_at = clock_monotonic() + RATE_SPAN;
-    return session_next(watch, error);
+    source_schedule(watch->source, clock_monotonic() + RATE_SPAN);
+    return watch_next(watch, error);
 }
 
 static bool is_named(Gpu *gpu, const Snapshot *snapshot, Span entry)
@@ -65,7 +59,7 @@ static void put_in_order(Snapshot *snapshot, const char *list)
 bool poll_next(Poll *poll, Error *error)
 {
     bool is_first = !poll->watch.source;
-    if (!(is_first ? open_source(poll, error) : session_next(&poll->watch, error)))
+    if (!(is_first ? open_source(poll, error) : watch_next(&poll->watch, error)))
         return false;
 
     /* A GPU that a cgroup forbids does not exist for those programs. */
@@ -84,21 +78,4 @@ bool poll_next(Poll *poll, Error *error)
     if (poll->gpus)
         put_in_order(snapshot, poll->gpus);
     return true;
-}
-
-static Span last_words;
-
-static void leave(int number)
-{
-    (void)number;
-    io_write_all(STDOUT_FILENO, last_words.start, last_words.length);
-    _exit(0);
-}
-
-void poll_end_on_interrupt(const char *farewell)
-{
-    last_words = span_of(farewell);
-    struct sigaction action = {.sa_handler = leave};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
 }

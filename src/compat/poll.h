@@ -19,6 +19,3 @@ typedef struct {
 
 /* Leaves the next snapshot in the watch, which the caller closes in the end, whatever happens. */
 bool poll_next(Poll *poll, Error *error);
-
-/* From now on, SIGINT and SIGTERM end the program with success, after this text on stdout. */
-void poll_end_on_interrupt(const char *farewell);

@@ -115,6 +115,18 @@ bool io_wait(int fd, double deadline)
     return ready > 0;
 }
 
+bool io_wait_either(Wakeup *wakeup, int fd, double deadline)
+{
+    const double longest = 3600;
+    struct pollfd inputs[] = {{wakeup->fd, POLLIN, 0}, {fd, POLLIN, 0}};
+    double seconds = MIN(deadline, wakeup->deadline) - clock_monotonic();
+    struct timespec timeout = clock_timespec(CLAMP(seconds, 0, longest));
+    wakeup->was_interrupted = ppoll(inputs, COUNT_OF(inputs), &timeout, wakeup->mask) < 0;
+    wakeup->has_input = inputs[0].revents & POLLIN;
+    wakeup->has_closed = inputs[0].revents & (POLLHUP | POLLERR | POLLNVAL);
+    return inputs[0].revents || wakeup->was_interrupted;
+}
+
 void io_close_from(int first)
 {
     if (syscall(SYS_close_range, first, ~0U, 0) != 0) /* before Linux 5.9 */

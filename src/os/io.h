@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include <signal.h>
 
 int io_write_all(int fd, const void *bytes, size_t size);
 
@@ -29,3 +30,17 @@ size_t io_allow_most_descriptors(void);
 
 /* Waits until there is input or the deadline passes. A negative `fd` only waits. */
 bool io_wait(int fd, double deadline);
+
+/* Something to wait for beside a descriptor of one's own. */
+typedef struct {
+    int fd;               /* negative for none */
+    double deadline;      /* monotonic, and may be infinite */
+    const sigset_t *mask; /* the signals that stay blocked while waiting; NULL for no change */
+
+    /* What ended the wait. */
+    bool has_input, has_closed, was_interrupted;
+} Wakeup;
+
+/* Waits for that, for input on `fd`, or until `deadline`. Returns whether the Wakeup's descriptor
+ * or a signal ended the wait. */
+bool io_wait_either(Wakeup *wakeup, int fd, double deadline);

@@ -3,6 +3,7 @@
 #include "os/clock.h"
 #include "os/io.h"
 
+#include "os/signals.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
@@ -26,12 +27,9 @@ static sigset_t relayed_set(void)
     return set;
 }
 
-static _Noreturn void become_command(char *const *argv, const sigset_t *ignored_by_us,
-                                     const sigset_t *mask, int report)
+static _Noreturn void become_command(char *const *argv, const sigset_t *mask, int report)
 {
-    for (int number = 1; number < SIGRTMIN; number++)
-        if (sigismember(ignored_by_us, number) == 1)
-            signal(number, SIG_DFL);
+    signals_restore_write_failures();
     sigprocmask(SIG_SETMASK, mask, NULL);
     execvp(argv[0], argv);
     int failure = errno;
@@ -39,7 +37,7 @@ static _Noreturn void become_command(char *const *argv, const sigset_t *ignored_
     _exit(failure == ENOENT ? 127 : 126);
 }
 
-int supervisor_start(Supervisor *supervisor, char *const *argv, const sigset_t *ignored_by_us)
+int supervisor_start(Supervisor *supervisor, char *const *argv)
 {
     sigset_t mask;
     sigset_t taken = relayed_set();
@@ -55,7 +53,7 @@ int supervisor_start(Supervisor *supervisor, char *const *argv, const sigset_t *
         return errno;
     if (supervisor->command == 0) {
         signal(SIGCHLD, on_child);
-        become_command(argv, ignored_by_us, &mask, report[1]);
+        become_command(argv, &mask, report[1]);
     }
     close(report[1]);
     group_signals_start(&supervisor->group);

@@ -19,9 +19,8 @@ typedef struct {
     GroupSignals group;
 } Supervisor;
 
-/* `ignored_by_us` are the signals that this program, not its parent, chose to ignore.
- * Returns 0, or an errno value if no process could be started. */
-int supervisor_start(Supervisor *supervisor, char *const *argv, const sigset_t *ignored_by_us);
+/* Returns 0, or an errno value if no process could be started. */
+int supervisor_start(Supervisor *supervisor, char *const *argv);
 
 /* Passes signals on, and collects children that have ended. Never waits for long. */
 void supervisor_attend(Supervisor *supervisor);

@@ -189,7 +189,7 @@ static MessageKind answer(Sampler *sampler, const Demand *demand, Error *error)
     }
 
     /* One GPU that never attaches must leave time to read the others. */
-    double attach_timeout = demand->seconds_left > 2 * STARTING_REPORT_PERIOD
+    double attach_timeout = demand->start_timeout > 2 * STARTING_REPORT_PERIOD
                                 ? LONGEST_ATTACH
                                 : STARTING_REPORT_PERIOD / 2;
     switch (gpu_set_start(&sampler->gpu_set, clock_monotonic() + STARTING_REPORT_PERIOD,

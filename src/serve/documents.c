@@ -40,28 +40,31 @@ static void forget_bodies(Documents *documents, DocumentId from)
     }
 }
 
-void documents_renew(Documents *documents)
+static bool renew(void *context, Watch *watch, Error *error)
 {
-    Source *source = documents->watch->source;
-    Snapshot *whole = &documents->watch->snapshot;
+    (void)error;
+    Documents *documents = context;
+    Snapshot *whole = &watch->snapshot;
     forget_bodies(documents, DOCUMENT_PAGE + 1);
     documents->samples++;
     documents->stale_samples += !snapshot_answers(whole);
-    documents->hosts = source_hosts(source, whole);
-    if (!documents->histories)
-        documents->histories = calloc(documents->hosts.count, sizeof(History));
-    if (source_is_cluster(source))
+    documents->hosts = watch_hosts(watch);
+    if (watch_names_hosts(watch))
         secrets_prepare_for_others(whole, documents->options->shows_commands);
 
     for (size_t i = 0; i < documents->hosts.count; i++) {
         Snapshot *host = &documents->hosts.items[i];
-        host->interval = host->interval > 0 ? host->interval : source->demand.interval;
+        host->interval = host->interval > 0 ? host->interval : watch->source->demand.interval;
         secrets_prepare_for_others(host, documents->options->shows_commands);
-        if (documents->histories)
-            history_add(&documents->histories[i],
-                        &(Snapshot){.uptime = host->uptime, .gpus = host->gpus},
-                        source->demand.interval);
     }
+    return true;
+}
+
+void documents_attach(Documents *documents)
+{
+    documents->histories.gpus_only = true;
+    watch_add_sink(documents->watch, sink_to_histories(&documents->histories));
+    watch_add_sink(documents->watch, (Sink){renew, documents, .wants_backlog = true});
 }
 
 /* One file, so that it works under any path, with or without a final slash. */
@@ -93,7 +96,7 @@ static void write_metrics(Buffer *out, const Documents *documents)
         documents->hosts.items,
         documents->hosts.count,
         whole,
-        source_is_cluster(documents->watch->source),
+        watch_names_hosts(documents->watch),
         documents->options->version,
         documents->samples,
         documents->stale_samples,
@@ -104,7 +107,7 @@ static void write_metrics(Buffer *out, const Documents *documents)
 
 static void write_snapshot(Buffer *out, const Documents *documents)
 {
-    if (source_is_cluster(documents->watch->source))
+    if (watch_names_hosts(documents->watch))
         snapshot_json_write_array(out, documents->hosts.items, documents->hosts.count);
     else
         snapshot_json_write(out, documents->hosts.items);
@@ -138,9 +141,9 @@ static void write_history(Buffer *out, const Documents *documents)
     json_number(out, documents->watch->source->demand.interval, 6);
     json_key(out, "gpus");
     json_open(out, '[');
-    for (size_t i = 0; documents->histories && i < documents->hosts.count; i++) {
+    for (size_t i = 0; i < documents->histories.count; i++) {
         ARRAY_EACH (gpu, documents->hosts.items[i].gpus) {
-            const Track *track = history_of_gpu(&documents->histories[i], gpu);
+            const Track *track = history_of_gpu(&documents->histories.of_hosts[i], gpu);
             if (track)
                 write_track(out, &documents->hosts.items[i], gpu, track);
         }
@@ -197,7 +200,5 @@ bool documents_lend(Documents *documents, DocumentId id, bool packed, struct evb
 void documents_free(Documents *documents)
 {
     forget_bodies(documents, DOCUMENT_PAGE);
-    for (size_t i = 0; documents->histories && i < documents->hosts.count; i++)
-        history_free(&documents->histories[i]);
-    free(documents->histories);
+    histories_free(&documents->histories);
 }

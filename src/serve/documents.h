@@ -1,9 +1,8 @@
 /* What the server can send. Each is made at most once for a snapshot, however many ask for it. */
 #pragma once
 
-#include "model/summary/history.h"
 #include "serve/server.h"
-#include "source/cluster.h"
+#include "watch/sinks.h"
 
 struct evbuffer;
 
@@ -20,14 +19,14 @@ typedef enum {
 typedef struct {
     Watch *watch;
     const ServerOptions *options;
-    Hosts hosts;        /* none until the first snapshot */
-    History *histories; /* of each host's GPUs */
+    Hosts hosts; /* none until the first snapshot */
+    Histories histories;
     double samples, stale_samples;
     struct Body *bodies[DOCUMENT_COUNT][2]; /* plain and packed; NULL until they are asked for */
 } Documents;
 
-/* Takes in the monitor's new snapshot, and removes from it what must not be served. */
-void documents_renew(Documents *documents);
+/* From now on it takes in each snapshot of its watch, and removes what must not be served. */
+void documents_attach(Documents *documents);
 
 /* Lends a document's bytes, as gzip if `packed`, for as long as `out` needs them. False when memory
  * runs out. */

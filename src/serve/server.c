@@ -26,12 +26,7 @@ static void step_source(evutil_socket_t fd, short what, void *context)
     (void)fd;
     (void)what;
     Server *server = context;
-    SourceEvent event;
-    do {
-        event = watch_step(server->watch, server->error);
-        if (event == SOURCE_SNAPSHOT || event == SOURCE_BACKLOG)
-            documents_renew(&server->site.documents);
-    } while (event == SOURCE_BACKLOG);
+    SourceEvent event = watch_step(server->watch, server->error);
     if (event == SOURCE_SNAPSHOT)
         clients_feed_streams(&server->site.clients, &server->site.documents);
     if (event == SOURCE_FAILED) {
@@ -56,6 +51,7 @@ static void stop(evutil_socket_t number, short what, void *base)
 
 static void serve(Server *server, struct evhttp *http)
 {
+    documents_attach(&server->site.documents);
     evhttp_set_max_headers_size(http, MOST_HEADER_BYTES);
     evhttp_set_max_body_size(http, 0);
     evhttp_set_allowed_methods(http, UINT16_MAX); /* so that the refusal is ours, and a 405 */

@@ -133,7 +133,7 @@ static bool describe_host(const Cluster *cluster, Connection *connection, Snapsh
 
 static SourceEvent take_snapshot(Cluster *cluster, Snapshot *whole, double now, Error *error)
 {
-    Hosts hosts = source_hosts(&cluster->source, whole);
+    Hosts hosts = cluster->source.hosts;
     double time = clock_unix();
     for (size_t i = 0; i < hosts.count; i++) {
         Snapshot *host = &hosts.items[i];
@@ -192,7 +192,26 @@ static void close_cluster(Source *source)
     free(cluster);
 }
 
-static const SourceMethods methods = {.step = step, .close = close_cluster};
+/* Only the host on show is asked for extra rows, since that may take a new connection. */
+static void show(Source *source, Shown shown)
+{
+    Cluster *cluster = (Cluster *)source;
+    EACH_MEMBER (member, cluster) {
+        ExtraRows rows = member - cluster->members == shown.host ? shown.rows : 0;
+        if ((member->wanted ^ rows) & CONNECT_EXTRA_ROWS)
+            source->wake_at = clock_monotonic();
+        member->wanted = rows;
+    }
+}
+
+static double retry_seconds(const Source *source, size_t host)
+{
+    const Connection *connection = &((const Cluster *)source)->members[host].connection;
+    return connection->fd < 0 ? MAX(connection->retry_at - clock_monotonic(), 0) : 0;
+}
+
+static const SourceMethods methods = {
+    .step = step, .close = close_cluster, .show = show, .retry_seconds = retry_seconds};
 
 Source *source_open_cluster(ClusterPlan plan, Demand demand, Error *error)
 {
@@ -219,37 +238,7 @@ Source *source_open_cluster(ClusterPlan plan, Demand demand, Error *error)
     for (size_t i = 0; i < plan.hosts.count; i++)
         cluster->members[i].connection =
             (Connection){&plan.hosts.items[i], &cluster->plan.connect, cluster->source.fd, -1};
+    cluster->source.hosts = (Hosts){cluster->snapshots, plan.hosts.count};
     source_hurry(&cluster->source);
     return &cluster->source;
-}
-
-bool source_is_cluster(const Source *source)
-{
-    return source->methods == &methods;
-}
-
-Hosts source_hosts(Source *source, Snapshot *latest)
-{
-    const Cluster *cluster = (Cluster *)source;
-    return source_is_cluster(source) ? (Hosts){cluster->snapshots, cluster->plan.hosts.count}
-                                     : (Hosts){latest, 1};
-}
-
-const Filter *cluster_filter(const Source *source)
-{
-    return &((const Cluster *)source)->plan.filter;
-}
-
-void cluster_ask_host(Source *source, size_t position, ExtraRows rows)
-{
-    Member *member = &((Cluster *)source)->members[position];
-    if ((member->wanted ^ rows) & CONNECT_EXTRA_ROWS)
-        source->wake_at = clock_monotonic();
-    member->wanted = rows;
-}
-
-double cluster_retry_seconds(const Source *source, size_t position)
-{
-    const Connection *connection = &((const Cluster *)source)->members[position].connection;
-    return connection->fd < 0 ? MAX(connection->retry_at - clock_monotonic(), 0) : 0;
 }

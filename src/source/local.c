@@ -7,6 +7,7 @@
 #include "sampler/protocol.h"
 #include "sampler/sampler.h"
 
+#include "os/names.h"
 #include <errno.h>
 #include <limits.h>
 #include <unistd.h>
@@ -22,8 +23,7 @@ typedef struct {
     Child sampler;
     bool is_known; /* the sampler is of this build */
     bool asked;    /* a demand is unanswered */
-    double start_timeout;
-    double answer_by, start_by, restart_at;
+    double answer_by, restart_at;
     Buffer inbox;
     Buffer last;   /* the latest snapshot's payload, which stands in while the sampler is silent */
     Error trouble; /* why there is no sampler, while there is none */
@@ -41,9 +41,9 @@ static bool start_sampler(Local *local, Error *error)
 static void ask(Local *local, double now)
 {
     Demand demand = local->source.demand;
-    demand.seconds_left = local->start_by - now;
+    demand.start_timeout = local->source.start_by - now;
     if (!local->last.length)
-        demand.timeout = MIN(demand.timeout, MAX(demand.seconds_left, LEAST_TIMEOUT));
+        demand.timeout = MIN(demand.timeout, MAX(demand.start_timeout, LEAST_TIMEOUT));
     local->asked = true;
     local->answer_by = now + demand.timeout + ANSWER_GRACE;
     io_send_all(local->sampler.socket, &demand, sizeof demand); /* a death shows when reading */
@@ -52,13 +52,12 @@ static void ask(Local *local, double now)
 static SourceEvent stand_in(Local *local, Snapshot *snapshot, const char *reason)
 {
     if (!protocol_read_snapshot((Span){local->last.data, local->last.length}, snapshot)) {
-        char name[256] = "";
-        gethostname(name, sizeof name - 1);
+
         snapshot_clear(snapshot);
         snapshot->groups = demand_groups(&local->source.demand);
         snapshot->rows = local->source.demand.rows;
         record_fill(&host_scope, &snapshot->host, VALUE_STALE);
-        snapshot->host.name = snapshot_text(snapshot, span_of(name));
+        snapshot->host.name = snapshot_text(snapshot, span_of(names_own_host().text));
     }
     snapshot->time = clock_unix();
     snapshot->uptime = clock_monotonic();
@@ -72,7 +71,7 @@ static SourceEvent lose_sampler(Local *local, Snapshot *snapshot, Error *error)
     child_stop(&local->sampler);
     local->source.fd = -1;
     local->asked = false;
-    local->start_by = 0; /* readings are stale already, and stay so while another starts */
+    local->source.start_by = 0; /* readings are stale already, and stay so while another starts */
     local->restart_at = clock_monotonic() + RESTART_DELAY;
     buffer_clear(&local->inbox);
     if (local->last.length)
@@ -86,15 +85,17 @@ static SourceEvent take_message(Local *local, MessageKind kind, Span payload, Sn
 {
     double now = clock_monotonic();
     local->asked = false;
+    local->source.is_starting = kind == MESSAGE_STARTING;
     if (kind == MESSAGE_STARTING) {
         ask(local, now);
-        if (now < local->start_by || now < local->source.due_at)
+        if (now < local->source.start_by || now < local->source.due_at)
             return SOURCE_STARTING;
         source_advance(&local->source, now);
         return stand_in(local, snapshot, "the driver has not finished starting");
     }
     if (kind == MESSAGE_SNAPSHOT && protocol_read_snapshot(payload, snapshot)) {
-        local->start_by = local->source.due_at + local->start_timeout; /* should a GPU wake */
+        local->source.start_by =
+            local->source.due_at + local->source.demand.start_timeout; /* should a GPU wake */
         buffer_clear(&local->last);
         buffer_add(&local->last, payload.start, payload.length);
         text_copy(local->driver_version, sizeof local->driver_version,
@@ -224,7 +225,7 @@ static void close_local(Source *source)
     free(local);
 }
 
-Source *local_open(Starter *starter, Demand demand, double start_timeout, Error *error)
+Source *local_open(Starter *starter, Demand demand, Error *error)
 {
     static const SourceMethods methods = {.step = step, .close = close_local};
     Local *local = calloc(1, sizeof *local);
@@ -234,8 +235,7 @@ Source *local_open(Starter *starter, Demand demand, double start_timeout, Error 
     }
     local->source = (Source){.methods = &methods, .demand = demand};
     local->starter = starter;
-    local->start_timeout = start_timeout;
-    local->start_by = clock_monotonic() + start_timeout;
+    source_await_start(&local->source);
     source_hurry(&local->source);
     if (!start_sampler(local, error)) {
         free(local);
@@ -260,11 +260,11 @@ static bool fork_sampler(Starter *starter, Child *sampler, Error *error)
            error_set(error, ERROR_FAILURE, "cannot start the sampler: %s", strerror(failure));
 }
 
-Source *source_open_local(Demand demand, double start_timeout, Error *error)
+Source *source_open_local(Demand demand, Error *error)
 {
     static Starter forker = {.start = fork_sampler};
     static const SourceMethods methods = {step, close_local, send_signal, read_environment};
-    Source *source = local_open(&forker, demand, start_timeout, error);
+    Source *source = local_open(&forker, demand, error);
     if (source)
         source->methods = &methods;
     return source;

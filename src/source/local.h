@@ -16,4 +16,4 @@ struct Starter {
 };
 
 /* Unless it fails, the starter must last until the source closes. */
-Source *local_open(Starter *starter, Demand demand, double start_timeout, Error *error);
+Source *local_open(Starter *starter, Demand demand, Error *error);

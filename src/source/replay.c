@@ -9,22 +9,39 @@ enum {
     GRAPH_SAMPLES = 320
 }; /* played before a target, to fill the graphs */
 
-void replay_go_to(Replay *replay, double seconds)
+typedef struct {
+    Source source;
+    Playback *playback;
+    PlayState play;
+    bool has_shown;
+    Snapshot ahead;
+} Replay;
+
+static void go_to(Source *source, double seconds)
 {
-    double lead = GRAPH_SAMPLES * replay->source.demand.interval;
-    if (seconds <= replay->position || seconds > replay->position + 4 * lead)
+    Replay *replay = (Replay *)source;
+    double lead = GRAPH_SAMPLES * source->demand.interval;
+    if (isinf(seconds) && replay->play.at_end)
+        return;
+    if (seconds <= replay->play.position ||
+        (seconds > replay->play.position + 4 * lead && !isinf(seconds)))
         playback_seek(replay->playback, seconds - lead);
-    replay->target = seconds;
-    replay->travelling = true;
-    replay->seeks_finding = replay->at_end = false;
-    source_hurry(&replay->source);
+    replay->play.target = seconds;
+    replay->play.travelling = true;
+    replay->play.at_end = false;
+    source_hurry(source);
 }
 
-void replay_go_to_next_finding(Replay *replay)
+static void set_speed(Source *source, double speed)
 {
-    replay->target = INFINITY;
-    replay->travelling = replay->seeks_finding = !replay->at_end;
-    source_hurry(&replay->source);
+    ((Replay *)source)->play.speed = speed;
+}
+
+/* A recording has what it has. */
+static void show(Source *source, Shown shown)
+{
+    (void)source;
+    (void)shown;
 }
 
 static bool brings_new_finding(const Snapshot *next, const Snapshot *shown)
@@ -40,8 +57,8 @@ static bool brings_new_finding(const Snapshot *next, const Snapshot *shown)
 
 static SourceEvent reach_end(Replay *replay, Error *error)
 {
-    replay->at_end = true;
-    replay->travelling = false;
+    replay->play.at_end = true;
+    replay->play.travelling = false;
     replay->source.wake_at = replay->source.due_at = INFINITY;
     if (!error->kind && !replay->has_shown)
         error_set(error, ERROR_FAILURE, "the recording has no samples");
@@ -54,7 +71,7 @@ static SourceEvent step(Source *source, Snapshot *snapshot, Error *error)
     double now = clock_monotonic();
     if (now < source->due_at)
         return SOURCE_WAITING;
-    if (replay->travelling && now > source->due_at + LONGEST_BURST) {
+    if (replay->play.travelling && now > source->due_at + LONGEST_BURST) {
         source_hurry(source);
         return SOURCE_WAITING;
     }
@@ -62,16 +79,18 @@ static SourceEvent step(Source *source, Snapshot *snapshot, Error *error)
         return reach_end(replay, error);
 
     const double slack = source->demand.interval / 2;
-    bool arrives = replay->ahead.uptime >= replay->target - slack ||
-                   (replay->seeks_finding && brings_new_finding(&replay->ahead, snapshot));
+    bool arrives = replay->ahead.uptime >= replay->play.target - slack ||
+                   (isinf(replay->play.target) && replay->play.travelling &&
+                    brings_new_finding(&replay->ahead, snapshot));
     SWAP(*snapshot, replay->ahead);
-    replay->position_before = replay->position < snapshot->uptime ? replay->position : 0;
-    replay->position = snapshot->uptime;
+    replay->play.position_before =
+        replay->play.position < snapshot->uptime ? replay->play.position : 0;
+    replay->play.position = snapshot->uptime;
     replay->has_shown = true;
-    if (replay->travelling && !arrives)
+    if (replay->play.travelling && !arrives)
         return SOURCE_BACKLOG;
-    replay->travelling = replay->seeks_finding = false;
-    source->wake_at = source->due_at = now + source->demand.interval / replay->speed;
+    replay->play.travelling = false;
+    source->wake_at = source->due_at = now + source->demand.interval / replay->play.speed;
     return SOURCE_SNAPSHOT;
 }
 
@@ -83,12 +102,8 @@ static void close_replay(Source *source)
     free(replay);
 }
 
-static const SourceMethods methods = {.step = step, .close = close_replay};
-
-Replay *source_as_replay(Source *source)
-{
-    return source->methods == &methods ? (Replay *)source : NULL;
-}
+static const SourceMethods methods = {
+    .step = step, .close = close_replay, .show = show, .go_to = go_to, .set_speed = set_speed};
 
 Source *source_open_replay(Playback *playback, Error *error)
 {
@@ -99,7 +114,9 @@ Source *source_open_replay(Playback *playback, Error *error)
         return NULL;
     }
     Demand demand = {.interval = playback_subject(playback)->interval};
-    *replay = (Replay){{&methods, demand, .fd = -1, .brings_findings = true}, playback, .speed = 1};
+    *replay = (Replay){{&methods, demand, .fd = -1, .brings_findings = true, .play = &replay->play},
+                       playback,
+                       {playback_start_time(playback), .speed = 1}};
     source_hurry(&replay->source);
     return &replay->source;
 }

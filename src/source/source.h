@@ -6,11 +6,6 @@
 #include "model/snapshot/demand.h"
 #include "model/snapshot/snapshot.h"
 
-/* Seconds that the driver is given, unless the user says otherwise. */
-#define ONE_SHOT_TIMEOUT 5.0
-#define ROUND_TIMEOUT 1.0
-#define START_TIMEOUT 30.0 /* without persistence mode, each GPU takes up to 3 s to attach */
-
 typedef enum {
     SOURCE_WAITING,  /* nothing yet */
     SOURCE_STARTING, /* nothing yet, and the driver is taking its time to start */
@@ -22,33 +17,82 @@ typedef enum {
 
 typedef struct Source Source;
 
+/* Snapshots of one moment, one for each host. */
+typedef struct {
+    Snapshot *items;
+    size_t count;
+} Hosts;
+
+/* What a view has on show. */
+typedef struct {
+    MetricGroups groups;
+    ExtraRows rows;
+    int pcie_gpu; /* as in Demand */
+    int host;     /* the position of the one whose rows these are; negative for none */
+} Shown;
+
+/* Where a source that can be steered has got to. Positions are seconds from its start. */
+typedef struct {
+    double start_time;      /* Unix seconds */
+    double position;        /* of the snapshot on show */
+    double position_before; /* of the one before that, however long ago */
+    double speed;
+    bool at_end;
+
+    /* While it is travelling, snapshots pass as backlog, even if the view is paused. */
+    bool travelling;
+    double target; /* infinite while it looks for a finding */
+} PlayState;
+
+/* All but the first two are NULL for a source that cannot do that. */
 typedef struct {
     /* Never blocks. Call it when `fd` has input or `wake_at` has come; more often does no harm.
      * The snapshot is touched only when the event says that there is one. */
     SourceEvent (*step)(Source *source, Snapshot *snapshot, Error *error);
     void (*close)(Source *source);
 
-    /* NULL for a source whose processes are not live and local. */
+    /* For processes that are live and local. */
     bool (*send_signal)(Source *source, const Process *process, int signal, Error *error);
     bool (*read_environment)(Source *source, const Process *process, Buffer *entries, Error *error);
+
+    /* Takes the place of what source_show usually does. */
+    void (*show)(Source *source, Shown shown);
+
+    /* Seconds until a host that is down is tried again; 0 while it is being tried. */
+    double (*retry_seconds)(const Source *source, size_t host);
+
+    /* Goes to the first snapshot at or after a position, or to the last. With an infinite one it
+     * stops at the next in which a finding begins. */
+    void (*go_to)(Source *source, double position);
+    void (*set_speed)(Source *source, double speed);
 } SourceMethods;
 
+/* Others may read its members, and change them only through the functions below. */
 struct Source {
     const SourceMethods *methods;
-    Demand demand;        /* the consumer may change it at any time */
-    int fd;               /* negative when there is none to wait on */
-    double wake_at;       /* monotonic */
-    double due_at;        /* of the next snapshot */
-    bool brings_findings; /* its snapshots come with their jobs and findings */
+    Demand demand;
+    int fd; /* negative when there is none to wait on */
+
+    /* Monotonic. */
+    double wake_at;
+    double due_at;   /* of the next snapshot */
+    double start_by; /* after which a driver that is still starting counts as not answering */
+
+    bool is_starting;      /* its latest snapshot stands in for such a driver */
+    bool brings_findings;  /* its snapshots come with their jobs and findings */
+    Hosts hosts;           /* those that its snapshot merges, each filtered already; or none */
+    const PlayState *play; /* NULL unless it can be steered */
 };
 
-/* Reads this machine through a sampler process, which it forks: the caller must have no threads.
- * After `start_timeout` seconds, a driver that is still starting counts as not answering. */
-Source *source_open_local(Demand demand, double start_timeout, Error *error);
+/* Sets a demand's two timeouts, from the seconds that the user gave or else from 0. */
+void source_set_timeouts(Demand *demand, double given, bool is_one_snapshot);
+
+/* Reads this machine through a sampler process, which it forks: the caller must have no threads. */
+Source *source_open_local(Demand demand, Error *error);
 
 /* The same for a caller that may have threads: the sampler is the warptop program, spawned with the
  * environment as it is now. It grants no requests, as reading an environment takes a fork. */
-Source *source_open_spawned(Demand demand, double start_timeout, Error *error);
+Source *source_open_spawned(Demand demand, Error *error);
 
 /* What that program then does. It returns only if it was started in some other way. */
 void source_be_sampler(void);
@@ -56,7 +100,17 @@ void source_be_sampler(void);
 /* A made-up machine. */
 Source *source_open_demo(Demand demand, Error *error);
 
-/* Asks for the next snapshot now, as after a change of demand. */
+/* These hold from the next snapshot on. The second asks for one at once if more is wanted. */
+void source_set_demand(Source *source, Demand demand);
+void source_show(Source *source, Shown shown);
+
+/* Gives a driver that has not started its whole start_timeout, from now. */
+void source_await_start(Source *source);
+
+/* Moves the next snapshot to a monotonic time. */
+void source_schedule(Source *source, double due_at);
+
+/* Moves it to now. */
 void source_hurry(Source *source);
 
 /* The rank that a launcher gave this very process; -1 if none did. */

@@ -124,7 +124,7 @@ static void finish(Starter *starter, Child *sampler)
     free_spawner((Spawner *)starter);
 }
 
-Source *source_open_spawned(Demand demand, double start_timeout, Error *error)
+Source *source_open_spawned(Demand demand, Error *error)
 {
     Spawner *spawner = calloc(1, sizeof *spawner);
     if (!spawner) {
@@ -133,7 +133,7 @@ Source *source_open_spawned(Demand demand, double start_timeout, Error *error)
     }
     spawner->starter = (Starter){spawn_sampler, finish, spawner->program};
     Source *source = find_program(spawner, error) && copy_environment(spawner, error)
-                         ? local_open(&spawner->starter, demand, start_timeout, error)
+                         ? local_open(&spawner->starter, demand, error)
                          : NULL;
     if (!source)
         free_spawner(spawner);

@@ -1,8 +1,8 @@
 #include "store/output_file.h"
 
 #include "os/io.h"
-#include "source/source.h"
 
+#include "os/names.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -15,13 +15,12 @@ bool file_error(const char *path, int failure, Error *error)
     return error_set(error, ERROR_FAILURE, "cannot write %s: %s", path, strerror(failure));
 }
 
-static bool add_placeholder(Buffer *out, char letter, Error *error)
+static bool add_placeholder(Buffer *out, char letter, int rank, Error *error)
 {
-    char host[256] = "";
-    if (letter == 'h' && gethostname(host, sizeof host - 1) == 0)
-        buffer_add_text(out, host);
-    else if (letter == 'p' || (letter == 'r' && source_own_rank() >= 0))
-        buffer_printf(out, "%d", letter == 'p' ? getpid() : source_own_rank());
+    if (letter == 'h')
+        buffer_add_text(out, names_own_host().text);
+    else if (letter == 'p' || (letter == 'r' && rank >= 0))
+        buffer_printf(out, "%d", letter == 'p' ? getpid() : rank);
     else if (letter == '%')
         buffer_add_char(out, '%');
     else
@@ -33,13 +32,13 @@ static bool add_placeholder(Buffer *out, char letter, Error *error)
     return true;
 }
 
-bool file_expand(char path[PATH_MAX], const char *pattern, Error *error)
+bool file_expand(char path[PATH_MAX], const char *pattern, int rank, Error *error)
 {
     Buffer out = {0};
     bool ok = true;
     for (; ok && *pattern; pattern++) {
         if (*pattern == '%')
-            ok = add_placeholder(&out, *++pattern, error);
+            ok = add_placeholder(&out, *++pattern, rank, error);
         else
             buffer_add_char(&out, *pattern);
     }
@@ -61,7 +60,7 @@ bool file_is(int fd, const char *path)
     return fstat(fd, &file) == 0 && S_ISREG(file.st_mode) && is_same_file(&file, path);
 }
 
-bool file_claim(OutputFile *file, const char *path, const Options *options, Error *error)
+bool file_claim(OutputFile *file, const char *path, FileRules rules, Error *error)
 {
     if (!path)
         return true;
@@ -79,11 +78,11 @@ bool file_claim(OutputFile *file, const char *path, const Options *options, Erro
     struct stat old;
     file->is_new = stat(path, &old) != 0;
     bool is_file = file->is_new || S_ISREG(old.st_mode);
-    for (int i = 0; !file->is_new && is_file && i < options->operand_count; i++)
-        if (is_same_file(&old, options->operands[i]))
+    for (int i = 0; !file->is_new && is_file && i < rules.input_count; i++)
+        if (is_same_file(&old, rules.inputs[i]))
             return error_set(error, ERROR_USAGE, "%s is also an input, and would be lost", path);
 
-    bool must_be_new = is_file && !options->given[OPTION_FORCE];
+    bool must_be_new = is_file && !rules.overwrites;
     file->fd =
         open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK | (must_be_new ? O_EXCL : 0), 0666);
     file->is_open = file->fd >= 0;

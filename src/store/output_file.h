@@ -1,7 +1,7 @@
 /* The files that commands write. One that exists is never overwritten without --force. */
 #pragma once
 
-#include "cli/options.h"
+#include "base/error.h"
 #include "model/summary/summary.h"
 
 #include <limits.h>
@@ -14,12 +14,19 @@ typedef struct {
     bool is_shared; /* it is stdout or stderr */
 } OutputFile;
 
-/* In a pattern, %h is the host, %r this process's rank, %p its pid, and %% a percent sign. */
-bool file_expand(char path[PATH_MAX], const char *pattern, Error *error);
+typedef struct {
+    bool overwrites;
+    char *const *inputs; /* which are never overwritten */
+    int input_count;
+} FileRules;
+
+/* In a pattern, %h is the host, %r the rank, %p this process's pid, and %% a percent sign. `rank`
+ * is negative where there is none. */
+bool file_expand(char path[PATH_MAX], const char *pattern, int rank, Error *error);
 
 /* Opens a file for writing, but changes none that exists until file_take. A NULL path does nothing.
  */
-bool file_claim(OutputFile *file, const char *path, const Options *options, Error *error);
+bool file_claim(OutputFile *file, const char *path, FileRules rules, Error *error);
 
 /* Whether a descriptor is the regular file that a path names. */
 bool file_is(int fd, const char *path);

@@ -1,7 +1,9 @@
-#include "cli/command.h"
+#include "compat/commands.h"
 #include "compat/gpustat/gpustat.h"
 #include "compat/poll.h"
+#include "os/signals.h"
 #include "view/text/output.h"
+#include <unistd.h>
 
 #define SHORTEST_INTERVAL 0.1 /* seconds */
 #define LONGEST_INTERVAL 86400.0
@@ -40,7 +42,7 @@ enum {
     HELP,
 };
 
-static const Flag flags[] = {
+const Flag gpustat_flags[] = {
     [ALL] = {"-a --show-all", NULL, "The same as -cupF -e -P"},
     [COMMAND] = {"-c --show-cmd", NULL, "Name each process's program"},
     [FULL_COMMAND] = {"-f --show-full-cmd", NULL,
@@ -126,7 +128,7 @@ static const char *take_value(Request *request, int id, const char *value)
 
 static bool read_flags(Request *request, char **words, Error *error)
 {
-    FlagReader reader = {flags, words, .is_argparse = true};
+    FlagReader reader = {gpustat_flags, words, .is_argparse = true};
     for (int id; (id = flags_next(&reader)) != FLAGS_ENDED;) {
         if (id < 0)
             return error_set(error, ERROR_USAGE, "'%s' %s; see 'warptop gpustat --help'",
@@ -168,16 +170,18 @@ static void explain_unknowns(const Snapshot *snapshot)
         METRIC_EACH (metric, &gpu_scope) {
             const char *reason = value_unknown_reason(metric_get(metric, gpu));
             if (reason && (metric->group & snapshot->groups))
-                output_complain("GPU %d: %s is %s", value_int(gpu->index), metric->key, reason);
+                console_complain("GPU %d: %s is %s", value_int(gpu->index), metric->key, reason);
         }
 }
 
 static void print_samples(Request *request, Error *error)
 {
     Poll *poll = &request->poll;
-    Output output = output_open(&(Options){.color = has(request, COLOR)      ? COLOR_ALWAYS
-                                                    : has(request, NO_COLOR) ? COLOR_NEVER
-                                                                             : COLOR_AUTO});
+    Output output = output_inspect(STDOUT_FILENO,
+                                   has(request, COLOR)      ? COLOR_ALWAYS
+                                   : has(request, NO_COLOR) ? COLOR_NEVER
+                                                            : COLOR_AUTO,
+                                   false);
     bool redraws = poll->interval > 0 && output.is_terminal;
     request->look.color = output.colors > 0;
     request->look.line_end = redraws ? CLEAR_LINE "\n" : "\n";
@@ -191,7 +195,7 @@ static void print_samples(Request *request, Error *error)
         if (is_first && has(request, DEBUG))
             explain_unknowns(snapshot);
         if (is_first && poll->interval > 0)
-            poll_end_on_interrupt(redraws ? LEAVE_SCREEN : "");
+            signals_exit_on_interrupt(redraws ? LEAVE_SCREEN : "");
 
         buffer_add_text(&text, !redraws ? "" : is_first ? ENTER_SCREEN HOME : HOME);
         if (has(request, JSON))
@@ -199,7 +203,7 @@ static void print_samples(Request *request, Error *error)
         else
             gpustat_write_lines(&text, snapshot, &request->look);
         buffer_add_text(&text, redraws ? CLEAR_BELOW : "");
-        if (!output_write(&text, error) || poll->interval == 0)
+        if (!console_write(&text, error) || poll->interval == 0)
             break;
     }
     buffer_free(&text);
@@ -208,36 +212,24 @@ static void print_samples(Request *request, Error *error)
         error->kind = ERROR_FAILURE; /* gpustat has one code for them all */
 }
 
-static int gpustat_main(char **words)
+int gpustat_main(char **words, HelpWriter *write_help)
 {
     Request request = {.look.name_width = GPUSTAT_WIDEST_NAME};
     Error error = {0};
     Buffer about = {0};
     if (read_flags(&request, words, &error)) {
         settle_look(&request);
-        if (has(&request, HELP))
-            command_write_help(&about, &gpustat_command);
-        else if (request.shell)
-            command_write_link_completion(&about, &gpustat_command, request.shell);
+        if (has(&request, HELP) || request.shell)
+            write_help(&about, gpustat_flags, has(&request, HELP) ? NULL : request.shell);
         else if (has(&request, VERSION))
             buffer_add_text(&about, "gpustat 1.1.1 (warptop " WARPTOP_VERSION ")\n");
         else
             print_samples(&request, &error);
     }
     if (about.length)
-        output_write(&about, &error);
+        console_write(&about, &error);
     buffer_free(&about);
     if (error.kind)
-        output_complain("%s", error_text(&error).text);
+        console_complain("%s", error_text(&error).text);
     return (int)error.kind;
 }
-
-const Command gpustat_command = {
-    .name = "gpustat",
-    .summary = "gpustat's flags, lines and JSON.",
-    .link_name = "gpustat",
-    .flags = flags,
-    .examples = "warptop gpustat -cpu --watch\n"
-                "warptop gpustat --json | jq '.gpus[].\"memory.used\"'\n",
-    .main = gpustat_main,
-};

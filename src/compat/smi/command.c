@@ -21,7 +21,7 @@ enum {
     HELP_APPS,
 };
 
-static const Flag flags[] = {
+const Flag smi_flags[] = {
     SMI_COMMON_FLAGS,
     [LIST] = {"-L --list-gpus", NULL, "List the GPUs and MIG instances, with their UUIDs"},
     [QUERY_GPU] = {"--query-gpu", "FIELDS", "A row for each GPU"},
@@ -160,17 +160,17 @@ static void take_flag(SmiSession *session, Request *request, const FlagReader *r
     }
 }
 
-static int smi_main(char **words)
+int smi_main(char **words, HelpWriter *write_help)
 {
-    static const Command *const monitors[] = {&dmon_command, &pmon_command};
-    TABLE_EACH (watch, monitors)
-        if (*words && text_equal(*words, (*watch)->name))
-            return (*watch)->main(words + 1);
+    if (*words && text_equal(*words, "dmon"))
+        return dmon_main(words + 1, write_help);
+    if (*words && text_equal(*words, "pmon"))
+        return pmon_main(words + 1, write_help);
 
-    SmiSession session = {0};
+    SmiSession session = {.write_help = write_help};
     Request request = {0};
-    FlagReader reader = {flags, words};
-    for (int id; (id = smi_next_flag(&session, &reader, &smi_command, lacking)) != FLAGS_ENDED;)
+    FlagReader reader = {smi_flags, words};
+    for (int id; (id = smi_next_flag(&session, &reader, lacking)) != FLAGS_ENDED;)
         take_flag(&session, &request, &reader, id);
 
     if (request.query.subject && !request.is_csv)
@@ -188,15 +188,3 @@ static int smi_main(char **words)
     ARRAY_FREE(request.query.columns);
     return exit_code;
 }
-
-const Command smi_command = {
-    .name = "smi",
-    .summary = "nvidia-smi's flags and output, for all that only reads.",
-    .link_name = "nvidia-smi",
-    .flags = flags,
-    .examples = "warptop smi --query-gpu=index,utilization.gpu,memory.used --format=csv -l 1\n"
-                "warptop smi --query-compute-apps=pid,user,job_id,rank,sm_percent --format=csv\n"
-                "warptop smi -q -d POWER,CLOCK -i 0\n"
-                "warptop smi dmon        the same as 'warptop dmon'; pmon likewise\n",
-    .main = smi_main,
-};

@@ -21,10 +21,10 @@ enum {
         }                                                                                          \
     }
 
-static const Flag dmon_flags[] = MONITOR_FLAGS(
+const Flag dmon_flags[] = MONITOR_FLAGS(
     "The columns (default puc): p power and temperature, u use, c clocks, v slowdowns, m memory, "
     "e errors, t PCIe traffic");
-static const Flag pmon_flags[] = MONITOR_FLAGS("The columns (default u): u use, m memory");
+const Flag pmon_flags[] = MONITOR_FLAGS("The columns (default u): u use, m memory");
 
 static const char lacking[] = "--gpm-metrics --gpm-options --format";
 
@@ -54,11 +54,11 @@ static void write_sample(Buffer *out, const void *monitor, SmiRow row, bool is_f
     smi_monitor_write_rows(out, monitor, row);
 }
 
-static int run_monitor(const Command *command, SmiMonitor monitor, char **words)
+static int run_monitor(const Flag *flags, SmiMonitor monitor, char **words, HelpWriter *write_help)
 {
-    SmiSession session = {.poll.interval = 1};
-    FlagReader reader = {command->flags, words};
-    for (int id; (id = smi_next_flag(&session, &reader, command, lacking)) != FLAGS_ENDED;) {
+    SmiSession session = {write_help, .poll.interval = 1};
+    FlagReader reader = {flags, words};
+    for (int id; (id = smi_next_flag(&session, &reader, lacking)) != FLAGS_ENDED;) {
         if (id == SELECT) {
             read_letters(&session, &monitor, &reader);
         } else if (id == DELAY) {
@@ -77,28 +77,13 @@ static int run_monitor(const Command *command, SmiMonitor monitor, char **words)
     return smi_run(&session, write_sample, &monitor);
 }
 
-static int dmon_main(char **words)
+int dmon_main(char **words, HelpWriter *write_help)
 {
-    return run_monitor(&dmon_command, (SmiMonitor){.letters = "puc"}, words);
+    return run_monitor(dmon_flags, (SmiMonitor){.letters = "puc"}, words, write_help);
 }
 
-static int pmon_main(char **words)
+int pmon_main(char **words, HelpWriter *write_help)
 {
-    return run_monitor(&pmon_command, (SmiMonitor){.of_processes = true, .letters = "u"}, words);
+    return run_monitor(pmon_flags, (SmiMonitor){.of_processes = true, .letters = "u"}, words,
+                       write_help);
 }
-
-const Command dmon_command = {
-    .name = "dmon",
-    .summary = "A line for each GPU at every interval, as 'nvidia-smi dmon'.",
-    .flags = dmon_flags,
-    .examples = "warptop dmon -s pucvmet -o DT -f gpus.log\n",
-    .main = dmon_main,
-};
-
-const Command pmon_command = {
-    .name = "pmon",
-    .summary = "A line for each process, as 'nvidia-smi pmon'.",
-    .flags = pmon_flags,
-    .examples = "warptop pmon -s um -c 10 -i 0\n",
-    .main = pmon_main,
-};

@@ -2,13 +2,11 @@
 
 #include "base/utf8.h"
 #include "compat/smi/table.h"
-#include "view/text/output.h"
 
-#include <errno.h>
-#include <fcntl.h>
+#include "os/console.h"
+#include "os/signals.h"
 #include <stdarg.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #define SHORTEST_SECONDS 0.001
 #define LONGEST_SECONDS (366 * 86400.0)
@@ -24,10 +22,10 @@ static void end(SmiSession *session, int exit_code)
 static bool flush(SmiSession *session, Buffer *text)
 {
     Error error = {0};
-    if (output_write(text, &error))
+    if (console_write(text, &error))
         return true;
     if (error.kind)
-        output_complain("%s", error_text(&error).text);
+        console_complain("%s", error_text(&error).text);
     end(session, error.kind ? SMI_EXIT_OTHER : session->exit_code);
     return false;
 }
@@ -63,7 +61,7 @@ void smi_fail(SmiSession *session, int exit_code, const char *format, ...)
 
 void smi_refuse(SmiSession *session, const char *name)
 {
-    output_complain("'%s' is not supported; use NVIDIA's own nvidia-smi for it", name);
+    console_complain("'%s' is not supported; use NVIDIA's own nvidia-smi for it", name);
     end(session, SMI_EXIT_NOT_AVAILABLE);
 }
 
@@ -101,7 +99,7 @@ static void reject_name(SmiSession *session, const char *name, const char *lacki
     if (flags_include(lacking, name)) {
         smi_refuse(session, name);
     } else if (flags_include(changing, name)) {
-        output_complain(
+        console_complain(
             "'%s' changes a GPU, which warptop never does; use NVIDIA's own nvidia-smi for it",
             name);
         end(session, SMI_EXIT_NOT_AVAILABLE);
@@ -111,8 +109,7 @@ static void reject_name(SmiSession *session, const char *name, const char *lacki
     }
 }
 
-int smi_next_flag(SmiSession *session, FlagReader *reader, const Command *command,
-                  const char *lacking)
+int smi_next_flag(SmiSession *session, FlagReader *reader, const char *lacking)
 {
     while (!session->is_over) {
         Buffer help = {0};
@@ -142,7 +139,7 @@ int smi_next_flag(SmiSession *session, FlagReader *reader, const Command *comman
             session->poll.is_demo = true;
             break;
         case SMI_FLAG_HELP:
-            command_write_help(&help, command);
+            session->write_help(&help, reader->table, NULL);
             smi_finish_with(session, &help);
             break;
         default:
@@ -186,7 +183,7 @@ static void report_failure(SmiSession *session, const Error *error)
             "NVIDIA-SMI couldn't find libnvidia-ml.so library in your system.\n");
     else if (!session->is_over)
         say(session, SMI_EXIT_OTHER, INIT_FAILED "Unknown Error\n");
-    output_complain("%s", error_text(error).text);
+    console_complain("%s", error_text(error).text);
 }
 
 /* Sets the exit code from the GPUs' states, and names those in trouble whenever it changes. */
@@ -198,8 +195,8 @@ static void note_states(SmiSession *session, const Snapshot *snapshot)
             code = value_int(gpu->state) == GPU_LOST ? SMI_EXIT_GPU_LOST : SMI_EXIT_OTHER;
     ARRAY_EACH (gpu, snapshot->gpus)
         if (value_int(gpu->state) != GPU_OK && code != session->exit_code)
-            output_complain("GPU %d is %s; see 'warptop doctor'", value_int(gpu->index),
-                            value_int(gpu->state) == GPU_LOST ? "lost" : "not answering");
+            console_complain("GPU %d is %s; see 'warptop doctor'", value_int(gpu->index),
+                             value_int(gpu->state) == GPU_LOST ? "lost" : "not answering");
     session->exit_code = code;
 }
 
@@ -213,34 +210,26 @@ static void note_missing_lists(SmiSession *session, const Snapshot *snapshot)
         if (value_int(gpu->state) != GPU_OK || !gpu_hides_processes(snapshot, gpu))
             continue;
         if (++count > session->missing_lists)
-            output_complain("the list of GPU %d's processes could not be read",
-                            value_int(gpu->index));
+            console_complain("the list of GPU %d's processes could not be read",
+                             value_int(gpu->index));
     }
     session->missing_lists = count;
-}
-
-static void redirect(SmiSession *session)
-{
-    int fd = open(session->file, O_WRONLY | O_CREAT | O_TRUNC, 0666);
-    if (fd < 0 || dup2(fd, STDOUT_FILENO) < 0) {
-        output_complain("cannot write to '%s': %s", session->file, strerror(errno));
-        end(session, SMI_EXIT_OTHER);
-    }
-    if (fd >= 0 && fd != STDOUT_FILENO)
-        close(fd);
 }
 
 int smi_run(SmiSession *session, SmiWriter *write, const void *request)
 {
     Poll *poll = &session->poll;
-    if (!session->is_over && session->file)
-        redirect(session);
+    int failure = !session->is_over && session->file ? console_redirect(session->file) : 0;
+    if (failure) {
+        console_complain("cannot write to '%s': %s", session->file, strerror(failure));
+        end(session, SMI_EXIT_OTHER);
+    }
 
     Buffer text = {0};
     Error error = {0};
     for (int64_t taken = 1; !session->is_over && poll_next(poll, &error); taken++) {
         if (taken == 1 && poll->interval > 0)
-            poll_end_on_interrupt("");
+            signals_exit_on_interrupt("");
         const Snapshot *snapshot = &poll->watch.snapshot;
         write(&text, request, (SmiRow){snapshot, poll->gpu_count}, taken == 1);
         note_states(session, snapshot);

@@ -1,7 +1,7 @@
 /* What smi, dmon and pmon share: nvidia-smi's complaints, its exit codes and its loop. */
 #pragma once
 
-#include "cli/command.h"
+#include "compat/commands.h"
 #include "compat/poll.h"
 #include "compat/smi/cell.h"
 
@@ -30,8 +30,9 @@ enum {
         {"-f --filename", "FILE", "Write to this file, which is flushed at every sample"},         \
         FLAG_TIMEOUT, FLAG_DEMO, FLAG_HELP
 
-/* Starts zeroed. */
+/* Starts zeroed but for `write_help`. */
 typedef struct {
+    HelpWriter *write_help;
     Poll poll;
     const char *file;
     int count; /* of samples in a loop; 0 for no end */
@@ -52,8 +53,7 @@ void smi_finish_with(SmiSession *session, Buffer *text);
 
 /* The next flag from SMI_FLAG_OWN on, having dealt with the others; FLAGS_ENDED too once it is
  * over. `lacking` lists the names that nvidia-smi knows and we do not. */
-int smi_next_flag(SmiSession *session, FlagReader *reader, const Command *command,
-                  const char *lacking);
+int smi_next_flag(SmiSession *session, FlagReader *reader, const char *lacking);
 
 void smi_reject_value(SmiSession *session, const FlagReader *reader, const char *wanted);
 

@@ -22,9 +22,10 @@ typedef struct {
     bool gpus_only; /* no processes or MIG instances, whose lists are slow */
     bool wakes;     /* read a suspended GPU too, which wakes it */
 
-    double interval;     /* seconds between snapshots */
-    double timeout;      /* seconds of silence from the driver, after which a GPU is stale */
-    double seconds_left; /* until a driver that is still starting counts as not answering */
+    double interval;      /* seconds between snapshots */
+    double timeout;       /* seconds of silence from the driver, after which a GPU is stale */
+    double start_timeout; /* seconds after which a driver that is still starting counts as not
+                             answering */
     bool eager;    /* read slow-moving metrics for every snapshot, not just every few seconds */
     bool thorough; /* wait for the costly groups too, which otherwise lag by one snapshot */
     int pcie_gpu;  /* the index whose PCIe traffic is wanted, or DEMAND_EVERY_GPU */

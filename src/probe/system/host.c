@@ -2,6 +2,7 @@
 
 #include "os/clock.h"
 
+#include "os/names.h"
 #include <ctype.h>
 #include <stdlib.h>
 #include <sys/statvfs.h>
@@ -183,7 +184,7 @@ void host_probe_init(HostProbe *probe, Procfs *procfs)
         .diskstats_fd = -1,
         .network_fd = -1,
     };
-    gethostname(probe->name, sizeof probe->name - 1);
+    text_copy(probe->name, sizeof probe->name, names_own_host().text);
     probe->record.name = value_text(probe->name);
 }
 

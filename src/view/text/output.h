@@ -1,8 +1,14 @@
-/* The commands' stdout and stderr. */
+/* What a terminal, pipe or file can show. */
 #pragma once
 
-#include "cli/options.h"
+#include "os/console.h"
 #include "view/text/line.h"
+
+typedef enum {
+    COLOR_AUTO,
+    COLOR_ALWAYS,
+    COLOR_NEVER
+} ColorChoice;
 
 typedef struct {
     bool is_terminal;
@@ -10,16 +16,8 @@ typedef struct {
     int width;  /* UNLIMITED_WIDTH for a pipe or a file */
 } Output;
 
-/* Looks at stdout and the locale, and tells the views whether they may use Unicode. */
-Output output_open(const Options *options);
-Output output_open_on(int fd, const Options *options);
+/* Looks at a descriptor and the locale, and tells the views whether they may use Unicode. */
+Output output_inspect(int fd, ColorChoice color, bool ascii);
 
-/* Writes the text and clears it. False when writing should stop: with the error set, or, where the
- * reader has just gone away, without. */
-bool output_write(Buffer *text, Error *error);
-
-/* The same for a page. */
+/* As console_write. */
 bool output_write_page(const Output *output, Page *page, Error *error);
-
-/* Prints "warptop: ..." as one clean line on stderr. */
-PRINTF_LIKE(1) void output_complain(const char *format, ...);

@@ -159,7 +159,8 @@ static void add_cells(Ui *ui, int position)
     add_glyphs(grid_add_cell(grid), host);
     cell_value(grid_add_cell(grid), STYLE_BOLD, UNIT_PERCENT, load.util);
     if (history_width(ui))
-        add_history(grid_add_cell(grid), &ui->histories[position], host, history_width(ui));
+        add_history(grid_add_cell(grid), &ui->histories.of_hosts[position], host,
+                    history_width(ui));
     cell_part_of(grid_add_cell(grid), STYLE_ACCENT, UNIT_BYTES, load.memory_used,
                  load.memory_total);
     cell_temperature(grid_add_cell(grid), load.hottest_gpu ? load.hottest_gpu : &(Gpu){0});
@@ -174,7 +175,8 @@ static void add_trouble(Ui *ui, Line *line, size_t row, int position)
     const Snapshot *host = &ui->cluster.hosts.items[position];
     Line retry = {0};
     if (value_int(host->host.state) == HOST_DOWN) {
-        double seconds = cluster_retry_seconds(ui->watch->source, (size_t)position);
+        double seconds =
+            ui->watch->source->methods->retry_seconds(ui->watch->source, (size_t)position);
         line_printf(&retry, STYLE_FAINT, seconds > 0 ? "  retry in %s" : "  retrying%.0s",
                     format_elapsed_in_words(MAX(seconds, 1)).text);
     }

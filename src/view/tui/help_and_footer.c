@@ -48,10 +48,10 @@ static int hint_width(const Binding *binding)
 static bool is_hinted(const Ui *ui, const Binding *binding)
 {
     const Source *source = ui->watch->source;
-    bool is_at_top =
-        ui->screen == SCREEN_CLUSTER
-            ? !ui->cluster.search[0]
-            : ui->screen == SCREEN_OVERVIEW && !ui_filters_rows(ui) && !source_is_cluster(source);
+    bool is_at_top = ui->screen == SCREEN_CLUSTER
+                         ? !ui->cluster.search[0]
+                         : ui->screen == SCREEN_OVERVIEW && !ui_filters_rows(ui) &&
+                               !watch_names_hosts(ui->watch);
     bool pointless =
         (binding->key == INPUT_ESCAPE && is_at_top) ||
         (binding->key == 'k' && (ui->options->readonly || !source->methods->send_signal)) ||

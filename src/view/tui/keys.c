@@ -1,7 +1,6 @@
 #include "view/tui/keys.h"
 
 #include "base/utf8.h"
-#include "source/replay.h"
 #include "view/tui/menu.h"
 #include "view/tui/replay_controls.h"
 #include "view/tui/requests.h"
@@ -79,7 +78,7 @@ static void go_back(Ui *ui)
     }
     if (ui->screen == SCREEN_CLUSTER) {
         ui->cluster.search[0] = '\0';
-    } else if (source_is_cluster(ui->watch->source) && !ui_filters_rows(ui)) {
+    } else if (watch_names_hosts(ui->watch) && !ui_filters_rows(ui)) {
         ui_open_host(ui, ALL_HOSTS);
         ui_show(ui, SCREEN_CLUSTER);
     }
@@ -201,8 +200,8 @@ const size_t binding_count = COUNT_OF(bindings);
 bool binding_exists(const Binding *binding, const Ui *ui)
 {
     Source *source = ui->watch->source;
-    return binding->source == FOR_REPLAY    ? source_as_replay(source) != NULL
-           : binding->source == FOR_CLUSTER ? source_is_cluster(source)
+    return binding->source == FOR_REPLAY    ? source->play != NULL
+           : binding->source == FOR_CLUSTER ? watch_names_hosts(ui->watch)
                                             : true;
 }
 

@@ -10,7 +10,7 @@ static const char *why_empty(const Ui *ui)
     ARRAY_EACH (gpu, ui->snapshot->gpus)
         if (gpu_hides_processes(ui->snapshot, gpu))
             return "No process is known: some GPUs' lists are unavailable.";
-    if (filter_narrows_processes(ui_filter(ui)))
+    if (filter_narrows_processes(&ui->watch->filter))
         return "No process matches the command line's filters.";
     return ui->snapshot->gpus.count ? "No process is using a GPU." : "No process is known.";
 }

@@ -1,7 +1,6 @@
 #include "view/tui/replay_controls.h"
 
 #include "base/format.h"
-#include "source/replay.h"
 #include "view/text/cells.h"
 
 #include <time.h>
@@ -10,19 +9,19 @@
 #define SLOWEST 0.25
 #define SKIP_SAMPLES 60
 
-static Replay *replay_of(const Ui *ui)
+static void go_to(Ui *ui, double position)
 {
-    return source_as_replay(ui->watch->source);
+    ui->watch->source->methods->go_to(ui->watch->source, position);
 }
 
 static void move_by(Ui *ui, double samples)
 {
-    Replay *replay = replay_of(ui);
-    double from = replay->travelling && !replay->seeks_finding ? replay->target : replay->position;
-    double target = from + samples * replay->source.demand.interval;
+    const PlayState *replay = ui->watch->source->play;
+    double from = replay->travelling && !isinf(replay->target) ? replay->target : replay->position;
+    double target = from + samples * ui->watch->source->demand.interval;
     if (samples < 0 && !replay->travelling) /* or a gap would send it straight back here */
         target = MIN(target, replay->position_before);
-    replay_go_to(replay, MAX(target, 0));
+    go_to(ui, MAX(target, 0));
 }
 
 void controls_step_forward(Ui *ui)
@@ -47,25 +46,26 @@ void controls_skip_back(Ui *ui)
     move_by(ui, -SKIP_SAMPLES);
 }
 
-static void change_speed(Replay *replay, double factor)
+static void change_speed(Ui *ui, double factor)
 {
-    replay->speed = CLAMP(replay->speed * factor, SLOWEST, FASTEST);
+    Source *source = ui->watch->source;
+    source->methods->set_speed(source, CLAMP(source->play->speed * factor, SLOWEST, FASTEST));
 }
 
 void controls_faster(Ui *ui)
 {
-    change_speed(replay_of(ui), 2);
+    change_speed(ui, 2);
 }
 
 void controls_slower(Ui *ui)
 {
-    change_speed(replay_of(ui), 0.5);
+    change_speed(ui, 0.5);
 }
 
 void controls_next_finding(Ui *ui)
 {
     ui->paused = true;
-    replay_go_to_next_finding(replay_of(ui));
+    go_to(ui, INFINITY);
 }
 
 void controls_ask_for_time(Ui *ui)
@@ -94,23 +94,23 @@ static double parse_local_time(const char *text, double shown, double start)
 
 void controls_go_to(Ui *ui, const char *text)
 {
-    Replay *replay = replay_of(ui);
+    const PlayState *replay = ui->watch->source->play;
     int sign = (*text == '+') - (*text == '-');
     double seconds;
     if (parse_seconds(text + (sign != 0), &seconds))
         seconds = sign ? replay->position + sign * seconds : seconds;
     else
         seconds = replay->position - ui->snapshot->time +
-                  parse_local_time(text, ui->snapshot->time, playback_start_time(replay->playback));
+                  parse_local_time(text, ui->snapshot->time, replay->start_time);
     if (isnan(seconds))
         ui_say(ui, STYLE_WARNING, "'%s' is no time. Try 14:05, 90s, +10m or -10m.", text);
     else
-        replay_go_to(replay, CLAMP(seconds, 0, 1e10));
+        go_to(ui, CLAMP(seconds, 0, 1e10));
 }
 
 void controls_describe(const Ui *ui, Line *line)
 {
-    const Replay *replay = replay_of(ui);
+    const PlayState *replay = ui->watch->source->play;
     if (!replay)
         return;
     line_add(line, STYLE_PLAIN, " ");

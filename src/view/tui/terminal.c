@@ -1,13 +1,11 @@
 #include "view/tui/terminal.h"
 
 #include "os/clock.h"
-#include "os/io.h"
 #include "view/tui/painter.h"
 
 #define NCURSES_WIDECHAR 1
 #include <curses.h>
 #include <errno.h>
-#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
@@ -132,16 +130,17 @@ void terminal_paint(const Page *page)
     io_write_all(STDOUT_FILENO, terminal.painter.out.data, terminal.painter.out.length);
 }
 
-bool terminal_wait(int fd, double deadline)
+Wakeup terminal_wakeup(double deadline)
 {
-    struct pollfd inputs[] = {{fileno(terminal.keyboard), POLLIN, 0}, {fd, POLLIN, 0}};
-    struct timespec timeout = clock_timespec(CLAMP(deadline - clock_monotonic(), 0, 3600));
-    int ready = ppoll(inputs, COUNT_OF(inputs), &timeout, &terminal.usual_mask);
+    return (Wakeup){fileno(terminal.keyboard), deadline, &terminal.usual_mask};
+}
 
+bool terminal_note_wakeup(const Wakeup *wakeup)
+{
     /* After a signal, ncurses may have a resize to report, or have cleared the screen. */
-    terminal.was_interrupted = ready < 0;
-    terminal.keys_waiting = ready < 0 || (inputs[0].revents & POLLIN);
-    return !ending_signal && !(inputs[0].revents & (POLLHUP | POLLERR | POLLNVAL));
+    terminal.was_interrupted = wakeup->was_interrupted;
+    terminal.keys_waiting = wakeup->was_interrupted || wakeup->has_input;
+    return !ending_signal && !wakeup->has_closed;
 }
 
 static Input read_mouse(void)

@@ -1,6 +1,7 @@
 /* The screen and the keyboard: with its painter, all that knows about ncurses. */
 #pragma once
 
+#include "os/io.h"
 #include "view/text/line.h"
 
 /* Keys that are not characters. Characters are their Unicode values. */
@@ -36,8 +37,10 @@ void terminal_size(int *width, int *height);
 void terminal_use_mouse(bool mouse);
 void terminal_paint(const Page *page);
 
-/* Waits for a key, for input on `fd` or for the deadline. False when the view must end. */
-bool terminal_wait(int fd, double deadline);
+/* What to wait for so that keys and signals are seen, and then what came of it. The second is false
+ * when the view must end. */
+Wakeup terminal_wakeup(double deadline);
+bool terminal_note_wakeup(const Wakeup *wakeup);
 
-/* The next key that terminal_wait saw arrive, or INPUT_NONE. */
+/* The next key that the wait saw arrive, or INPUT_NONE. */
 Input terminal_read(void);

@@ -1,9 +1,8 @@
-/* The live view's loop. It only ever waits in terminal_wait, so keys answer whatever the driver
+/* The live view's loop. It only ever waits in watch_wait, so keys answer whatever the driver
  * does. */
 #include "view/tui/tui.h"
 
 #include "os/clock.h"
-#include "source/replay.h"
 #include "view/tui/draw.h"
 #include "view/tui/keys.h"
 
@@ -12,13 +11,11 @@
 /* Asks the source for what is on show, and no more. */
 static void update_demand(Ui *ui)
 {
-    Source *source = ui->watch->source;
-    if (source_as_replay(source))
-        return;
+
     const Gpu *detailed = ui->screen == SCREEN_GPU ? ui_current_gpu(ui) : NULL;
     Demand wanted = {TUI_GROUPS | ui->gpus.groups |
                      columns_groups(&ui->table.columns, ui->preferences.sort.metric)};
-    filter_add_needs(ui_filter(ui), &wanted);
+    filter_add_needs(&ui->watch->filter, &wanted);
     if (detailed)
         wanted.groups |= GROUPS_CHEAP | GROUP_PCIE;
     if (ui->preferences.tree)
@@ -28,48 +25,9 @@ static void update_demand(Ui *ui)
     if (ui->snapshot && snapshot_has_finding(ui->snapshot, FINDING_UNATTRIBUTED_MEMORY, NULL))
         wanted.rows |= ROWS_HOLDERS;
 
-    if (source_is_cluster(source)) {
-        for (size_t i = 0; i < ui->cluster.hosts.count; i++)
-            cluster_ask_host(source, i, (int)i == ui->cluster.open ? wanted.rows : 0);
-        return;
-    }
-    if ((wanted.groups & ~source->demand.groups) || (wanted.rows & ~source->demand.rows))
-        source_hurry(source);
-    source->demand.groups = wanted.groups;
-    source->demand.rows = wanted.rows;
-    source->demand.pcie_gpu = detailed ? value_int(detailed->index) : DEMAND_EVERY_GPU;
-}
-
-static bool note_snapshot(Ui *ui, Error *error)
-{
-    Source *source = ui->watch->source;
-    Hosts hosts = source_hosts(source, &ui->watch->snapshot);
-    if (!ui->histories && !(ui->histories = calloc(hosts.count, sizeof *ui->histories)))
-        return error_out_of_memory(error);
-    ui->cluster.hosts = hosts;
-    for (size_t i = 0; i < hosts.count; i++)
-        history_add(&ui->histories[i], &hosts.items[i], source->demand.interval);
-    ui_open_host(ui, ui->cluster.open);
-    return true;
-}
-
-/* Returns whether there is something new to draw. */
-static bool take_snapshots(Ui *ui, Error *error)
-{
-    SourceEvent event;
-    bool is_news = false;
-    do {
-        event = watch_step(ui->watch, error);
-        is_news |= event != SOURCE_WAITING;
-        if ((event == SOURCE_SNAPSHOT || event == SOURCE_BACKLOG) && !note_snapshot(ui, error))
-            event = SOURCE_FAILED;
-    } while (event == SOURCE_BACKLOG);
-
-    if (event == SOURCE_FAILED) {
-        ui->quitting = true;
-        ui->snapshot = NULL;
-    }
-    return is_news;
+    source_show(ui->watch->source, (Shown){wanted.groups, wanted.rows,
+                                           detailed ? value_int(detailed->index) : DEMAND_EVERY_GPU,
+                                           ui->cluster.open});
 }
 
 static void compose(Ui *ui)
@@ -88,40 +46,40 @@ static double next_change_at(const Ui *ui)
     return ui->message.until > ui->frame.painted_at ? ui->message.until : INFINITY;
 }
 
-/* A paused replay still goes where it is sent. */
-static bool stands_still(const Ui *ui)
+/* Waits for a key, a snapshot or a change of its own. Returns whether there is news to draw. */
+static bool await_news(Ui *ui, Error *error)
 {
-    const Replay *replay = source_as_replay(ui->watch->source);
-    return ui->paused && !(replay && replay->travelling);
+    const PlayState *play = ui->watch->source->play;
+    bool stands_still =
+        ui->paused && !(play && play->travelling); /* it still goes where it is sent */
+    Wakeup wakeup = terminal_wakeup(next_change_at(ui));
+    SourceEvent event = watch_wait(stands_still ? NULL : ui->watch, &wakeup, error);
+    ui->quitting = !terminal_note_wakeup(&wakeup) || event == SOURCE_FAILED;
+    if (event != SOURCE_WAITING && ui->histories.count) {
+        ui->cluster.hosts = watch_hosts(ui->watch);
+        ui_open_host(ui, ui->cluster.open);
+    }
+    return event != SOURCE_WAITING || clock_monotonic() >= wakeup.deadline;
 }
 
 static void run(Ui *ui, Error *error)
 {
-    Source *source = ui->watch->source;
-    bool changed = false;
-    for (;;) {
-        changed |= !stands_still(ui) && take_snapshots(ui, error);
-        changed |= clock_monotonic() >= next_change_at(ui);
-        if (ui->quitting)
-            return;
-        if (changed) {
-            ui->frame.painted_at = clock_monotonic();
-            compose(ui);
-            terminal_paint(&ui->frame.page);
-            update_demand(ui);
-        }
-
-        double wake_at = stands_still(ui) ? INFINITY : source->wake_at;
-        if (!terminal_wait(stands_still(ui) ? -1 : source->fd, MIN(wake_at, next_change_at(ui))))
-            return;
-
-        /* Each key acts on what the one before it left, as if the user had seen that. */
-        changed = false;
+    watch_add_sink(ui->watch, sink_to_histories(&ui->histories));
+    update_demand(ui);
+    while (!ui->quitting) {
+        /* Each key acts on what came before it, as if the user had seen that. */
+        bool changed = await_news(ui, error);
         for (Input input; !ui->quitting && (input = terminal_read()).key != INPUT_NONE;
              changed = true) {
             if (changed)
                 compose(ui);
             keys_handle(ui, input);
+        }
+        if (changed && !ui->quitting) {
+            ui->frame.painted_at = clock_monotonic();
+            compose(ui);
+            terminal_paint(&ui->frame.page);
+            update_demand(ui);
         }
     }
 }
@@ -132,7 +90,7 @@ TuiOutcome tui_run(Watch *watch, const TuiOptions *options)
     Ui ui = {
         .watch = watch, .options = options, .opened_at = clock_monotonic(), .filter.gpu = NO_GPU};
     ui.frame.painted_at = ui.opened_at;
-    ui.cluster.open = source_is_cluster(watch->source) ? ALL_HOSTS : 0;
+    ui.cluster.open = watch_names_hosts(watch) ? ALL_HOSTS : 0;
     ui.screen = ui_home(&ui);
     if (!preferences_load(&ui.preferences, &outcome.warning))
         ui_say(&ui, STYLE_WARNING, "%s", error_text(&outcome.warning).text);
@@ -140,7 +98,7 @@ TuiOutcome tui_run(Watch *watch, const TuiOptions *options)
 
     outcome.ran = terminal_open(options->color, ui.preferences.mouse);
     if (outcome.ran) {
-        update_demand(&ui);
+
         run(&ui, &outcome.error);
         outcome.signal = terminal_close();
         preferences_save(&ui.preferences, &loaded, &outcome.warning);

@@ -15,7 +15,7 @@ typedef struct {
     Error warning; /* to print now that the terminal is back */
 } TuiOutcome;
 
-/* The groups to open the monitor's source with. The view adjusts them as it goes. */
+/* The groups to open the watch's source with. The view adjusts them as it goes. */
 #define TUI_GROUPS (GROUPS_FOR_FINDINGS | GROUP_HOST)
 
 TuiOutcome tui_run(Watch *watch, const TuiOptions *options);

@@ -122,7 +122,7 @@ void ui_open_host(Ui *ui, int position)
     ui->cluster.open = position;
     ui->snapshot =
         position == ALL_HOSTS ? &ui->watch->snapshot : &ui->cluster.hosts.items[position];
-    ui->history = &ui->histories[MAX(position, 0)];
+    ui->history = &ui->histories.of_hosts[MAX(position, 0)];
 }
 
 Screen ui_home(const Ui *ui)
@@ -133,12 +133,6 @@ Screen ui_home(const Ui *ui)
 char *ui_search_text(Ui *ui)
 {
     return ui->cluster.open == ALL_HOSTS ? ui->cluster.search : ui->filter.search;
-}
-
-const Filter *ui_filter(const Ui *ui)
-{
-    const Source *source = ui->watch->source;
-    return source_is_cluster(source) ? cluster_filter(source) : &ui->watch->filter;
 }
 
 void ui_show(Ui *ui, Screen screen)
@@ -185,9 +179,7 @@ int scroll_to_show(int scroll, int cursor, int shown, int count)
 
 void ui_free(Ui *ui)
 {
-    for (size_t i = 0; i < ui->cluster.hosts.count; i++)
-        history_free(&ui->histories[i]);
-    free(ui->histories);
+    histories_free(&ui->histories);
     ARRAY_FREE(ui->cluster.rows);
     buffer_free(&ui->page.environment);
     ARRAY_FREE(ui->table.rows);

@@ -2,13 +2,12 @@
 #pragma once
 
 #include "model/snapshot/lookup.h"
-#include "model/summary/history.h"
-#include "source/cluster.h"
 #include "view/table/rows.h"
 #include "view/text/grid.h"
 #include "view/tui/preferences.h"
 #include "view/tui/terminal.h"
 #include "view/tui/tui.h"
+#include "watch/sinks.h"
 
 typedef struct Ui Ui;
 
@@ -131,7 +130,7 @@ struct Ui {
     Watch *watch;
     const TuiOptions *options;
     Preferences preferences;
-    History *histories;       /* one for each host */
+    Histories histories;
     const Snapshot *snapshot; /* of the open host, or of all; NULL until there is one */
     const History *history;   /* of the open host */
     double opened_at;         /* monotonic */
@@ -165,9 +164,6 @@ void ui_open_host(Ui *ui, int position);
 /* The screen that the others go back to, and the search that is typed on it. */
 Screen ui_home(const Ui *ui);
 char *ui_search_text(Ui *ui);
-
-/* The command line's. */
-const Filter *ui_filter(const Ui *ui);
 
 void ui_show(Ui *ui, Screen screen);
 void ui_move_cursor(Ui *ui, int position);

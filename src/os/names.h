@@ -1,0 +1,11 @@
+/* The names of this machine and of its users. */
+#pragma once
+
+#include "base/common.h"
+
+typedef struct {
+    char text[256];
+} HostName;
+
+HostName names_own_host(void);
+bool names_has_user(const char *name);

@@ -1,0 +1,20 @@
+/* A command whose GPU use is measured while it runs. Nothing that goes wrong with the measuring
+ * stops the command: it is a warning, given once. */
+#pragma once
+
+#include "run/supervisor.h"
+#include "watch/sinks.h"
+
+typedef struct {
+    Supervisor supervisor;
+    Watch watch; /* without a source once that has failed */
+    Summary summary;
+    OutputFile recording_file; /* may be zeroed */
+    RecordingWriter *writer;
+    bool write_failed, hang_mentioned;
+} MeasuredRun;
+
+/* Takes a command that has started, and a watch that has been opened or else gave `failure`.
+ * Returns when the command has ended, with the watch and the recording closed and the summary
+ * finished. */
+void measured_run_follow(MeasuredRun *run, const Error *failure);

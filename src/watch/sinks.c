@@ -1,0 +1,54 @@
+#include "watch/sinks.h"
+
+#include "model/commands/secrets.h"
+
+static bool record(void *recorder, Watch *watch, Error *error)
+{
+    return recorder_add(recorder, &watch->snapshot, error);
+}
+
+Sink sink_to_recorder(Recorder *recorder)
+{
+    return (Sink){record, recorder};
+}
+
+static bool sum_up(void *summary, Watch *watch, Error *error)
+{
+    (void)error;
+    secrets_mask_snapshot(&watch->snapshot);
+    summary_add(summary, &watch->snapshot);
+    return true;
+}
+
+Sink sink_to_summary(Summary *summary)
+{
+    return (Sink){sum_up, summary};
+}
+
+static bool remember(void *context, Watch *watch, Error *error)
+{
+    Histories *histories = context;
+    Hosts hosts = watch_hosts(watch);
+    if (!histories->of_hosts && !(histories->of_hosts = calloc(hosts.count, sizeof(History))))
+        return error_out_of_memory(error);
+    histories->count = hosts.count;
+    for (size_t i = 0; i < hosts.count; i++) {
+        const Snapshot *host = &hosts.items[i];
+        const Snapshot gpus = {.uptime = host->uptime, .gpus = host->gpus};
+        history_add(&histories->of_hosts[i], histories->gpus_only ? &gpus : host,
+                    watch->source->demand.interval);
+    }
+    return true;
+}
+
+Sink sink_to_histories(Histories *histories)
+{
+    return (Sink){remember, histories, .wants_backlog = true};
+}
+
+void histories_free(Histories *histories)
+{
+    for (size_t i = 0; i < histories->count; i++)
+        history_free(&histories->of_hosts[i]);
+    free(histories->of_hosts);
+}

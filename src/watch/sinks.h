@@ -1,0 +1,21 @@
+/* What a watch can feed. Each must last until the watch is closed. */
+#pragma once
+
+#include "model/summary/history.h"
+#include "store/recorder.h"
+#include "watch/watch.h"
+
+Sink sink_to_recorder(Recorder *recorder);
+
+/* It masks the snapshot's secrets first. */
+Sink sink_to_summary(Summary *summary);
+
+/* Starts zeroed but for `gpus_only`. */
+typedef struct {
+    bool gpus_only;
+    History *of_hosts; /* NULL until the first snapshot */
+    size_t count;
+} Histories;
+
+Sink sink_to_histories(Histories *histories);
+void histories_free(Histories *histories);
