@@ -2,6 +2,7 @@
 
 #include "os/io.h"
 
+#include "os/encoding.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <getopt.h>
@@ -144,6 +145,7 @@ bool options_read_input(const char *path, Buffer *contents, size_t limit, Error 
         failure = contents->length > limit ? EFBIG : io_read_more(fd, contents);
     if (fd >= 0 && !is_stdin)
         close(fd);
+    encoding_decode(contents);
     return failure == EPIPE ||
            error_set(error, ERROR_USAGE, "cannot read %s: %s", path, strerror(failure));
 }

@@ -85,7 +85,7 @@ int options_find_command(int argc, char **argv);
 bool options_parse(Options *options, int argc, char **argv, const OptionId *allowed,
                    bool stops_at_operand, const char *command, Error *error);
 
-/* Reads a file that an option names. It may be a pipe, and "-" is stdin. */
+/* Reads a file that an option names, as UTF-8. It may be a pipe, and "-" is stdin. */
 bool options_read_input(const char *path, Buffer *contents, size_t limit, Error *error);
 
 /* The rows that --tree and --all ask for. */

@@ -282,11 +282,10 @@ static bool add_line(Adder *adder, const char *line)
 }
 
 /* Leaves a line's words with one blank between them, none around an equals sign, and no comment.
- * Names are ASCII, so dropping the NULs is all that UTF-16 needs. */
+ * Files that were joined keep their byte-order marks, which count as blanks. */
 static void take_line(Span *rest, Buffer *line)
 {
-    static const char *const blanks[] = {" ",    "\t",  "\"", "\xC2\xA0", "\xEF\xBB\xBF",
-                                         "\xFF", "\xFE"};
+    static const char *const blanks[] = {" ", "\t", "\"", "\xC2\xA0", "\xEF\xBB\xBF", "\xFF\xFE"};
     bool in_comment = false;
     bool after_blank = false;
     buffer_clear(line);

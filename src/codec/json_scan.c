@@ -227,7 +227,7 @@ static const Metric *find_metric(RecordScan *scan, Span key)
         scan->next = scan->next < scan->scope->count ? scan->next : 0;
         const Metric *metric = &scan->scope->metrics[scan->next++];
         if (metric->key[0] == key.start[0] && strncmp(metric->key, key.start, key.length) == 0 &&
-            !metric->key[key.length])
+            !metric->key[key.length] && metric->group != GROUP_PRIVATE)
             return metric;
     }
     return NULL;

@@ -4,18 +4,10 @@
 
 bool token_parse(Token *token, Span contents)
 {
-    static const char *const byte_order_marks[] = {"\xEF\xBB\xBF", "\xFF\xFE", "\xFE\xFF"};
-    size_t at = 0;
-    TABLE_EACH (mark, byte_order_marks)
-        at += span_starts_with(contents, *mark) ? strlen(*mark) : 0;
-    bool is_utf16 = at == 2;
-
     size_t length = 0;
     bool has_ended = false;
-    for (; at < contents.length; at++) {
+    for (size_t at = 0; at < contents.length; at++) {
         char next = contents.start[at];
-        if (!next && is_utf16)
-            continue;
         if (next && strchr(" \t\r\n", next))
             has_ended = length > 0;
         else if (has_ended || next < '!' || next > '~' || length + 1 == sizeof token->text)

@@ -7,7 +7,7 @@ typedef struct {
     char text[1024]; /* empty for none */
 } Token;
 
-/* From a file's contents, however it was saved. False unless they are one word of printable ASCII.
+/* From a file's text. False unless that is one word of printable ASCII.
  */
 bool token_parse(Token *token, Span contents);
 

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <sys/epoll.h>
 
+#include <event2/event.h>
 #include <unistd.h>
 
 /* In seconds. */
@@ -29,7 +30,8 @@ typedef struct {
     Source source;
     ClusterPlan plan;
     Member *members;
-    Snapshot *snapshots; /* one for each member */
+    struct event_base *base; /* for those that are reached by plain HTTP */
+    Snapshot *snapshots;     /* one for each member */
     HostsDetector detector;
     double next_connect_at;
     bool has_begun, filter_checked;
@@ -42,13 +44,22 @@ typedef struct {
 static void receive(const Cluster *cluster, double now)
 {
     struct epoll_event events[EVENTS_AT_ONCE];
-    for (size_t heard = 0; heard < cluster->plan.hosts.count; heard += EVENTS_AT_ONCE) {
-        int count = epoll_wait(cluster->source.fd, events, EVENTS_AT_ONCE, 0);
-        for (int i = 0; i < count; i++)
-            connection_receive(events[i].data.ptr, now);
-        if (count < EVENTS_AT_ONCE)
-            return;
+    bool has_streams = false;
+    int count = EVENTS_AT_ONCE;
+    for (size_t heard = 0; heard < cluster->plan.hosts.count && count == EVENTS_AT_ONCE;
+         heard += EVENTS_AT_ONCE) {
+        count = epoll_wait(cluster->source.fd, events, EVENTS_AT_ONCE, 0);
+        for (int i = 0; i < count; i++) {
+            has_streams |= !events[i].data.ptr;
+            if (events[i].data.ptr)
+                connection_receive(events[i].data.ptr, now);
+        }
     }
+    if (!has_streams)
+        return;
+    http_receive(cluster->base);
+    EACH_MEMBER (member, cluster)
+        connection_attend_stream(&member->connection, now);
 }
 
 /* Connects to the host if it is time to. Returns when it next needs looking after. */
@@ -63,7 +74,7 @@ static double look_after(Cluster *cluster, Member *member, double now)
 
     double deadline = connection_check_silence(connection, now);
     bool had_its_chance = connection->opened_at > 0 && cluster->plan.window != DETECTOR_UNLIMITED;
-    if (connection->fd >= 0 || had_its_chance)
+    if (connection->is_open || had_its_chance)
         return deadline;
     double connect_at = MAX(connection->retry_at, cluster->next_connect_at);
     if (now < connect_at || connection->child.pid) /* the last one has not quite gone */
@@ -187,6 +198,8 @@ static void close_cluster(Source *source)
     ARRAY_FREE(cluster->plan.hosts);
     if (source->fd >= 0)
         close(source->fd);
+    if (cluster->base)
+        event_base_free(cluster->base);
     free(cluster->members);
     free(cluster->snapshots);
     free(cluster);
@@ -207,7 +220,7 @@ static void show(Source *source, Shown shown)
 static double retry_seconds(const Source *source, size_t host)
 {
     const Connection *connection = &((const Cluster *)source)->members[host].connection;
-    return connection->fd < 0 ? MAX(connection->retry_at - clock_monotonic(), 0) : 0;
+    return !connection->is_open ? MAX(connection->retry_at - clock_monotonic(), 0) : 0;
 }
 
 static const SourceMethods methods = {
@@ -225,10 +238,11 @@ Source *source_open_cluster(ClusterPlan plan, Demand demand, Error *error)
     *cluster = (Cluster){
         .source = {&methods, demand, epoll_create1(EPOLL_CLOEXEC), .brings_findings = true},
         .plan = plan,
+        .base = event_base_new(),
         .members = calloc(plan.hosts.count, sizeof(Member)),
         .snapshots = calloc(plan.hosts.count, sizeof(Snapshot)),
     };
-    if (cluster->source.fd < 0 || !cluster->members || !cluster->snapshots ||
+    if (cluster->source.fd < 0 || !cluster->base || !cluster->members || !cluster->snapshots ||
         !hosts_detector_init(&cluster->detector, plan.hosts.count, demand.interval, plan.window)) {
         error_set(error, ERROR_FAILURE, "cannot watch the hosts: %s", strerror(errno));
         cluster->plan.hosts.count = 0;
@@ -236,8 +250,8 @@ Source *source_open_cluster(ClusterPlan plan, Demand demand, Error *error)
         return NULL;
     }
     for (size_t i = 0; i < plan.hosts.count; i++)
-        cluster->members[i].connection =
-            (Connection){&plan.hosts.items[i], &cluster->plan.connect, cluster->source.fd, -1};
+        cluster->members[i].connection = (Connection){&plan.hosts.items[i], &cluster->plan.connect,
+                                                      cluster->source.fd, cluster->base};
     cluster->source.hosts = (Hosts){cluster->snapshots, plan.hosts.count};
     source_hurry(&cluster->source);
     return &cluster->source;

@@ -51,6 +51,10 @@ def test_lists_as_people_write_them(machine, cluster, hosts, names):
         b"NodeName=DEFAULT CPUs=4\nNodeName=n[1-2] Gres=gpu:8 State=UNKNOWN\n",
         b"\xef\xbb\xbfn1\r\nn2\r\n",
         "n1\r\nn2\r\n".encode("utf-16"),
+        "n1\r\nn2\r\n".encode("utf-16-be"),
+        "n1\r\nn2\r\n".encode("utf-32"),
+        b"n1\r\n" + "n2\r\n".encode("utf-16"),
+        "n1\n".encode("utf-8-sig") + "n2\n".encode("utf-8-sig"),
     ],
 )
 def test_host_files_as_people_write_them(machine, cluster, contents):
@@ -268,15 +272,17 @@ def test_servers_as_hosts(machine, cluster):
 
 
 TLS_PROXY = """
-import socket, ssl
+import contextlib, socket, ssl
 context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
 context.load_cert_chain("cert.pem", "key.pem")
 listener = context.wrap_socket(socket.create_server(("127.0.0.1", 8443)), server_side=True)
 print(flush=True)
-client, upstream = listener.accept()[0], socket.create_connection(("127.0.0.1", 9101))
-upstream.sendall(client.recv(65536))
 while True:
-    client.sendall(upstream.recv(65536))
+    with listener.accept()[0] as client, socket.create_connection(("127.0.0.1", 9101)) as upstream:
+        upstream.sendall(client.recv(65536))
+        with contextlib.suppress(OSError):
+            while reply := upstream.recv(65536):
+                client.sendall(reply)
 """
 
 
@@ -300,6 +306,11 @@ def test_a_server_behind_tls(machine):
     assert states(
         machine.status(*arguments, prefix=network, env={"CURL_CA_BUNDLE": "cert.pem"})
     ) == {"localhost": "ok"}
+
+    refused = machine.status(
+        *arguments[:2], prefix=network, env={"CURL_CA_BUNDLE": "cert.pem"}, code=4
+    )
+    assert "give --token-file (curl: " in errors(refused)["localhost"]
 
 
 def test_through_a_real_sshd(machine):

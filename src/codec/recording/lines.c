@@ -1,6 +1,5 @@
 #include "codec/recording/lines.h"
 
-#include "base/utf8.h"
 #include "codec/recording/format.h"
 
 #include <errno.h>
@@ -82,6 +81,7 @@ void lines_close(Lines *lines)
     if (lines->fd >= 0)
         close(lines->fd);
     inflateEnd(&lines->inflater);
+    decoder_reset(&lines->decoder);
     buffer_free(&lines->input);
     buffer_free(&lines->raw);
     buffer_free(&lines->text);
@@ -182,42 +182,6 @@ static void read_raw(Lines *lines)
         lines->at_end = true;
 }
 
-/* Returns the size of the byte order mark. Without one, UTF-16 shows by its zero bytes. */
-static size_t detect_encoding(Lines *lines)
-{
-    const char *bytes = lines->raw.data;
-    bool little = text_starts_with(bytes, "\xFF\xFE");
-    bool big = text_starts_with(bytes, "\xFE\xFF");
-    bool is_long = lines->raw.length >= 4;
-    lines->encoding_known = true;
-    lines->utf16_low_byte = little || (is_long && bytes[0] && !bytes[1] && !bytes[3]) ? 0
-                            : big || (is_long && !bytes[0] && bytes[1] && !bytes[2])  ? 1
-                                                                                      : -1;
-    return little || big ? 2 : text_starts_with(bytes, "\xEF\xBB\xBF") ? 3 : 0;
-}
-
-static void decode_raw(Lines *lines)
-{
-    Buffer *raw = &lines->raw;
-    if (!raw->length)
-        return;
-    size_t at = lines->encoding_known ? 0 : detect_encoding(lines);
-    int low = lines->utf16_low_byte;
-    if (low < 0) {
-        buffer_add(&lines->text, raw->data + at, raw->length - at);
-        at = raw->length;
-    }
-    for (; at + 1 < raw->length;
-         at += 2) { /* surrogates come out as bad bytes, which are cleaned later */
-        const unsigned char *pair = (const unsigned char *)raw->data + at;
-        char bytes[UTF8_MAX_BYTES];
-        buffer_add(&lines->text, bytes,
-                   utf8_write(pair[low] | (uint32_t)pair[1 - low] << 8, bytes));
-    }
-    raw->data[0] = raw->data[at];
-    buffer_truncate(raw, raw->length - at);
-}
-
 static char *find_ending(Lines *lines, size_t from)
 {
     char *end = lines->text.data + lines->text.length;
@@ -243,7 +207,7 @@ static char *read_through_ending(Lines *lines)
         lines->consumed = 0;
         read_raw(lines);
         size_t searched = text->length;
-        decode_raw(lines);
+        decoder_move(&lines->decoder, &lines->raw, &lines->text);
         ending = text->length ? find_ending(lines, searched) : NULL;
     }
     return ending;
@@ -283,7 +247,8 @@ void lines_seek(Lines *lines, off_t offset)
     buffer_clear(&lines->raw);
     buffer_clear(&lines->text);
     lines->consumed = lines->number = 0;
-    lines->in_member = lines->at_end = lines->after_return = lines->encoding_known = false;
+    lines->in_member = lines->at_end = lines->after_return = false;
+    decoder_reset(&lines->decoder);
     lines->offset = lines->is_gzip ? offset : 0;
     if (lines->offset)
         enter_member(lines);

@@ -6,6 +6,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
+#include "os/encoding.h"
 #include <sys/types.h>
 #include <zlib.h>
 
@@ -19,8 +20,8 @@ typedef struct {
     size_t damaged_members; /* skipped; what follows one must start afresh */
     bool lacks_newline;     /* the latest line, which is the last */
 
-    bool is_gzip, in_member, at_end, encoding_known, after_return;
-    int utf16_low_byte; /* 0 or 1, or -1 for UTF-8 */
+    bool is_gzip, in_member, at_end, after_return;
+    Decoder decoder;
     z_stream inflater;
     Buffer input, raw, text;
     size_t consumed; /* of `text` */

@@ -1,37 +1,92 @@
-#include "codec/json.h"
+#include "base/format.h"
 #include "base/utf8.h"
 #include "compat/gpustat/entries.h"
 #include "compat/gpustat/gpustat.h"
 #include "model/commands/arguments.h"
 #include "view/text/verbatim.h"
 
-enum {
-    INDENT = 4
-};
+/* The layout is that of Python's json module: indented by four, and in ASCII alone. */
+typedef struct {
+    Buffer *out;
+    int depth;
+    bool is_empty; /* the innermost object or list */
+} Writer;
 
-static void write_process(Buffer *out, const Process *process)
+/* `key` is NULL within a list. */
+static void begin_item(Writer *writer, const char *key)
 {
-    Buffer word = {0};
-    json_open(out, '{');
-    json_pair(out, "username", value_text_or(process->user, "?"));
-    json_pair(out, "command", gpustat_program(&word, process));
-    json_key(out, "full_command");
-    json_open(out, '[');
-    for (const char *cursor = gpustat_arguments(process); arguments_next(&cursor, &word);)
-        json_text(out, buffer_text(&word));
-    json_close(out, ']');
-    buffer_free(&word);
-
-    json_field(out, "gpu_memory_usage", UNIT_COUNT, gpustat_process_mib(process));
-    Value cpu = process_cpu_or_average(process);
-    json_key(out, "cpu_percent");
-    buffer_add_text(out, value_known(cpu) ? format_fixed(cpu.number, 1).text : "null");
-    json_field(out, "cpu_memory_usage", UNIT_BYTES, process->rss_bytes);
-    json_field(out, "pid", UNIT_ID, process->pid);
-    json_close(out, '}');
+    if (writer->depth)
+        buffer_printf(writer->out, "%s\n%*s", writer->is_empty ? "" : ",", 4 * writer->depth, "");
+    if (key)
+        buffer_printf(writer->out, "\"%s\": ", key);
+    writer->is_empty = false;
 }
 
-static void write_gpu(Buffer *out, const Snapshot *snapshot, const Gpu *gpu)
+static void open_nested(Writer *writer, const char *key, char bracket)
+{
+    begin_item(writer, key);
+    buffer_add_char(writer->out, bracket);
+    writer->depth++;
+    writer->is_empty = true;
+}
+
+static void close_nested(Writer *writer, char bracket)
+{
+    writer->depth--;
+    if (!writer->is_empty)
+        buffer_printf(writer->out, "\n%*s", 4 * writer->depth, "");
+    buffer_add_char(writer->out, bracket);
+    writer->is_empty = false;
+}
+
+static void put_number(Writer *writer, const char *key, Value value, int decimals)
+{
+    begin_item(writer, key);
+    buffer_add_text(writer->out,
+                    value_known(value) ? format_fixed(value.number, decimals).text : "null");
+}
+
+static void put_text(Writer *writer, const char *key, const char *text)
+{
+    Buffer *out = writer->out;
+    begin_item(writer, key);
+    buffer_add_text(out, text ? "\"" : "null");
+    if (!text)
+        return;
+    for (const char *end = text + strlen(text); text < end;) {
+        uint32_t character = utf8_read(&text, end);
+        if (character >= 0x10000) /* a surrogate pair */
+            buffer_printf(out, "\\u%04x\\u%04x", 0xD7C0 + (character >> 10),
+                          0xDC00 + (character & 0x3FF));
+        else if (character >= 0x80 || character < ' ')
+            buffer_printf(out, "\\u%04x", character);
+        else
+            buffer_printf(out, character == '"' || character == '\\' ? "\\%c" : "%c",
+                          (char)character);
+    }
+    buffer_add_char(out, '"');
+}
+
+static void write_process(Writer *writer, const Process *process)
+{
+    Buffer word = {0};
+    open_nested(writer, NULL, '{');
+    put_text(writer, "username", value_text_or(process->user, "?"));
+    put_text(writer, "command", gpustat_program(&word, process));
+    open_nested(writer, "full_command", '[');
+    for (const char *cursor = gpustat_arguments(process); arguments_next(&cursor, &word);)
+        put_text(writer, NULL, buffer_text(&word));
+    close_nested(writer, ']');
+    buffer_free(&word);
+
+    put_number(writer, "gpu_memory_usage", gpustat_process_mib(process), 0);
+    put_number(writer, "cpu_percent", process_cpu_or_average(process), 1);
+    put_number(writer, "cpu_memory_usage", process->rss_bytes, 0);
+    put_number(writer, "pid", process->pid, 0);
+    close_nested(writer, '}');
+}
+
+static void write_gpu(Writer *writer, const Snapshot *snapshot, const Gpu *gpu)
 {
     const struct {
         const char *key;
@@ -48,69 +103,25 @@ static void write_gpu(Buffer *out, const Snapshot *snapshot, const Gpu *gpu)
         {"memory.total", GPU_METRIC(memory_total_bytes)},
     };
     bool answers = value_int(gpu->state) == GPU_OK;
-    json_open(out, '{');
-    json_field(out, "index", UNIT_ID, gpu->index);
+    open_nested(writer, NULL, '{');
+    put_number(writer, "index", gpu->index, 0);
     if (answers)
-        json_field(out, "uuid", UNIT_TEXT, gpu->uuid);
-    json_pair(out, "name", gpustat_name(gpu));
+        put_text(writer, "uuid", value_text_or(gpu->uuid, NULL));
+    put_text(writer, "name", gpustat_name(gpu));
     TABLE_EACH (reading, readings)
         if (answers)
-            json_field(out, reading->key, UNIT_COUNT, gpustat_whole(reading->metric, gpu));
+            put_number(writer, reading->key, gpustat_whole(reading->metric, gpu), 0);
 
-    json_key(out, "processes");
     if (gpu_hides_processes(snapshot, gpu)) {
-        json_text(out, NULL);
+        put_text(writer, "processes", NULL);
     } else {
-        json_open(out, '[');
+        open_nested(writer, "processes", '[');
         ARRAY_EACH (process, snapshot->processes)
             if (gpustat_lists(gpu, process))
-                write_process(out, process);
-        json_close(out, ']');
+                write_process(writer, process);
+        close_nested(writer, ']');
     }
-    json_close(out, '}');
-}
-
-/* Copies a string from its opening quote, in ASCII alone, and returns what follows it. */
-static const char *copy_string(Buffer *out, const char *cursor, const char *end)
-{
-    buffer_add_char(out, *cursor++);
-    while (*cursor != '"') {
-        if (*cursor == '\\')
-            buffer_add_char(out, *cursor++);
-        uint32_t character = utf8_read(&cursor, end);
-        if (character < 0x80)
-            buffer_add_char(out, (char)character);
-        else if (character < 0x10000)
-            buffer_printf(out, "\\u%04x", character);
-        else /* a surrogate pair */
-            buffer_printf(out, "\\u%04x\\u%04x", 0xD7C0 + (character >> 10),
-                          0xDC00 + (character & 0x3FF));
-    }
-    buffer_add_char(out, *cursor);
-    return cursor + 1;
-}
-
-/* Lays out JSON that has no blanks of its own as Python's json module does. */
-static void add_indented(Buffer *out, const char *cursor, const char *end)
-{
-    int depth = 0;
-    while (cursor < end) {
-        if (*cursor == '"') {
-            cursor = copy_string(out, cursor, end);
-            continue;
-        }
-        char byte = *cursor++;
-        if ((byte == '}' || byte == ']') && cursor[-2] != '[')
-            buffer_printf(out, "\n%*s", --depth * INDENT, "");
-        buffer_add_char(out, byte);
-        bool opens = byte == '{' || (byte == '[' && *cursor != ']');
-        depth += opens;
-        if (opens || byte == ',')
-            buffer_printf(out, "\n%*s", depth * INDENT, "");
-        else if (byte == ':')
-            buffer_add_char(out, ' ');
-    }
-    buffer_add_char(out, '\n');
+    close_nested(writer, '}');
 }
 
 void gpustat_write_json(Buffer *out, const Snapshot *snapshot)
@@ -120,20 +131,15 @@ void gpustat_write_json(Buffer *out, const Snapshot *snapshot)
                 format_local_time("%Y-%m-%dT%H:%M:%S", snapshot->time).text,
                 format_subseconds(snapshot->time, 6).text);
 
-    Buffer dense = {0};
-    json_open(&dense, '{');
-    json_field(&dense, "hostname", UNIT_TEXT, snapshot->host.name);
-    json_field(&dense, "driver_version", UNIT_TEXT, snapshot->host.driver_version);
-    json_pair(&dense, "query_time", time);
-    json_key(&dense, "gpus");
-    json_open(&dense, '[');
+    Writer writer = {out};
+    open_nested(&writer, NULL, '{');
+    put_text(&writer, "hostname", value_text_or(snapshot->host.name, NULL));
+    put_text(&writer, "driver_version", value_text_or(snapshot->host.driver_version, NULL));
+    put_text(&writer, "query_time", time);
+    open_nested(&writer, "gpus", '[');
     ARRAY_EACH (gpu, snapshot->gpus)
-        write_gpu(&dense, snapshot, gpu);
-    json_close(&dense, ']');
-    json_close(&dense, '}');
-
-    out->failed |= dense.failed;
-    if (!dense.failed)
-        add_indented(out, dense.data, dense.data + dense.length);
-    buffer_free(&dense);
+        write_gpu(&writer, snapshot, gpu);
+    close_nested(&writer, ']');
+    close_nested(&writer, '}');
+    buffer_add_char(out, '\n');
 }

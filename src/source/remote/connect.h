@@ -1,5 +1,5 @@
 /* The child processes that reach another host. Each writes snapshots, and any complaint, to its
- * socket; but for plain HTTP it only connects, and hands the connection back. */
+ * socket; but for plain HTTP it only sends the Addresses of http.h. */
 #pragma once
 
 #include "codec/host_list.h"
@@ -15,12 +15,12 @@ typedef struct {
     Token token;                /* for servers */
 } ConnectSettings;
 
+/* Begins a line that the child itself adds: an HTTP status as a number, or why it could not run. */
+#define CONNECT_REPORT "\x1E"
+
 /* The rows that a host sends only if they are asked for when connecting. */
 #define CONNECT_EXTRA_ROWS (ROWS_ANCESTORS | ROWS_DESCENDANTS)
 
 /* Returns 0 or an errno value. */
 int connect_start(Child *child, const HostEntry *host, const ConnectSettings *settings,
                   const Demand *demand);
-
-/* As io_read_more. If the child has sent its connection instead, that is put in `connection`. */
-int connect_receive(const Child *child, Buffer *inbox, int *connection);

@@ -10,7 +10,6 @@
 #include <errno.h>
 #include <signal.h>
 #include <sys/epoll.h>
-#include <unistd.h>
 
 /* In seconds. */
 #define LATE 3.0    /* beyond two intervals; a remote sampler may take 2.5 s to give up */
@@ -25,17 +24,25 @@ enum {
     MOST_READS_AT_ONCE = 16,
 };
 
+static void end_child(Connection *connection)
+{
+    if (connection->child.pid && connection->child.socket >= 0) {
+        epoll_ctl(connection->poller, EPOLL_CTL_DEL, connection->child.socket, NULL);
+        kill(-connection->child.pid, SIGKILL); /* with what ssh started to reach a jump host */
+    }
+    child_stop(&connection->child);
+    buffer_free(&connection->inbox);
+    connection->searched = 0;
+}
+
 void connection_close(Connection *connection)
 {
-    if (connection->fd >= 0)
-        epoll_ctl(connection->poller, EPOLL_CTL_DEL, connection->fd, NULL);
-    if (connection->fd >= 0 && connection->fd != connection->child.socket)
-        close(connection->fd);
-    if (connection->child.pid && connection->child.socket >= 0)
-        kill(-connection->child.pid, SIGKILL); /* with what ssh started to reach a jump host */
-    child_stop(&connection->child);
-    connection->fd = -1;
-    buffer_free(&connection->inbox);
+    end_child(connection);
+    if (connection->stream)
+        http_stream_close(connection->stream);
+    free(connection->stream);
+    connection->stream = NULL;
+    connection->is_open = false;
 }
 
 static void fail(Connection *connection, double now, const char *reason, const char *detail)
@@ -52,13 +59,13 @@ static void fail(Connection *connection, double now, const char *reason, const c
     buffer_free(&connection->machine);
 }
 
-/* What the words of ssh, curl, a server or the remote shell come to. */
+/* ssh, curl and the remote shell have nothing but their words to say why they ended. */
 typedef struct {
     const char *words, *meaning; /* which is empty where they explain themselves */
-    bool from_servers, is_refusal;
+    bool is_refusal;
 } Cause;
 
-static const Cause *find_cause(const Connection *connection, const char *remark)
+static const Cause *find_cause(const char *remark)
 {
     static const char missing[] = "warptop was not found there; --remote-command says where it is";
     static const Cause causes[] = {
@@ -70,40 +77,39 @@ static const Cause *find_cause(const Connection *connection, const char *remark)
         {"warptop: command not found", missing},
         {"warptop: Command not found", missing},
         {"command not found: warptop", missing},
-        {" 401", "the server wants a token, or another; give --token-file", true},
-        {" 421", "the server does not know itself by this name; start it with --allow-host", true},
-        {" 404", "there is no 'warptop serve' at this URL", true},
+
         {"warptop: ", ""},
         {"ssh: ", ""},
-        {"curl: ", "", true},
-        {"cannot ", "", true},
+        {"curl: ", ""},
         {"timed out", ""},
     };
     TABLE_EACH (cause, causes)
-        if (strstr(remark, cause->words) &&
-            !(cause->from_servers && connection->host->reach == REACH_SSH))
+        if (strstr(remark, cause->words))
             return cause;
     return NULL;
 }
 
-static void fail_with_remark(Connection *connection, double now)
+static const char *explain_end(const Connection *connection, const Cause *cause)
 {
-    const Cause *cause = find_cause(connection, connection->remark);
-    fail(connection, now,
-         cause                                          ? cause->meaning
-         : connection->heard_at > connection->opened_at ? "the connection was lost"
-                                                        : "it ended without sending a snapshot",
-         connection->remark);
-    if (cause && cause->is_refusal)
-        connection->retry_at = now + REFUSED_BACKOFF;
+    if (connection->status == 401)
+        return "the server wants a token, or another; give --token-file";
+    if (connection->status == 421)
+        return "the server does not know itself by this name; start it with --allow-host";
+    if (connection->status == 404)
+        return "there is no 'warptop serve' at this URL";
+    if (connection->remark_is_reason || cause)
+        return cause ? cause->meaning : "";
+    return connection->heard_at > connection->opened_at ? "the connection was lost"
+                                                        : "it ended without sending a snapshot";
 }
 
-static void watch(Connection *connection, int fd, double now)
+static void fail_with_remark(Connection *connection, double now)
 {
-    connection->fd = fd;
-    if (epoll_ctl(connection->poller, EPOLL_CTL_ADD, fd,
-                  &(struct epoll_event){EPOLLIN, {connection}}) != 0)
-        fail(connection, now, "cannot wait for it", strerror(errno));
+    const Cause *cause =
+        connection->remark_is_reason || connection->stream ? NULL : find_cause(connection->remark);
+    fail(connection, now, explain_end(connection, cause), connection->remark);
+    if (cause && cause->is_refusal)
+        connection->retry_at = now + REFUSED_BACKOFF;
 }
 
 void connection_open(Connection *connection, const Demand *demand, double now)
@@ -113,11 +119,15 @@ void connection_open(Connection *connection, const Demand *demand, double now)
     connection->interval = demand->interval;
     connection->remark[0] = '\0';
     connection->remark_bytes = 0;
+    connection->status = 0;
+    connection->remark_is_reason = false;
+    connection->is_open = true;
     int failure = connect_start(&connection->child, connection->host, connection->settings, demand);
     if (failure)
         fail(connection, now, "cannot start a process to reach it", strerror(failure));
-    else
-        watch(connection, connection->child.socket, now);
+    else if (epoll_ctl(connection->poller, EPOLL_CTL_ADD, connection->child.socket,
+                       &(struct epoll_event){EPOLLIN, {connection}}) != 0)
+        fail(connection, now, "cannot wait for it", strerror(errno));
 }
 
 static void keep_remark(Connection *connection, Span line)
@@ -128,8 +138,8 @@ static void keep_remark(Connection *connection, Span line)
         line.length--;
     char remark[sizeof connection->remark];
     if (utf8_clean(remark, sizeof remark, line.start, line.length) &&
-        (find_cause(connection, remark) ||
-         !find_cause(connection, connection->remark))) /* ssh's last words are no reason */
+        (find_cause(remark) ||
+         !find_cause(connection->remark))) /* ssh's last words are no reason */
         text_copy(connection->remark, sizeof connection->remark, remark);
 }
 
@@ -146,61 +156,86 @@ static void take_line(Connection *connection, Span line, double now)
         connection->heard_at = now;
         connection->remark[0] = '\0';
         connection->remark_bytes = 0;
-    } else {
+    } else if (!span_starts_with(line, CONNECT_REPORT)) {
         keep_remark(connection, line);
-        if (connection->host->reach == REACH_HTTP && span_starts_with(line, "HTTP/") &&
-            !strstr(connection->remark, " 200"))
-            fail_with_remark(connection, now);
+    } else {
+        Span report = {line.start + 1, line.length - 1};
+        connection->remark_is_reason = !parse_index(report, &connection->status);
+        keep_remark(connection, connection->remark_is_reason ? report : (Span){line.start, 0});
     }
 }
 
-/* `searched` bytes of the inbox are known to hold no newline. */
-static void take_lines(Connection *connection, size_t searched, double now)
+/* `held_back` bytes have arrived, but are not in the inbox yet. */
+static void take_lines(Connection *connection, size_t held_back, double now)
 {
+    size_t searched = connection->searched;
     Buffer *inbox = &connection->inbox;
     size_t taken = 0;
-    for (const char *end; connection->fd >= 0 &&
+    for (const char *end; connection->is_open && searched < inbox->length &&
                           (end = memchr(inbox->data + searched, '\n', inbox->length - searched));) {
         Span line = {inbox->data + taken, (size_t)(end - inbox->data) - taken};
         searched = taken += line.length + 1;
         take_line(connection, line, now);
     }
-    if (connection->fd < 0)
+    if (!connection->is_open)
         return;
-    memmove(inbox->data, inbox->data + taken, inbox->length - taken);
+    if (taken)
+        memmove(inbox->data, inbox->data + taken, inbox->length - taken);
     buffer_truncate(inbox, inbox->length - taken);
-    if (inbox->length > LONGEST_LINE || connection->remark_bytes > MOST_REMARK_BYTES)
+    connection->searched = inbox->length;
+    if (inbox->length + held_back > LONGEST_LINE || connection->remark_bytes > MOST_REMARK_BYTES)
         fail(connection, now, "it sends garbage", connection->remark);
 }
 
-static int read_more(Connection *connection, double now)
+static void take_end(Connection *connection, double now)
 {
-    if (connection->host->reach != REACH_HTTP || connection->fd != connection->child.socket)
-        return io_read_more(connection->fd, &connection->inbox);
-    int fd = -1;
-    int failure = connect_receive(&connection->child, &connection->inbox, &fd);
-    if (fd < 0)
-        return failure;
-    connection_close(connection);
-    watch(connection, fd, now);
-    return EAGAIN;
+    if (!text_starts_with(buffer_text(&connection->inbox), "{")) /* a snapshot that was cut short */
+        keep_remark(connection, (Span){connection->inbox.data, connection->inbox.length});
+    fail_with_remark(connection, now);
+}
+
+static void open_stream(Connection *connection, double now)
+{
+    Addresses addresses;
+    memcpy(&addresses, connection->inbox.data, sizeof addresses);
+    end_child(connection);
+    if (!(connection->stream = malloc(sizeof *connection->stream))) {
+        fail(connection, now, strerror(ENOMEM), "");
+        return;
+    }
+    *connection->stream =
+        (HttpStream){connection->base, connection->poller, connection->host->target,
+                     &connection->settings->token, &connection->inbox};
+    http_stream_open(connection->stream, &addresses);
+    connection_attend_stream(connection, now);
+}
+
+void connection_attend_stream(Connection *connection, double now)
+{
+    HttpStream *stream = connection->stream;
+    if (stream)
+        take_lines(connection, http_stream_attend(stream), now);
+    if (!connection->stream || !stream->has_ended)
+        return;
+    connection->status = stream->status;
+    connection->remark_is_reason = !stream->is_connected;
+    keep_remark(connection, span_of(stream->trouble));
+    take_end(connection, now);
 }
 
 void connection_receive(Connection *connection, double now)
 {
-    for (int reads = 0; connection->fd >= 0 && reads < MOST_READS_AT_ONCE; reads++) {
-        size_t before = connection->inbox.length;
-        int failure = read_more(connection, now);
+    for (int reads = 0; connection->is_open && !connection->stream && reads < MOST_READS_AT_ONCE;
+         reads++) {
+        int failure = io_read_more(connection->child.socket, &connection->inbox);
         if (failure == EAGAIN || failure == EINTR)
             return;
-        if (!failure) {
-            take_lines(connection, before, now);
-            continue;
-        }
-        if (!text_starts_with(buffer_text(&connection->inbox),
-                              "{")) /* a snapshot that was cut short */
-            keep_remark(connection, (Span){connection->inbox.data, connection->inbox.length});
-        fail_with_remark(connection, now);
+        if (failure)
+            take_end(connection, now);
+        else if (connection->host->reach != REACH_HTTP)
+            take_lines(connection, 0, now);
+        else if (connection->inbox.length >= sizeof(Addresses))
+            open_stream(connection, now);
     }
 }
 
@@ -208,7 +243,7 @@ double connection_check_silence(Connection *connection, double now)
 {
     if (connection->child.socket < 0)
         child_reap(&connection->child);
-    if (connection->fd < 0)
+    if (!connection->is_open)
         return INFINITY;
     bool has_spoken = connection->heard_at > connection->opened_at;
     double limit = has_spoken ? 2 * connection->interval + SILENT : connection->settings->timeout;

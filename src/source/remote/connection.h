@@ -3,17 +3,24 @@
 
 #include "model/snapshot/snapshot.h"
 #include "source/remote/connect.h"
+#include "source/remote/http.h"
 
-/* Starts zeroed but for the first four members. Times are monotonic. */
+/* Starts zeroed but for the first four members, and never moves. Times are monotonic. */
 typedef struct {
     const HostEntry *host;
     const ConnectSettings *settings;
-    int poller; /* an epoll set, in which the connection keeps `fd` with itself as the data */
-    int fd;     /* negative while it is not connected */
+    int poller; /* an epoll set, in which it keeps its child's socket with itself as the data */
+    struct event_base *base; /* for a host that is reached by plain HTTP */
+
+    bool is_open;
+    HttpStream *stream; /* which takes over from such a host's child */
 
     Child child;
-    ExtraRows extras;    /* that it was opened with */
-    Buffer inbox;        /* the start of a line */
+    ExtraRows extras;      /* that it was opened with */
+    Buffer inbox;          /* the start of a line */
+    size_t searched;       /* of its bytes, which hold no newline */
+    int status;            /* of HTTP; 0 for none */
+    bool remark_is_reason; /* it needs no explaining */
     Buffer fresh, good;  /* the newest line that has not been parsed, and the last that was fine */
     Buffer machine;      /* its GPUs' UUIDs and its own name; empty until they are known */
     char remark[200];    /* the last line that was no snapshot */
@@ -26,8 +33,11 @@ typedef struct {
 
 void connection_open(Connection *connection, const Demand *demand, double now);
 
-/* Takes in what has arrived. Never blocks, and leaves a flood for later. */
+/* Takes in what its child has sent. Never blocks, and leaves a flood for later. */
 void connection_receive(Connection *connection, double now);
+
+/* The same after http_receive. */
+void connection_attend_stream(Connection *connection, double now);
 
 /* Gives up on a host that has been silent for too long. Returns when to call it again. */
 double connection_check_silence(Connection *connection, double now);

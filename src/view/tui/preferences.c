@@ -2,14 +2,13 @@
 
 #include "os/io.h"
 
+#include "os/encoding.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <jansson.h>
 #include <limits.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
 enum {
     FORMAT_VERSION = 1,
@@ -42,9 +41,9 @@ static json_t *read_document(const char *path, Error *error)
 {
     Buffer contents = {0};
     int failure = io_read_file(AT_FDCWD, path, &contents, LARGEST_FILE);
+    encoding_decode(&contents);
     const char *text = buffer_text(&contents);
-    size_t skipped = text_starts_with(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-    bool is_blank = skipped + strspn(text + skipped, " \t\r\n") == contents.length;
+    bool is_blank = strspn(text, " \t\r\n") == contents.length;
 
     json_t *document = NULL;
     json_error_t problem;
@@ -55,7 +54,7 @@ static json_t *read_document(const char *path, Error *error)
     else if (memchr(text, '\0', contents.length))
         error_set(error, ERROR_FAILURE, "%s is not UTF-8 text; save it as that, or delete it",
                   path);
-    else if (!(document = json_loads(text + skipped, 0, &problem)))
+    else if (!(document = json_loads(text, 0, &problem)))
         error_set(error, ERROR_FAILURE, "%s, line %d: %s; mend or delete it", path, problem.line,
                   problem.text);
     buffer_free(&contents);
