@@ -107,6 +107,20 @@ warptop_code warptop_summary_json(warptop_summary *summary, const char **json);
 
 void warptop_summary_free(warptop_summary *summary);
 
+/* ---- Displays: tables and plots for people, whose look may change ---- */
+
+typedef enum {
+    WARPTOP_TEXT = 0,
+    WARPTOP_HTML = 1
+} warptop_format;
+
+/* Draws the JSON of a snapshot or a summary, as UTF-8 text or as a fragment of HTML. A summary may
+ * also have "phases", which maps names to summaries, and "timeline", a list of WARPTOP_TIMELINE's
+ * rows. Any other object is drawn from its "title", "timeline", "workers" (as "phases") and
+ * "notes". */
+warptop_code warptop_display(const char *json, warptop_format format, char **text);
+void warptop_text_free(char *text);
+
 /* ---- Sources: where snapshots come from ---- */
 
 typedef struct warptop_source warptop_source;

@@ -35,6 +35,8 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "summary_get": (Value, c_void_p, c_int, c_size_t, c_char_p),
     "summary_json": (c_int, c_void_p, _TEXTS),
     "summary_free": (None, c_void_p),
+    "display": (c_int, c_char_p, c_int, _HANDLE_OUT),
+    "text_free": (None, c_void_p),
     "source_open": (c_int, _HANDLE_OUT),
     "source_open_files": (c_int, _TEXTS, c_size_t, _HANDLE_OUT),
     "source_read": (c_int, c_void_p, c_double, _HANDLE_OUT),

@@ -14,7 +14,8 @@ from IPython.core import magic
 from IPython.core.error import UsageError
 from IPython.display import DisplayHandle
 
-from ._display import Page
+from ._display import HTML, TEXT, draw
+from ._summary import with_timeline
 from ._tracker import Tracker
 
 _REDRAW_PERIOD = 0.5  # seconds
@@ -55,15 +56,16 @@ def _execute(shell: Any, cell: str) -> Any:
 def _plotted(tracker: Tracker, output: DisplayHandle) -> Iterator[None]:
     done = threading.Event()
 
-    def draw() -> dict[str, str]:
-        page = Page("Measuring GPU use...", [], [], tracker.summary().timeline)
-        return {"text/plain": page.text(), "text/html": page.html()}
+    def forms() -> dict[str, str]:
+        timeline = with_timeline(tracker.summary())["timeline"]
+        page = {"title": "Measuring GPU use...", "timeline": timeline}
+        return {"text/plain": draw(page, TEXT), "text/html": draw(page, HTML)}
 
     def redraw() -> None:
         while not done.wait(_REDRAW_PERIOD):
-            output.update(draw(), raw=True)
+            output.update(forms(), raw=True)
 
-    output.display(draw(), raw=True)
+    output.display(forms(), raw=True)
     painter = threading.Thread(target=redraw, name="warptop-plot", daemon=True)
     painter.start()
     try:

@@ -56,10 +56,10 @@ class Snapshot(Record):
         return frame(({**leads, **row.to_dict()} for row in getattr(self, table)), table)
 
     def __repr__(self) -> str:
-        return _display.of_snapshot(self).text()
+        return _display.draw(self.to_dict(), _display.TEXT)
 
     def _repr_html_(self) -> str:
-        return _display.of_snapshot(self).html()
+        return _display.draw(self.to_dict(), _display.HTML)
 
 
 class _Unread:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 from ctypes import byref, c_char_p, c_void_p
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -81,6 +82,8 @@ class Account(Record):
 
     id: str | None = None
     user: str | None
+    host: str | None = None
+    """Only where jobs on several hosts have the same id."""
     gpu_hours: float
     idle_hours: float | None
     energy_joules: float | None
@@ -149,10 +152,17 @@ class Summary(Record):
         return isinstance(other, Summary) and other.to_dict() == self.to_dict()
 
     def __repr__(self) -> str:
-        return _display.of_summary(self).text()
+        return _display.draw(self.to_dict(), _display.TEXT)
 
     def _repr_html_(self) -> str:
-        return _display.of_summary(self).html()
+        return _display.draw(with_timeline(self), _display.HTML)
+
+
+def with_timeline(summary: Summary) -> dict[str, Any]:
+    """JSON has no NaN, so a step leaves out what is unknown."""
+    steps = (step._asdict().items() for step in summary.timeline)
+    timeline = [{key: value for key, value in step if not math.isnan(value)} for step in steps]
+    return {**summary.to_dict(), "timeline": timeline}
 
 
 def read_summary(handle: c_void_p) -> Summary:

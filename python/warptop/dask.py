@@ -14,7 +14,7 @@ from tornado.ioloop import PeriodicCallback
 
 from . import _display
 from ._errors import warn, warn_once
-from ._summary import Step, Summary
+from ._summary import Step, Summary, with_timeline
 from ._tracker import KEYS, Tracker, figures_with_run_peak
 
 if TYPE_CHECKING:
@@ -192,17 +192,16 @@ class ClusterTracker:
             return ["whether a worker used a GPU is unknown: the workers' logs may say why"]
         return [] if self.used_gpu else ["no worker used a GPU"]
 
-    def _page(self) -> _display.Page:
-        grid = _display.totals("Worker", self.workers.items())
-        return _display.Page("GPU use by worker", [grid], [*map(_display.Note, self._notes())])
+    def _draw(self, form: int) -> str:
+        workers = {address: with_timeline(summary) for address, summary in self.workers.items()}
+        page = {"title": "GPU use by worker", "workers": workers, "notes": self._notes()}
+        return _display.draw(page, form)
 
     def __repr__(self) -> str:
-        return self._page().text()
+        return self._draw(_display.TEXT)
 
     def _repr_html_(self) -> str:
-        used = {address: summary for address, summary in self.workers.items() if summary.used_gpu}
-        plots = (_display.Page(name, [], [], used[name].timeline) for name in list(used)[:16])
-        return self._page().html() + "".join(page.html() for page in plots)
+        return self._draw(_display.HTML)
 
 
 def track(client: Client, *, interval: float = 0.5) -> ClusterTracker:

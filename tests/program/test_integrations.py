@@ -72,10 +72,10 @@ def test_a_notebook(machine):
     assert ">2.0 GiB</td>" in summary["data"]["text/html"]
     assert ">40%</td>" in summary["data"]["text/html"]
     assert cells["peak"][0]["data"]["text/plain"] == str(2 * GIB)
-    assert ">&lt;b&gt;H100</td>" in cells["snapshot"][0]["data"]["text/html"]
+    assert ">&#60;b&#62;H100</td>" in cells["snapshot"][0]["data"]["text/html"]
 
     summary, value = cells["live"]
-    assert "<polyline" in (machine.folder / "drawn").read_text()
+    assert 'd="M' in (machine.folder / "drawn").read_text()
     assert "Measuring" not in summary["data"]["text/html"]
     assert value["data"]["text/plain"] == "42"
     assert cells["kept"][0]["data"]["text/plain"] == "(42, 4096)"

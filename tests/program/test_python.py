@@ -221,3 +221,19 @@ def test_flawed_files_are_named(machine):
         warptop.load()
     with pytest.raises(ValueError, match="'gpus' and 'processes'"):
         warptop.load(name).to_pandas("jobs")
+
+
+@forked
+def test_displays_come_from_the_library(machine):
+    locale.setlocale(locale.LC_ALL, "C")
+    process = {"command": "/opt/bin/python <größe>.py"}
+    samples = [sample(s, [[0, 90, 100, None, 1]], [[0, 40, 300 * 1024]]) for s in range(3)]
+    summary = pickle.loads(
+        pickle.dumps(warptop.load(save(machine, member(samples, [process]))).summary())
+    )
+    summary.phases = {"odd \udcff\x1b": warptop.Summary(summary.to_dict())}
+    assert "300 KiB  <größe>.py" in repr(summary)
+    assert "odd ?\ufffd" in repr(summary)
+    page = summary._repr_html_()
+    assert "&#60;größe&#62;.py</td>" in page
+    assert "GPU memory, latest 300 KiB" in page

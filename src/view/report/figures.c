@@ -22,7 +22,10 @@ Worded report_word(UnitId unit, Value value)
         text_copy(worded.text, sizeof worded.text, format_elapsed(number).text);
     else
         text_format(worded.text, sizeof worded.text, "%s%s", format_fixed(number, 0).text,
-                    unit == UNIT_WATTS ? " W" : "%");
+                    unit == UNIT_WATTS     ? " W"
+                    : unit == UNIT_CELSIUS ? " C"
+                    : unit == UNIT_PERCENT ? "%"
+                                           : "");
     return worded;
 }
 

@@ -3,6 +3,7 @@
 #include "base/format.h"
 #include "model/commands/command.h"
 #include "view/report/figures.h"
+#include "view/report/markup.h"
 
 /* page.html, with the styles and the script, as the build turns it into bytes. */
 static const unsigned char page_start[] = {
@@ -10,64 +11,8 @@ static const unsigned char page_start[] = {
 };
 
 enum {
-    MOST_CHART_ROWS = 128,
-    CHART_HEIGHT = 100
+    MOST_CHART_ROWS = 128
 };
-
-static void add_escaped(Buffer *out, const char *text)
-{
-    for (; *text; text++) {
-        if (strchr("<>&\"'", *text))
-            buffer_printf(out, "&#%d;", *text);
-        else
-            buffer_add_char(out, *text);
-    }
-}
-
-static void add_element(Buffer *out, const char *tag, const char *text)
-{
-    buffer_printf(out, "<%s>", tag);
-    add_escaped(out, text);
-    buffer_printf(out, "</%.*s>", (int)strcspn(tag, " "), tag);
-}
-
-typedef struct {
-    const char *title, *class;
-    UnitId unit;
-    const Timeline *timeline;
-    double top; /* of the axis; it rises to the peak, also from NaN */
-} Chart;
-
-typedef enum {
-    EDGE_ZERO,
-    EDGE_LOW,
-    EDGE_MEAN,
-    EDGE_HIGH
-} Edge;
-
-static Formatted height_of(const Chart *chart, size_t bucket, Edge edge)
-{
-    const Bucket *point = &chart->timeline->buckets[bucket];
-    double values[] = {0, point->low, point->mean, point->high};
-    return format_decimal(CHART_HEIGHT * (1 - values[edge] / chart->top), 1);
-}
-
-/* Steps along `upper` for each stretch that has readings, and back along `lower` to close a shape.
- */
-static void add_path(Buffer *out, const Chart *chart, size_t count, const char *class, Edge upper,
-                     Edge lower)
-{
-    const Bucket *buckets = chart->timeline->buckets;
-    buffer_printf(out, "<path class=\"%s\" d=\"", class);
-    for (size_t first = 0, end = 0; first < count; first = end + 1) {
-        for (end = first; end < count && buckets[end].seconds > 0; end++)
-            buffer_printf(out, end == first ? "M%zu %sh1" : "L%zu %sh1", end,
-                          height_of(chart, end, upper).text);
-        for (size_t i = end; lower != upper && i-- > first;)
-            buffer_printf(out, "V%sh-1", height_of(chart, i, lower).text);
-    }
-    buffer_add_text(out, "\"/>");
-}
 
 static void add_points(Buffer *out, const Chart *chart, size_t count)
 {
@@ -98,9 +43,9 @@ static void add_chart(Buffer *out, const Summary *summary, Chart chart)
                   chart.class, chart.title, count, CHART_HEIGHT);
     add_points(out, &chart, count);
     buffer_add_text(out, "\">");
-    add_path(out, &chart, count, "area", EDGE_MEAN, EDGE_ZERO);
-    add_path(out, &chart, count, "range", EDGE_HIGH, EDGE_LOW);
-    add_path(out, &chart, count, "mean", EDGE_MEAN, EDGE_MEAN);
+    markup_add_path(out, &chart, count, "class=\"area\"", EDGE_MEAN, EDGE_ZERO);
+    markup_add_path(out, &chart, count, "class=\"range\"", EDGE_HIGH, EDGE_LOW);
+    markup_add_path(out, &chart, count, "class=\"mean\"", EDGE_MEAN, EDGE_MEAN);
     buffer_printf(out, "<line y2=\"%d\"/></svg><div class=\"axis\"><span>", CHART_HEIGHT);
     if (chart.timeline->seconds > 0)
         buffer_printf(out, "scale 0 to %s", report_word(chart.unit, value_number(chart.top)).text);
@@ -111,7 +56,7 @@ static void add_chart(Buffer *out, const Summary *summary, Chart chart)
 static void add_gpu_name(Buffer *out, const Summary *summary, const char *host, int gpu)
 {
     if (summary->spans_hosts) {
-        add_escaped(out, host);
+        markup_add_text(out, host);
         buffer_add_char(out, ' ');
     }
     buffer_printf(out, "GPU %d", gpu);
@@ -122,7 +67,7 @@ static void add_gpu_row(Buffer *out, const Summary *summary, const GpuSummary *g
     buffer_add_text(out, "<div class=\"row\"><div><h3>");
     add_gpu_name(out, summary, gpu->host, gpu->index);
     buffer_add_text(out, "</h3>");
-    add_element(out, "p class=\"faint\"", gpu->name);
+    markup_add_element(out, "p class=\"faint\"", gpu->name);
     buffer_printf(out, "<small>Energy: %s%s</small></div>",
                   report_word(UNIT_JOULES, gpu->energy_joules).text,
                   gpu->shared ? ", shared with others" : "");
@@ -161,7 +106,7 @@ static void add_process_row(Buffer *out, const Summary *summary, const ProcessSu
     if (summary->subject.kind != SUBJECT_COMMAND && process->user[0])
         buffer_printf(&command, "%s: ", process->user);
     command_shorten(&command, process->command, sizeof process->command, NULL, 0);
-    add_element(out, "small", buffer_text(&command));
+    markup_add_element(out, "small", buffer_text(&command));
     buffer_free(&command);
     buffer_add_text(out, "</div>");
 
@@ -213,7 +158,7 @@ static void add_accounts(Buffer *out, const Accounts *accounts, const char *head
                   heading, column);
     ARRAY_EACH (account, accounts->list) {
         buffer_add_text(out, "<tr>");
-        add_element(out, "td", report_account_name(account).text);
+        markup_add_element(out, "td", report_account_name(account).text);
         buffer_printf(out, "<td>%s<td>%s<td>%s\n",
                       report_hours(value_number(account->gpu_seconds)).text,
                       report_hours(account->idle_seconds).text,
@@ -230,9 +175,9 @@ static void add_findings(Buffer *out, const Summary *summary)
     ARRAY_EACH (finding, summary->findings) {
         buffer_printf(out, "<li class=\"%s\">",
                       unit_choice_name(UNIT_SEVERITY, (int)finding->severity));
-        add_escaped(out, finding->message);
+        markup_add_text(out, finding->message);
         buffer_add_text(out, "<small>");
-        add_escaped(out, finding->cure);
+        markup_add_text(out, finding->cure);
         buffer_add_text(out, "</small>");
         buffer_printf(out, "<small>%s, first reported at +%s, and for %s in all</small>\n",
                       unit_choice_name(UNIT_FINDING_KIND, (int)finding->kind),
@@ -246,8 +191,8 @@ static void add_headline(Buffer *out, const Summary *summary)
 {
     Buffer text = {0};
     report_add_title(&text, summary);
-    add_element(out, "title", buffer_text(&text));
-    add_element(out, "h1", buffer_text(&text));
+    markup_add_element(out, "title", buffer_text(&text));
+    markup_add_element(out, "h1", buffer_text(&text));
     if (summary->start_time > 0) {
         Formatted start = format_timestamp(summary->start_time);
         buffer_printf(out, "<p class=\"faint\">Started %.10s at %.8s UTC</p>", start.text,
@@ -264,7 +209,7 @@ static void add_headline(Buffer *out, const Summary *summary)
 
     buffer_clear(&text);
     report_add_caveats(&text, summary);
-    add_element(out, "p class=\"faint\"", buffer_text(&text));
+    markup_add_element(out, "p class=\"faint\"", buffer_text(&text));
     buffer_free(&text);
 }
 

@@ -12,7 +12,7 @@ enum {
     FIRST_STYLE_BYTE = 1
 };
 
-static bool use_unicode;
+static _Atomic bool use_unicode;
 
 void line_set_unicode(bool unicode)
 {

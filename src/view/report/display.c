@@ -1,0 +1,333 @@
+#include "view/report/display.h"
+
+#include "base/utf8.h"
+#include "model/commands/command.h"
+#include "view/report/figures.h"
+#include "view/report/markup.h"
+#include "view/text/cells.h"
+#include "view/text/grid.h"
+#include "view/text/palette.h"
+
+enum {
+    LONGEST_COMMAND = 60,
+    MOST_PLOTS = 16
+};
+
+/* A table's columns end in a zeroed one. Titles are as for a Grid. */
+typedef struct {
+    const char *title, *key;
+    UnitId unit;
+    const char *whole_key; /* for "part / whole" */
+} Column;
+
+static const Column snapshot_gpus[] = {
+    {">GPU", "index", UNIT_ID},
+    {"<Name", "name", UNIT_TEXT},
+    {">Util", "util_percent", UNIT_PERCENT},
+    {">Memory", "memory_used_bytes", UNIT_BYTES, "memory_total_bytes"},
+    {">Temp", "temperature_celsius", UNIT_CELSIUS},
+    {">Power", "power_watts", UNIT_WATTS, "power_limit_watts"},
+    {0},
+};
+static const Column snapshot_processes[] = {
+    {">GPU", "gpu", UNIT_ID},
+    {">PID", "pid", UNIT_COUNT},
+    {"<User", "user", UNIT_TEXT},
+    {">SM", "sm_percent", UNIT_PERCENT},
+    {">GPU memory", "gpu_memory_bytes", UNIT_BYTES},
+    {"<Command", "command", UNIT_TEXT},
+    {0},
+};
+static const Column summary_totals[] = {
+    {">Time", "seconds", UNIT_SECONDS},
+    {">Peak GPU memory", "gpu_memory_peak_bytes", UNIT_BYTES},
+    {">Mean SM", "sm_percent_mean", UNIT_PERCENT},
+    {">Idle", "idle_percent", UNIT_PERCENT},
+    {">Energy", "energy_joules", UNIT_JOULES},
+    {0},
+};
+static const Column summary_gpus[] = {
+    {">GPU", "index", UNIT_ID},
+    {"<Name", "name", UNIT_TEXT},
+    {">Mean util", "util_percent_mean", UNIT_PERCENT},
+    {">Peak memory, by anyone", "memory_used_peak_bytes", UNIT_BYTES, "memory_total_bytes"},
+    {">Mean power", "power_watts_mean", UNIT_WATTS},
+    {0},
+};
+static const Column summary_processes[] = {
+    {">GPU", "gpu", UNIT_ID},
+    {">PID", "pid", UNIT_COUNT},
+    {">Mean SM", "sm_percent_mean", UNIT_PERCENT},
+    {">Peak GPU memory", "gpu_memory_peak_bytes", UNIT_BYTES},
+    {"<Command", "command", UNIT_TEXT},
+    {0},
+};
+
+typedef struct {
+    Buffer *out;
+    bool as_html;
+    bool spans_hosts;
+} Display;
+
+typedef struct {
+    char text[1024];
+} Clean;
+
+static Clean clean(const char *raw)
+{
+    Clean result;
+    utf8_clean(result.text, sizeof result.text, raw ? raw : "?", raw ? strlen(raw) : 1);
+    return result;
+}
+
+static Clean text_at(const json_t *record, const char *key)
+{
+    return clean(json_string_value(json_object_get(record, key)));
+}
+
+static Value number_at(const json_t *record, const char *key)
+{
+    const json_t *number = json_object_get(record, key);
+    return json_is_number(number) ? value_number(json_number_value(number)) : (Value){0};
+}
+
+static size_t count_at(const json_t *record, const char *key)
+{
+    return json_array_size(json_object_get(record, key));
+}
+
+static Worded word(UnitId unit, Value value)
+{
+    return value_known(value) ? report_word(unit, value) : (Worded){"?"};
+}
+
+static bool used_no_gpu(const json_t *summary)
+{
+    for (size_t i = 0; i < count_at(summary, "findings"); i++)
+        if (text_equal(
+                text_at(json_array_get(json_object_get(summary, "findings"), i), "kind").text,
+                "gpu_unused"))
+            return true;
+    return false;
+}
+
+static void add_cell(const Display *display, Line *cell, const Column *column, const json_t *row)
+{
+    Buffer text = {0};
+    if (column->unit == UNIT_ID && display->spans_hosts)
+        buffer_printf(&text, "%s:", text_at(row, "host").text);
+    if (text_equal(column->key, "command"))
+        command_shorten(&text, text_at(row, column->key).text, LONGEST_COMMAND, NULL, 0);
+    else if (column->unit == UNIT_TEXT)
+        buffer_add_text(&text, text_at(row, column->key).text);
+    else
+        buffer_add_text(&text, word(column->unit, number_at(row, column->key)).text);
+
+    if (column->whole_key)
+        buffer_printf(&text, " / %s", word(column->unit, number_at(row, column->whole_key)).text);
+    if (column->unit == UNIT_JOULES && json_is_true(json_object_get(row, "energy_shared")))
+        buffer_add_text(&text, " (shared)");
+    if (text_equal(column->key, "name") && json_object_get(row, "state") &&
+        !text_equal(text_at(row, "state").text, "ok"))
+        buffer_printf(&text, " (%s)", text_at(row, "state").text);
+    line_add(cell, STYLE_PLAIN, buffer_text(&text));
+    buffer_free(&text);
+}
+
+static void add_titles(Grid *grid, const Column *columns)
+{
+    for (const Column *column = columns; column->title; column++)
+        grid_add_header(grid, (const char *[]){column->title, NULL});
+}
+
+static void finish_table(const Display *display, Grid *grid)
+{
+    Page page = {0};
+    if (grid->cells.count <= grid->columns.count) {
+        grid_free(grid);
+    } else if (display->as_html) {
+        markup_add_grid(display->out, grid);
+    } else {
+        page_add(&page);
+        grid_finish(grid, &page, UNLIMITED_WIDTH);
+        page_to_text(display->out, &page, 0);
+    }
+    page_free(&page);
+}
+
+static void add_table(const Display *display, const Column *columns, const json_t *rows)
+{
+    Grid grid = {.gap = 2};
+    add_titles(&grid, columns);
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        for (const Column *column = columns; column->title; column++)
+            add_cell(display, grid_add_cell(&grid), column, json_array_get(rows, i));
+    finish_table(display, &grid);
+}
+
+static void add_totals_row(const Display *display, Grid *grid, const char *name,
+                           const json_t *summary)
+{
+    line_add(grid_add_cell(grid), STYLE_PLAIN, clean(name).text);
+    for (const Column *column = summary_totals; column->title; column++) {
+        if (column->unit != UNIT_SECONDS && used_no_gpu(summary))
+            line_add(grid_add_cell(grid), STYLE_PLAIN, "-");
+        else
+            add_cell(display, grid_add_cell(grid), column, summary);
+    }
+}
+
+/* A row for the whole, unless that is NULL, and one for each of the summaries in `parts`. */
+static void add_totals(const Display *display, const char *title, const json_t *whole,
+                       json_t *parts)
+{
+    Grid grid = {.gap = 2};
+    grid_add_header(&grid, (const char *[]){json_object_size(parts) ? title : "<", NULL});
+    add_titles(&grid, summary_totals);
+    if (whole)
+        add_totals_row(display, &grid, "all", whole);
+    const char *name;
+    json_t *part;
+    json_object_foreach (parts, name, part)
+        add_totals_row(display, &grid, name, part);
+    finish_table(display, &grid);
+}
+
+static void add_line(const Display *display, const char *tag, const char *mark, const char *text)
+{
+    Buffer line = {0};
+    buffer_printf(&line, "%s%s", mark, text);
+    if (display->as_html)
+        markup_add_element(display->out, tag, buffer_text(&line));
+    else
+        buffer_printf(display->out, "%s\n", buffer_text(&line));
+    buffer_free(&line);
+}
+
+static void add_title(const Display *display, bool is_demo, const char *text)
+{
+    add_line(display, "div style=\"font-weight:bold\"", is_demo ? "DEMO (made-up data): " : "",
+             text);
+}
+
+static void add_note(const Display *display, bool warns, const char *text)
+{
+    add_line(display, "div", warns ? "! " : "note: ", text);
+}
+
+static void add_findings(const Display *display, const json_t *record)
+{
+    for (size_t i = 0; i < count_at(record, "findings"); i++) {
+        const json_t *finding = json_array_get(json_object_get(record, "findings"), i);
+        bool is_unused = text_equal(text_at(finding, "kind").text, "gpu_unused");
+        add_note(display, !text_equal(text_at(finding, "severity").text, "notice"),
+                 is_unused ? "No GPU was used." : text_at(finding, "message").text);
+    }
+}
+
+/* Each step holds from the end of the one before. */
+static void add_plot(Buffer *out, const json_t *steps, const char *key, Chart chart)
+{
+    const json_t *last = json_array_get(steps, json_array_size(steps) - 1);
+    double length = value_or_nan(number_at(last, "seconds"));
+    size_t count = MIN(json_array_size(steps), TIMELINE_BUCKETS);
+    Timeline timeline = {0};
+    for (size_t i = 0, first = 0; i < json_array_size(steps); i++) {
+        const json_t *step = json_array_get(steps, i);
+        double share = value_or_nan(number_at(step, "seconds")) / length;
+        size_t end = share >= 0 && share < 1 ? (size_t)(share * (double)count + 0.5) : count;
+        end = MAX(end, 1);
+        timeline_add(&timeline, MIN(first, end - 1), end - 1, number_at(step, key), 1);
+        first = end;
+    }
+    chart.timeline = &timeline;
+    while (chart.top < timeline.peak && chart.unit == UNIT_BYTES)
+        chart.top *= 2;
+    markup_add_plot(out, &chart, count, word(chart.unit, number_at(last, key)).text,
+                    word(UNIT_SECONDS, number_at(last, "seconds")).text);
+}
+
+static void add_plots(const Display *display, const json_t *record)
+{
+    const json_t *steps = json_object_get(record, "timeline");
+    if (!display->as_html || !json_array_size(steps))
+        return;
+    add_plot(display->out, steps, "sm_percent", (Chart){"SM", "#2a9d6f", UNIT_PERCENT, .top = 100});
+    add_plot(display->out, steps, "gpu_memory_bytes",
+             (Chart){"GPU memory", "#4a86d8", UNIT_BYTES, .top = KIB});
+}
+
+static void add_snapshot(Display *display, const json_t *snapshot)
+{
+    const json_t *host = json_object_get(snapshot, "host");
+    char title[512];
+    text_format(title, sizeof title, "%s, driver %s, %s", text_at(host, "name").text,
+                text_at(host, "driver_version").text, text_at(snapshot, "time").text);
+    add_title(display, text_equal(text_at(snapshot, "source").text, "demo"), clean(title).text);
+    add_table(display, snapshot_gpus, json_object_get(snapshot, "gpus"));
+    add_table(display, snapshot_processes, json_object_get(snapshot, "processes"));
+    add_findings(display, snapshot);
+    if (json_is_string(json_object_get(host, "pid_notice")))
+        add_note(display, true, text_at(host, "pid_notice").text);
+}
+
+static void add_summary(Display *display, const json_t *summary)
+{
+    const json_t *first = json_array_get(json_object_get(summary, "gpus"), 0);
+    const char *tables[] = {"gpus", "processes"};
+    TABLE_EACH (table, tables)
+        for (size_t i = 0; i < count_at(summary, *table); i++)
+            display->spans_hosts |= !json_equal(
+                json_object_get(json_array_get(json_object_get(summary, *table), i), "host"),
+                json_object_get(first, "host"));
+
+    char title[64];
+    double samples = value_or_nan(number_at(summary, "samples"));
+    text_format(title, sizeof title, "GPU use, from %.0f sample%s", samples,
+                samples == 1 ? "" : "s");
+    add_title(display, json_is_true(json_object_get(summary, "demo")), title);
+    if (count_at(summary, "processes"))
+        add_plots(display, summary);
+    add_totals(display, "<Phase", summary, json_object_get(summary, "phases"));
+    add_table(display, summary_gpus, json_object_get(summary, "gpus"));
+    add_table(display, summary_processes, json_object_get(summary, "processes"));
+    add_findings(display, summary);
+    if (!first && !count_at(summary, "processes") && !used_no_gpu(summary))
+        add_note(display, true,
+                 "Whether a GPU was used is unknown: its processes could not be read or named.");
+}
+
+static void add_overview(const Display *display, const json_t *document)
+{
+    json_t *workers = json_object_get(document, "workers");
+    add_title(display, false, text_at(document, "title").text);
+    add_plots(display, document);
+    add_totals(display, "<Worker", NULL, workers);
+    for (size_t i = 0; i < count_at(document, "notes"); i++)
+        add_note(
+            display, true,
+            clean(json_string_value(json_array_get(json_object_get(document, "notes"), i))).text);
+
+    size_t plotted = 0;
+    const char *name;
+    json_t *worker;
+    json_object_foreach (workers, name, worker) {
+        if (display->as_html && count_at(worker, "processes") && plotted++ < MOST_PLOTS) {
+            add_title(display, false, clean(name).text);
+            add_plots(display, worker);
+        }
+    }
+}
+
+void display_write(Buffer *out, const json_t *document, bool as_html)
+{
+    Display display = {out, as_html};
+    buffer_add_text(out, as_html ? "<div>" : "");
+    if (json_object_get(document, "host"))
+        add_snapshot(&display, document);
+    else if (json_object_get(document, "samples"))
+        add_summary(&display, document);
+    else
+        add_overview(&display, document);
+    buffer_add_text(out, as_html ? "</div>" : "");
+}

@@ -1,0 +1,41 @@
+/* What a report's page and a notebook's display share: escaped text, and a timeline's shapes. */
+#pragma once
+
+#include "base/buffer.h"
+#include "model/schema/unit.h"
+#include "model/summary/timeline.h"
+#include "view/text/grid.h"
+
+void markup_add_text(Buffer *out, const char *text);
+
+/* `tag` may have attributes after its name. */
+void markup_add_element(Buffer *out, const char *tag, const char *text);
+
+enum {
+    CHART_HEIGHT = 100
+}; /* and each bucket is 1 wide */
+
+typedef struct {
+    const char *title, *class;
+    UnitId unit;
+    const Timeline *timeline;
+    double top; /* of the axis; it rises to the peak, also from NaN */
+} Chart;
+
+typedef enum {
+    EDGE_ZERO,
+    EDGE_LOW,
+    EDGE_MEAN,
+    EDGE_HIGH
+} Edge;
+
+/* An SVG path over `count` buckets. It steps along `upper` wherever there are readings, and back
+ * along `lower` to close a shape. */
+void markup_add_path(Buffer *out, const Chart *chart, size_t count, const char *attributes,
+                     Edge upper, Edge lower);
+
+/* These two carry their own styles, for a page that is not ours. The first frees the grid, whose
+ * first row is its header. The second takes the chart's `class` for its colour. */
+void markup_add_grid(Buffer *out, Grid *grid);
+void markup_add_plot(Buffer *out, const Chart *chart, size_t count, const char *latest,
+                     const char *length);
