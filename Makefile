@@ -14,7 +14,7 @@ configure = cmake -S . -B $(1) --log-level=WARNING $(2)
 compile = cmake --build $(1) --parallel $(JOBS)
 
 .NOTPARALLEL:
-.PHONY: all deps run install dev sanitized test test-plain test-sanitized test-threads fuzz soak \
+.PHONY: all deps run install dev sanitized test test-sanitized test-threads fuzz soak \
 	lint format records bench pictures dist gpu-kit check-gpu clean
 
 all:
@@ -35,7 +35,8 @@ install: all
 	@DESTDIR='$(DESTDIR)' cmake --install build --prefix '$(PREFIX)'
 
 # The program as it ships, with the simulator, the unit tests and the benchmark's baseline.
-dev: deps
+dev:
+	@scripts/deps.sh dev
 	@$(call configure,build,-DWARPTOP_STRICT=ON -DWARPTOP_NVML_INCLUDE='$(NVML_INCLUDE)')
 	@$(call compile,build)
 
@@ -48,9 +49,7 @@ sanitized: deps
 	@$(call sanitize,build/sanitized,$(CHECKS))
 	@$(call compile,build/sanitized)
 
-test: test-plain test-sanitized test-threads fuzz
-
-test-plain: dev
+test: deps dev
 	ctest --test-dir build --output-on-failure
 	$(PYTEST) --build=build
 
@@ -68,12 +67,13 @@ test-threads: deps
 
 # `make fuzz SECONDS=600` gives each target that long, with a new seed.
 fuzz: dev
+	@scripts/deps.sh fuzz
 	@$(call sanitize,build/fuzz,fuzzer-no-link$(comma)$(CHECKS),-DCMAKE_C_COMPILER=clang -DCMAKE_C_FLAGS=-O1)
 	@$(call compile,build/fuzz) --target fuzzers
 	$(FIXED_ADDRESSES) $(PYTHON) tests/fuzz/fuzzers.py $(SECONDS)
 
-soak: dev
-	WARPTOP_SOAK_SAMPLES=500000 $(PYTEST) -rP tests/program/test_soak.py
+soak: deps dev
+	WARPTOP_SOAK_SAMPLES=500000 $(PYTEST) --timeout=3600 -rP tests/program/test_soak.py
 	WARPTOP_SEEDS=100 $(PYTEST) tests/program/test_chaos.py
 
 lint: dev
@@ -108,10 +108,10 @@ bench: dev
 	$(PYTHON) bench/fleet.py
 	build/bench/straggler_trials
 
-pictures: dev
+pictures: deps dev
 	$(PYTHON) scripts/pictures.py
 
-dist: dev
+dist: deps dev
 	@scripts/deps.sh portable
 	scripts/dist.sh
 	scripts/gpu_kit.sh

@@ -1,8 +1,10 @@
 #!/usr/bin/env bash
-# Installs what is missing. "build" is enough to build warptop, and "all" adds what the tests need.
-# "lint" and "bench" each add to that what their target needs, and "portable" adds to "build" what
-# portable.sh needs. Python tools go into .venv, conda-forge's into build/, and everything else comes
-# from the system.
+# Installs what is missing for one of these:
+#   build     warptop itself
+#   dev       the simulator, and tests that need no browser, MPI, Ray or server
+#   all       every test
+#   lint, fuzz, bench, portable    those targets
+# Python tools go into .venv, conda-forge's into build/, and everything else comes from the system.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 wanted=${1:-all}
@@ -59,22 +61,35 @@ unpack_servers() {
     touch "$folder/unpacked"
 }
 
-install_for_tests() {
-    if ! command -v apt-get >/dev/null; then
-        echo "The tests' tools are named for Debian and Ubuntu; see $0 for the list." >&2
+tools_install() {
+    if command -v apt-get >/dev/null; then
+        apt_install "$@"
     else
-        apt_install libcmocka-dev python3-venv tmux openmpi-bin mpich libmpich-dev pkg-config locales \
-            util-linux mount procps iproute2 \
-            clang libclang-rt-dev clang-tidy shellcheck zsh fish tcsh man-db time jq chromium fonts-dejavu-core \
-            curl openssl openssh-client libwrap0 systemd wrk
-        unpack_servers
+        echo "Please see to it that these, as Debian names them, are installed: $*" >&2
     fi
-    if ! cmp -s requirements-dev.txt .venv/installed.txt; then
-        python3 -m venv .venv
-        .venv/bin/python -m pip install --quiet --disable-pip-version-check --no-compile \
-            -r requirements-dev.txt
-        cp requirements-dev.txt .venv/installed.txt
-    fi
+}
+
+# Argument: core or dev, which includes core.
+pip_install() {
+    local stamp=.venv/installed-$1.txt
+    cat requirements-*.txt | cmp -s - "$stamp" && return
+    python3 -m venv .venv
+    .venv/bin/python -m pip install --quiet --disable-pip-version-check --no-compile \
+        -r "requirements-$1.txt"
+    cat requirements-*.txt >"$stamp"
+}
+
+install_for_dev() {
+    tools_install libcmocka-dev python3-venv tmux util-linux mount procps iproute2
+    pip_install core
+}
+
+install_for_tests() {
+    install_for_dev
+    tools_install openmpi-bin mpich libmpich-dev pkg-config locales zsh fish tcsh man-db time jq \
+        chromium fonts-dejavu-core curl openssl openssh-client libwrap0 systemd
+    if command -v apt-get >/dev/null; then unpack_servers; fi
+    pip_install dev
 }
 
 # Runs apt-get in a folder with lists of its own, so that the system's sources stay as they are.
@@ -129,9 +144,24 @@ install_for_portable() {
 }
 
 install_for_build
-[ "$wanted" = build ] || [ "$wanted" = portable ] || install_for_tests
 case $wanted in
-lint) conda_install biome biome=2.4 ;;
-bench) install_nvtop ;;
+build) ;;
+dev) install_for_dev ;;
+all) install_for_tests ;;
+fuzz) tools_install clang libclang-rt-dev ;;
+lint)
+    tools_install clang-tidy shellcheck libmpich-dev pkg-config
+    pip_install dev
+    conda_install biome biome=2.4
+    ;;
+bench)
+    install_for_tests
+    tools_install wrk
+    install_nvtop
+    ;;
 portable) install_for_portable ;;
+*)
+    echo "There is no list called '$wanted'; see the top of $0." >&2
+    exit 2
+    ;;
 esac

@@ -119,6 +119,16 @@ static void describe_processes(Sampler *sampler, const Demand *demand)
     relatives_describe(&sampler->relatives, &sampler->processes, demand, snapshot);
 }
 
+static double last_answer_time(void)
+{
+    double latest = 0;
+    EACH_BACKEND (backend) {
+        double time = backend->last_answer_time ? backend->last_answer_time() : 0;
+        latest = MAX(latest, time);
+    }
+    return latest;
+}
+
 static void say_still_working(const Sampler *sampler)
 {
     static const MessageHeader working = {MESSAGE_WORKING};
@@ -131,7 +141,7 @@ static void await_readings(Sampler *sampler, const Demand *demand)
     double began = clock_monotonic();
     double limit = began + MAX(demand->timeout, LONGEST_SLOW_ROUND);
     for (double deadline = began + demand->timeout; !pool_wait(&sampler->pool, deadline);) {
-        double silent_at = gpu_backends_last_answer_time() + demand->timeout;
+        double silent_at = last_answer_time() + demand->timeout;
         deadline = MIN(silent_at, limit);
         if (deadline <= clock_monotonic())
             break;
@@ -253,7 +263,7 @@ void sampler_run(int socket)
     }
     host_probe_init(&sampler.host, &sampler.procfs);
     sampler.socket = socket;
-    pool_init(&sampler.pool, gpu_backends_last_answer_time);
+    pool_init(&sampler.pool, last_answer_time);
     sampler.gpu_set.pool = &sampler.pool;
 
     while (serve_one(&sampler, &error))

@@ -4,9 +4,9 @@ import re
 
 import pytest
 from fake_proc import FakeProc
-from harness import ROOT
+from harness import CAPTURES
 
-FOLDER = ROOT.parent / "shared/data/nvidia-smi"
+FOLDER = CAPTURES / "nvidia-smi"
 NAMES = [
     "rtx-2080-super__610",
     "rtx-4080-super__595",

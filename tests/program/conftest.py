@@ -1,5 +1,6 @@
 """Fixtures that run the built program against the simulated driver."""
 
+import signal
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,11 @@ from terminal import Terminal
 
 def pytest_addoption(parser):
     parser.addoption("--build", default="build", help="the build folder to test")
+
+
+def pytest_configure():
+    # A shell's background job ignores SIGINT, and so would every program that a test starts.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_modifyitems(config, items):

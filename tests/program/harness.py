@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+CAPTURES = Path(os.environ.get("WARPTOP_CAPTURES", ROOT.parent / "shared/data"))
 MIB = 1 << 20
 GIB = 1 << 30
 PATIENCE = 40  # seconds before a test gives up; no test asserts on speed

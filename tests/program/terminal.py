@@ -4,7 +4,7 @@ import shlex
 import subprocess
 import tempfile
 
-from harness import children_of, until
+from harness import children_of, is_running, until
 
 PROMPT = "shell>"
 
@@ -26,6 +26,7 @@ class Terminal:
         self.type(f"clear; sh {script}\n")
         if ready:
             self.wait_for(ready)
+        self.has_own_screen = self.ask("alternate_on") == "1"
 
     def tmux(self, *arguments):
         command = ["tmux", "-u", "-f", "/dev/null", "-S", f"{self.sockets.name}/s", *arguments]
@@ -68,7 +69,12 @@ class Terminal:
         self.until(lambda: all(text in self.text() for text in texts))
 
     def wait_without(self, text):
+        """Text also vanishes when the program dies, which must not pass for success."""
         self.until(lambda: text not in self.text())
+        has_left = self.has_own_screen and self.ask("alternate_on") != "1"
+        is_alive = any(map(is_running, children_of(self.shell_pid)))
+        assert is_alive, f"the live view has died:\n{self.text()}"
+        assert not has_left, f"the live view has ended:\n{self.text()}"
 
     def escape(self, gone):
         """Waits for its effect, since a key that follows Esc at once would read as Alt."""

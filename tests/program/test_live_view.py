@@ -455,3 +455,10 @@ def test_a_screen_built_from_changes_equals_one_painted_afresh(live, machine, ki
     built = terminal.text()
     terminal.press("C-l")
     assert built == look()
+
+
+def test_a_view_that_has_quit_does_not_pass_for_one_that_changed(live):
+    terminal = live()
+    terminal.press("q")
+    with pytest.raises(AssertionError, match="the live view has"):
+        terminal.wait_without("H100")

@@ -67,3 +67,12 @@ def test_a_list_that_fails_is_not_an_empty_one(machine, arguments):
     assert result.stderr == "warptop: the list of GPU 1's processes could not be read\n"
     assert str(process.pid) in result.stdout
     assert machine.run("smi", "--query-gpu=index", "--format=csv").stderr == ""
+
+
+@pytest.mark.parametrize("folder", ["sampler", "NVML code 18", "a. b"])
+def test_a_path_is_not_taken_for_a_cause(machine, folder):
+    env = {"WARPTOP_NVML": f"/none/{folder}/x.so"}
+    assert "couldn't find libnvidia-ml.so" in machine.run("smi", env=env, code=12).stdout
+    library = machine.json("doctor", env=env, code=3)["checks"][0]
+    assert env["WARPTOP_NVML"] in library["message"]
+    assert library["cure"].startswith("Set WARPTOP_NVML to")

@@ -5,7 +5,7 @@ import json
 import re
 
 import pytest
-from harness import MIB, ROOT
+from harness import CAPTURES, MIB
 
 QUERY = """\
 timestamp, index, name, utilization.gpu [%], memory.used [MiB], power.draw [W], fan.speed [%]
@@ -105,9 +105,9 @@ def test_an_interval_stands_in_for_lost_times(machine):
 
 
 def test_real_captures(machine):
-    captures = sorted((ROOT.parent / "shared/data/nvidia-smi").glob("linux-*.txt"))
+    captures = sorted((CAPTURES / "nvidia-smi").glob("linux-*.txt"))
     if not captures:
-        pytest.skip("the captures of real GPUs are not beside this checkout")
+        pytest.skip(f"nvidia-smi's captured output is not in {CAPTURES}")
     for capture in captures:
         sections = re.split(r"(?m)^#{80}\n", capture.read_text())
         dmon, query = (

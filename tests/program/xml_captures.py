@@ -5,9 +5,9 @@ from xml.etree import ElementTree
 
 import pytest
 from captures import RealMachine, known, number
-from harness import ROOT
+from harness import CAPTURES
 
-FOLDER = ROOT.parent / "shared/data/nvidia-smi-xml"
+FOLDER = CAPTURES / "nvidia-smi-xml"
 
 # The scene's keys, by an element's path. Where releases differ, both are here.
 KEYS = {

@@ -8,6 +8,7 @@ foreach(source ${test_sources})
   target_compile_options(${name} PRIVATE -Wno-unused-parameter)
   target_link_libraries(${name} PRIVATE warptop_core ${CMOCKA})
   add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300)
 endforeach()
 
 target_sources(test_findings PRIVATE job_scene.c)

@@ -150,8 +150,8 @@ static void through_json_and_as_another_tool_rewrites_it(void **state)
     Buffer line = {0};
     for (int seed = 0; seed < TRIALS; seed++) {
         srand48(seed);
-        fill_at_random(&sent,
-                       ((MetricGroups)lrand48() | GROUP_CORE) & ~(GROUP_MERGED | GROUP_SAMPLES));
+        fill_at_random(&sent, ((MetricGroups)lrand48() | GROUP_CORE) &
+                                  ~(GROUP_MERGED | GROUP_SAMPLES | GROUP_PRIVATE));
         buffer_clear(&line);
         snapshot_json_write(&line, &sent);
         buffer_truncate(&line, line.length - 1);

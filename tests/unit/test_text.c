@@ -6,6 +6,8 @@
 #include "unit.h"
 #include "view/text/palette.h"
 
+#include "os/encoding.h"
+#include "probe/jobs/environment.h"
 #include <locale.h>
 #include <string.h>
 
@@ -188,9 +190,43 @@ static void ascii_swaps_glyphs(void **state)
     expect_page(&page, "#| 61C ?~\n");
 }
 
+static void a_character_may_be_split_between_two_reads(void **state)
+{
+    /* A mark, "é", a rocket, half of another, and "!". */
+    static const char file[] = "\xFF\xFE\xE9\0\x3D\xD8\x80\xDE\x3D\xD8!";
+    for (size_t cut = 4; cut <= sizeof file; cut++) {
+        Decoder decoder = {0};
+        Buffer raw = {0};
+        Buffer text = {0};
+        buffer_add(&raw, file, cut);
+        decoder_move(&decoder, &raw, &text);
+        buffer_add(&raw, file + cut, sizeof file - cut);
+        decoder_move(&decoder, &raw, &text);
+        assert_string_equal(text.data, "é🚀\uFFFD!");
+        decoder_reset(&decoder);
+        buffer_free(&raw);
+        buffer_free(&text);
+    }
+}
+
+static void only_named_variables_are_kept(void **state)
+{
+    static const char environment[] =
+        "JPY_API_TOKEN=x\0JPY_SESSION_NAME=a\0MASTER_KEY=x\0MASTER_PORT=1\0PMI_FD=x\0RANKING=x\0"
+        "SLURM_JOB_ID_HET_GROUP_1=2\0SLURM_JOB_ID_HET_GROUP_KEY=x";
+    static const char expected[] = "JPY_SESSION_NAME=a\0MASTER_PORT=1\0SLURM_JOB_ID_HET_GROUP_1=2";
+    Buffer kept = {0};
+    job_environment_keep(&kept, environment, sizeof environment);
+    assert_int_equal(kept.length, sizeof expected);
+    assert_memory_equal(kept.data, expected, sizeof expected);
+    buffer_free(&kept);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_character_may_be_split_between_two_reads),
+        cmocka_unit_test(only_named_variables_are_kept),
         cmocka_unit_test(cleaning),
         cmocka_unit_test(numbers),
         cmocka_unit_test(quantities),

@@ -29,12 +29,12 @@ const Finding *finding_against_health(const Snapshot *snapshot, const Gpu *gpu)
     return NULL;
 }
 
-/* Nothing but their order tells apart two findings of an older warptop about the same thing. */
+/* In an older warptop's findings, only their order tells apart two launches within one job. */
 static Value make_id(Snapshot *snapshot, const Finding *finding, Index *made)
 {
-    const char *job = value_known(finding->pid) ? "" : value_text_or(finding->job_id, "");
-    Formatted id = finding_id(finding, job);
-    while (!index_add(made, (Key){{key_text(id.text), key_value(finding->host)}}, 0))
+    Formatted id = finding_id(finding, NULL);
+    while (value_known(finding->job_id) && !value_known(finding->pid) &&
+           !index_add(made, (Key){{key_text(id.text), key_value(finding->host)}}, 0))
         id = finding_id(finding, id.text);
     return snapshot_text(snapshot, span_of(id.text));
 }

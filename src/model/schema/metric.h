@@ -77,7 +77,7 @@ extern const Scope *const scopes[];
 /* Finds a metric by its key or its column title, in any case; NULL when there is none. */
 const Metric *metric_find(const Scope *scope, Span name);
 
-/* The same for the exact key alone. */
+/* The same for the exact key alone, which is never that of a private metric. */
 const Metric *metric_with_key(const Scope *scope, const char *key);
 
 const char *metric_group_name(MetricGroup group);

@@ -86,7 +86,7 @@ FindingKey finding_key(const Finding *finding)
     bool is_about_gpu_alone = value_known(finding->gpu_uuid) && !value_known(finding->pid) &&
                               !value_known(finding->job_id);
     return (FindingKey){value_known(finding->id) ? key_value(finding->id)
-                                                 : key_text(finding_id(finding, "").text),
+                                                 : key_text(finding_id(finding, NULL).text),
                         is_about_gpu_alone ? 0 : key_value(finding->host)};
 }
 
@@ -117,6 +117,8 @@ Formatted finding_id(const Finding *finding, const char *part)
     else
         hash = hash_int(hash_text(hash, value_text_or(finding->host, "")), finding->gpu);
 
+    if (!part)
+        part = value_known(finding->pid) ? "" : value_text_or(finding->job_id, "");
     Formatted id;
     text_format(id.text, sizeof id.text, "%016" PRIx64,
                 hash_text(hash_int(hash, finding->pid), part));

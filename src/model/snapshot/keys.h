@@ -66,5 +66,6 @@ FindingKey finding_key(const Finding *finding);
 Key finding_subject_key(const Finding *finding);
 
 /* The `id` of a finding. `part` tells apart those of one kind about one thing, and is usually
- * empty. Recordings keep these ids, so the method must not change. */
+ * empty. NULL makes one up for a finding of an older warptop. Recordings keep these ids, so the
+ * method must not change. */
 Formatted finding_id(const Finding *finding, const char *part);

@@ -312,7 +312,7 @@ static void add_finding(Summary *summary, const Snapshot *snapshot, const Findin
     FindingSummary *known = matters ? find_finding(summary, finding) : NULL;
     if (!known)
         return;
-    if (known->last_sample != summary->samples) /* containers may each have it */
+    if (known->last_sample != summary->samples) /* containers that share a GPU may each have it */
         known->seconds += step.seconds;
     known->last_sample = summary->samples;
     known->gpu = gpu ? gpu_own_index(gpu) : finding->gpu;

@@ -113,6 +113,3 @@ extern const GpuBackend *const gpu_backends[MOST_BACKENDS + 1];
 
 #define EACH_BACKEND(backend)                                                                      \
     for (const GpuBackend *const *next_ = gpu_backends, *backend; (backend = *next_++);)
-
-/* The latest of all backends' last_answer_time. */
-double gpu_backends_last_answer_time(void);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include "probe/jobs/launchers.h"
 #include <string.h>
 
 enum {
@@ -9,43 +10,37 @@ enum {
     MOST_KEPT_BYTES = 16384
 };
 
-static bool is_of_interest(const char *entry)
+/* Beside those that launchers.c names. */
+static const char *const names[] = {
+    "CUDA_VISIBLE_DEVICES", "ENVIRONMENT",        "JPY_SESSION_NAME",    "LSB_JOBID",
+    "LSB_JOBINDEX",         "MASTER_ADDR",        "PBS_JOBID",           "RAY_JOB_ID",
+    "RAY_RAYLET_PID",       "SLURM_ARRAY_JOB_ID", "SLURM_ARRAY_TASK_ID", "SLURM_JOB_ID",
+    "__DASK_PARENT_PID",
+};
+#define NUMBERED_NAME "SLURM_JOB_ID_HET_GROUP_"
+
+static bool is_among(Span name, const char *const *list, size_t count)
 {
-    static const char *const prefixes[] = {
-        "CUDA_VISIBLE_DEVICES=",
-        "ENVIRONMENT=",
-        "JPY_",
-        "LOCAL_RANK=",
-        "LSB_JOB",
-        "MASTER_",
-        "MPI_LOCAL",
-        "MV2_COMM_WORLD_",
-        "NODE_RANK=",
-        "OMPI_COMM_WORLD_",
-        "PALS_",
-        "PBS_JOBID=",
-        "PMI_",
-        "PMIX_NAMESPACE=",
-        "PMIX_RANK=",
-        "RANK=",
-        "RAY_JOB_ID=",
-        "RAY_RAYLET_PID=",
-        "SLURM_ARRAY_JOB_ID=",
-        "SLURM_ARRAY_TASK_ID=",
-        "SLURM_JOB_ID=",
-        "SLURM_JOB_ID_HET_GROUP_",
-        "SLURM_LOCALID=",
-        "SLURM_NTASKS=",
-        "SLURM_PROCID=",
-        "SLURM_STEP_",
-        "TORCHELASTIC_RUN_ID=",
-        "WORLD_SIZE=",
-        "__DASK_PARENT_PID=",
-    };
-    TABLE_EACH (prefix, prefixes)
-        if (**prefix == *entry && text_starts_with(entry, *prefix))
+    for (size_t i = 0; i < count; i++)
+        if (list[i] && *list[i] == *name.start && span_is(name, list[i]))
             return true;
     return false;
+}
+
+static bool is_of_interest(const char *entry)
+{
+    Span name = {entry, strcspn(entry, "=")};
+    for (const Launcher *row = launchers; row < launchers + launcher_count; row++) {
+        const char *own[] = {row->marker,     row->id,   row->rank,
+                             row->local_rank, row->size, row->size_otherwise,
+                             row->node_rank};
+        if (is_among(name, own, COUNT_OF(own)))
+            return true;
+    }
+    size_t stem = strlen(NUMBERED_NAME);
+    return is_among(name, names, COUNT_OF(names)) ||
+           (span_starts_with(name, NUMBERED_NAME) &&
+            parse_index((Span){entry + stem, name.length - stem}, &(int){0}));
 }
 
 void job_environment_keep(Buffer *kept, const char *entries, size_t size)
