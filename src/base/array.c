@@ -23,3 +23,16 @@ int array_compare_doubles(const void *a, const void *b)
 {
     return COMPARE(*(const double *)a, *(const double *)b);
 }
+
+/* Most arrays here are in order already, which is much cheaper to see than to achieve. */
+void array_sort(void *items, size_t count, size_t item_size,
+                int (*compare)(const void *, const void *))
+{
+    for (size_t i = 1; i < count; i++) {
+        const char *item = (char *)items + i * item_size;
+        if (compare(item - item_size, item) > 0) {
+            qsort(items, count, item_size, compare);
+            return;
+        }
+    }
+}

@@ -34,8 +34,7 @@
     } while (0)
 
 #define ARRAY_SORT(array, compare)                                                                 \
-    ((array).count > 1 ? qsort((array).items, (array).count, sizeof *(array).items, compare)       \
-                       : (void)0)
+    array_sort((array).items, (array).count, sizeof *(array).items, compare)
 
 #define ARRAY_FREE(array)                                                                          \
     (free((array).items), (array).items = NULL, (array).count = (array).capacity = 0)
@@ -44,3 +43,5 @@
 int array_compare_doubles(const void *a, const void *b);
 
 void *array_push(void *items_address, size_t *count, size_t *capacity, size_t item_size);
+void array_sort(void *items, size_t count, size_t item_size,
+                int (*compare)(const void *, const void *));

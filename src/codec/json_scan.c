@@ -15,8 +15,13 @@ bool json_take_string(const char **cursor, Span *contents)
     if (!json_take(cursor, '"'))
         return false;
     const char *end = *cursor;
-    while (*(end += strcspn(end, "\"\\")) == '\\')
-        end += end[1] ? 2 : 1;
+    for (;; end++) { /* until a quote that no odd number of backslashes escapes */
+        const char *escapes = end = strchrnul(end, '"');
+        while (escapes[-1] == '\\')
+            escapes--;
+        if (!*end || (end - escapes) % 2 == 0)
+            break;
+    }
     *contents = (Span){*cursor, (size_t)(end - *cursor)};
     *cursor = end + (*end == '"');
     return *end == '"';

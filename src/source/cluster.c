@@ -50,9 +50,9 @@ static void receive(const Cluster *cluster, double now)
          heard += EVENTS_AT_ONCE) {
         count = epoll_wait(cluster->source.fd, events, EVENTS_AT_ONCE, 0);
         for (int i = 0; i < count; i++) {
-            has_streams |= !events[i].data.ptr;
-            if (events[i].data.ptr)
-                connection_receive(events[i].data.ptr, now);
+            Connection *connection = events[i].data.ptr;
+            connection_receive(connection, now);
+            has_streams |= connection->stream != NULL;
         }
     }
     if (!has_streams)

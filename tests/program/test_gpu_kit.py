@@ -37,11 +37,8 @@ def test_a_truthful_driver_passes_everything_without_a_network(kit):
     called = {
         line.split(",")[1] for line in kit.archive()["full/call-times.csv"].splitlines()[1:]
     } | {"nvmlErrorString"}
-    table = (ROOT / "src/probe/gpu/nvml/driver.c").read_text()
-    wanted = [
-        set(re.findall(r"nvml\w+", entry))
-        for entry in re.findall(r"SYMBOL\(([^)]*\"nv[^)]*)", table)
-    ]
+    table = (ROOT / "src/probe/gpu/nvml/functions.def").read_text()
+    wanted = [set(re.findall(r"nvml\w+", row)) for row in table.splitlines() if '"nvml' in row]
     assert len(wanted) > 80
     assert [names for names in wanted if not names & called] == [
         {"nvmlDeviceGetAttributes_v2"},  # these are asked of MIG instances

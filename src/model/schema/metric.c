@@ -33,7 +33,7 @@ const Metric *metric_find(const Scope *scope, Span name)
 const Metric *metric_with_key(const Scope *scope, const char *key)
 {
     METRIC_EACH (metric, scope)
-        if (text_equal(metric->key, key) && metric->group != GROUP_PRIVATE)
+        if (*metric->key == *key && text_equal(metric->key, key) && metric->group != GROUP_PRIVATE)
             return metric;
     return NULL;
 }

@@ -6,6 +6,7 @@ typedef struct {
     Snapshot *whole;
     const Snapshot *part;
     ARRAY(int) indices; /* in the whole, of the part's GPUs in their order */
+    bool overlaps;      /* an earlier part had one of those too */
 } Addition;
 
 static int index_for(Merger *merger, const Snapshot *part, const Gpu *gpu)
@@ -53,6 +54,7 @@ static void add_gpu(Addition *addition, const Gpu *gpu)
     size_t place = place_for(whole, index);
     bool is_there = place < whole->gpus.count && value_int(whole->gpus.items[place].index) == index;
 
+    addition->overlaps |= is_there;
     if (!ARRAY_ADD(addition->indices, index) || is_there || !ARRAY_PUSH(whole->gpus))
         return;
     Gpu *copy = &whole->gpus.items[place];
@@ -79,23 +81,28 @@ static void add_rows(const Addition *addition, const Table *table)
     size_t count = table_count(table, addition->part);
     if (!count)
         return;
-    const Index *earlier = earlier_rows(addition, table);
+
+    /* Hosts that share no GPU share no rows, but one that has no GPUs may have findings. */
+    bool may_repeat =
+        addition->overlaps || !addition->merger->spans_hosts || !addition->part->gpus.count;
+    const Index *earlier = may_repeat ? earlier_rows(addition, table) : &(Index){0};
     const Metric *gpu = metric_with_key(table->scope, "gpu");
     const Metric *host =
         addition->merger->spans_hosts ? metric_with_key(table->scope, "host") : NULL;
     for (size_t i = 0; i < count; i++) {
-        Value row[SCOPE_MOST_METRICS];
+        void *row = table_push(table, addition->whole);
+        if (!row)
+            return;
         memcpy(row, table_row(table, addition->part, i), table->record_size);
         if (gpu)
             metric_set(gpu, row, merged_index(addition, metric_get(gpu, row)));
         if (host)
             metric_set(host, row, merged_host(addition, metric_get(host, row)));
 
-        bool is_there = earlier->count && index_has(earlier, table->key(row));
-        void *copy = is_there ? NULL : table_push(table, addition->whole);
-        if (copy)
-            snapshot_adopt_texts(addition->whole, table->scope,
-                                 memcpy(copy, row, table->record_size));
+        if (earlier->count && index_has(earlier, table->key(row)))
+            table_pop(table, addition->whole);
+        else
+            snapshot_adopt_texts(addition->whole, table->scope, row);
     }
 }
 

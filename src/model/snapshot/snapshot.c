@@ -45,11 +45,10 @@ Value snapshot_printf(Snapshot *snapshot, const char *format, ...)
 void snapshot_adopt_texts(Snapshot *snapshot, const Scope *scope, void *record)
 {
     METRIC_EACH (metric, scope) {
-        Value value = metric_get(metric, record);
-        if (metric->unit != UNIT_TEXT || !value_known(value))
-            continue;
-        const char *copy = arena_copy(&snapshot->text, value.text, strlen(value.text));
-        metric_set(metric, record, copy ? value_text(copy) : value_unknown(VALUE_STALE));
+        Value *value = (Value *)((char *)record + metric->offset);
+        if (metric->unit == UNIT_TEXT && value_known(*value) &&
+            !(value->text = arena_copy(&snapshot->text, value->text, strlen(value->text))))
+            value->status = VALUE_STALE;
     }
 }
 

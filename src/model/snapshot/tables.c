@@ -55,3 +55,10 @@ void *table_push(const Table *table, Snapshot *snapshot)
     memcpy((char *)snapshot + table->offset, &rows, sizeof rows);
     return record;
 }
+
+void table_pop(const Table *table, Snapshot *snapshot)
+{
+    AnyArray rows = rows_of(table, snapshot);
+    rows.count--;
+    memcpy((char *)snapshot + table->offset, &rows, sizeof rows);
+}

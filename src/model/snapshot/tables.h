@@ -46,3 +46,6 @@ const void *table_row(const Table *table, const Snapshot *snapshot, size_t row);
 
 /* Adds a zeroed record, or gives the one host. NULL when memory runs out. */
 void *table_push(const Table *table, Snapshot *snapshot);
+
+/* Takes back the latest push to a list. */
+void table_pop(const Table *table, Snapshot *snapshot);

@@ -204,8 +204,8 @@ static void open_stream(Connection *connection, double now)
         return;
     }
     *connection->stream =
-        (HttpStream){connection->base, connection->poller, connection->host->target,
-                     &connection->settings->token, &connection->inbox};
+        (HttpStream){connection->base,         connection->poller,           connection,
+                     connection->host->target, &connection->settings->token, &connection->inbox};
     http_stream_open(connection->stream, &addresses);
     connection_attend_stream(connection, now);
 }
@@ -213,8 +213,10 @@ static void open_stream(Connection *connection, double now)
 void connection_attend_stream(Connection *connection, double now)
 {
     HttpStream *stream = connection->stream;
-    if (stream)
-        take_lines(connection, http_stream_attend(stream), now);
+    if (!stream || !stream->has_news)
+        return;
+    stream->has_news = false;
+    take_lines(connection, http_stream_attend(stream), now);
     if (!connection->stream || !stream->has_ended)
         return;
     connection->status = stream->status;
@@ -225,6 +227,8 @@ void connection_attend_stream(Connection *connection, double now)
 
 void connection_receive(Connection *connection, double now)
 {
+    if (connection->stream)
+        connection->stream->has_news = true;
     for (int reads = 0; connection->is_open && !connection->stream && reads < MOST_READS_AT_ONCE;
          reads++) {
         int failure = io_read_more(connection->child.socket, &connection->inbox);

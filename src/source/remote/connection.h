@@ -9,7 +9,7 @@
 typedef struct {
     const HostEntry *host;
     const ConnectSettings *settings;
-    int poller; /* an epoll set, in which it keeps its child's socket with itself as the data */
+    int poller; /* an epoll set, in which it keeps its socket with itself as the data */
     struct event_base *base; /* for a host that is reached by plain HTTP */
 
     bool is_open;
@@ -33,7 +33,8 @@ typedef struct {
 
 void connection_open(Connection *connection, const Demand *demand, double now);
 
-/* Takes in what its child has sent. Never blocks, and leaves a flood for later. */
+/* Its socket is ready. Takes in what a child has sent. Never blocks, and leaves a flood for later.
+ */
 void connection_receive(Connection *connection, double now);
 
 /* The same after http_receive. */

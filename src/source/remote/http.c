@@ -68,13 +68,14 @@ static void on_body(struct evhttp_request *request, void *context)
     char *room = buffer_reserve(stream->body, size);
     if (room && evbuffer_remove(input, room, size) > 0)
         buffer_commit(stream->body, size);
+    stream->has_news = true;
 }
 
 static void on_end(struct evhttp_request *request, void *context)
 {
     (void)request;
     HttpStream *stream = context;
-    stream->has_ended = true;
+    stream->has_news = stream->has_ended = true;
 }
 
 /* The client does not say why a connection failed, so the socket's own event is looked at first. */
@@ -92,7 +93,7 @@ static void watch_socket(HttpStream *stream, int operation, bool for_output)
     int fd = bufferevent_getfd(evhttp_connection_get_bufferevent(stream->connection));
     stream->awaits_output = for_output;
     epoll_ctl(stream->poller, operation, fd,
-              &(struct epoll_event){EPOLLIN | (for_output ? EPOLLOUT : 0)});
+              &(struct epoll_event){EPOLLIN | (for_output ? EPOLLOUT : 0), {stream->poller_data}});
 }
 
 static bool send_request(HttpStream *stream, const Url *url, const char *address)
@@ -142,7 +143,7 @@ static void try_next_address(HttpStream *stream)
     else
         text_format(stream->trouble, sizeof stream->trouble, "cannot connect to port %d: %s",
                     url.port, strerror(stream->failure));
-    stream->has_ended = true;
+    stream->has_news = stream->has_ended = true;
 }
 
 void http_stream_open(HttpStream *stream, const Addresses *addresses)

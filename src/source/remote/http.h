@@ -18,14 +18,16 @@ typedef struct {
 
 void http_resolve(const char *url, Addresses *addresses);
 
-/* Starts zeroed but for the first five members, and must not move while it is open. */
+/* Starts zeroed but for the first six members, and must not move while it is open. */
 typedef struct {
     struct event_base *base;
-    int poller; /* an epoll set, to which it adds its socket with NULL as the data */
+    int poller; /* an epoll set, to which it adds its socket */
+    void *poller_data;
     const char *url;
     const Token *token;
     Buffer *body; /* what arrives is appended */
 
+    bool has_news; /* for the caller to clear */
     bool has_ended;
     int status;        /* 0 until the server has answered */
     char trouble[200]; /* the line of a status other than 200, or why there was no connection */
@@ -45,7 +47,8 @@ void http_stream_open(HttpStream *stream, const Addresses *addresses);
  */
 void http_receive(struct event_base *base);
 
-/* Follows http_receive for each open stream. Gives the bytes that libevent has not handed over yet.
+/* Follows http_receive for a stream that has news or whose socket was ready. Gives the bytes that
+ * libevent has not handed over yet.
  */
 size_t http_stream_attend(HttpStream *stream);
 

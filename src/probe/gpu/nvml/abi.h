@@ -239,72 +239,8 @@ typedef NvResult NvGetProcesses(NvDevice, unsigned *count, void *entries);
 
 /* The library's functions. Those that it lacks are NULL, so call them through NV_CALL. */
 typedef struct {
-    NvResult (*init)(void);
-    const char *(*error_text)(NvResult);
-    NvResult (*driver_version)(char *, unsigned size);
-    NvResult (*library_version)(char *, unsigned size);
-    NvResult (*cuda_version)(int *);
-    NvResult (*device_count)(unsigned *);
-    NvResult (*device_by_index)(unsigned, NvDevice *);
-
-    NvGetText *uuid, *name;
-    NvResult (*pci)(NvDevice, NvPci *);
-    NvResult (*utilization)(NvDevice, NvUtilization *);
-    NvResult (*memory)(NvDevice, NvMemory *);
-    NvResult (*memory_v2)(NvDevice, NvMemoryV2 *);
-    NvResult (*bar1)(NvDevice, NvMemory *);
-    NvResult (*temperature_v)(NvDevice, NvTemperature *);
-    NvResult (*ecc_errors)(NvDevice, unsigned kind, unsigned span, uint64_t *);
-    NvResult (*fields)(NvDevice, int count, NvField *);
-    NvGetNumber *minor_number, *power, *power_limit, *fan, *performance_state, *persistence_mode,
-        *compute_mode, *pcie_generation, *pcie_generation_max, *pcie_width, *pcie_width_max;
-    NvGetNumberOf *temperature, *temperature_threshold, *clock, *clock_max, *pcie_throughput;
-    NvGetTwoNumbers *encoder, *decoder, *mig_mode;
-    NvGetWideNumber *energy, *throttle_reasons;
-
-    NvResult (*remapped_rows)(NvDevice, unsigned *corrected, unsigned *uncorrected,
-                              unsigned *pending, unsigned *failed);
-    NvGetNumber *retirement_pending;
-    NvResult (*unrepairable)(NvDevice, NvUnrepairable *);
-    NvResult (*repair_status)(NvDevice, NvRepairStatus *);
-    NvResult (*sram_status)(NvDevice, NvSramStatus *);
-
-    NvResult (*pci_extended)(NvDevice, NvPciExtended *);
-    NvResult (*attributes)(NvDevice, NvAttributes *);
-    NvResult (*compute_capability)(NvDevice, int *major, int *minor);
-    NvResult (*encoder_stats)(NvDevice, unsigned *sessions, unsigned *rate, unsigned *latency);
-    NvResult (*protected_memory)(NvDevice, NvMemory *);
-    NvResult (*temperature_margin)(NvDevice, NvMargin *);
-    NvResult (*violation)(NvDevice, unsigned policy, NvViolation *);
-    NvResult (*errors_at)(NvDevice, unsigned kind, unsigned span, unsigned location, uint64_t *);
-    NvResult (*samples)(NvDevice, unsigned kind, uint64_t since, NvFieldType *, unsigned *count,
-                        NvSample *);
-    NvGetText *serial, *vbios_version;
-    NvGetNumber *pcie_replays, *pcie_generation_gpu_max, *power_limit_requested,
-        *power_limit_default, *power_management, *display_attached, *display_active,
-        *accounting_mode, *accounting_capacity;
-    NvGetNumberOf *boost_clock_max, *application_clock, *application_clock_default;
-    NvGetTwoNumbers *power_limit_range, *ecc_mode, *jpeg, *optical_flow;
-    NvGetWideNumber *throttle_reasons_supported;
-
-    NvGetProcesses *compute_processes, *graphics_processes, *mps_processes;
-    NvGetProcesses *compute_processes_v3, *graphics_processes_v3, *mps_processes_v3;
-    NvGetProcesses *compute_processes_v1, *graphics_processes_v1;
-    NvResult (*process_samples)(NvDevice, NvProcessSample *, unsigned *count, uint64_t since);
-
-    NvGetNumber *mig_slot_count, *gpu_instance, *compute_instance;
-    NvResult (*mig_by_slot)(NvDevice, unsigned, NvDevice *);
-
-    NvResult (*event_set_create)(NvEventSet *);
-    NvResult (*event_register)(NvDevice, uint64_t types, NvEventSet);
-    NvResult (*event_wait)(NvEventSet, NvEvent *, unsigned milliseconds);
-
-    NvResult (*gpm_support)(NvDevice, NvGpmSupport *);
-    NvResult (*gpm_sample_create)(NvGpmSample *);
-    NvResult (*gpm_sample_free)(NvGpmSample);
-    NvResult (*gpm_sample)(NvDevice, NvGpmSample);
-    NvResult (*gpm_mig_sample)(NvDevice, unsigned gpu_instance, NvGpmSample);
-    NvResult (*gpm_metrics)(NvGpmQuery *);
+#define FUNCTION(member, Type, ...) __typeof__(Type) *member;
+#include "probe/gpu/nvml/functions.def"
 
     size_t process_v3_size; /* bytes in an entry of this driver's _v3 lists */
 } Nvml;
