@@ -94,7 +94,7 @@ warptop_code warptop_snapshot_json(warptop_snapshot *snapshot, warptop_table tab
 
 void warptop_snapshot_free(warptop_snapshot *snapshot);
 
-/* ---- Summaries: what was used over a stretch of time ---- */
+/* ---- Summaries: what was used over a period of time ---- */
 
 typedef struct warptop_summary warptop_summary;
 

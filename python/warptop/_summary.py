@@ -1,4 +1,4 @@
-"""What was used over a stretch of time. docs/recording.md says how each figure is counted."""
+"""What was used over a period of time. docs/recording.md says how each figure is counted."""
 
 from __future__ import annotations
 

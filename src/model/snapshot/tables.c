@@ -2,18 +2,18 @@
 
 typedef ARRAY(char) AnyArray;
 
-#define TABLE(id, member, scope, traits, api_number, key)                                          \
+#define TABLE(id, member, scope, traits, api_number, ...)                                          \
     static Key key_in_##member(const void *record)                                                 \
     {                                                                                              \
         const RECORD *row = record;                                                                \
-        return KEY(key);                                                                           \
+        return KEY(__VA_ARGS__);                                                                   \
     }
 #include "model/schema/tables.def"
 
 const Table snapshot_tables[TABLE_COUNT] = {
     {TABLE_HOST, "host", &host_scope, sizeof(Host), offsetof(Snapshot, host), SAMPLED | RECORDED,
      4},
-#define TABLE(id, member, scope, traits, api_number, key)                                          \
+#define TABLE(id, member, scope, traits, api_number, ...)                                          \
     {TABLE_##id, #member,    &scope##_scope, sizeof(RECORD), offsetof(Snapshot, member),           \
      traits,     api_number, key_in_##member},
 #include "model/schema/tables.def"
