@@ -23,7 +23,9 @@ if TYPE_CHECKING:
 __all__ = ["ClusterTracker", "Plugin", "track"]
 
 _TOPIC = "warptop"
-_PATIENCE = 5  # seconds for each of the two answers that the end of a block needs from a worker
+_ANSWER_TIMEOUT = (
+    5  # seconds for each of the two answers that the end of a block needs from a worker
+)
 
 
 def _for_panel(figures: dict[str, float]) -> dict[str, int]:
@@ -94,7 +96,7 @@ class _Reporter(WorkerPlugin):
             worker.log_event(_TOPIC, await self.finish())
 
 
-async def _last_word(name: str, dask_worker: Any) -> Any:
+async def _final_report(name: str, dask_worker: Any) -> Any:
     return await dask_worker.plugins[name].finish()
 
 
@@ -126,7 +128,7 @@ class ClusterTracker:
         with self._turn:
             earlier = self._workers.get(address)
             if earlier and earlier.samples > summary.samples:
-                return  # overtaken by the worker's last word
+                return  # overtaken by the worker's final report
             kept = [s for s in earlier.timeline if s.seconds < news["since"]] if earlier else []
             summary.timeline = kept + [Step(*step) for step in news["steps"]]
             self._workers[address] = summary
@@ -142,17 +144,17 @@ class ClusterTracker:
         return self
 
     def _collect(self) -> None:
-        """Each worker is asked apart, so one that is stuck or dying costs only its own word."""
+        """Each worker is asked apart, so one that is stuck or dying costs only its own report."""
         client = self._client
 
         async def ask_all() -> None:
             async def ask(address: str) -> None:
-                asking = client.run(_last_word, self._name, workers=[address], on_error="ignore")
-                for news in (await asyncio.wait_for(asking, _PATIENCE)).values():
+                asking = client.run(_final_report, self._name, workers=[address], on_error="ignore")
+                for news in (await asyncio.wait_for(asking, _ANSWER_TIMEOUT)).values():
                     self._take(address, news)
 
             await asyncio.gather(*map(ask, await client.nthreads()), return_exceptions=True)
-            await asyncio.wait_for(client.unregister_worker_plugin(self._name), _PATIENCE)
+            await asyncio.wait_for(client.unregister_worker_plugin(self._name), _ANSWER_TIMEOUT)
 
         client.sync(ask_all)
 

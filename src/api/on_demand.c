@@ -4,7 +4,7 @@
 
 #include <unistd.h>
 
-/* After a fork the source is the parent's, whose other threads may have been amid changing it. */
+/* After a fork the source is the parent's, and another of its threads may have been changing it. */
 static void disown_if_inherited(OnDemand *live)
 {
     if (live->owner != getpid())
@@ -31,7 +31,7 @@ bool on_demand_read(OnDemand *live, Demand demand, double timeout, Error *error)
     source_set_demand(watch->source, demand);
     source_await_start(watch->source);
 
-    /* The first answer may be to the demand of a read that gave up. */
+    /* The first snapshot may answer an earlier read that timed out, so its time is checked. */
     for (;;) {
         source_hurry(watch->source);
         SourceEvent event = watch_wait(watch, NULL, error);

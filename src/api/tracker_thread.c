@@ -10,10 +10,10 @@
 #include <unistd.h>
 
 /* In seconds. */
-#define SAMPLE_TIMEOUT 0.5 /* by which the driver may delay a caller */
-#define CLOSE_TIMEOUT 2.0  /* and a recording's file system */
+#define SAMPLE_TIMEOUT 0.5 /* the longest that a caller waits for the driver */
+#define CLOSE_TIMEOUT 2.0  /* the longest that it waits for a recording to be closed */
 #define RETRY_DELAY 10.0   /* before a new tracker looks again for a driver that was missing */
-#define LINGER 30.0        /* for the next tracker, which is spared the driver's start */
+#define LINGER 30.0        /* the sampler stays this long, so that a new tracker starts at once */
 
 #define TRACKING_GROUPS (GROUPS_FOR_FINDINGS | GROUP_ENERGY)
 
@@ -25,7 +25,7 @@ typedef struct {
     ARRAY(warptop_tracker *) trackers; /* only the thread takes any out */
     Watch watch;                       /* once it has a source, only the thread uses it */
     Error failure;                     /* why it has none */
-    bool is_late;                      /* the driver has kept a caller waiting in vain */
+    bool is_late;                      /* a caller's wait for a sample has timed out */
 
     /* Monotonic. */
     double sampled_at, wanted_after, follow_up_at, retry_at, retire_at;
@@ -39,7 +39,8 @@ void tracker_thread_unlock(void)
     pthread_mutex_unlock(&lock);
 }
 
-/* The thread is not in the child, and the sampler is the parent's. What they held is let be. */
+/* A forked child has no tracker thread, and the sampler is the parent's. Their memory is not freed.
+ */
 static void reset_after_fork(void)
 {
     shared = (TrackerThread){.forks = shared.forks + 1};
@@ -173,7 +174,7 @@ static void close_recording(warptop_tracker *tracker)
     note_write(tracker, failure);
 }
 
-static void see_off_ended(void)
+static void remove_ended(void)
 {
     for (size_t i = shared.trackers.count; i-- > 0;) {
         warptop_tracker *tracker = shared.trackers.items[i];
@@ -193,7 +194,7 @@ static void *run_thread(void *unused)
     tracker_thread_lock();
     while (shared.trackers.count || clock_monotonic() < shared.retire_at) {
         attend_source();
-        see_off_ended();
+        remove_ended();
         pthread_cond_broadcast(&shared.changed);
     }
     close(shared.alarm);

@@ -11,7 +11,7 @@
 #include <warptop.h>
 
 struct warptop_tracker {
-    unsigned forks; /* that had led to the process when it joined */
+    unsigned forks; /* the process's count of forks when the tracker started */
     TrackedUsage tracked;
     RecordingWriter *writer; /* the tracker thread alone uses it, and closes it when the run ends */
     Error failure;           /* the first of those that last */

@@ -32,7 +32,7 @@ typedef enum {
 } OutputFormat;
 
 typedef struct {
-    bool given[OPTION_ID_COUNT]; /* which is all there is to know about a flag */
+    bool given[OPTION_ID_COUNT]; /* an option without a value has no other member */
     /* Lists, which grow when the option is repeated. */
     Buffer columns, gpus, users, jobs, hosts, allowed_hosts, compat, ignore;
     PidList pids;

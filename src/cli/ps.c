@@ -24,7 +24,7 @@ static bool is_demo(const Listing *listing)
     return listing->snapshot->origin == ORIGIN_DEMO;
 }
 
-/* Data gets the measured values alone: no branch totals, and no CPU use averaged over a life. */
+/* JSON and CSV get only measured values: no branch totals, and no lifetime average of CPU use. */
 static void collect_rows(Listing *listing, bool for_people)
 {
     bool as_tree = for_people && listing->options->given[OPTION_TREE];
@@ -105,7 +105,7 @@ static void write_table(Listing *listing, Buffer *text)
     page_free(&page);
 }
 
-/* On stderr, so that every format keeps to its rows. */
+/* Notes go to stderr, so that stdout has nothing but rows. */
 static void mention_caveats(const Listing *listing, const Snapshot *host)
 {
     Page page = {0};

@@ -15,7 +15,7 @@ static void warn_of_unknown_users(const char *list)
     }
 }
 
-/* So that a whole number of intervals fills the window. */
+/* Shortens the interval until a whole number of them fills the window. */
 static double interval_within(double window, double interval)
 {
     if (window == 0 || window == SESSION_ENDLESS)

@@ -218,7 +218,7 @@ static bool add_entries(Adder *adder, Span entries)
     return true;
 }
 
-/* Two servers on one machine, or two accounts there, go by all that was written. */
+/* Two entries for one machine, such as two ports or accounts, are named by their whole text. */
 static void tell_namesakes_apart(const HostEntries *list, size_t first_new)
 {
     for (HostEntry *entry = list->items + first_new; entry < list->items + list->count; entry++) {
@@ -253,7 +253,7 @@ static Span value_of(Span word)
                : (Span){0};
 }
 
-/* Names come first. What follows a setting or a queue describes them, and is no name. */
+/* Host names come first on a line. No word after a setting or a queue is a host. */
 static bool add_line(Adder *adder, const char *line)
 {
     adder->written = span_of(line);

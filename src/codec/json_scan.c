@@ -267,7 +267,7 @@ static bool take_member(Span key, void *context)
     Value value;
     if (!json_take_metric(scan->cursor, metric, scan->snapshot, &value))
         return false;
-    if (value.status != VALUE_NONE) /* its reason may have come first */
+    if (value.status != VALUE_NONE) /* the "unknown" object may have set its status already */
         metric_set(metric, scan->record, value);
     scan->snapshot->groups |= metric->group;
     return true;

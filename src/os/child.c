@@ -48,7 +48,8 @@ static int open_sockets(int ends[2])
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return errno;
 
-    /* Neither may stand in for a stdout that is closed, nor be where the child's is to go. */
+    /* Both ends are moved above CHILD_SOCKET, so that neither takes the number of a closed stdout
+     * or of the child's socket. */
     for (int *end = ends; end < ends + 2; end++) {
         int first = *end;
         if (first <= CHILD_SOCKET) {
@@ -118,8 +119,8 @@ int child_spawn(Child *child, char *const *argv, char *const *environment)
     return keep_parents_end(child, pid, ends, failure);
 }
 
-/* The socket's closing does not tell, as the parent's forks have copies of it. Nor does
- * PR_SET_PDEATHSIG, which fires when the thread that spawned us ends. */
+/* Polls for the parent's death. The socket may stay open after it, because the parent's forks have
+ * copies. PR_SET_PDEATHSIG would fire too early, when the thread that spawned us ends. */
 static void *outlive_no_parent(void *unused)
 {
     struct ucred parent = {.pid = getppid()};

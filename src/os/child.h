@@ -32,10 +32,10 @@ void child_settle(void);
 /* Kills the child without waiting for it, as one stuck in the kernel cannot die. */
 void child_stop(Child *child);
 
-/* Whether a stopped child is gone. Collects its remains, and never blocks. */
+/* Whether a stopped child is gone. Reaps it, and never blocks. */
 bool child_reap(Child *child);
 
-/* The same, but gives it the moments that a healthy child takes to die. */
+/* The same, but waits the few milliseconds that a healthy child takes to die. */
 bool child_reap_soon(Child *child);
 
 /* Runs a child to its end and collects what it sends. Returns 0, ETIMEDOUT or another errno. */

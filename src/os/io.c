@@ -73,7 +73,7 @@ int io_read_all(int fd, Buffer *contents, size_t limit)
             return errno;
         buffer_commit(contents, (size_t)count);
 
-        /* Short of its end, /proc stops only at a line that would overrun a page. */
+        /* A read of /proc is short only at the end, or by one line that would not fit the page. */
         if (count < READ_STEP / 2 && contents->length <= limit)
             return 0;
     }

@@ -1,8 +1,9 @@
 /* Tells a signal that was sent to one process from one that went to its whole group or job.
  *
- * Nothing in a signal says which it was. So a process that nobody addresses stands by, with the
- * caller's signals blocked: what is pending there went to everyone. It runs cat, so that nothing
- * that looks for warptop by name or by executable finds it. */
+ * Nothing in a signal says which it was. So an idle helper process joins the group, with its
+ * signals blocked. Nobody signals it by itself, so any signal that is pending there went to the
+ * whole group. It runs cat, so that nothing that looks for warptop by name or by executable finds
+ * it. */
 #pragma once
 
 #include "base/common.h"

@@ -64,7 +64,7 @@ int supervisor_start(Supervisor *supervisor, char *const *argv)
     return 0;
 }
 
-static void suffer(int number)
+static void raise_with_default_action(int number)
 {
     sigset_t one;
     sigemptyset(&one);
@@ -85,13 +85,14 @@ static void collect_children(Supervisor *supervisor)
             supervisor->ended = true;
             supervisor->status = status;
         } else if (WSTOPSIG(status) !=
-                   SIGSTOP) {         /* whoever sent that will wake the command alone */
-            suffer(WSTOPSIG(status)); /* so that the shell sees the job stop */
+                   SIGSTOP) { /* whoever sent SIGSTOP will send SIGCONT only to the command */
+            raise_with_default_action(WSTOPSIG(status)); /* so that the shell sees the job stop */
         }
     }
 }
 
-/* Started by a shell in our place, such a command (timeout is one) would have kept the terminal. */
+/* A command that makes its own process group, as timeout does, loses the terminal. It would not
+ * have without us, so it gets it back. */
 static void pass_terminal_to(pid_t group)
 {
     int terminal = getpgrp() == getpid() ? open("/dev/tty", O_RDWR | O_CLOEXEC) : -1;
@@ -117,7 +118,7 @@ void supervisor_attend(Supervisor *supervisor)
             collect_children(supervisor);
         else if (!group_signals_had(&supervisor->group, number))
             kill(command, number);
-        else if (leads_own_group) /* the signal to our group passed it by */
+        else if (leads_own_group) /* it is not in our group, so it missed the signal */
             kill(-command, number);
     }
     double now = clock_monotonic();
@@ -136,5 +137,5 @@ void supervisor_imitate_death(const Supervisor *supervisor)
     if (!WIFSIGNALED(supervisor->status))
         return;
     prctl(PR_SET_DUMPABLE, 0); /* our core would overwrite the command's */
-    suffer(WTERMSIG(supervisor->status));
+    raise_with_default_action(WTERMSIG(supervisor->status));
 }

@@ -1,5 +1,5 @@
-/* Runs a command so that it cannot tell: it has the caller's stdio, terminal, process group and
- * signal settings, gets each signal once, and its orphans stay the caller's descendants. */
+/* Runs a command as if the shell had started it: it has the caller's stdio, terminal, process group
+ * and signal settings, gets each signal once, and its orphans stay the caller's descendants. */
 #pragma once
 
 #include "run/group_signals.h"

@@ -47,7 +47,8 @@ static void note_closing(struct evhttp_connection *connection, void *context)
     (void)connection;
     Client *client = context;
     if (client->stream && !evhttp_request_get_connection(client->stream))
-        evhttp_send_reply_end(client->stream); /* it was left to us, and this frees it */
+        evhttp_send_reply_end(
+            client->stream); /* libevent has left the request to us, and this frees it */
     evbuffer_remove_cb(bufferevent_get_input(client->channel), watch_input, client);
     forget(client);
 }
@@ -75,7 +76,8 @@ static void make_room(const Clients *clients)
 }
 
 /* libevent 2.1 shows a connection only once its request is whole, which a slow client's never is.
- * But it has made the connection its channel's context by the time that this runs. */
+ * So the connection is found through the callback argument of its bufferevent, which libevent has
+ * set by now. */
 static void adopt(Client *client)
 {
     void *connection = NULL;

@@ -19,7 +19,7 @@ typedef struct Body {
     size_t holders;
 } Body;
 
-static void let_go(const void *data, size_t size, void *context)
+static void release_body(const void *data, size_t size, void *context)
 {
     (void)data;
     (void)size;
@@ -34,7 +34,7 @@ static void forget_bodies(Documents *documents, DocumentId from)
 {
     for (DocumentId id = from; id < DOCUMENT_COUNT; id++) {
         TABLE_EACH (body, documents->bodies[id]) {
-            let_go(NULL, 0, *body);
+            release_body(NULL, 0, *body);
             *body = NULL;
         }
     }
@@ -191,7 +191,8 @@ static Body *body_of(Documents *documents, DocumentId id, bool packed)
 bool documents_lend(Documents *documents, DocumentId id, bool packed, struct evbuffer *out)
 {
     Body *body = body_of(documents, id, packed);
-    if (!body || evbuffer_add_reference(out, body->bytes.data, body->bytes.length, let_go, body))
+    if (!body ||
+        evbuffer_add_reference(out, body->bytes.data, body->bytes.length, release_body, body))
         return false;
     body->holders++;
     return true;

@@ -62,8 +62,8 @@ static void receive(const Cluster *cluster, double now)
         connection_attend_stream(&member->connection, now);
 }
 
-/* Connects to the host if it is time to. Returns when it next needs looking after. */
-static double look_after(Cluster *cluster, Member *member, double now)
+/* Connects to the host if it is time to. Returns when it must next be called. */
+static double maintain_connection(Cluster *cluster, Member *member, double now)
 {
     Connection *connection = &member->connection;
     Demand demand = cluster->source.demand;
@@ -73,8 +73,8 @@ static double look_after(Cluster *cluster, Member *member, double now)
         connection_close(connection);
 
     double deadline = connection_check_silence(connection, now);
-    bool had_its_chance = connection->opened_at > 0 && cluster->plan.window != DETECTOR_UNLIMITED;
-    if (connection->is_open || had_its_chance)
+    bool was_tried = connection->opened_at > 0 && cluster->plan.window != DETECTOR_UNLIMITED;
+    if (connection->is_open || was_tried)
         return deadline;
     double connect_at = MAX(connection->retry_at, cluster->next_connect_at);
     if (now < connect_at || connection->child.pid) /* the last one has not quite gone */
@@ -171,7 +171,7 @@ static SourceEvent step(Source *source, Snapshot *snapshot, Error *error)
     receive(cluster, now);
     source->wake_at = INFINITY;
     EACH_MEMBER (member, cluster) {
-        double next_at = look_after(cluster, member, now);
+        double next_at = maintain_connection(cluster, member, now);
         source->wake_at = MIN(source->wake_at, next_at);
     }
 

@@ -49,7 +49,7 @@ static void ask(Local *local, double now)
     io_send_all(local->sampler.socket, &demand, sizeof demand); /* a death shows when reading */
 }
 
-static SourceEvent stand_in(Local *local, Snapshot *snapshot, const char *reason)
+static SourceEvent give_stale_snapshot(Local *local, Snapshot *snapshot, const char *reason)
 {
     if (!protocol_read_snapshot((Span){local->last.data, local->last.length}, snapshot)) {
 
@@ -65,8 +65,8 @@ static SourceEvent stand_in(Local *local, Snapshot *snapshot, const char *reason
     return SOURCE_SNAPSHOT;
 }
 
-/* Trouble before the first snapshot is final. Later it may pass, so the source keeps trying. */
-static SourceEvent lose_sampler(Local *local, Snapshot *snapshot, Error *error)
+/* A failure before the first snapshot ends the source. A later one may pass, so it keeps trying. */
+static SourceEvent stop_failed_sampler(Local *local, Snapshot *snapshot, Error *error)
 {
     child_stop(&local->sampler);
     local->source.fd = -1;
@@ -75,7 +75,7 @@ static SourceEvent lose_sampler(Local *local, Snapshot *snapshot, Error *error)
     local->restart_at = clock_monotonic() + RESTART_DELAY;
     buffer_clear(&local->inbox);
     if (local->last.length)
-        return stand_in(local, snapshot, error_text(&local->trouble).text);
+        return give_stale_snapshot(local, snapshot, error_text(&local->trouble).text);
     *error = local->trouble;
     return SOURCE_FAILED;
 }
@@ -91,11 +91,12 @@ static SourceEvent take_message(Local *local, MessageKind kind, Span payload, Sn
         if (now < local->source.start_by || now < local->source.due_at)
             return SOURCE_STARTING;
         source_advance(&local->source, now);
-        return stand_in(local, snapshot, "the driver has not finished starting");
+        return give_stale_snapshot(local, snapshot, "the driver has not finished starting");
     }
     if (kind == MESSAGE_SNAPSHOT && protocol_read_snapshot(payload, snapshot)) {
         local->source.start_by =
-            local->source.due_at + local->source.demand.start_timeout; /* should a GPU wake */
+            local->source.due_at +
+            local->source.demand.start_timeout; /* for a sleeping GPU that wakes later */
         buffer_clear(&local->last);
         buffer_add(&local->last, payload.start, payload.length);
         text_copy(local->driver_version, sizeof local->driver_version,
@@ -109,7 +110,7 @@ static SourceEvent take_message(Local *local, MessageKind kind, Span payload, Sn
         memcpy(&local->trouble, payload.start, payload.length);
     else
         error_set(&local->trouble, ERROR_FAILURE, "the sampler sent a malformed message");
-    return lose_sampler(local, snapshot, error);
+    return stop_failed_sampler(local, snapshot, error);
 }
 
 /* A byte of another build's messages would be misread, so nothing is taken before its greeting. */
@@ -126,7 +127,7 @@ static SourceEvent check_greeting(Local *local, Snapshot *snapshot, Error *error
               count > 0 ? "is " : "is another, or could not start", (int)sizeof theirs.text,
               theirs.text);
     error_add_cure(&local->trouble, "Install the two together, or set WARPTOP_PROGRAM");
-    return lose_sampler(local, snapshot, error);
+    return stop_failed_sampler(local, snapshot, error);
 }
 
 /* Takes a MESSAGE_WORKING off the inbox, where the answer may already follow it. */
@@ -164,7 +165,7 @@ static SourceEvent receive(Local *local, Snapshot *snapshot, Error *error)
         if (failure) {
             error_set(&local->trouble, ERROR_NO_GPU,
                       "the sampler process was killed, or the driver library crashed in it");
-            return lose_sampler(local, snapshot, error);
+            return stop_failed_sampler(local, snapshot, error);
         }
     }
     Span payload = {inbox->data + sizeof header, header.payload_size};
@@ -174,7 +175,7 @@ static SourceEvent receive(Local *local, Snapshot *snapshot, Error *error)
 }
 
 /* Does what the clock calls for: the next demand, or a stand-in for an answer that is overdue. */
-static SourceEvent keep_time(Local *local, Snapshot *snapshot)
+static SourceEvent ask_if_due(Local *local, Snapshot *snapshot)
 {
     Source *source = &local->source;
     double now = clock_monotonic();
@@ -182,12 +183,12 @@ static SourceEvent keep_time(Local *local, Snapshot *snapshot)
         return SOURCE_WAITING;
     source_advance(source, now);
     if (local->asked)
-        return stand_in(local, snapshot, "the sampler is stuck in the kernel");
+        return give_stale_snapshot(local, snapshot, "the sampler is stuck in the kernel");
 
     /* One that cannot die is not replaced, so that they never pile up. */
     if (source->fd < 0 && !(now >= local->restart_at && child_reap(&local->sampler) &&
                             start_sampler(local, &local->trouble)))
-        return stand_in(local, snapshot, error_text(&local->trouble).text);
+        return give_stale_snapshot(local, snapshot, error_text(&local->trouble).text);
     ask(local, now);
     return SOURCE_WAITING;
 }
@@ -197,7 +198,7 @@ static SourceEvent step(Source *source, Snapshot *snapshot, Error *error)
     Local *local = (Local *)source;
     SourceEvent event = source->fd >= 0 ? receive(local, snapshot, error) : SOURCE_WAITING;
     if (event == SOURCE_WAITING)
-        event = keep_time(local, snapshot);
+        event = ask_if_due(local, snapshot);
     source->wake_at = local->asked ? MAX(local->answer_by, source->due_at) : source->due_at;
     return event;
 }

@@ -37,6 +37,6 @@ typedef struct {
 void exporter_add(Exporter *exporter, Buffer *out, const Snapshot *snapshot);
 void exporter_finish(Exporter *exporter, Buffer *out);
 
-/* The trace's share of those two. */
+/* What those two call for the trace format. */
 void trace_add(Exporter *exporter, Buffer *out, const Snapshot *snapshot);
 void trace_finish(Exporter *exporter, Buffer *out);

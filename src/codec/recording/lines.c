@@ -66,7 +66,7 @@ bool lines_open(Lines *lines, const char *path, Error *error)
     lines->size = file.st_size;
     lines->size = size_without_padding(lines);
 
-    /* A name that ends in .gz speaks for a file whose very first bytes are damaged. */
+    /* If its very first bytes are damaged, a name that ends in .gz still shows that it is gzip. */
     char start[MAGIC_SIZE] = "";
     bool is_text = pread(lines->fd, start, sizeof start, 0) > 0 && start[0] == '{';
     const char *extension = strrchr(path, '.');

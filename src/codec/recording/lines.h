@@ -16,9 +16,9 @@ typedef struct {
     off_t size, offset; /* of the file, and of the next byte to read from it */
     size_t number;      /* of the latest line */
 
-    /* News for the caller, who clears it. */
+    /* The caller reads and resets these. */
     size_t damaged_members; /* skipped; what follows one must start afresh */
-    bool lacks_newline;     /* the latest line, which is the last */
+    bool lacks_newline;     /* the latest line ended with the file, and so may be cut short */
 
     bool is_gzip, in_member, at_end, after_return;
     Decoder decoder;

@@ -22,7 +22,7 @@ typedef struct {
     const Metric *columns[SCOPE_MOST_METRICS]; /* written in every sample */
     const Metric *facts[SCOPE_MOST_METRICS];   /* written in a description */
     size_t column_count, fact_count;
-    Metric renamed;          /* a fact whose own key is taken */
+    Metric renamed;          /* a copy of a metric whose key clashes with the description's `id` */
     Index current, previous; /* ids by the hash of their facts, in this sample and the last */
     int next_id;
 } TableWriter;

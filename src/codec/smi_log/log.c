@@ -75,7 +75,7 @@ static void split(Cells *cells, char *line, char separator)
         memmove(cells->items, cells->items + 1, --cells->count * sizeof *cells->items);
 }
 
-/* A header is a line with the title of a reading. pmon's, which has pids, is none. */
+/* A header is a line with the title of a reading, and without pmon's column of pids. */
 static bool is_header(const Cells *cells)
 {
     bool has_reading = false;
@@ -205,7 +205,8 @@ static void gather(SmiLog *log, Gpu *gpu, double time)
     ARRAY_ADD(sample->gpus, *gpu);
 }
 
-/* Rows that name no GPU are of several if they come at once, or again and again in bursts. */
+/* Rows without a GPU's name are from several GPUs if their times are equal, or keep coming in
+ * bursts. */
 static bool hides_several_gpus(SmiLog *log, double step)
 {
     if (log->names_gpus || !has_times(log))

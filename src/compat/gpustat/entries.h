@@ -1,4 +1,4 @@
-/* What gpustat's lines and its JSON both make of a snapshot. */
+/* The values that gpustat's lines and its JSON have in common. */
 #pragma once
 
 #include "base/buffer.h"

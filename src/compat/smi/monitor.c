@@ -36,7 +36,7 @@ static Value unless_both_idle(const SmiRow *row, Value percent, unsigned unused)
     return works ? percent : (Value){0};
 }
 
-/* We do not read a process's own share, so it is known only where there is nothing to share. */
+/* We do not read this for each process. It is known to be 0 only while the whole GPU's is. */
 static Value protected_share(const SmiRow *row, Value in_use, unsigned unused)
 {
     (void)unused;

@@ -200,7 +200,7 @@ static void note_states(SmiSession *session, const Snapshot *snapshot)
     session->exit_code = code;
 }
 
-/* Where a list of processes failed, an empty one must not pass for the truth. */
+/* Warns of a list of processes that failed, since the output would look like an idle GPU. */
 static void note_missing_lists(SmiSession *session, const Snapshot *snapshot)
 {
     if (session->poll.watch.source->demand.gpus_only)

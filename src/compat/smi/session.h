@@ -37,7 +37,7 @@ typedef struct {
     const char *file;
     int count; /* of samples in a loop; 0 for no end */
 
-    bool is_over; /* something has been said, and there is nothing left to do but exit */
+    bool is_over; /* an error or the help has been printed, so it only remains to exit */
     int exit_code;
     size_t missing_lists; /* GPUs whose processes could not be listed in the last sample */
 } SmiSession;

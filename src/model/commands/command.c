@@ -12,7 +12,8 @@ enum {
 typedef struct {
     Span text;
     bool telling, dropped;
-    size_t shared; /* of a telling one: the leading folders that the others have too, in bytes */
+    size_t shared; /* for an argument that differs: the bytes of leading folders that the others
+                      share */
 } Argument;
 
 /* "python3.11" is a python; "python-config" is not. */
@@ -117,7 +118,8 @@ static size_t width_through_telling(const Argument *arguments, size_t count)
     return needed;
 }
 
-/* Drops from the right, and a flag's value never stays without it. The tail is the caller's to cut.
+/* Drops arguments from the right, and never keeps a value without its flag. The caller cuts what is
+ * still too long.
  */
 static void make_room(Argument *arguments, size_t count, size_t room)
 {

@@ -43,7 +43,7 @@ static bool is_secret_name(Span name)
     return false;
 }
 
-/* Tokens that announce themselves, whatever they are called. */
+/* Tokens that a known prefix gives away, whatever their variable is called. */
 static bool is_secret_shape(Span word)
 {
     static const char *const prefixes[] = {"hf_",         "sk-",    "ghp_",  "gho_",   "ghs_",

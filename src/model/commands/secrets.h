@@ -1,4 +1,4 @@
-/* Hides values that look secret. It goes by names and shapes, so it is a courtesy and no proof. */
+/* Hides values that look secret. It goes by names and known prefixes, so it can miss one. */
 #pragma once
 
 #include "base/buffer.h"

@@ -18,7 +18,8 @@ bool hosts_detector_init(HostsDetector *detector, size_t host_count, double inte
     return detector->of_hosts;
 }
 
-/* The ranks of one host are too few to say which of a larger launch is the odd one out. */
+/* A launch that spans hosts is judged over all its ranks, so one host's verdict on it is dropped.
+ */
 static bool is_judged_across(const HostsDetector *detector, Lookup *host, const Finding *finding)
 {
     if (value_int(finding->kind) != FINDING_STRAGGLER || detector->of_launches.window == 0)
@@ -27,7 +28,8 @@ static bool is_judged_across(const HostsDetector *detector, Lookup *host, const 
     return rank && value_known(rank->cluster_step);
 }
 
-/* The host has often watched for longer, so its findings stand. Ours add what a window shows. */
+/* The host has often watched for longer, so its own findings are kept. Ours are added where it has
+ * none. */
 static void examine_host(HostsDetector *detector, Detector *own, Snapshot *host)
 {
     if (!host->gpus.count || host->interval > detector->coarsest ||

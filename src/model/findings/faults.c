@@ -89,7 +89,8 @@ static void check_ecc(Detector *detector, Snapshot *snapshot, const Gpu *gpu)
 
 static void check_xid(Detector *detector, Snapshot *snapshot, const Gpu *gpu)
 {
-    bool has_gravest = value_known(gpu->xid_gravest_time); /* an older warptop's snapshots do not */
+    /* An older warptop's snapshots have only the last Xid. */
+    bool has_gravest = value_known(gpu->xid_gravest_time);
     Value code = has_gravest ? gpu->xid_gravest_code : gpu->xid_last_code;
     Value time = has_gravest ? gpu->xid_gravest_time : gpu->xid_last_time;
     if (!xid_still_counts(gpu, code, time, snapshot->time))

@@ -38,7 +38,8 @@ static bool is_only_starting(const Snapshot *snapshot, const Gpu *gpu)
 
 static Obstacle use_of_whole_gpu(const Snapshot *snapshot, const Gpu *gpu)
 {
-    /* There, Linux gives up its cached files. In a container, they may be others' processes. */
+    /* On a superchip that memory is Linux's file cache, which it frees on demand. In a container it
+     * may be a hidden process's. */
     bool holds_cache = gpu_is_superchip(gpu) && !value_known(snapshot->host.pid_notice);
     Value held = gpu->memory_used_bytes;
     if (holds_cache && value_known(held) && value_known(gpu->memory_unattributed_bytes))

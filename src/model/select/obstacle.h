@@ -20,7 +20,7 @@ typedef enum {
     OBSTACLE_NAMELESS,
 } Obstacle;
 
-/* The weightiest. The snapshot has its findings. */
+/* The most serious one. The snapshot must have its findings already. */
 Obstacle obstacle_on(const Snapshot *snapshot, Device device);
 
 bool obstacle_allows_sharing(Obstacle obstacle);

@@ -42,7 +42,8 @@ static Track *add(History *history, ProcessKey key)
 static void extend(History *history, ProcessKey key, const void *record)
 {
     Track *track = find(history, key);
-    if (!track && !(track = add(history, key)))
+    track = track ? track : add(history, key);
+    if (!track || !track->capacity)
         return;
     uint64_t missed = MIN(history->newest - track->newest, track->capacity);
     for (uint64_t age = 0; age < missed; age++)

@@ -33,7 +33,8 @@ typedef struct {
     char trial[24];
     Value rank, local_rank, world_size;
     bool is_member; /* a rank, worker or kernel, which children fold into; not a mere job shell */
-    bool has_lost_environment; /* to its title, so a variable that is missing may well be set */
+    bool has_lost_environment; /* setting its title overwrote it, so a missing variable may still be
+                                  set */
     ScheduledJob scheduled;
 
     /* For a launch whose ranks form a grid. Its leader is the ordinary process that started it. */

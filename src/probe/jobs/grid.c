@@ -2,8 +2,8 @@
 
 #include <limits.h>
 
-/* An axis counts only where those within it start again from 0. SGLang may number its tensor ranks
- * straight through its data-parallel groups. */
+/* An outer axis adds to the rank only if the inner ones restart from 0 for each of its values.
+ * SGLang may number its tensor ranks straight through its data-parallel groups. */
 bool grid_include(GridPoint *size, GridPoint place)
 {
     bool has_grown = false;

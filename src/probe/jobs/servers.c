@@ -33,7 +33,8 @@ static bool read_place(const char *title, GridPoint *place)
 static void join(const JobSubject *subject, const char *launcher, const char *title,
                  Attribution *attribution)
 {
-    /* A rank that runs an engine of its own stays one. A Slurm task is only where a server runs. */
+    /* A rank that starts a server keeps its rank. Slurm's rank does not count: the task just hosts
+     * the server. */
     bool is_within = attribution->is_member && text_equal(attribution->launcher, launcher);
     bool has_outer_job = attribution->is_member && !text_equal(attribution->launcher, "slurm");
     if (has_outer_job && !is_within && value_known(attribution->rank))

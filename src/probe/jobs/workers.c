@@ -8,7 +8,7 @@
 
 static void join(Attribution *attribution, const char *launcher, const char *prefix, const char *id)
 {
-    /* An MPI rank stays one. A Slurm task is only where the worker happens to run. */
+    /* An MPI rank keeps its rank. Slurm's rank does not count: the task just hosts the worker. */
     if (value_known(attribution->rank) && !text_equal(attribution->launcher, "slurm"))
         return;
     attribution->rank = attribution->local_rank = attribution->world_size = (Value){0};

@@ -122,7 +122,7 @@ static bool read_stat(Tasks *tasks, Task *task, ProcStat *stat)
     if (task->stat_fd < 0)
         text_format(path, sizeof path, "%d/stat", task->pid);
 
-    /* Only what is read a second time is worth a descriptor. */
+    /* The file is kept open only from its second read on, so one-shot commands keep none. */
     bool keep_open = task->stat_fd >= 0 ||
                      (task->stat_read_at > 0 && tasks->by_pid.count < tasks->most_open_files);
     return proc_stat_parse(keep_open ? procfs_reread(tasks->procfs, path, &task->stat_fd)
@@ -159,7 +159,8 @@ static Task *look_up(Tasks *tasks, int id, bool must_be_fresh)
     if (failed_already)
         return NULL;
 
-    /* A thread's entry lasts while its id is asked for, as the driver's outlives the thread. */
+    /* The driver goes on listing a thread's id after the thread ends, so its entry lasts while it
+     * is asked for. */
     if (task->alive && task->owner_pid == id) {
         bool due = must_be_fresh || demand_is_due(tasks->demand, tasks->now - task->stat_read_at);
         if (due && task->stat_read_at != tasks->now && !refresh(tasks, task))

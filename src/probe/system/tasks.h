@@ -46,7 +46,7 @@ typedef struct {
     uint64_t attribution_count;
 } Tasks;
 
-/* They last as long as the sampler, so there is nothing to free them with. */
+/* Tasks last as long as the sampler, so no function frees them. */
 void tasks_init(Tasks *tasks, Procfs *procfs, Users *users);
 
 /* Between these two, each process is read at most once. The end forgets those not asked for. */

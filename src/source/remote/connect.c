@@ -21,7 +21,7 @@ typedef struct {
     const Demand *demand;
 } Call;
 
-static void become(int socket, const char *const *argv)
+static void exec_on_socket(int socket, const char *const *argv)
 {
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         dup2(socket, fd);
@@ -62,7 +62,7 @@ static void run_ssh(int socket, const void *argument)
         call->host->target,
         buffer_text(&remote),
         NULL};
-    become(socket, own_ssh ? argv : argv + 3);
+    exec_on_socket(socket, own_ssh ? argv : argv + 3);
 }
 
 /* curl reads the token's header from its stdin, as arguments are there for all to see. */
@@ -72,9 +72,9 @@ static void run_curl(int socket, const void *argument)
     const char *report_status = "\n" CONNECT_REPORT "%{http_code}\n";
     char url[HOST_TARGET_SIZE + 16];
     text_format(url, sizeof url, "%s/api/stream", call->host->target);
-    become(socket, (const char *[]){"curl", "--silent", "--show-error", "--fail", "--no-buffer",
-                                    "--globoff", "--header", "@-", "--write-out", report_status,
-                                    "--url", url, NULL});
+    exec_on_socket(socket, (const char *[]){"curl", "--silent", "--show-error", "--fail",
+                                            "--no-buffer", "--globoff", "--header", "@-",
+                                            "--write-out", report_status, "--url", url, NULL});
 }
 
 static void run_resolver(int socket, const void *argument)

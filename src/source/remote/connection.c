@@ -139,7 +139,8 @@ static void keep_remark(Connection *connection, Span line)
     char remark[sizeof connection->remark];
     if (utf8_clean(remark, sizeof remark, line.start, line.length) &&
         (find_cause(remark) ||
-         !find_cause(connection->remark))) /* ssh's last words are no reason */
+         !find_cause(connection->remark))) /* a line that explains the end is not replaced by one
+                                              that does not */
         text_copy(connection->remark, sizeof connection->remark, remark);
 }
 
@@ -284,7 +285,8 @@ static bool parse_latest(Connection *connection, Snapshot *snapshot, double now)
     return result == SNAPSHOT_PARSED;
 }
 
-/* Either alone is too little: many hosts are called localhost, and containers share GPUs. */
+/* By its name and its GPUs together, since many hosts are called localhost and containers share
+ * GPUs. */
 static void identify_machine(Connection *connection, const Snapshot *snapshot)
 {
     if (connection->machine.length || snapshot->origin == ORIGIN_DEMO)

@@ -19,7 +19,7 @@ typedef struct {
     const char *title, *class;
     UnitId unit;
     const Timeline *timeline;
-    double top; /* of the axis; it rises to the peak, also from NaN */
+    double top; /* of the axis; raised to the peak if it is lower or NaN */
 } Chart;
 
 typedef enum {

@@ -84,7 +84,7 @@ void columns_to_list(const Columns *columns, Buffer *list)
         buffer_printf(list, "%s%s", i ? "," : "", columns->items[i]->key);
 }
 
-/* Whether some process has more to say here than the obvious. */
+/* Whether any process has a value here that is worth a column. */
 static bool is_informative(const Snapshot *snapshot, const Metric *metric)
 {
     ARRAY_EACH (process, snapshot->processes) {

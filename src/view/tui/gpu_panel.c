@@ -96,7 +96,7 @@ static Layout plan(Ui *ui, int width)
         spare -= row->width + 1;
     }
 
-    /* What is left goes round a column at a time, to those that can use it. */
+    /* Spare columns are dealt out one at a time, to the parts that can grow. */
     int name_width = MIN(longest_name(ui->snapshot), width < WHOLE_NAMES_FROM ? SHORT_NAME : width);
     for (int before = -1; spare != before;) {
         before = spare;

@@ -11,7 +11,7 @@ typedef struct {
     Trend trend;
     bool sums; /* over the tracks, as opposed to taking their mean */
     UnitId unit;
-    double top; /* of the axis; it rises to the highest point, also from NaN */
+    double top; /* of the axis; raised to the highest point if it is lower or NaN */
     Style style;
 } Graph;
 

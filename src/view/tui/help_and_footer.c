@@ -63,7 +63,7 @@ static void draw_key_bar(Ui *ui, Line *line)
 {
     Line position = {0};
     describe_position(ui, &position);
-    const Binding *last = &bindings[binding_count - 1]; /* the way out is always on show */
+    const Binding *last = &bindings[binding_count - 1]; /* the key that quits is always shown */
     int room = ui->width - position.width - hint_width(last) + 2;
     for (const Binding *binding = bindings; binding <= last; binding++) {
         if (!is_hinted(ui, binding))

@@ -55,7 +55,7 @@ static void take_samples(NvUsage *usage, const NvProcessSample *samples, unsigne
             usage->absent_means_idle = false;
     }
 
-    /* The cursor must move through idle time too, or that time would dilute the next load. */
+    /* The cursor must move through idle time too, or the next mean would include that time. */
     if (newest)
         usage->cursor = newest;
     else if (usage->absent_means_idle)
@@ -82,13 +82,13 @@ void nv_usage_read(NvUsage *usage, const Nvml *api, NvDevice device, Value gpu_u
 
     bool asked_too_soon = result == NV_NOT_FOUND && asked_at < usage->cursor + DRIVER_PERIOD;
     if (asked_too_soon) {
-        /* No news since the last answer, which therefore stands. */
+        /* The driver has no newer samples, so the previous ones still hold. */
     } else if (result == NV_OK || result == NV_NOT_FOUND) {
         take_samples(usage, large ? large : usual, result == NV_OK ? MIN(count, capacity) : 0,
                      asked_at);
         usage->status = VALUE_KNOWN;
         if (!usage->samples.count && value_or_nan(gpu_util) >= SURELY_BUSY_PERCENT)
-            usage->absent_means_idle = false; /* someone is at work, and we cannot say who */
+            usage->absent_means_idle = false; /* the GPU is busy, but no process has a sample */
     } else {
         nv_usage_reset(usage, nv_status(result));
     }
