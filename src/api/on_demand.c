@@ -20,6 +20,10 @@ bool on_demand_read(OnDemand *live, Demand demand, double timeout, Error *error)
     demand.interval = 1;
     demand.eager = true;
     source_set_timeouts(&demand, timeout, true);
+
+    /* A driver that starts late fails this read, and may still serve the next. */
+    double start_by = asked_at + demand.start_timeout;
+    demand.start_timeout = INFINITY;
     disown_if_inherited(live);
     Watch *watch = &live->watch;
     if (!watch->source)
@@ -29,7 +33,6 @@ bool on_demand_read(OnDemand *live, Demand demand, double timeout, Error *error)
     if (!watch->source)
         return false;
     source_set_demand(watch->source, demand);
-    source_await_start(watch->source);
 
     /* The first snapshot may answer an earlier read that timed out, so its time is checked. */
     for (;;) {
@@ -40,7 +43,7 @@ bool on_demand_read(OnDemand *live, Demand demand, double timeout, Error *error)
             watch_close(watch);
             return false;
         }
-        if (event == SOURCE_SNAPSHOT && watch->source->is_starting)
+        if (event == SOURCE_STARTING && clock_monotonic() >= start_by)
             return error_set(error, ERROR_NOT_ANSWERING, "the driver has not finished starting");
         if (event == SOURCE_SNAPSHOT && snapshot->uptime >= asked_at &&
             !(wakes && snapshot->gpus.count &&

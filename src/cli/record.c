@@ -12,6 +12,15 @@ static bool any_is_running(const PidList *pids)
     return false;
 }
 
+static void reject_pids(const PidList *pids, Error *error)
+{
+    Buffer list = {0};
+    ARRAY_EACH (pid, *pids)
+        buffer_printf(&list, "%s%d", list.length ? "," : "", *pid);
+    error_set(error, ERROR_FAILURE, "there is no process %s", buffer_text(&list));
+    buffer_free(&list);
+}
+
 static void record_until_done(Watch *watch, const Options *options, const PidList *pids,
                               Error *error)
 {
@@ -39,8 +48,7 @@ static ErrorKind run_record(const Options *options, Error *error)
     else if (options->keep && options->rotate_size == 0 && options->rotate_time == 0)
         error_set(error, ERROR_USAGE, "--keep needs --rotate-size or --rotate-time");
     else if (pids && !any_is_running(pids))
-        error_set(error, ERROR_FAILURE, "there is no process %d%s", pids->items[0],
-                  pids->count > 1 ? ", nor any of the others" : "");
+        reject_pids(pids, error);
 
     Recorder recorder = {
         {filter_narrows_processes(&filter) ? SUBJECT_SELECTION : SUBJECT_MACHINE,

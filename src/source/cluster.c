@@ -238,7 +238,7 @@ Source *source_open_cluster(ClusterPlan plan, Demand demand, Error *error)
     *cluster = (Cluster){
         .source = {&methods, demand, epoll_create1(EPOLL_CLOEXEC), .brings_findings = true},
         .plan = plan,
-        .base = event_base_new(),
+        .base = http_base_new(),
         .members = calloc(plan.hosts.count, sizeof(Member)),
         .snapshots = calloc(plan.hosts.count, sizeof(Snapshot)),
     };

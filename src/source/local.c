@@ -23,7 +23,7 @@ typedef struct {
     Child sampler;
     bool is_known; /* the sampler is of this build */
     bool asked;    /* a demand is unanswered */
-    double answer_by, restart_at;
+    double answer_by, start_by, restart_at;
     Buffer inbox;
     Buffer last;   /* the latest snapshot's payload, which stands in while the sampler is silent */
     Error trouble; /* why there is no sampler, while there is none */
@@ -41,7 +41,7 @@ static bool start_sampler(Local *local, Error *error)
 static void ask(Local *local, double now)
 {
     Demand demand = local->source.demand;
-    demand.start_timeout = local->source.start_by - now;
+    demand.start_timeout = local->start_by - now;
     if (!local->last.length)
         demand.timeout = MIN(demand.timeout, MAX(demand.start_timeout, LEAST_TIMEOUT));
     local->asked = true;
@@ -71,7 +71,7 @@ static SourceEvent stop_failed_sampler(Local *local, Snapshot *snapshot, Error *
     child_stop(&local->sampler);
     local->source.fd = -1;
     local->asked = false;
-    local->source.start_by = 0; /* readings are stale already, and stay so while another starts */
+    local->start_by = 0; /* readings are stale already, and stay so while another starts */
     local->restart_at = clock_monotonic() + RESTART_DELAY;
     buffer_clear(&local->inbox);
     if (local->last.length)
@@ -85,16 +85,16 @@ static SourceEvent take_message(Local *local, MessageKind kind, Span payload, Sn
 {
     double now = clock_monotonic();
     local->asked = false;
-    local->source.is_starting = kind == MESSAGE_STARTING;
+
     if (kind == MESSAGE_STARTING) {
         ask(local, now);
-        if (now < local->source.start_by || now < local->source.due_at)
+        if (now < local->start_by || now < local->source.due_at)
             return SOURCE_STARTING;
         source_advance(&local->source, now);
         return give_stale_snapshot(local, snapshot, "the driver has not finished starting");
     }
     if (kind == MESSAGE_SNAPSHOT && protocol_read_snapshot(payload, snapshot)) {
-        local->source.start_by =
+        local->start_by =
             local->source.due_at +
             local->source.demand.start_timeout; /* for a sleeping GPU that wakes later */
         buffer_clear(&local->last);
@@ -236,7 +236,7 @@ Source *local_open(Starter *starter, Demand demand, Error *error)
     }
     local->source = (Source){.methods = &methods, .demand = demand};
     local->starter = starter;
-    source_await_start(&local->source);
+    local->start_by = clock_monotonic() + demand.start_timeout;
     source_hurry(&local->source);
     if (!start_sampler(local, error)) {
         free(local);

@@ -205,14 +205,14 @@ static void move_position(Playback *playback, const InputFile *leader)
 static void add_findings(Playback *playback, Snapshot *snapshot, size_t parts)
 {
     bool is_log = playback->subject.kind == SUBJECT_GPUS;
+    if (!playback->subject.is_rank && playback->merger.spans_hosts)
+        launches_unite(snapshot, 1);
     if (parts == 1 && !is_log) {
         jobs_derive(snapshot);
         return;
     }
     if (playback->subject.is_rank)
         merge_ranks_into_one_job(snapshot);
-    else if (playback->merger.spans_hosts)
-        launches_unite(snapshot, 1);
     FindingList recorded = {0};
     SWAP(recorded, snapshot->findings);
     if (is_log) {

@@ -36,11 +36,6 @@ void source_show(Source *source, Shown shown)
     demand->pcie_gpu = shown.pcie_gpu;
 }
 
-void source_await_start(Source *source)
-{
-    source->start_by = clock_monotonic() + source->demand.start_timeout;
-}
-
 void source_schedule(Source *source, double due_at)
 {
     source->due_at = due_at;

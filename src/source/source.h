@@ -75,10 +75,8 @@ struct Source {
 
     /* Monotonic. */
     double wake_at;
-    double due_at;   /* of the next snapshot */
-    double start_by; /* after which a driver that is still starting counts as not answering */
+    double due_at; /* of the next snapshot */
 
-    bool is_starting;      /* its latest snapshot stands in for such a driver */
     bool brings_findings;  /* its snapshots come with their jobs and findings */
     Hosts hosts;           /* those that its snapshot merges, each filtered already; or none */
     const PlayState *play; /* NULL unless it can be steered */
@@ -103,9 +101,6 @@ Source *source_open_demo(Demand demand, Error *error);
 /* These hold from the next snapshot on. The second asks for one at once if more is wanted. */
 void source_set_demand(Source *source, Demand demand);
 void source_show(Source *source, Shown shown);
-
-/* Gives a driver that has not started its whole start_timeout, from now. */
-void source_await_start(Source *source);
 
 /* Moves the next snapshot to a monotonic time. */
 void source_schedule(Source *source, double due_at);

@@ -6,7 +6,8 @@ import threading
 
 import pytest
 from guest import LOOPBACK_ONLY
-from harness import unshare
+from harness import output_of, unshare
+from servers import Server
 
 CHUNKED = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"
 
@@ -71,7 +72,7 @@ def endless(start, part):
             [b"HTTP/1.0 200 OK\r\n\r\nssh: error 404\n"],
             "a snapshot (ssh: error 404)",
         ),
-        ([b"SSH-2.0-OpenSSH\r\n"], "without sending a snapshot"),
+        ([b"SSH-2.0-OpenSSH\r\n"], "(its reply is not HTTP)"),
         ([], "without sending a snapshot"),
         (endless(b"HTTP/1.0 200 OK\r\n", b"A: b\r\n" * 999), "without sending a snapshot"),
         (endless(b"HTTP/1.0 200 OK\r\n\r\n", b"x" * 65536), "garbage"),
@@ -83,3 +84,40 @@ def endless(start, part):
 )
 def test_a_server_that_is_not_ours(ask, parts, words):
     assert words in ask(parts, code=4)[0]["error"]
+
+
+def test_a_proxy_that_says_keep_alive(machine, ask):
+    line = machine.run("stream", "--count", 1).stdout.encode()
+    start = b"HTTP/1.1 200 OK\r\nConnection: keep-alive\r\n\r\n"
+    assert ask(endless(start, line), code=0)[0]["state"] == "ok"
+
+
+@pytest.mark.parametrize(
+    ("url", "reason"),
+    [("http://127.0.0.1:9", "Network is unreachable"), ("http://127.0.0.1:0", "unreachable")],
+)
+def test_a_connection_that_fails_at_once(machine, url, reason):
+    result = machine.run("status", "--hosts", url, code=4, prefix=unshare("-n"))
+    assert (reason in result.stdout, result.stderr) == (True, "")
+
+
+def test_an_address_that_stays_silent_gives_way_to_the_next(machine):
+    server = Server(machine, "--allow-host", "both")
+    port = server.address[1]
+    (machine.folder / "names").write_text("127.0.0.2 both\n127.0.0.1 both\n")
+    (machine.folder / "order").write_text("precedence ::ffff:127.0.0.2/128 100\n")
+    setup = 'mount --bind names /etc/hosts && mount --bind order /etc/gai.conf && exec "$@"'
+    prefix = [*unshare("-m"), "sh", "-c", setup, "sh"]
+
+    order = output_of(*prefix, "getent", "ahostsv4", "both", cwd=machine.folder)
+    assert order.startswith("127.0.0.2")
+
+    # With its backlog full, the first address drops every further attempt.
+    with (
+        socket.create_server(("127.0.0.2", port), backlog=0) as full,
+        socket.create_connection(full.getsockname()),
+    ):
+        urls = f"http://both:{port},http://127.0.0.2:{port}"
+        both, silent = machine.status("--hosts", urls, prefix=prefix, code=4)
+    assert both["host"]["state"] == "ok"
+    assert silent["host"]["error"] == f"cannot connect to port {port}: Connection timed out"

@@ -71,3 +71,20 @@ def test_the_same_in_a_recording_without_ids(machine, jobs):
         ("m0", 10),
         ("m1", 10),
     ]
+
+
+@pytest.mark.parametrize(("second_rank", "seconds"), [(1, [22]), (0, [11, 11])])
+def test_a_launch_whose_hosts_start_and_end_apart(machine, second_rank, seconds):
+    """It spans two hosts, unless both have the same rank and so just use the same port."""
+    launch = {"job_id": "torch:1", "cluster_job_id": "torch:1", "cluster_step": "1", "user": "ann"}
+    row = [[0, 90, 100, None, 1]]
+    other = member([sample(s, row) for s in range(20)], host="c")
+    files = [save(machine, other, name="c")]
+    for host, rank, start in [("a", 0, 2), ("b", second_rank, 6)]:
+        samples = [sample(start + s, row, [[0, 40, 1]]) for s in range(11)]
+        files.append(
+            save(machine, member(samples, [launch | {"rank": rank}], host=host), name=host)
+        )
+    jobs = machine.json("report", *files)["jobs"]
+    assert [round(job["gpu_hours"] * 3600) for job in jobs] == seconds
+    assert len(machine.json("report", "a", "b")["jobs"]) == len(seconds)

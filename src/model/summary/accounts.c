@@ -15,6 +15,15 @@ typedef struct {
     Value sm_percent;
 } Occupant;
 
+/* Removes `from`. The caller renews the index. */
+static void fold(Accounts *accounts, Account *from, Account *into)
+{
+    into->gpu_seconds += from->gpu_seconds;
+    value_accumulate(&into->idle_seconds, from->idle_seconds);
+    value_accumulate(&into->energy_joules, from->energy_joules);
+    *from = accounts->list.items[--accounts->list.count];
+}
+
 static void fold_smallest(Accounts *accounts)
 {
     Account *smallest = NULL;
@@ -26,32 +35,53 @@ static void fold_smallest(Accounts *accounts)
             smallest = account;
     }
     if (smallest && others) {
-        others->gpu_seconds += smallest->gpu_seconds;
-        value_accumulate(&others->idle_seconds, smallest->idle_seconds);
-        value_accumulate(&others->energy_joules, smallest->energy_joules);
-        *smallest = accounts->list.items[--accounts->list.count];
+        fold(accounts, smallest, others);
     } else if (smallest) {
         text_copy(smallest->name, sizeof smallest->name, OTHERS);
         smallest->user[0] = smallest->host[0] = '\0';
         smallest->key = (JobKey){0};
     }
+    index_clear(
+        &accounts->joined); /* which bounds it; jobs that still span hosts add theirs again */
     INDEX_ARRAY(&accounts->index, account, accounts->list, KEY(account->key));
 }
 
-/* Whether a job's id holds on one host or on all is known only while several hosts have samples. So
- * a job may come with either key, and still has one account. */
+static Account *account_with(const Accounts *accounts, JobKey key)
+{
+    size_t position = index_find(&accounts->index, KEY(key));
+    return position == INDEX_NONE ? NULL : &accounts->list.items[position];
+}
+
+/* A launch seems confined to one host until a second has started, and again after the others have
+ * ended. Once it has been seen to span hosts, all of that goes to one account. */
+static JobKey unite(Accounts *accounts, JobKey key, Value host)
+{
+    JobKey confined = {key.id, key.user, key_value(host)};
+    JobKey shared = {key.id, key.user, 0};
+    if (!key.id || !confined.host)
+        return key;
+    if (key.host)
+        return index_has(&accounts->joined, KEY(confined)) ? shared : key;
+
+    Account *early =
+        index_add(&accounts->joined, KEY(confined), 0) ? account_with(accounts, confined) : NULL;
+    if (early) {
+        Account *whole = account_with(accounts, shared);
+        early->key = shared;
+        early->host[0] = '\0';
+        if (whole)
+            fold(accounts, early, whole);
+        INDEX_ARRAY(&accounts->index, account, accounts->list, KEY(account->key));
+    }
+    return shared;
+}
+
 static Account *find_account(Accounts *accounts, const Occupant *occupant)
 {
-    JobKey key = occupant->key;
-    const char *host = value_text_or(occupant->first->host, "");
-    JobKey keys[] = {{key.id, key.user, *host && key.id ? key_text(host) : 0},
-                     {key.id, key.user, 0}};
-    TABLE_EACH (candidate, keys) {
-        size_t position = index_find(&accounts->index, KEY(*candidate));
-        Account *found = position == INDEX_NONE ? NULL : &accounts->list.items[position];
-        if (found && (!key.host || candidate->host || text_equal(found->host, host)))
-            return found;
-    }
+    JobKey key = unite(accounts, occupant->key, occupant->first->host);
+    Account *known = account_with(accounts, key);
+    if (known)
+        return known;
 
     if (accounts->list.count >= ACCOUNTS_MOST)
         fold_smallest(accounts);
@@ -59,6 +89,7 @@ static Account *find_account(Accounts *accounts, const Occupant *occupant)
     if (!account)
         return NULL;
     const char *user = value_text_or(occupant->first->user, "");
+    const char *host = key.host ? occupant->first->host.text : "";
     account->key = key;
     utf8_clean(account->name, sizeof account->name, occupant->name, strlen(occupant->name));
     utf8_clean(account->user, sizeof account->user, user, strlen(user));
@@ -140,5 +171,6 @@ void accounts_sort(Accounts *accounts)
 void accounts_free(Accounts *accounts)
 {
     ARRAY_FREE(accounts->list);
+    index_free(&accounts->joined);
     index_free(&accounts->index);
 }

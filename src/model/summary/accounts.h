@@ -10,7 +10,7 @@ enum {
 typedef struct {
     JobKey key; /* a user's has only the user */
     char name[96], user[64];
-    char host[64];       /* where it was first seen, among several hosts */
+    char host[64];       /* among several, the only one on which its id holds */
     bool shares_name;    /* with another job; set by accounts_sort */
     double gpu_seconds;  /* for which it had a process on a GPU, added over the GPUs */
     Value idle_seconds;  /* the part of that without SM use */
@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     ARRAY(Account) list;
     Index index;
+    Index joined; /* the keys that jobs would have on each host, where they span hosts instead */
 } Accounts;
 
 /* A process on one of a summary's GPUs. */

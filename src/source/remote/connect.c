@@ -11,10 +11,6 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum {
-    CONNECT_SECONDS = 10
-};
-
 typedef struct {
     const HostEntry *host;
     const ConnectSettings *settings;

@@ -248,13 +248,17 @@ double connection_check_silence(Connection *connection, double now)
 {
     if (connection->child.socket < 0)
         child_reap(&connection->child);
+    if (connection->stream && now >= connection->stream->connect_by) {
+        connection->stream->has_news = true;
+        connection_attend_stream(connection, now);
+    }
     if (!connection->is_open)
         return INFINITY;
     bool has_spoken = connection->heard_at > connection->opened_at;
     double limit = has_spoken ? 2 * connection->interval + SILENT : connection->settings->timeout;
     double deadline = MAX(connection->heard_at, connection->opened_at) + limit;
     if (now < deadline)
-        return deadline;
+        return connection->stream ? MIN(deadline, connection->stream->connect_by) : deadline;
     char reason[64];
     text_format(reason, sizeof reason, "it sent no snapshot for %s s",
                 format_decimal(limit, 2).text);

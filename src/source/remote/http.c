@@ -2,6 +2,8 @@
 
 #include "codec/host_list.h"
 
+#include "base/format.h"
+#include "os/clock.h"
 #include <errno.h>
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
@@ -9,8 +11,10 @@
 #include <event2/http.h>
 #include <event2/http_struct.h>
 #include <limits.h>
+#include <math.h>
 #include <netdb.h>
 #include <sys/epoll.h>
+#include <unistd.h>
 
 enum {
     MOST_HEADER_BYTES = 64 << 10,
@@ -53,6 +57,8 @@ static int on_headers(struct evhttp_request *request, void *context)
 {
     HttpStream *stream = context;
     stream->status = evhttp_request_get_response_code(request);
+    evhttp_remove_header(request->input_headers,
+                         "Connection"); /* or a proxy's "keep-alive" would mean no body */
     if (stream->status == HTTP_OK)
         return 0;
     text_format(stream->trouble, sizeof stream->trouble, "HTTP/%d.%d %d %s", request->major,
@@ -71,6 +77,13 @@ static void on_body(struct evhttp_request *request, void *context)
     stream->has_news = true;
 }
 
+static void on_error(enum evhttp_request_error error, void *context)
+{
+    HttpStream *stream = context;
+    if (error == EVREQ_HTTP_INVALID_HEADER && !stream->status)
+        text_copy(stream->trouble, sizeof stream->trouble, "its reply is not HTTP");
+}
+
 static void on_end(struct evhttp_request *request, void *context)
 {
     (void)request;
@@ -84,6 +97,7 @@ static void on_connect(struct bufferevent *socket, short what, void *context)
     HttpStream *stream = context;
     stream->failure = errno;
     stream->is_connected = what & BEV_EVENT_CONNECTED;
+    stream->connect_by = INFINITY;
     bufferevent_setcb(socket, NULL, NULL, stream->on_event, stream->connection);
     stream->on_event(socket, what, stream->connection);
 }
@@ -100,7 +114,7 @@ static bool send_request(HttpStream *stream, const Url *url, const char *address
 {
     http_stream_close(stream);
     stream->has_ended = false;
-    stream->failure = url->port > UINT16_MAX ? EINVAL : ENETUNREACH; /* if it fails at once */
+    stream->connect_by = clock_monotonic() + CONNECT_SECONDS;
     if (url->port <= UINT16_MAX)
         stream->connection =
             evhttp_connection_base_new(stream->base, NULL, address, (uint16_t)url->port);
@@ -111,6 +125,7 @@ static bool send_request(HttpStream *stream, const Url *url, const char *address
                                   INT_MAX); /* silence is the caller's to judge */
     evhttp_connection_set_max_headers_size(stream->connection, MOST_HEADER_BYTES);
     evhttp_request_set_header_cb(request, on_headers);
+    evhttp_request_set_error_cb(request, on_error);
     evhttp_request_set_chunked_cb(request, on_body);
     request->major = 1; /* and minor 0, whose answer comes without chunks */
 
@@ -131,12 +146,30 @@ static bool send_request(HttpStream *stream, const Url *url, const char *address
     return true;
 }
 
+/* A connect that fails at once gives no event, and libevent loses its errno. So it is repeated. */
+static int failure_at_once(const char *address, int port)
+{
+    struct addrinfo *found;
+    const struct addrinfo hints = {.ai_flags = AI_NUMERICHOST, .ai_socktype = SOCK_STREAM};
+    if (port > UINT16_MAX || getaddrinfo(address, format_fixed(port, 0).text, &hints, &found))
+        return EINVAL;
+    int fd = socket(found->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    int failure = fd < 0 || connect(fd, found->ai_addr, found->ai_addrlen) != 0 ? errno : 0;
+    if (fd >= 0)
+        close(fd);
+    freeaddrinfo(found);
+    return failure && failure != EINPROGRESS ? failure : ECONNREFUSED;
+}
+
 static void try_next_address(HttpStream *stream)
 {
     Url url = split(stream->url);
-    while (stream->tried < stream->addresses.count)
-        if (send_request(stream, &url, stream->addresses.numbers[stream->tried++]))
+    while (stream->tried < stream->addresses.count) {
+        const char *address = stream->addresses.numbers[stream->tried++];
+        if (send_request(stream, &url, address))
             return;
+        stream->failure = failure_at_once(address, url.port);
+    }
     if (stream->addresses.failure)
         text_format(stream->trouble, sizeof stream->trouble, "cannot find %s: %s", url.name,
                     gai_strerror(stream->addresses.failure));
@@ -144,6 +177,18 @@ static void try_next_address(HttpStream *stream)
         text_format(stream->trouble, sizeof stream->trouble, "cannot connect to port %d: %s",
                     url.port, strerror(stream->failure));
     stream->has_news = stream->has_ended = true;
+}
+
+static void ignore_warning(int severity, const char *message)
+{
+    (void)severity;
+    (void)message;
+}
+
+struct event_base *http_base_new(void)
+{
+    event_set_log_callback(ignore_warning); /* which would be written over the live view */
+    return event_base_new();
 }
 
 void http_stream_open(HttpStream *stream, const Addresses *addresses)
@@ -171,7 +216,10 @@ void http_receive(struct event_base *base)
 
 size_t http_stream_attend(HttpStream *stream)
 {
-    if (stream->has_ended && !stream->is_connected && !stream->trouble[0])
+    bool is_overdue = !stream->has_ended && clock_monotonic() >= stream->connect_by;
+    if (is_overdue)
+        stream->failure = ETIMEDOUT;
+    if (is_overdue || (stream->has_ended && !stream->is_connected && !stream->trouble[0]))
         try_next_address(stream);
     if (stream->has_ended)
         return 0;

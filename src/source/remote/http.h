@@ -9,6 +9,10 @@
 struct event_base;
 struct bufferevent;
 
+enum {
+    CONNECT_SECONDS = 10
+}; /* for one address */
+
 /* A URL's addresses. Looking them up blocks, so a child does it and sends this. */
 typedef struct {
     int failure; /* of getaddrinfo */
@@ -36,9 +40,13 @@ typedef struct {
     size_t tried;
     struct evhttp_connection *connection;
     bool is_connected, awaits_output;
+    double connect_by; /* monotonic; infinite once it is connected */
     int failure;
     void (*on_event)(struct bufferevent *, short, void *); /* libevent's own, while it connects */
 } HttpStream;
+
+/* NULL if it cannot be made. */
+struct event_base *http_base_new(void);
 
 /* Asks for the URL's /api/stream, at each address in turn. */
 void http_stream_open(HttpStream *stream, const Addresses *addresses);
@@ -47,8 +55,8 @@ void http_stream_open(HttpStream *stream, const Addresses *addresses);
  */
 void http_receive(struct event_base *base);
 
-/* Follows http_receive for a stream that has news or whose socket was ready. Gives the bytes that
- * libevent has not handed over yet.
+/* Follows http_receive for a stream that has news, whose socket was ready or whose `connect_by` has
+ * come. Gives the bytes that libevent has not handed over yet.
  */
 size_t http_stream_attend(HttpStream *stream);
 
