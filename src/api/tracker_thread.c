@@ -3,10 +3,10 @@
 #include "os/clock.h"
 #include "watch/watch.h"
 
+#include "os/poller.h"
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
-#include <sys/eventfd.h>
 #include <unistd.h>
 
 /* In seconds. */
@@ -20,7 +20,7 @@
 typedef struct {
     unsigned forks; /* since the library was loaded */
     bool is_running;
-    int alarm;                         /* an eventfd that wakes the thread */
+    int alarm;                         /* wakes the thread */
     pthread_cond_t changed;            /* after a sample, a failure or a tracker's leaving */
     ARRAY(warptop_tracker *) trackers; /* only the thread takes any out */
     Watch watch;                       /* once it has a source, only the thread uses it */
@@ -151,7 +151,7 @@ static void attend_source(void)
     tracker_thread_unlock();
     SourceEvent event = watch_wait(watch, &alarm, &error);
     if (alarm.has_input)
-        eventfd_read(alarm.fd, &(eventfd_t){0});
+        alarm_silence(alarm.fd);
     tracker_thread_lock();
     if (event == SOURCE_SNAPSHOT) {
         share_snapshot(&shared.watch.snapshot);
@@ -209,7 +209,7 @@ static void *run_thread(void *unused)
  * pipe or a file size limit is only an error to it. Returns 0 or an errno value. */
 static int start_thread(void)
 {
-    if ((shared.alarm = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0)
+    if ((shared.alarm = alarm_open()) < 0)
         return errno;
     clock_condition_init(&shared.changed);
 
@@ -251,7 +251,7 @@ void tracker_thread_hurry(void)
 {
     shared.wanted_after = clock_monotonic();
     shared.follow_up_at = shared.wanted_after + PERIOD_SHORTEST;
-    eventfd_write(shared.alarm, 1);
+    alarm_ring(shared.alarm);
 }
 
 /* Returns false once the deadline has passed. */
@@ -272,7 +272,7 @@ void tracker_thread_await_sample(void)
 
 void tracker_thread_await_leaving(warptop_tracker *tracker)
 {
-    eventfd_write(shared.alarm, 1);
+    alarm_ring(shared.alarm);
     double deadline = clock_monotonic() + CLOSE_TIMEOUT;
     while (tracker->writer && await_change(deadline))
         continue;

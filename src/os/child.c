@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -174,4 +175,26 @@ int child_collect(ChildMain *run, const void *argument, double seconds, Buffer *
     child_stop(&child);
     child_reap_soon(&child); /* a stuck one is left to init */
     return failure == EPIPE ? 0 : failure;
+}
+
+void child_stop_group(Child *child)
+{
+    if (child->pid && child->socket >= 0)
+        kill(-child->pid, SIGKILL);
+    child_stop(child);
+}
+
+int child_exec(int socket, const char *const *argv)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        dup2(socket, fd);
+    signal(SIGPIPE, SIG_DFL);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    execvp(argv[0], (char *const *)argv);
+    return errno;
+}
+
+void child_set_name(const char *name)
+{
+    prctl(PR_SET_NAME, name);
 }

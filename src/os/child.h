@@ -32,6 +32,15 @@ void child_settle(void);
 /* Kills the child without waiting for it, as one stuck in the kernel cannot die. */
 void child_stop(Child *child);
 
+/* The same for all that it has started, too. */
+void child_stop_group(Child *child);
+
+/* For a child: becomes a program that has the socket for its stdio. Returns an errno value. */
+int child_exec(int socket, const char *const *argv);
+
+/* For a child: sets the name that ps shows for it. */
+void child_set_name(const char *name);
+
 /* Whether a stopped child is gone. Reaps it, and never blocks. */
 bool child_reap(Child *child);
 

@@ -8,9 +8,9 @@
 #include "sampler/relatives.h"
 #include "sampler/strings_reader.h"
 
+#include "os/child.h"
 #include <errno.h>
 #include <malloc.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -252,7 +252,7 @@ void sampler_run(int socket)
 {
     /* Static, because stuck workers may use it for as long as the process lives. */
     static Sampler sampler;
-    prctl(PR_SET_NAME, SAMPLER_PROCESS_NAME);
+    child_set_name(SAMPLER_PROCESS_NAME);
     mallopt(M_ARENA_MAX, 1); /* threads take turns here, so they need no heaps of their own */
 
     Error error = {0};

@@ -6,8 +6,8 @@
 #include "source/remote/connection.h"
 
 #include <errno.h>
-#include <sys/epoll.h>
 
+#include "os/poller.h"
 #include <event2/event.h>
 #include <unistd.h>
 
@@ -16,10 +16,6 @@
     0.01                /* between connections, as a jump host drops logins that come in a burst */
 #define FIRST_WAIT 0.5  /* of an endless watch, for all hosts to answer */
 #define LATE_ANSWER 1.0 /* by which a window's snapshot waits for the hosts' next ones */
-
-enum {
-    EVENTS_AT_ONCE = 256
-};
 
 typedef struct {
     Connection connection;
@@ -43,14 +39,14 @@ typedef struct {
 
 static void receive(const Cluster *cluster, double now)
 {
-    struct epoll_event events[EVENTS_AT_ONCE];
+    void *ready[POLLER_MOST_READY];
     bool has_streams = false;
-    int count = EVENTS_AT_ONCE;
-    for (size_t heard = 0; heard < cluster->plan.hosts.count && count == EVENTS_AT_ONCE;
-         heard += EVENTS_AT_ONCE) {
-        count = epoll_wait(cluster->source.fd, events, EVENTS_AT_ONCE, 0);
-        for (int i = 0; i < count; i++) {
-            Connection *connection = events[i].data.ptr;
+    size_t count = POLLER_MOST_READY;
+    for (size_t heard = 0; heard < cluster->plan.hosts.count && count == POLLER_MOST_READY;
+         heard += count) {
+        count = poller_take_ready(cluster->source.fd, ready);
+        for (size_t i = 0; i < count; i++) {
+            Connection *connection = ready[i];
             connection_receive(connection, now);
             has_streams |= connection->stream != NULL;
         }
@@ -236,7 +232,7 @@ Source *source_open_cluster(ClusterPlan plan, Demand demand, Error *error)
     }
     io_allow_most_descriptors();
     *cluster = (Cluster){
-        .source = {&methods, demand, epoll_create1(EPOLL_CLOEXEC), .brings_findings = true},
+        .source = {&methods, demand, poller_open(), .brings_findings = true},
         .plan = plan,
         .base = http_base_new(),
         .members = calloc(plan.hosts.count, sizeof(Member)),

@@ -4,12 +4,8 @@
 #include "os/io.h"
 
 #include "source/remote/http.h"
-#include <errno.h>
-#include <signal.h>
 #include <stdio.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 typedef struct {
     const HostEntry *host;
@@ -19,12 +15,8 @@ typedef struct {
 
 static void exec_on_socket(int socket, const char *const *argv)
 {
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        dup2(socket, fd);
-    signal(SIGPIPE, SIG_DFL);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    execvp(argv[0], (char *const *)argv);
-    dprintf(socket, CONNECT_REPORT "cannot run %s: %s\n", argv[0], strerror(errno));
+    int failure = child_exec(socket, argv);
+    dprintf(socket, CONNECT_REPORT "cannot run %s: %s\n", argv[0], strerror(failure));
 }
 
 /* The destination is one argument after "--", so it is neither an option nor shell text. */

@@ -7,9 +7,8 @@
 #include "os/clock.h"
 #include "os/io.h"
 
+#include "os/poller.h"
 #include <errno.h>
-#include <signal.h>
-#include <sys/epoll.h>
 
 /* In seconds. */
 #define LATE 3.0    /* beyond two intervals; a remote sampler may take 2.5 s to give up */
@@ -26,11 +25,9 @@ enum {
 
 static void end_child(Connection *connection)
 {
-    if (connection->child.pid && connection->child.socket >= 0) {
-        epoll_ctl(connection->poller, EPOLL_CTL_DEL, connection->child.socket, NULL);
-        kill(-connection->child.pid, SIGKILL); /* with what ssh started to reach a jump host */
-    }
-    child_stop(&connection->child);
+    if (connection->child.pid && connection->child.socket >= 0)
+        poller_forget(connection->poller, connection->child.socket);
+    child_stop_group(&connection->child); /* with what ssh started to reach a jump host */
     buffer_free(&connection->inbox);
     connection->searched = 0;
 }
@@ -125,9 +122,9 @@ void connection_open(Connection *connection, const Demand *demand, double now)
     int failure = connect_start(&connection->child, connection->host, connection->settings, demand);
     if (failure)
         fail(connection, now, "cannot start a process to reach it", strerror(failure));
-    else if (epoll_ctl(connection->poller, EPOLL_CTL_ADD, connection->child.socket,
-                       &(struct epoll_event){EPOLLIN, {connection}}) != 0)
-        fail(connection, now, "cannot wait for it", strerror(errno));
+    else if ((failure =
+                  poller_watch(connection->poller, connection->child.socket, false, connection)))
+        fail(connection, now, "cannot wait for it", strerror(failure));
 }
 
 static void keep_remark(Connection *connection, Span line)

@@ -9,7 +9,7 @@
 typedef struct {
     const HostEntry *host;
     const ConnectSettings *settings;
-    int poller; /* an epoll set, in which it keeps its socket with itself as the data */
+    int poller;              /* in which it keeps its socket with itself as the data */
     struct event_base *base; /* for a host that is reached by plain HTTP */
 
     bool is_open;

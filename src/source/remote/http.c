@@ -4,6 +4,7 @@
 
 #include "base/format.h"
 #include "os/clock.h"
+#include "os/poller.h"
 #include <errno.h>
 #include <event2/buffer.h>
 #include <event2/bufferevent.h>
@@ -13,7 +14,6 @@
 #include <limits.h>
 #include <math.h>
 #include <netdb.h>
-#include <sys/epoll.h>
 #include <unistd.h>
 
 enum {
@@ -102,12 +102,11 @@ static void on_connect(struct bufferevent *socket, short what, void *context)
     stream->on_event(socket, what, stream->connection);
 }
 
-static void watch_socket(HttpStream *stream, int operation, bool for_output)
+static void watch_socket(HttpStream *stream, bool for_output)
 {
     int fd = bufferevent_getfd(evhttp_connection_get_bufferevent(stream->connection));
     stream->awaits_output = for_output;
-    epoll_ctl(stream->poller, operation, fd,
-              &(struct epoll_event){EPOLLIN | (for_output ? EPOLLOUT : 0), {stream->poller_data}});
+    poller_watch(stream->poller, fd, for_output, stream->poller_data);
 }
 
 static bool send_request(HttpStream *stream, const Url *url, const char *address)
@@ -142,7 +141,7 @@ static bool send_request(HttpStream *stream, const Url *url, const char *address
     struct bufferevent *socket = evhttp_connection_get_bufferevent(stream->connection);
     bufferevent_getcb(socket, NULL, NULL, &stream->on_event, NULL);
     bufferevent_setcb(socket, NULL, NULL, on_connect, stream);
-    watch_socket(stream, EPOLL_CTL_ADD, true);
+    watch_socket(stream, true);
     return true;
 }
 
@@ -226,11 +225,11 @@ size_t http_stream_attend(HttpStream *stream)
     struct bufferevent *socket = evhttp_connection_get_bufferevent(stream->connection);
     if (stream->awaits_output && stream->is_connected &&
         !evbuffer_get_length(bufferevent_get_output(socket)))
-        watch_socket(stream, EPOLL_CTL_MOD, false);
+        watch_socket(stream, false);
     return evbuffer_get_length(bufferevent_get_input(socket));
 }
 
-/* Closing the socket takes it out of the epoll set. */
+/* Closing the socket takes it out of the poller. */
 void http_stream_close(HttpStream *stream)
 {
     if (stream->connection)

@@ -25,7 +25,7 @@ void http_resolve(const char *url, Addresses *addresses);
 /* Starts zeroed but for the first six members, and must not move while it is open. */
 typedef struct {
     struct event_base *base;
-    int poller; /* an epoll set, to which it adds its socket */
+    int poller; /* to which it adds its socket */
     void *poller_data;
     const char *url;
     const Token *token;
