@@ -142,7 +142,7 @@ static Value text_of(Span escaped, Snapshot *snapshot)
     return snapshot_text(snapshot, (Span){text, length});
 }
 
-/* NaN if it is not what format_timestamp writes. */
+/* From RFC 3339, or NaN. A time without an offset is in UTC. */
 static double time_of(Span timestamp)
 {
     char text[48];
@@ -152,7 +152,10 @@ static double time_of(Span timestamp)
     double fraction = 0;
     if (rest && *rest == '.')
         json_take_number(&rest, &fraction);
-    return rest && fraction < 1 ? (double)timegm(&utc) + fraction : NAN;
+    struct tm zone = {0};
+    if (rest && (*rest == '+' || *rest == '-'))
+        rest = strptime(rest, "%z", &zone);
+    return rest && fraction < 1 ? (double)(timegm(&utc) - zone.tm_gmtoff) + fraction : NAN;
 }
 
 typedef struct {

@@ -452,3 +452,11 @@ def test_replay_steps_back_over_a_gap(machine, live):
     terminal.wait_for("+1:06:40")
     terminal.type(",")
     terminal.wait_for("+0:49")
+
+
+@pytest.mark.parametrize("since", ["11:22:15.5Z", "16:52:15.5+05:30", "06:22:15.5-05:00"])
+def test_a_time_that_another_tool_gave_an_offset(machine, since):
+    finding = {"describe": "findings", "id": 0, "kind": "ecc", "message": "m"}
+    row = sample(0, [[0, 1, 1, 1, 0]]) | {"findings": [[0]]}
+    name = save(machine, member([finding | {"since": f"2026-12-26T{since}"}, row]))
+    assert machine.json("report", name)["findings"][0]["since"] == "2026-12-26T11:22:15.500Z"
