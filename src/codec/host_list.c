@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 
 #include <arpa/inet.h>
+#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
@@ -306,6 +307,13 @@ static void take_line(Span *rest, Buffer *line)
     }
 }
 
+static bool is_ascii(const char *text)
+{
+    while (*text && isascii(*text))
+        text++;
+    return !*text;
+}
+
 bool host_list_add_file(HostEntries *list, Span contents, const char *path, Error *error)
 {
     Error cause = {0};
@@ -321,6 +329,8 @@ bool host_list_add_file(HostEntries *list, Span contents, const char *path, Erro
         number += !(after_return && !line.length && *contents.start == '\n');
         after_return = *contents.start == '\r';
     }
+    if (cause.kind && !is_ascii(buffer_text(&line)))
+        error_add_cure(&cause, "Host names are ASCII; if the file mixes encodings, save it in one");
     buffer_free(&line);
     if (cause.kind)
         return error_set(error, cause.kind, "%s, line %zu: %s", path, number,

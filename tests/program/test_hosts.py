@@ -99,6 +99,7 @@ def test_a_name_is_never_an_option_or_shell_text(machine, cluster, name):
 def test_other_wrong_usage(machine, cluster):
     (machine.folder / "bad").write_text("n1\r\n\r\nn2 ^n3\r\n")
     (machine.folder / "empty").write_text("# nothing\n")
+    (machine.folder / "mixed").write_bytes("n1\r\n".encode("utf-16") + b"n2\n")
     (machine.folder / "ranks").write_text("rank 0=n1 slot=1\n")
     (machine.folder / "slurm.conf").write_text("Include nodes.conf\n")
     cluster.show("a")
@@ -107,6 +108,7 @@ def test_other_wrong_usage(machine, cluster):
         ("--hostfile", "slurm.conf"): "name that file",
         ("--hostfile", "bad", "--hostfile", "empty"): "one --hostfile",
         ("--hostfile", "bad"): "bad, line 3: '^n3'",
+        ("--hostfile", "mixed"): "mixes encodings",
         ("--hostfile", "empty"): "names no host",
         ("--hostfile", "absent"): "cannot read absent",
         ("--hosts", "a", "--demo"): "--demo",
