@@ -254,6 +254,14 @@ static Span value_of(Span word)
                : (Span){0};
 }
 
+static bool is_ascii(Span text)
+{
+    for (size_t i = 0; i < text.length; i++)
+        if (!isascii(text.start[i]))
+            return false;
+    return true;
+}
+
 /* Host names come first on a line. No word after a setting or a queue is a host. */
 static bool add_line(Adder *adder, const char *line)
 {
@@ -276,8 +284,12 @@ static bool add_line(Adder *adder, const char *line)
         bool is_queue = after_count && memchr(word.start, '@', word.length);
         if (value_of(word).start || is_queue || span_is(word, "\\"))
             break;
-        if (!add_entries(adder, word))
+        if (!add_entries(adder, word)) {
+            if (!is_ascii(adder->written))
+                error_add_cure(adder->error,
+                               "Host names are ASCII; if the file mixes encodings, save it in one");
             return false;
+        }
     }
     return true;
 }
@@ -307,13 +319,6 @@ static void take_line(Span *rest, Buffer *line)
     }
 }
 
-static bool is_ascii(const char *text)
-{
-    while (*text && isascii(*text))
-        text++;
-    return !*text;
-}
-
 bool host_list_add_file(HostEntries *list, Span contents, const char *path, Error *error)
 {
     Error cause = {0};
@@ -329,8 +334,6 @@ bool host_list_add_file(HostEntries *list, Span contents, const char *path, Erro
         number += !(after_return && !line.length && *contents.start == '\n');
         after_return = *contents.start == '\r';
     }
-    if (cause.kind && !is_ascii(buffer_text(&line)))
-        error_add_cure(&cause, "Host names are ASCII; if the file mixes encodings, save it in one");
     buffer_free(&line);
     if (cause.kind)
         return error_set(error, cause.kind, "%s, line %zu: %s", path, number,

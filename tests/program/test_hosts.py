@@ -96,6 +96,16 @@ def test_a_name_is_never_an_option_or_shell_text(machine, cluster, name):
     assert not cluster.logins()
 
 
+@pytest.mark.parametrize(
+    "line", ['NodeName=n[3-1] Reason="défaut"', "Include nœuds.conf", "^n1 site=Zürich"]
+)
+def test_an_accent_beside_a_fault_is_not_blamed_for_it(machine, cluster, line):
+    (machine.folder / "hostfile").write_bytes(line.encode())
+    message = machine.run("status", "--hostfile", "hostfile", code=2).stderr
+    assert "hostfile, line 1: " in message
+    assert "encodings" not in message
+
+
 def test_other_wrong_usage(machine, cluster):
     (machine.folder / "bad").write_text("n1\r\n\r\nn2 ^n3\r\n")
     (machine.folder / "empty").write_text("# nothing\n")
