@@ -56,17 +56,30 @@ static bool is_secret_shape(Span word)
     return span_is(word, "-----BEGIN");
 }
 
+/* Names that are secret only as parameters: a signature in a URL's query or a connection string,
+ * and Pwd wherever it is not the shell's working folder. */
+static bool is_secret_parameter(Span name, char before)
+{
+    bool follows_another = before == '?' || before == '&' || before == ';';
+    if (name.length == 3 && ends_with(name, "pwd"))
+        return follows_another || !text_starts_with(name.start, "PWD=/");
+    return follows_another && (ends_with(name, "signature") || ends_with(name, "hmac") ||
+                               (name.length == 3 && ends_with(name, "sig")));
+}
+
 /* Where the secret starts that this word is or introduces; NULL if it does neither. It introduces
  * one as in token=x, "token": x, --token x or Bearer x, and not as a folder in a list of paths. */
-static const char *secret_at(Span word, bool after_slash)
+static const char *secret_at(Span word, char before)
 {
     if (is_secret_shape(word))
         return word.start;
     const char *next = word.start + word.length;
     const char *mark = next + strspn(next, "\"' ");
-    bool is_label = *mark == '=' || (*mark == ':' && !after_slash);
+    bool is_label = *mark == '=' || (*mark == ':' && before != '/');
     bool is_flag =
         (*next == ' ' || *mark == ',') && (word.start[0] == '-' || span_is(word, "Bearer"));
+    if (*mark == '=' && is_secret_parameter(word, before))
+        return mark + 1;
     if ((is_label || is_flag) && is_secret_name(word))
         return is_label ? mark + 1 : next + 1;
     bool is_hook = span_is(word, "webhooks") || text_starts_with(word.start, "hooks.slack.com/");
@@ -89,7 +102,7 @@ void secrets_mask_variable(Buffer *out, const char *entry)
     for (const char *cursor = entry; *cursor;) {
         Span word = {cursor, strspn(cursor, NAME_CHARACTERS)};
         const char *secret =
-            word.length ? secret_at(word, cursor > entry && cursor[-1] == '/') : NULL;
+            word.length ? secret_at(word, *(cursor > entry ? cursor - 1 : "")) : NULL;
         Span in_url = text_starts_with(cursor, "://") ? url_secret(cursor + 3) : (Span){0};
         if (in_url.length)
             secret = in_url.start;
