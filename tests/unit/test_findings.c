@@ -70,6 +70,24 @@ static void notebook_works_now_and_then(Snapshot *snapshot, int second)
             process->sm_percent = value_number(3);
 }
 
+static void driver_stalls_briefly(Snapshot *snapshot, int second)
+{
+    if (second >= 10 && second < 20)
+        snapshot_mark_stale(snapshot, "stalled");
+}
+
+static void driver_stalls_for_a_minute(Snapshot *snapshot, int second)
+{
+    if (second >= 10 && second < 70)
+        snapshot_mark_stale(snapshot, "stalled");
+}
+
+static void only_a_long_stall_restarts_a_clock(void **state)
+{
+    expect_span(driver_stalls_briefly, FINDING_IDLE_HOLDER, 6, 30, 699);
+    expect_span(driver_stalls_for_a_minute, FINDING_IDLE_HOLDER, 6, 100, 699);
+}
+
 static void memory_leaks_after_a_blip(Snapshot *snapshot, int second)
 {
     if (second == 5 || second == 6 || (second >= 10 && second < 20))
@@ -157,6 +175,7 @@ int main(void)
         cmocka_unit_test(stragglers_are_flagged_in_time_and_cleared),
         cmocka_unit_test(the_evidence_fits_the_fault),
         cmocka_unit_test(findings_begin_and_end_on_time),
+        cmocka_unit_test(only_a_long_stall_restarts_a_clock),
         cmocka_unit_test(only_a_long_idleness_that_is_no_servers_is_a_warning),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,8 +5,9 @@
 #include <stdio.h>
 
 #define SHORTEST_WINDOW 2.0 /* seconds */
+#define LONGEST_STALL 30.0  /* seconds without readings that a condition outlasts */
 
-static Condition *find_condition(Detector *detector, Key subject)
+static Condition *find_condition(Detector *detector, Key subject, const Gpu *gpu)
 {
     size_t position = index_find(&detector->index, subject);
     if (position == INDEX_NONE) {
@@ -17,8 +18,11 @@ static Condition *find_condition(Detector *detector, Key subject)
             return NULL;
         index_add(&detector->index, subject, position);
     }
-    detector->conditions.items[position].seen = true;
-    return &detector->conditions.items[position];
+    Condition *condition = &detector->conditions.items[position];
+    condition->seen = true;
+    condition->seen_at = detector->now;
+    condition->gpu = gpu ? value_int(gpu->index) : -1;
+    return condition;
 }
 
 Condition *detector_condition(Detector *detector, FindingKind kind, const Gpu *gpu,
@@ -29,7 +33,7 @@ Condition *detector_condition(Detector *detector, FindingKind kind, const Gpu *g
         int64_t kind;
     } subject = {process ? process_key(process) : (ProcessKey){.pid = -1}, kind};
     subject.row.gpu = gpu ? value_int(gpu->index) : -1;
-    return find_condition(detector, KEY(subject));
+    return find_condition(detector, KEY(subject), gpu);
 }
 
 bool detector_persists(const Detector *detector, const Condition *condition, double seconds)
@@ -75,7 +79,7 @@ void detector_report(Detector *detector, Snapshot *snapshot, Report report, cons
     Finding finding = describe_subject(snapshot, &report);
     finding.id =
         snapshot_text(snapshot, span_of(finding_id(&finding, report.part ? report.part : "").text));
-    Condition *condition = find_condition(detector, KEY(finding_key(&finding)));
+    Condition *condition = find_condition(detector, KEY(finding_key(&finding)), report.gpu);
     double began_at = condition && condition->began_at > 0
                           ? condition->began_at
                           : MAX(snapshot->time - report.seconds, 0);
@@ -139,10 +143,23 @@ static void begin_round(Detector *detector, Snapshot *snapshot)
     snapshot->findings.count = 0;
 }
 
+/* Stale readings do not show that a condition has ended, so a brief stall leaves its clock. */
+static bool may_still_hold(const Detector *detector, const Snapshot *snapshot,
+                           const Condition *condition)
+{
+    if (condition->seen)
+        return true;
+    const Gpu *gpu =
+        condition->gpu < 0 ? NULL : snapshot_gpu(snapshot, value_number(condition->gpu));
+    bool is_stale = value_int(snapshot->host.state) == HOST_STALE ||
+                    (gpu && value_int(gpu->state) == GPU_STALE);
+    return is_stale && detector->now - condition->seen_at <= LONGEST_STALL;
+}
+
 static void end_round(Detector *detector, Snapshot *snapshot)
 {
     findings_settle(snapshot);
-    ARRAY_KEEP(condition, detector->conditions, condition->seen);
+    ARRAY_KEEP(condition, detector->conditions, may_still_hold(detector, snapshot, condition));
     if (detector->conditions.count != detector->index.count)
         INDEX_ARRAY(&detector->index, condition, detector->conditions, condition->subject);
     detector->rounds++;

@@ -6,9 +6,10 @@
 /* What is remembered about one thing that a rule is watching. */
 typedef struct {
     Key subject;      /* the rule and what it watches, or a finding that has been reported */
-    bool seen;        /* in this round; the others are forgotten */
+    bool seen;        /* in this round; the others are forgotten, unless their readings are stale */
     bool from_outset; /* it was already so in the first snapshot */
-    double since;     /* uptime */
+    double since, seen_at; /* uptime */
+    int gpu;               /* the index of the GPU that it is about, or -1 */
 
     /* For a finding that has been reported: its `since`, in Unix seconds. */
     double began_at;
