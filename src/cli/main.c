@@ -1,5 +1,6 @@
 #include "cli/command.h"
 
+#include "os/console.h"
 #include "os/signals.h"
 #include <signal.h>
 
@@ -101,6 +102,7 @@ int main(int argc, char **argv)
     if (argc > 1 && text_equal(argv[1], "library-helper"))
         return library_helper_main(argc - 1, argv + 1);
 
+    console_reserve();
     signals_ignore_write_failures();
     Error error = {0};
     int exit_code = dispatch(argc, argv, &error);

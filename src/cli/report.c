@@ -37,9 +37,10 @@ static ErrorKind run_report(const Options *options, Error *error)
     FileInput input;
     OutputFile page = {0};
     Summary summary = {.ignored = options->ignored};
-    if (file_input_open(&input, options, error) &&
-        file_claim(&page, options->html, options_file_rules(options), error) &&
-        sum_up(&summary, &input, error) &&
+    bool ok = file_input_open(&input, options, error) &&
+              file_claim(&page, options->html, options_file_rules(options), error);
+    file_postpone(&page);
+    if (ok && sum_up(&summary, &input, error) &&
         file_write_summary(&page, report_html_write, &summary, error))
         print_summary(&summary, options, error);
     file_abandon(&page);

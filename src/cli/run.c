@@ -37,6 +37,8 @@ static bool claim_files(Run *run, const Options *options, Error *error)
     }
     if (!ok)
         abandon_files(run);
+    file_postpone(&run->summary_file);
+    file_postpone(&run->page_file);
     return ok;
 }
 
@@ -89,6 +91,7 @@ static ErrorKind run_run(const Options *options, Error *error)
     }
 
     console_release(); /* the command's pipes must close when it closes them */
+    io_close_inherited();
     Error trouble = {0};
     session_open(&run.measured.watch, options, (Demand){RECORDING_GROUPS, RECORDING_ROWS},
                  SESSION_ENDLESS, &trouble);

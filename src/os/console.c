@@ -52,6 +52,14 @@ int console_redirect(const char *path)
     return failure;
 }
 
+void console_reserve(void)
+{
+    /* Each is opened the wrong way round, so that using it fails as using a closed one does. */
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", (fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
+}
+
 void console_release(void)
 {
     int null = open("/dev/null", O_RDWR | O_CLOEXEC);

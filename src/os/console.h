@@ -20,5 +20,9 @@ int console_width(int fd);
 /* Makes stdout a new or emptied file. Returns 0 or an errno value. */
 int console_redirect(const char *path);
 
+/* Occupies whichever of stdin, stdout and stderr is closed, so that no file takes its number. A
+ * program that is executed later finds it closed. */
+void console_reserve(void);
+
 /* Puts /dev/null in place of stdin and stdout, so that others can see those pipes close. */
 void console_release(void);

@@ -2,9 +2,11 @@
 
 #include "os/clock.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -132,6 +134,19 @@ void io_close_from(int first)
     if (syscall(SYS_close_range, first, ~0U, 0) != 0) /* before Linux 5.9 */
         for (int fd = first; fd < MOST_DESCRIPTORS_TRIED; fd++)
             close(fd);
+}
+
+void io_close_inherited(void)
+{
+    DIR *folder = opendir("/proc/self/fd");
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        int fd = (int)strtol(entry->d_name, NULL, 10);
+        if (fd > STDERR_FILENO && !(fcntl(fd, F_GETFD) & FD_CLOEXEC))
+            close(fd);
+    }
+    closedir(folder);
 }
 
 size_t io_allow_most_descriptors(void)

@@ -25,6 +25,9 @@ int io_read_more(int fd, Buffer *contents);
 /* Closes this descriptor and every higher one. */
 void io_close_from(int first);
 
+/* Closes those above stderr that an exec would keep: the ones that this program was given. */
+void io_close_inherited(void);
+
 /* Raises the limit on open descriptors as far as it may go, and returns it. */
 size_t io_allow_most_descriptors(void);
 

@@ -7,6 +7,10 @@
 
 #define LAST_SAMPLE_TIMEOUT 0.3 /* seconds by which a hung driver may delay the end */
 
+/* So that a short command is not missed, samples come this often at first. In seconds. */
+#define EARLY_INTERVAL 0.2
+#define EARLY_SECONDS 5.0
+
 static void note_write(MeasuredRun *run, int failure)
 {
     if (failure && !run->write_failed)
@@ -55,6 +59,26 @@ static void take_last_sample(MeasuredRun *run)
         console_complain("warning: the driver did not answer before the command ended");
 }
 
+static void measure_until_end(MeasuredRun *run)
+{
+    Supervisor *supervisor = &run->supervisor;
+    double early_until = clock_monotonic() + EARLY_SECONDS;
+    double hurry_at = INFINITY;
+    for (supervisor_attend(supervisor); !supervisor->ended; supervisor_attend(supervisor)) {
+        bool sampled =
+            measure(run, (Wakeup){supervisor->signals, MIN(supervisor->wake_at, hurry_at)});
+        double now = clock_monotonic();
+        if (sampled) {
+            bool is_early = now < early_until && !run->summary.processes.count;
+            hurry_at = is_early ? now + EARLY_INTERVAL : INFINITY;
+        } else if (now >= hurry_at) {
+            hurry_at = INFINITY;
+            if (run->watch.source)
+                source_hurry(run->watch.source);
+        }
+    }
+}
+
 void measured_run_follow(MeasuredRun *run, const Error *failure)
 {
     Supervisor *supervisor = &run->supervisor;
@@ -71,8 +95,7 @@ void measured_run_follow(MeasuredRun *run, const Error *failure)
     watch_add_sink(&run->watch, sink_to_summary(&run->summary));
 
     double began = clock_monotonic();
-    for (supervisor_attend(supervisor); !supervisor->ended; supervisor_attend(supervisor))
-        measure(run, (Wakeup){supervisor->signals, supervisor->wake_at});
+    measure_until_end(run);
     subject->run_seconds = value_number(clock_monotonic() - began);
     subject->exit_code = value_number(supervisor_exit_code(supervisor));
 

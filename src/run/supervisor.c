@@ -78,17 +78,29 @@ static void raise_with_default_action(int number)
 static void collect_children(Supervisor *supervisor)
 {
     int status;
-    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
+    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED)) > 0;) {
         if (pid != supervisor->command)
             continue;
-        if (!WIFSTOPPED(status)) {
+        supervisor->stopped_by = WIFSTOPPED(status) ? WSTOPSIG(status) : 0;
+        if (WIFEXITED(status) || WIFSIGNALED(status)) {
             supervisor->ended = true;
             supervisor->status = status;
-        } else if (WSTOPSIG(status) !=
-                   SIGSTOP) { /* whoever sent SIGSTOP will send SIGCONT only to the command */
-            raise_with_default_action(WSTOPSIG(status)); /* so that the shell sees the job stop */
         }
     }
+}
+
+/* Stops when the command has, so that the shell sees the job stop. Whoever sends SIGSTOP will send
+ * SIGCONT only to the command, so that counts only after a request to suspend: top, for one,
+ * answers Ctrl-Z by tidying its screen and sending itself SIGSTOP. */
+static void stop_with_command(Supervisor *supervisor)
+{
+    int number = supervisor->stopped_by;
+    if (number == SIGSTOP)
+        number = supervisor->suspend_request;
+    if (!number)
+        return;
+    supervisor->stopped_by = supervisor->suspend_request = 0;
+    raise_with_default_action(number);
 }
 
 /* A command that makes its own process group, as timeout does, loses the terminal. It would not
@@ -114,6 +126,8 @@ void supervisor_attend(Supervisor *supervisor)
     while (!supervisor->ended &&
            read(supervisor->signals, &signal, sizeof signal) == sizeof signal) {
         int number = (int)signal.ssi_signo;
+        if (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU || number == SIGCONT)
+            supervisor->suspend_request = number == SIGCONT ? 0 : number;
         if (number == SIGCHLD)
             collect_children(supervisor);
         else if (!group_signals_had(&supervisor->group, number))
@@ -121,6 +135,7 @@ void supervisor_attend(Supervisor *supervisor)
         else if (leads_own_group) /* it is not in our group, so it missed the signal */
             kill(-command, number);
     }
+    stop_with_command(supervisor);
     double now = clock_monotonic();
     supervisor->wake_at =
         now < supervisor->started_at + STARTING_SECONDS ? now + STARTING_CHECK_PERIOD : INFINITY;

@@ -11,7 +11,9 @@ typedef struct {
     pid_t command;
     int exec_failure; /* the errno of a command that could not be run */
     bool ended;
-    int status; /* as from waitpid */
+    int status;          /* as from waitpid */
+    int stopped_by;      /* the signal that has stopped the command, or 0 */
+    int suspend_request; /* the signal that has asked the job to stop, or 0 */
 
     int signals;    /* has input when supervisor_attend has work */
     double wake_at; /* monotonic time by which to call it in any case */

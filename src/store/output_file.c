@@ -82,6 +82,7 @@ bool file_claim(OutputFile *file, const char *path, FileRules rules, Error *erro
         if (is_same_file(&old, rules.inputs[i]))
             return error_set(error, ERROR_USAGE, "%s is also an input, and would be lost", path);
 
+    file->overwrites = rules.overwrites;
     bool must_be_new = is_file && !rules.overwrites;
     file->fd =
         open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK | (must_be_new ? O_EXCL : 0), 0666);
@@ -107,20 +108,53 @@ void file_abandon(OutputFile *file)
         close(file->fd);
     if (file->is_open && file->is_new)
         unlink(file->path);
-    file->is_open = false;
+    file->is_open = file->is_postponed = false;
+}
+
+void file_postpone(OutputFile *file)
+{
+    struct stat info;
+    if (!file->is_open || !file->is_new || lstat(file->path, &info) != 0 || !S_ISREG(info.st_mode))
+        return;
+    file_abandon(file);
+    file->is_postponed = true;
+}
+
+/* If another program has taken the name meanwhile, both files are kept: this one gets a name beside
+ * it, which the error gives. */
+static bool claim_postponed(OutputFile *file, Error *error)
+{
+    char wanted[PATH_MAX];
+    text_copy(wanted, sizeof wanted, file->path);
+    file->is_postponed = false;
+    if (file_claim(file, wanted, (FileRules){file->overwrites}, error))
+        return true;
+    if (access(wanted, F_OK) != 0)
+        return false;
+
+    char other[PATH_MAX];
+    text_format(other, sizeof other, "%s.%s-%d", wanted, names_own_host().text, getpid());
+    if (file_claim(file, other, (FileRules){0}, error))
+        error_set(error, ERROR_FAILURE, "something else has written %s, so this one is %s", wanted,
+                  other);
+    return false;
 }
 
 bool file_write_summary(OutputFile *file, SummaryWriter *write, const Summary *summary,
                         Error *error)
 {
-    if (!file->is_open)
+    if (!file->is_open && !file->is_postponed)
         return true;
     Buffer text = {0};
     write(&text, summary);
-    int fd = file_take(file);
-    int failure = text.failed ? ENOMEM : io_write_promptly(fd, text.data, text.length);
-    if (close(fd) != 0 && !failure)
-        failure = errno;
+    bool has_its_name = !file->is_postponed || claim_postponed(file, error);
+    int failure = 0;
+    if (file->is_open) {
+        int fd = file_take(file);
+        failure = text.failed ? ENOMEM : io_write_promptly(fd, text.data, text.length);
+        if (close(fd) != 0 && !failure)
+            failure = errno;
+    }
     buffer_free(&text);
-    return !failure || file_error(file->path, failure, error);
+    return failure ? file_error(file->path, failure, error) : has_its_name;
 }

@@ -10,7 +10,7 @@
 typedef struct {
     char path[PATH_MAX];
     int fd;
-    bool is_open, is_new;
+    bool is_open, is_new, is_postponed, overwrites;
     bool is_shared; /* it is stdout or stderr */
 } OutputFile;
 
@@ -36,6 +36,10 @@ int file_take(OutputFile *file);
 
 /* Gives up a claim that was not taken, and removes the file if the claim created it. */
 void file_abandon(OutputFile *file);
+
+/* Removes the empty file that a claim created, until file_write_summary has its text. A program
+ * that is killed meanwhile thus leaves none. */
+void file_postpone(OutputFile *file);
 
 typedef void SummaryWriter(Buffer *out, const Summary *summary);
 

@@ -4,6 +4,7 @@ import gzip
 import json
 import os
 import resource
+import select
 import signal
 import subprocess
 import sys
@@ -78,7 +79,8 @@ def test_only_its_tree_is_credited_daemons_included(machine):
 
 def test_a_command_that_never_touches_a_gpu(machine):
     result = machine.run("run", *FAST, "--summary", "s.json", "sleep", 0.5)
-    assert (result.stdout, "did not use a GPU" in result.stderr) == ("", True)
+    assert (result.stdout, "no GPU use was seen" in result.stderr) == ("", True)
+    assert "0.1 s, can be missed" in summary_of(machine)["findings"][0]["message"]
     assert [finding["kind"] for finding in summary_of(machine)["findings"]] == ["gpu_unused"]
 
 
@@ -296,3 +298,65 @@ def test_outputs_never_overwrite_each_other(machine):
     with open(machine.folder / "out", "w") as out:
         machine.run("run", "--summary", "/dev/stdout", "echo", "first", stdout=out)
     assert (machine.folder / "out").read_text().startswith('first\n{"schema"')
+
+
+@pytest.mark.parametrize("closing", ["<&-", ">&-", "2>&-", "<&- >&- 2>&-"])
+def test_closed_standard_streams_stay_closed_and_the_files_are_whole(machine, closing):
+    probe = (
+        'for n in 0 1 2; do test -e /proc/$$/fd/$n; open="$open$?"; done; echo $open >$0; exit 3'
+    )
+    wrapper = [machine.program, "run", "-o", "r.gz", "--summary", "s.json"]
+    for name, before in [("alone", []), ("wrapped", wrapper)]:
+        command = ["sh", "-c", f'exec "$@" {closing}', "sh", *before, "sh", "-c", probe, name]
+        started = machine.start(command, machine.env, cwd=machine.folder, stdin=subprocess.DEVNULL)
+        assert started.wait(PATIENCE) == 3
+    assert (machine.folder / "wrapped").read_text() == (machine.folder / "alone").read_text()
+    assert summary_of(machine)["exit_code"] == machine.json("report", "r.gz")["exit_code"] == 3
+
+
+def test_a_pipe_that_the_command_closes_ends_at_once(machine):
+    reader, writer = os.pipe()
+    code = f"import os; os.close({writer}); input()"
+    command = [machine.program, "run", "-q", sys.executable, "-c", code]
+    run = machine.start(command, machine.env, stdin=subprocess.PIPE, pass_fds=[writer])
+    os.close(writer)
+    with open(reader, "rb") as pipe:
+        assert select.select([pipe], [], [], PATIENCE)[0]
+        assert (pipe.read(), run.poll()) == (b"", None)
+
+
+def test_a_command_that_stops_itself_on_ctrl_z_suspends_the_job(machine, live):
+    (machine.folder / "stops.py").write_text("""
+import signal
+signal.signal(signal.SIGTSTP, lambda *_: signal.raise_signal(signal.SIGSTOP))
+print("ready")
+print("got", input())""")
+    terminal = live("run", "--", sys.executable, machine.folder / "stops.py", ready="ready")
+    terminal.press("C-z")
+    terminal.wait_for("Stopped")
+    terminal.type("fg\n")
+    terminal.until(lambda: terminal.ask("pane_current_command") == "warptop")
+    terminal.type("hello\n")
+    terminal.wait_for("got hello")
+
+
+def test_a_killed_run_leaves_no_empty_files(machine):
+    run = start_run(machine, "echo; read stop", "--html", "r.html", "--summary", "s.json")
+    run.stdout.readline()
+    run.kill()
+    run.communicate(b"\n", timeout=PATIENCE)
+    assert [*machine.folder.glob("r.html*"), *machine.folder.glob("s.json*")] == []
+
+
+def test_a_name_that_is_taken_during_the_run_loses_neither_file(machine):
+    result = machine.run("run", "--summary", "s.json", "sh", "-c", "echo theirs >s.json")
+    (ours,) = machine.folder.glob("s.json.*")
+    assert (machine.folder / "s.json").read_text() == "theirs\n"
+    assert (json.loads(ours.read_text())["exit_code"], ours.name in result.stderr) == (0, True)
+
+
+def test_the_first_samples_come_sooner_than_the_interval(machine):
+    run = start_run(machine, "read stop", "-d", "3600", "--summary", "s.json")
+    let_samples_pass(machine, 3)
+    run.communicate(b"\n", timeout=PATIENCE)
+    assert summary_of(machine)["samples"] >= 3

@@ -111,8 +111,9 @@ static void note_unused(Summary *summary)
         .kind = FINDING_GPU_UNUSED, .severity = kind->gravest, .seconds = summary_seconds(summary)};
     text_copy(finding->cure, sizeof finding->cure, kind->cure);
     text_format(finding->message, sizeof finding->message,
-                "the command did not use a GPU: none of its processes was on one in %zu sample%s",
-                summary->samples, text_plural(summary->samples));
+                "no GPU use was seen in %zu sample%s; use that is shorter than the interval, %g s, "
+                "can be missed",
+                summary->samples, text_plural(summary->samples), summary->subject.interval);
     if (summary->gpus.count)
         text_copy(finding->host, sizeof finding->host, summary->gpus.items[0]->host);
     Finding subject = {.kind = value_number(FINDING_GPU_UNUSED), .host = value_text(finding->host)};
