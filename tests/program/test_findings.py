@@ -256,7 +256,7 @@ def test_ignore_hides_kinds_but_not_their_effect_on_health(machine):
     ):
         assert kinds(shown) == ["needs_repair"]
     assert machine.status("--ignore", "ecc,needs_repair")["gpus"][0]["health"] == "faulty"
-    assert "use a GPU" in machine.run("run", "--", "true").stderr
-    assert "use a GPU" not in machine.run("run", *hide, "--", "true").stderr
+    assert "no GPU use" in machine.run("run", "--", "true").stderr
+    assert "no GPU use" not in machine.run("run", *hide, "--", "true").stderr
     error = machine.run("status", "--ignore", "eccs", code=2).stderr
     assert ("not 'eccs'" in error, "needs_repair, ecc, xid" in error) == (True, True)
