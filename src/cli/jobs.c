@@ -1,6 +1,7 @@
 #include "cli/command.h"
 #include "cli/session.h"
 #include "codec/snapshot_json.h"
+#include "model/summary/means.h"
 #include "view/table/jobs_table.h"
 #include "view/text/cells.h"
 
@@ -25,6 +26,25 @@ static void print_table(const Snapshot *snapshot, const Options *options, Error 
     page_free(&page);
 }
 
+static bool add_to_means(void *means, Watch *watch, Error *error)
+{
+    (void)error;
+    means_add(means, &watch->snapshot);
+    return true;
+}
+
+static bool average_over(Watch *watch, double window, Error *error)
+{
+    Means means = {0};
+    watch_add_sink(watch, (Sink){add_to_means, &means});
+    bool watched = watch_for(watch, window, error);
+    watch->sinks.count = 0;
+    if (watched)
+        means_apply(&means, &watch->snapshot);
+    means_free(&means);
+    return watched;
+}
+
 static ErrorKind run_jobs(const Options *options, Error *error)
 {
     /* The demo brings its past. */
@@ -32,7 +52,7 @@ static ErrorKind run_jobs(const Options *options, Error *error)
                                                                                  : USUAL_WINDOW;
     Watch watch;
     if (session_open(&watch, options, (Demand){GROUPS_FOR_FINDINGS}, window, error) &&
-        watch_for(&watch, window, error)) {
+        average_over(&watch, window, error)) {
         if (options->given[OPTION_JSON])
             print_json(&watch.snapshot, error);
         else
