@@ -37,7 +37,8 @@ typedef enum {
     WARPTOP_ERROR_NO_GPU = 3,        /* no driver, or no GPU */
     WARPTOP_ERROR_NOT_ANSWERING = 4, /* the driver hangs */
     WARPTOP_ERROR_BUSY = 5,          /* too few GPUs are free for now */
-    WARPTOP_END = 6                  /* the recordings have no more snapshots */
+    WARPTOP_END = 6,                 /* the recordings have no more snapshots */
+    WARPTOP_PENDING = 7              /* only after warptop_source_wait_in_steps; has no message */
 } warptop_code;
 
 /* What went wrong in this thread's latest call that did not return WARPTOP_OK, and the cure where
@@ -151,6 +152,11 @@ const char *warptop_source_warnings(const warptop_source *source);
  * choice, and is itself a value of CUDA_VISIBLE_DEVICES. Both may be NULL. */
 warptop_code warptop_source_pick(warptop_source *source, size_t count, const char *min_free,
                                  const char *among, const char **devices);
+
+/* Makes the next read or pick of this machine one that you can give up, as on a signal. It returns
+ * WARPTOP_PENDING whenever it has waited for `seconds`; repeat the call, with the same arguments,
+ * to go on. Its timeout counts from now. To give it up, close the source or call this again. */
+warptop_code warptop_source_wait_in_steps(warptop_source *source, double seconds);
 
 void warptop_source_close(warptop_source *source);
 

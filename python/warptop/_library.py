@@ -12,7 +12,7 @@ from typing import Any
 
 from ._errors import Error, NoGpuError
 
-OK, FAILURE, USAGE, NO_GPU, NOT_ANSWERING, BUSY, END = range(7)
+OK, FAILURE, USAGE, NO_GPU, NOT_ANSWERING, BUSY, END, PENDING = range(8)
 TOP, GPUS, PROCESSES, FINDINGS, HOST, MIGS, JOBS, TIMELINE = range(8)
 
 
@@ -43,6 +43,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "source_summarize": (c_int, c_void_p, _HANDLE_OUT),
     "source_warnings": (c_char_p, c_void_p),
     "source_pick": (c_int, c_void_p, c_size_t, c_char_p, c_char_p, _TEXTS),
+    "source_wait_in_steps": (c_int, c_void_p, c_double),
     "source_close": (None, c_void_p),
     "tracker_start": (c_int, c_int, c_double, c_int, _HANDLE_OUT),
     "tracker_check": (c_int, c_void_p),

@@ -7,16 +7,22 @@ import operator
 import os
 import threading
 import time
+from collections.abc import Callable
 from ctypes import byref, c_char_p, c_void_p
+from typing import Any, TypeVar
 
-from ._library import BUSY, check, encode, library, owned, snapshot_json
+from ._library import BUSY, PENDING, check, encode, library, owned, snapshot_json
 from ._snapshot import Snapshot, parse
 
+Result = TypeVar("Result")
+
 _PICK_PERIOD = 1.0  # seconds
+_STEP = 0.05  # seconds in the library at a time, as Python handles signals only outside it
 
 # One source serves the whole process, so that only the first call starts a sampler.
 _source = c_void_p()
 _turn = threading.Lock()
+_thread = threading.local()
 
 
 def _renew_lock() -> None:
@@ -27,10 +33,27 @@ def _renew_lock() -> None:
 os.register_at_fork(after_in_child=_renew_lock)
 
 
-def _open_source() -> c_void_p:
-    if not _source:
-        check(library().warptop_source_open(byref(_source)))
-    return _source
+def _with_source(use: Callable[[c_void_p], Result]) -> Result:
+    """A signal handler cannot wait for the call that it interrupts, so it gets its own source."""
+    if getattr(_thread, "is_reading", False):
+        with owned("source_close") as source:
+            check(library().warptop_source_open(byref(source)))
+            return use(source)
+    try:
+        _thread.is_reading = True
+        with _turn:
+            if not _source:
+                check(library().warptop_source_open(byref(_source)))
+            return use(_source)
+    finally:
+        _thread.is_reading = False
+
+
+def _in_steps(function: Callable[..., int], source: c_void_p, *arguments: Any) -> int:
+    check(library().warptop_source_wait_in_steps(source, _STEP))
+    while (code := function(source, *arguments)) == PENDING:
+        pass
+    return code
 
 
 def snapshot(*, timeout: float | None = None) -> Snapshot:
@@ -41,9 +64,9 @@ def snapshot(*, timeout: float | None = None) -> Snapshot:
     """
     if timeout is not None and not timeout > 0:
         raise ValueError(f"a timeout is a number of seconds above 0, not {timeout}")
+    read, seconds = library().warptop_source_read, float(timeout or 0)
     with owned("snapshot_free") as taken:
-        with _turn:
-            check(library().warptop_source_read(_open_source(), float(timeout or 0), byref(taken)))
+        check(_with_source(lambda source: _in_steps(read, source, seconds, byref(taken))))
         return parse(snapshot_json(taken))
 
 
@@ -66,11 +89,15 @@ def pick(
     room = None if min_free is None else encode(str(min_free))
     among = os.environb.get(b"CUDA_VISIBLE_DEVICES") if visible else None
     give_up_at = time.monotonic() + (math.inf if timeout is None else timeout)
-    while True:
+
+    def choose(source: c_void_p) -> tuple[int, bytes]:
         devices = c_char_p()
-        with _turn:
-            code = library().warptop_source_pick(_open_source(), n, room, among, byref(devices))
-            if code != BUSY or not wait or not time.monotonic() < give_up_at:
-                check(code)
-                return (devices.value or b"").decode().split(",")
+        code = _in_steps(library().warptop_source_pick, source, n, room, among, byref(devices))
+        return code, devices.value or b""
+
+    while True:
+        code, uuids = _with_source(choose)
+        if code != BUSY or not wait or not time.monotonic() < give_up_at:
+            check(code)
+            return uuids.decode().split(",")
         time.sleep(max(0, min(_PICK_PERIOD, give_up_at - time.monotonic())))

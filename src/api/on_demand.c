@@ -11,9 +11,18 @@ static void disown_if_inherited(OnDemand *live)
         *live = (OnDemand){.owner = getpid()};
 }
 
-bool on_demand_read(OnDemand *live, Demand demand, double timeout, Error *error)
+void on_demand_wait_in_steps(OnDemand *live, double seconds)
 {
-    double asked_at = clock_monotonic();
+    disown_if_inherited(live);
+    live->step = seconds;
+    live->asked_at = clock_monotonic();
+}
+
+static bool await_snapshot(OnDemand *live, Demand demand, double timeout, Error *error)
+{
+    double now = clock_monotonic();
+    double asked_at = live->step > 0 ? live->asked_at : now;
+    Wakeup pause = {-1, live->step > 0 ? now + live->step : INFINITY};
 
     bool wakes = demand.wakes;
     demand.groups |= GROUPS_CHEAP;
@@ -24,8 +33,14 @@ bool on_demand_read(OnDemand *live, Demand demand, double timeout, Error *error)
     /* A driver that starts late fails this read, and may still serve the next. */
     double start_by = asked_at + demand.start_timeout;
     demand.start_timeout = INFINITY;
-    disown_if_inherited(live);
     Watch *watch = &live->watch;
+
+    /* The sampler takes no demand while it is on a read that was given up, which may last long. */
+    double answer_by = asked_at + demand.timeout;
+    if (live->is_pending && live->answer_by > answer_by)
+        watch_close(watch);
+    live->answer_by = answer_by;
+
     if (!watch->source)
         *watch = (Watch){.source = source_open_spawned(demand, error),
                          .detector.reports_at_once = true,
@@ -37,7 +52,7 @@ bool on_demand_read(OnDemand *live, Demand demand, double timeout, Error *error)
     /* The first snapshot may answer an earlier read that timed out, so its time is checked. */
     for (;;) {
         source_hurry(watch->source);
-        SourceEvent event = watch_wait(watch, NULL, error);
+        SourceEvent event = watch_wait(watch, &pause, error);
         const Snapshot *snapshot = &watch->snapshot;
         if (event == SOURCE_FAILED) {
             watch_close(watch);
@@ -49,7 +64,19 @@ bool on_demand_read(OnDemand *live, Demand demand, double timeout, Error *error)
             !(wakes && snapshot->gpus.count &&
               value_int(snapshot->gpus.items->state) == GPU_ASLEEP))
             return true;
+        if (clock_monotonic() >= pause.deadline)
+            return false;
     }
+}
+
+bool on_demand_read(OnDemand *live, Demand demand, double timeout, Error *error)
+{
+    disown_if_inherited(live);
+    bool has_snapshot = await_snapshot(live, demand, timeout, error);
+    live->is_pending = !has_snapshot && !error->kind;
+    if (!live->is_pending)
+        live->step = 0;
+    return has_snapshot;
 }
 
 void on_demand_close(OnDemand *live)

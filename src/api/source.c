@@ -79,7 +79,7 @@ static warptop_code read_next(warptop_source *source, double timeout, Snapshot *
         SWAP(*snapshot, source->live.watch.snapshot);
     else if (source->playback && !play_next(source, snapshot, &error) && !error.kind)
         return api_fail(WARPTOP_END, "the recordings have no more snapshots");
-    return api_report(&error);
+    return source->live.is_pending ? WARPTOP_PENDING : api_report(&error);
 }
 
 warptop_code warptop_source_read(warptop_source *source, double timeout,
@@ -178,10 +178,20 @@ warptop_code warptop_source_pick(warptop_source *source, size_t count, const cha
     Snapshot *snapshot = &source->live.watch.snapshot;
     if (!on_demand_read(&source->live, PICK_DEMAND, 0, &error) ||
         !filter_check(&filter, snapshot, &error))
-        return api_report(&error);
+        return source->live.is_pending ? WARPTOP_PENDING : api_report(&error);
     filter_apply(&filter, snapshot);
     warptop_code code = choose(snapshot, request, &source->devices);
     return code ? code : api_give_text(&source->devices, devices);
+}
+
+warptop_code warptop_source_wait_in_steps(warptop_source *source, double seconds)
+{
+    if (!source || source->playback)
+        return api_fail(WARPTOP_ERROR_USAGE, "only a source of this machine waits");
+    if (!(seconds > 0))
+        return api_fail(WARPTOP_ERROR_USAGE, "a step is a number of seconds above 0");
+    on_demand_wait_in_steps(&source->live, seconds);
+    return WARPTOP_OK;
 }
 
 void warptop_source_close(warptop_source *source)

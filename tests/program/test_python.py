@@ -4,6 +4,7 @@ import json
 import locale
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import threading
@@ -111,6 +112,67 @@ def test_a_hung_driver_meets_a_timeout(machine):
     machine.show(h100(util=6), h100(faults={"*": "hang"}))
     gpus = warptop.snapshot(timeout=2).gpus
     assert [(gpu.state, gpu.util_percent) for gpu in gpus] == [("ok", 6), ("stale", None)]
+
+
+def signal_once_called(machine, function, number):
+    """Signals this process when the driver next gets a call of that function."""
+    before = len(machine.calls(function))
+
+    def send():
+        until(lambda: len(machine.calls(function)) > before)
+        os.kill(os.getpid(), number)
+
+    threading.Thread(target=send).start()
+
+
+READS = {
+    "snapshot": lambda: [gpu.uuid for gpu in warptop.snapshot(timeout=3600).gpus],
+    "pick": lambda: warptop.pick(),
+}
+
+
+@pytest.mark.parametrize("inner", READS)
+@pytest.mark.parametrize("outer", READS)
+@forked
+def test_a_signal_handler_reads_within_another_read(machine, outer, inner):
+    answers = []
+
+    def handle(*_):
+        machine.show(h100(uuid="GPU-a"))
+        answers.append(READS[inner]())
+
+    signal.signal(signal.SIGUSR1, handle)
+    machine.show(h100(uuid="GPU-a"), faults={"nvmlInit": "hang"})
+    signal_once_called(machine, "nvmlInit", signal.SIGUSR1)
+    assert READS[outer]() == ["GPU-a"]
+    assert answers == [["GPU-a"]]
+    until(lambda: len(samplers(os.getpid())) == 1)
+
+
+@pytest.mark.parametrize("read", READS)
+@forked
+def test_ctrl_c_ends_the_wait_for_a_driver_to_start(machine, read):
+    machine.show(h100(), faults={"nvmlInit": "hang"})
+    signal_once_called(machine, "nvmlInit", signal.SIGINT)
+    with pytest.raises(KeyboardInterrupt):
+        READS[read]()
+    machine.show(h100(uuid="GPU-a"))
+    assert READS[read]() == ["GPU-a"]
+    assert len(machine.calls("nvmlInit")) == 1
+
+
+@forked
+def test_a_snapshot_after_ctrl_c_keeps_to_its_own_timeout(machine):
+    machine.show(h100())
+    warptop.snapshot()
+    machine.show(h100(faults={"*": "hang"}))
+    signal_once_called(machine, "nvmlDevice", signal.SIGINT)
+    with pytest.raises(KeyboardInterrupt):
+        warptop.snapshot(timeout=3600)
+    with pytest.raises(warptop.Error, match="not finished starting"):
+        warptop.snapshot(timeout=0.3)
+    machine.show(h100(util=7))
+    until(lambda: warptop.snapshot().gpus[0].util_percent == 7)
 
 
 @pytest.mark.parametrize(

@@ -114,6 +114,30 @@ static void picking_tells_busy_from_impossible(void **state)
     warptop_source_close(source);
 }
 
+static void a_read_in_steps_goes_on_or_is_given_up(void **state)
+{
+    const double moment = 1e-9;
+    warptop_source *source;
+    warptop_snapshot *snapshot;
+    const char *devices;
+    assert_ok(warptop_source_open(&source));
+    assert_fails(warptop_source_wait_in_steps(source, NAN), WARPTOP_ERROR_USAGE, "above 0");
+    assert_fails(warptop_source_wait_in_steps(NULL, 1), WARPTOP_ERROR_USAGE, "this machine");
+
+    assert_ok(warptop_source_wait_in_steps(source, moment));
+    warptop_source_pick(source, 1, NULL, NULL, &devices);
+    assert_ok(warptop_source_wait_in_steps(source, moment));
+    warptop_code code;
+    while ((code = warptop_source_read(source, 0, &snapshot)) == WARPTOP_PENDING)
+        assert_null(snapshot);
+    assert_ok(code);
+    assert_int_equal(warptop_snapshot_count(snapshot, WARPTOP_GPUS), 2);
+    warptop_snapshot_free(snapshot);
+
+    assert_ok(warptop_source_pick(source, 1, NULL, NULL, &devices)); /* it waits to the end */
+    warptop_source_close(source);
+}
+
 static void a_recording_reads_back_as_it_was_tracked(void **state)
 {
     char path[] = "/tmp/warptop-recording-XXXXXX";
@@ -260,6 +284,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(values_come_with_their_status),
         cmocka_unit_test(picking_tells_busy_from_impossible),
+        cmocka_unit_test(a_read_in_steps_goes_on_or_is_given_up),
         cmocka_unit_test(a_recording_reads_back_as_it_was_tracked),
         cmocka_unit_test(wrong_arguments_are_named),
         cmocka_unit_test(a_closed_pipe_is_an_error_and_no_signal),
