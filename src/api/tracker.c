@@ -56,6 +56,7 @@ static bool open_recording(warptop_tracker *tracker, int fd, Error *error)
     int own = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     if (own < 0)
         return error_set(error, ERROR_FAILURE, "cannot record: %s", strerror(errno));
+    tracker->recording = descriptor_note(own);
     tracker->writer = recording_writer_open(own, &tracker->tracked.run.summary.subject);
     return tracker->writer || error_out_of_memory(error);
 }

@@ -20,7 +20,7 @@
 typedef struct {
     unsigned forks; /* since the library was loaded */
     bool is_running;
-    int alarm;                         /* wakes the thread */
+    Descriptor alarm;                  /* wakes the thread */
     pthread_cond_t changed;            /* after a sample, a failure or a tracker's leaving */
     ARRAY(warptop_tracker *) trackers; /* only the thread takes any out */
     Watch watch;                       /* once it has a source, only the thread uses it */
@@ -90,6 +90,21 @@ static void note_write(warptop_tracker *tracker, int failure)
                   strerror(failure));
 }
 
+static RecordingWriter *checked_writer(warptop_tracker *tracker)
+{
+    if (!descriptor_is_intact(&tracker->recording))
+        recording_writer_disown(tracker->writer);
+    return tracker->writer;
+}
+
+/* Opens another if the program has closed it. */
+static int checked_alarm(void)
+{
+    if (!descriptor_is_intact(&shared.alarm))
+        shared.alarm = descriptor_note_event(alarm_open());
+    return shared.alarm.fd;
+}
+
 static void share_snapshot(const Snapshot *snapshot)
 {
     Snapshot part = {0};
@@ -99,7 +114,7 @@ static void share_snapshot(const Snapshot *snapshot)
         if (!tracked_usage_add(&tracker->tracked, snapshot, &part) || !tracker->writer)
             continue;
         tracker_thread_unlock();
-        int failure = recording_writer_add(tracker->writer, &part);
+        int failure = recording_writer_add(checked_writer(tracker), &part);
         tracker_thread_lock();
         note_write(tracker, failure);
     }
@@ -143,16 +158,16 @@ static void attend_source(void)
     Watch *watch = shared.trackers.count && shared.watch.source ? &shared.watch : NULL;
     if (watch)
         steer_source(watch->source);
-    Wakeup alarm = {shared.alarm, watch                   ? shared.follow_up_at
-                                  : shared.trackers.count ? INFINITY
-                                                          : shared.retire_at};
+    Wakeup alarm = {checked_alarm(), watch                   ? shared.follow_up_at
+                                     : shared.trackers.count ? INFINITY
+                                                             : shared.retire_at};
 
     Error error = {0};
     tracker_thread_unlock();
     SourceEvent event = watch_wait(watch, &alarm, &error);
-    if (alarm.has_input)
-        alarm_silence(alarm.fd);
     tracker_thread_lock();
+    if (alarm.has_input)
+        alarm_silence(checked_alarm());
     if (event == SOURCE_SNAPSHOT) {
         share_snapshot(&shared.watch.snapshot);
     } else if (event == SOURCE_FAILED) {
@@ -168,7 +183,7 @@ static void close_recording(warptop_tracker *tracker)
 {
     Subject ended = {.run_seconds = value_number(tracker->tracked.run.seconds)};
     tracker_thread_unlock();
-    int failure = recording_writer_close(tracker->writer, &ended);
+    int failure = recording_writer_close(checked_writer(tracker), &ended);
     tracker_thread_lock();
     tracker->writer = NULL;
     note_write(tracker, failure);
@@ -197,7 +212,8 @@ static void *run_thread(void *unused)
         remove_ended();
         pthread_cond_broadcast(&shared.changed);
     }
-    close(shared.alarm);
+    if (descriptor_is_intact(&shared.alarm))
+        close(shared.alarm.fd);
     ARRAY_FREE(shared.trackers);
     shared.is_running = shared.is_late = false;
     close_source();
@@ -209,8 +225,10 @@ static void *run_thread(void *unused)
  * pipe or a file size limit is only an error to it. Returns 0 or an errno value. */
 static int start_thread(void)
 {
-    if ((shared.alarm = alarm_open()) < 0)
+    int alarm = alarm_open();
+    if (alarm < 0)
         return errno;
+    shared.alarm = descriptor_note_event(alarm);
     clock_condition_init(&shared.changed);
 
     sigset_t all;
@@ -221,7 +239,7 @@ static int start_thread(void)
     int failure = pthread_create(&thread, NULL, run_thread, NULL);
     pthread_sigmask(SIG_SETMASK, &callers, NULL);
     if (failure)
-        close(shared.alarm);
+        close(alarm);
     else
         pthread_detach(thread);
     shared.is_running = !failure;
@@ -251,7 +269,7 @@ void tracker_thread_hurry(void)
 {
     shared.wanted_after = clock_monotonic();
     shared.follow_up_at = shared.wanted_after + PERIOD_SHORTEST;
-    alarm_ring(shared.alarm);
+    alarm_ring(checked_alarm());
 }
 
 /* Returns false once the deadline has passed. */
@@ -272,7 +290,7 @@ void tracker_thread_await_sample(void)
 
 void tracker_thread_await_leaving(warptop_tracker *tracker)
 {
-    alarm_ring(shared.alarm);
+    alarm_ring(checked_alarm());
     double deadline = clock_monotonic() + CLOSE_TIMEOUT;
     while (tracker->writer && await_change(deadline))
         continue;

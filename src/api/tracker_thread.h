@@ -7,6 +7,7 @@
 
 #include "api/tracked_usage.h"
 #include "codec/recording/writer.h"
+#include "os/descriptor.h"
 
 #include <warptop.h>
 
@@ -14,6 +15,7 @@ struct warptop_tracker {
     unsigned forks; /* the process's count of forks when the tracker started */
     TrackedUsage tracked;
     RecordingWriter *writer; /* the tracker thread alone uses it, and closes it when the run ends */
+    Descriptor recording;    /* the writer's */
     Error failure;           /* the first of those that last */
     int holders;             /* the caller and the tracker thread */
 };

@@ -2,6 +2,7 @@
 #include "source/local.h"
 
 #include "os/clock.h"
+#include "os/descriptor.h"
 #include "os/io.h"
 #include "probe/system/control.h"
 #include "sampler/protocol.h"
@@ -10,6 +11,7 @@
 #include "os/names.h"
 #include <errno.h>
 #include <limits.h>
+#include <signal.h>
 #include <unistd.h>
 
 /* In seconds. */
@@ -21,8 +23,9 @@ typedef struct {
     Source source;
     Starter *starter;
     Child sampler;
-    bool is_known; /* the sampler is of this build */
-    bool asked;    /* a demand is unanswered */
+    Descriptor socket; /* the sampler's, as it was when that started */
+    bool is_known;     /* the sampler is of this build */
+    bool asked;        /* a demand is unanswered */
     double answer_by, start_by, restart_at;
     Buffer inbox;
     Buffer last;   /* the latest snapshot's payload, which stands in while the sampler is silent */
@@ -34,6 +37,7 @@ static bool start_sampler(Local *local, Error *error)
 {
     bool started = local->starter->start(local->starter, &local->sampler, error);
     local->source.fd = started ? local->sampler.socket : -1;
+    local->socket = descriptor_note(local->source.fd);
     local->is_known = !local->starter->program;
     return started;
 }
@@ -193,9 +197,25 @@ static SourceEvent ask_if_due(Local *local, Snapshot *snapshot)
     return SOURCE_WAITING;
 }
 
+/* Returns whether the library's host program has closed the socket, and then ends the sampler
+ * without touching that number. */
+static bool drop_closed_socket(Local *local)
+{
+    if (!local->starter->program || local->source.fd < 0 || descriptor_is_intact(&local->socket))
+        return false;
+    local->source.fd = local->sampler.socket = -1;
+    if (!child_reap(&local->sampler))
+        kill(local->sampler.pid, SIGKILL);
+    return true;
+}
+
 static SourceEvent step(Source *source, Snapshot *snapshot, Error *error)
 {
     Local *local = (Local *)source;
+    if (drop_closed_socket(local)) {
+        error_set(error, ERROR_FAILURE, "the program has closed warptop's file descriptors");
+        return SOURCE_FAILED;
+    }
     SourceEvent event = source->fd >= 0 ? receive(local, snapshot, error) : SOURCE_WAITING;
     if (event == SOURCE_WAITING)
         event = ask_if_due(local, snapshot);
@@ -218,6 +238,7 @@ static bool read_environment(Source *source, const Process *process, Buffer *ent
 static void close_local(Source *source)
 {
     Local *local = (Local *)source;
+    drop_closed_socket(local);
     child_stop(&local->sampler);
     if (local->starter->finish)
         local->starter->finish(local->starter, &local->sampler);

@@ -10,6 +10,7 @@ import runpy
 import signal
 import subprocess
 import sys
+import time
 import warnings
 from pathlib import Path
 
@@ -378,3 +379,39 @@ def test_the_example(machine):
     rows = [line.split() for line in str(usage.summary()).splitlines()]
     assert [row[0] for row in rows if row[3:6] == ["1.0", "GiB", "50%"]][:2] == ["all", "train"]
     assert machine.json("report", "run.jsonl.gz")["gpu_memory_peak_bytes"] == GIB
+
+
+@forked
+def test_closing_its_descriptors_stops_a_tracker_and_spares_the_files_that_replace_them(machine):
+    load(machine, 1000, 50)
+    before = {link.name for link in Path("/proc/self/fd").iterdir() if link.is_symlink()}
+    usage = warptop.track(record=machine.folder / "r.gz").start()
+    until(lambda: usage.metrics()["gpu/memory_bytes"] == 1000 * MIB)
+    time.sleep(0.3)  # to fall between two samples
+    kinds = ("socket:", "anon_inode:[eventfd]", str(machine.folder / "r.gz"))
+    numbers = [
+        int(link.name)
+        for link in Path("/proc/self/fd").iterdir()
+        if link.name not in before and link.is_symlink() and str(link.readlink()).startswith(kinds)
+    ]
+    assert len(numbers) >= 3
+    with open(machine.folder / "mine", "wb") as mine:
+        for number in numbers:
+            os.dup2(mine.fileno(), number)
+    with pytest.warns(warptop.MonitoringWarning, match="file descriptor"):
+        usage.stop()
+    assert [os.write(number, b"x") for number in numbers] == [1] * len(numbers)
+    assert (machine.folder / "mine").read_bytes() == b"x" * len(numbers)
+
+
+@forked
+def test_snapshots_resume_after_the_samplers_socket_is_closed(machine):
+    load(machine, 1000, 50)
+    before = {link.name for link in Path("/proc/self/fd").iterdir() if link.is_socket()}
+    warptop.snapshot()
+    for link in Path("/proc/self/fd").iterdir():
+        if link.name not in before and link.is_socket():
+            os.close(int(link.name))
+    with pytest.raises(warptop.Error, match="has closed warptop's file descriptors"):
+        warptop.snapshot()
+    assert warptop.snapshot().processes[0].gpu_memory_bytes == 1000 * MIB

@@ -280,3 +280,9 @@ double recording_writer_bytes(const RecordingWriter *writer)
 {
     return writer->bytes;
 }
+
+void recording_writer_disown(RecordingWriter *writer)
+{
+    writer->fd = -1;
+    writer->failure = EBADF;
+}

@@ -15,3 +15,6 @@ int recording_writer_add(RecordingWriter *writer, Snapshot *snapshot);
 int recording_writer_close(RecordingWriter *writer, const Subject *ended);
 
 double recording_writer_bytes(const RecordingWriter *writer);
+
+/* Makes it forget its descriptor, which is no longer its own. Every later call fails with EBADF. */
+void recording_writer_disown(RecordingWriter *writer);
