@@ -1,9 +1,9 @@
 #include "cli/command.h"
 #include "cli/session.h"
 #include "codec/snapshot_json.h"
-#include "model/summary/means.h"
 #include "view/table/jobs_table.h"
 #include "view/text/cells.h"
+#include "watch/sinks.h"
 
 #define USUAL_WINDOW 3.0 /* seconds */
 
@@ -26,23 +26,13 @@ static void print_table(const Snapshot *snapshot, const Options *options, Error 
     page_free(&page);
 }
 
-static bool add_to_means(void *means, Watch *watch, Error *error)
+static bool average_over(Watch *watch, double window, Means *means, Error *error)
 {
-    (void)error;
-    means_add(means, &watch->snapshot);
+    watch_add_sink(watch, sink_to_means(means));
+    if (!watch_for(watch, window, error))
+        return false;
+    means_apply(means, &watch->snapshot);
     return true;
-}
-
-static bool average_over(Watch *watch, double window, Error *error)
-{
-    Means means = {0};
-    watch_add_sink(watch, (Sink){add_to_means, &means});
-    bool watched = watch_for(watch, window, error);
-    watch->sinks.count = 0;
-    if (watched)
-        means_apply(&means, &watch->snapshot);
-    means_free(&means);
-    return watched;
 }
 
 static ErrorKind run_jobs(const Options *options, Error *error)
@@ -51,13 +41,15 @@ static ErrorKind run_jobs(const Options *options, Error *error)
     double window = options->given[OPTION_WINDOW] || options->given[OPTION_DEMO] ? options->window
                                                                                  : USUAL_WINDOW;
     Watch watch;
+    Means means = {0};
     if (session_open(&watch, options, (Demand){GROUPS_FOR_FINDINGS}, window, error) &&
-        average_over(&watch, window, error)) {
+        average_over(&watch, window, &means, error)) {
         if (options->given[OPTION_JSON])
             print_json(&watch.snapshot, error);
         else
             print_table(&watch.snapshot, options, error);
     }
+    means_free(&means);
     return session_close(&watch, error);
 }
 

@@ -25,6 +25,18 @@ Sink sink_to_summary(Summary *summary)
     return (Sink){sum_up, summary};
 }
 
+static bool add_to_means(void *means, Watch *watch, Error *error)
+{
+    (void)error;
+    means_add(means, &watch->snapshot);
+    return true;
+}
+
+Sink sink_to_means(Means *means)
+{
+    return (Sink){add_to_means, means};
+}
+
 static bool remember(void *context, Watch *watch, Error *error)
 {
     Histories *histories = context;

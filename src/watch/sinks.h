@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/summary/history.h"
+#include "model/summary/means.h"
 #include "store/recorder.h"
 #include "watch/watch.h"
 
@@ -9,6 +10,8 @@ Sink sink_to_recorder(Recorder *recorder);
 
 /* It masks the snapshot's secrets first. */
 Sink sink_to_summary(Summary *summary);
+
+Sink sink_to_means(Means *means);
 
 /* Starts zeroed but for `gpus_only`. */
 typedef struct {

@@ -181,16 +181,20 @@ print("twice" if signal.sigtimedwait([signal.SIGTERM], 1) else "once")"""
     until(lambda: not any(map(is_running, helpers)))
 
 
-def test_the_terminal_stays_the_commands(live):
-    terminal = live(
-        "run", "--", "sh", "-c", 'echo ready; read word; echo "got $word"; sleep 600', ready="ready"
-    )
+def suspend_resume_and_answer(terminal):
     terminal.press("C-z")
     terminal.wait_for("Stopped")
     terminal.type("fg\n")
     terminal.until(lambda: terminal.ask("pane_current_command") == "warptop")
     terminal.type("hello\n")
     terminal.wait_for("got hello")
+
+
+def test_the_terminal_stays_the_commands(live):
+    terminal = live(
+        "run", "--", "sh", "-c", 'echo ready; read word; echo "got $word"; sleep 600', ready="ready"
+    )
+    suspend_resume_and_answer(terminal)
     terminal.press("C-c")
     terminal.wait_for("exit code 130")
     assert terminal.exit_code() == 130
@@ -332,12 +336,7 @@ signal.signal(signal.SIGTSTP, lambda *_: signal.raise_signal(signal.SIGSTOP))
 print("ready")
 print("got", input())""")
     terminal = live("run", "--", sys.executable, machine.folder / "stops.py", ready="ready")
-    terminal.press("C-z")
-    terminal.wait_for("Stopped")
-    terminal.type("fg\n")
-    terminal.until(lambda: terminal.ask("pane_current_command") == "warptop")
-    terminal.type("hello\n")
-    terminal.wait_for("got hello")
+    suspend_resume_and_answer(terminal)
 
 
 def test_a_killed_run_leaves_no_empty_files(machine):

@@ -17,6 +17,11 @@ static bool ends_with(Span word, const char *ending)
            strncasecmp(word.start + word.length - length, ending, length) == 0;
 }
 
+static bool is_word(Span word, const char *whole)
+{
+    return word.length == strlen(whole) && ends_with(word, whole);
+}
+
 /* By whole words or their endings, so that HF_TOKEN and PGPASSWORD are, and MAX_TOKENS is not. */
 static bool is_secret_name(Span name)
 {
@@ -35,7 +40,7 @@ static bool is_secret_name(Span name)
             if (ends_with(word, *ending))
                 return true;
         TABLE_EACH (whole, words)
-            if (word.length == strlen(*whole) && ends_with(word, *whole))
+            if (is_word(word, *whole))
                 return true;
         if (word.start != name.start && ends_with(word, "pwd")) /* MYSQL_PWD, but not PWD */
             return true;
@@ -61,10 +66,10 @@ static bool is_secret_shape(Span word)
 static bool is_secret_parameter(Span name, char before)
 {
     bool follows_another = before == '?' || before == '&' || before == ';';
-    if (name.length == 3 && ends_with(name, "pwd"))
+    if (is_word(name, "pwd"))
         return follows_another || !text_starts_with(name.start, "PWD=/");
-    return follows_another && (ends_with(name, "signature") || ends_with(name, "hmac") ||
-                               (name.length == 3 && ends_with(name, "sig")));
+    return follows_another &&
+           (ends_with(name, "signature") || ends_with(name, "hmac") || is_word(name, "sig"));
 }
 
 /* Where the secret starts that this word is or introduces; NULL if it does neither. It introduces

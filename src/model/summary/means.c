@@ -3,6 +3,17 @@
 #include "model/jobs/jobs.h"
 #include "model/schema/metric.h"
 
+void mean_add(Mean *mean, Value value, double seconds)
+{
+    if (value_known(value))
+        *mean = (Mean){mean->sum + value.number * seconds, mean->seconds + seconds};
+}
+
+Value mean_or(Mean mean, Value fallback)
+{
+    return mean.seconds > 0 ? value_number(mean.sum / mean.seconds) : fallback;
+}
+
 /* A row's key leaves its last word free. */
 static Key mean_key(Key row, const Metric *metric)
 {
@@ -28,8 +39,7 @@ static void add_row(Means *means, const Scope *scope, const void *record, Key ro
                 return;
             index_add(&means->index, mean_key(row, metric), position);
         }
-        means->means.items[position].sum += metric_get(metric, record).number * seconds;
-        means->means.items[position].seconds += seconds;
+        mean_add(&means->means.items[position], metric_get(metric, record), seconds);
     }
 }
 
@@ -52,10 +62,9 @@ static void apply_to_row(const Means *means, const Scope *scope, void *record, K
         size_t position = has_rate(metric, record)
                               ? index_find(&means->index, mean_key(row, metric))
                               : INDEX_NONE;
-        if (position == INDEX_NONE)
-            continue;
-        const Mean *mean = &means->means.items[position];
-        metric_set(metric, record, value_number(mean->sum / mean->seconds));
+        if (position != INDEX_NONE)
+            metric_set(metric, record,
+                       mean_or(means->means.items[position], metric_get(metric, record)));
     }
 }
 

@@ -7,6 +7,10 @@ typedef struct {
     double sum, seconds; /* of reading times seconds, and the seconds in which it was known */
 } Mean;
 
+/* An unknown value leaves it alone. */
+void mean_add(Mean *mean, Value value, double seconds);
+Value mean_or(Mean mean, Value fallback);
+
 /* It starts zeroed. */
 typedef struct {
     ARRAY(Mean) means;

@@ -39,17 +39,6 @@ void usage_raise_peak(Value *peak, Value value)
         *peak = value;
 }
 
-static void add_to_mean(Mean *mean, Value value, double seconds)
-{
-    if (value_known(value))
-        *mean = (Mean){mean->sum + value.number * seconds, mean->seconds + seconds};
-}
-
-static Value mean_or(Mean mean, Value fallback)
-{
-    return mean.seconds > 0 ? value_number(mean.sum / mean.seconds) : fallback;
-}
-
 static void find_gpus_in_use(const Snapshot *snapshot, Devices *devices)
 {
     ARRAY_EACH (process, snapshot->processes) {
@@ -76,7 +65,7 @@ static WindowFigures figures_of(const Snapshot *snapshot, const char *visible)
                                                                  : device->gpu->memory_total_bytes);
         if (!usage.gpu_count && value_known(usage.memory_bytes))
             continue; /* the load there is known to be all others' */
-        add_to_mean(&util, device->gpu->util_percent, 1);
+        mean_add(&util, device->gpu->util_percent, 1);
         figures.device_util_percent = device->gpu->util_percent; /* for its status */
     }
     figures.device_util_percent = mean_or(util, figures.device_util_percent);
@@ -89,8 +78,8 @@ void usage_window_add(UsageWindow *window, const Snapshot *snapshot, const char 
     double seconds = window->latest_uptime > 0 ? snapshot->uptime - window->latest_uptime : 0;
     window->latest = figures_of(snapshot, visible);
     window->latest_uptime = snapshot->uptime;
-    add_to_mean(&window->sm, window->latest.sm_percent, seconds);
-    add_to_mean(&window->device_util, window->latest.device_util_percent, seconds);
+    mean_add(&window->sm, window->latest.sm_percent, seconds);
+    mean_add(&window->device_util, window->latest.device_util_percent, seconds);
     usage_raise_peak(&window->peak, window->latest.memory_bytes);
     usage_raise_peak(&window->run_peak, window->latest.memory_bytes);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/snapshot/snapshot.h"
+#include "model/summary/means.h"
 
 /* Processes that are known to be on no GPU use 0. */
 typedef struct {
@@ -27,10 +28,6 @@ typedef struct {
     Value memory_peak_bytes;     /* in the window */
     Value memory_run_peak_bytes; /* in it and all before it */
 } WindowFigures;
-
-typedef struct {
-    double sum, seconds;
-} Mean;
 
 /* A zeroed one is ready to use. */
 typedef struct {
