@@ -84,10 +84,22 @@ install_for_dev() {
     pip_install core
 }
 
+# The stack reader is tried on each CPython that it knows, and the verdicts on real PyTorch jobs.
+install_pythons() {
+    local version
+    for version in 3.9 3.10 3.11 3.12 3.13 3.14 3.15; do
+        conda_install "pythons/$version" "python=$version"
+    done
+    conda_install pythons/3.14t python-freethreading=3.14
+    conda_install torch python=3.13 pytorch-cpu=2.14 numpy
+}
+
 install_for_tests() {
     install_for_dev
     tools_install openmpi-bin mpich libmpich-dev pkg-config locales zsh fish tcsh man-db time jq \
-        chromium fonts-dejavu-core curl openssl openssh-client libwrap0 systemd
+        chromium fonts-dejavu-core curl openssl openssh-client libwrap0 systemd \
+        libopenmpi-dev libdw-dev g++ gfortran
+    install_pythons
     if command -v apt-get >/dev/null; then unpack_servers; fi
     pip_install dev
 }

@@ -10,6 +10,7 @@ typedef enum {
     ERROR_USAGE = 2,
     ERROR_NO_GPU = 3,
     ERROR_NOT_ANSWERING = 4,
+    ERROR_NOT_WELL = 5, /* the command worked, and what it checked is not well */
 } ErrorKind;
 
 /* What code may need to tell apart within a kind. */
@@ -18,6 +19,8 @@ typedef enum {
     CAUSE_NO_LIBRARY, /* a driver's library could not be loaded */
     CAUSE_DRIVER,     /* the driver refused, with `driver_code` */
     CAUSE_NO_DEVICE,  /* it works, but none of its GPUs is the one asked for or may be used */
+    CAUSE_DENIED,     /* the kernel does not let us look into a process */
+    CAUSE_NO_PYTHON,  /* a process has no Python in it */
 } ErrorCause;
 
 /* The texts are for people, and each is one clean line. No code looks into them. */

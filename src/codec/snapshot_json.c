@@ -93,6 +93,23 @@ static void write_preamble(Buffer *out, const Snapshot *snapshot)
     json_pair(out, "source", origin_name(snapshot->origin));
 }
 
+static bool is_listed(const Snapshot *snapshot, TableId table)
+{
+    switch (table) {
+    case TABLE_HOST:
+    case TABLE_MIGS: /* they stand within their GPUs */
+        return false;
+    case TABLE_ANCESTORS:
+        return snapshot->rows & ROWS_ANCESTORS;
+    case TABLE_STACKS:
+        return snapshot->stacks.count;
+    case TABLE_FRAMES:
+        return snapshot->frames.count;
+    default:
+        return true;
+    }
+}
+
 static void write_snapshot(Buffer *out, const Snapshot *snapshot)
 {
     json_open(out, '{');
@@ -104,9 +121,8 @@ static void write_snapshot(Buffer *out, const Snapshot *snapshot)
     json_key(out, "host");
     write_object(out, &host_scope, &snapshot->host, snapshot->groups);
 
-    TABLE_EACH (table, snapshot_tables) /* MIG instances stand within their GPUs */
-        if (table->id != TABLE_HOST && table->id != TABLE_MIGS &&
-            (table->id != TABLE_ANCESTORS || (snapshot->rows & ROWS_ANCESTORS)))
+    TABLE_EACH (table, snapshot_tables)
+        if (is_listed(snapshot, table->id))
             write_table(out, snapshot, table);
     json_close(out, '}');
 }

@@ -42,6 +42,43 @@ typedef enum {
 } ProcessType;
 
 typedef enum {
+    STATE_RUNNING,
+    STATE_SLEEPING,
+    STATE_BLOCKED, /* in a sleep that no signal ends, as for a disk */
+    STATE_STOPPED,
+    STATE_ZOMBIE,
+} ProcessState;
+
+/* What a thread sleeps on, by its wait channel. */
+typedef enum {
+    WAIT_OTHER,
+    WAIT_LOCK,
+    WAIT_PIPE,
+    WAIT_POLL,
+    WAIT_SOCKET,
+    WAIT_CONNECTION,
+    WAIT_TIMER,
+    WAIT_CHILD,
+    WAIT_STORAGE,
+    WAIT_TERMINAL,
+} Wait;
+
+/* What the names in a stack say that its thread does. */
+typedef enum {
+    ACTIVITY_OTHER,
+    ACTIVITY_COLLECTIVE, /* waits for other ranks, or may, as in a backward pass */
+    ACTIVITY_MESSAGE,    /* sends to one rank, or receives from one */
+    ACTIVITY_GPU_WAIT,
+    ACTIVITY_LOADING,
+    ACTIVITY_CHECKPOINT,
+    ACTIVITY_VALIDATION,
+    ACTIVITY_COMPILING,
+    ACTIVITY_STARTING,
+    ACTIVITY_AWAITING_WORK,
+    ACTIVITY_DEBUGGER,
+} Activity;
+
+typedef enum {
     COMPUTE_DEFAULT,
     COMPUTE_EXCLUSIVE_THREAD,
     COMPUTE_PROHIBITED,

@@ -20,6 +20,32 @@ static const char *const process_types[] = {
     [PROCESS_MPS] = "M",     [PROCESS_HOLDER] = "H",
 };
 
+static const char *const process_states[] = {
+    [STATE_RUNNING] = "running", [STATE_SLEEPING] = "sleeping", [STATE_BLOCKED] = "blocked",
+    [STATE_STOPPED] = "stopped", [STATE_ZOMBIE] = "zombie",
+};
+
+static const char *const waits[] = {
+    [WAIT_OTHER] = "other",     [WAIT_LOCK] = "lock",         [WAIT_PIPE] = "pipe",
+    [WAIT_POLL] = "poll",       [WAIT_SOCKET] = "socket",     [WAIT_CONNECTION] = "connection",
+    [WAIT_TIMER] = "timer",     [WAIT_CHILD] = "child",       [WAIT_STORAGE] = "storage",
+    [WAIT_TERMINAL] = "terminal",
+};
+
+static const char *const activities[] = {
+    [ACTIVITY_OTHER] = "other",
+    [ACTIVITY_COLLECTIVE] = "collective",
+    [ACTIVITY_MESSAGE] = "message",
+    [ACTIVITY_GPU_WAIT] = "gpu_wait",
+    [ACTIVITY_LOADING] = "loading",
+    [ACTIVITY_CHECKPOINT] = "checkpoint",
+    [ACTIVITY_VALIDATION] = "validation",
+    [ACTIVITY_COMPILING] = "compiling",
+    [ACTIVITY_STARTING] = "starting",
+    [ACTIVITY_AWAITING_WORK] = "awaiting_work",
+    [ACTIVITY_DEBUGGER] = "debugger",
+};
+
 static const char *const sm_sources[] = {[SM_FROM_DRIVER] = "driver", [SM_FROM_DEVICE] = "device"};
 
 static const char *const compute_modes[] = {
@@ -92,6 +118,9 @@ static const Unit units[] = {
     [UNIT_GPU_STATE] = CHOICE(gpu_states),
     [UNIT_LIST_STATE] = CHOICE(list_states),
     [UNIT_PROCESS_TYPE] = CHOICE(process_types),
+    [UNIT_PROCESS_STATE] = CHOICE(process_states),
+    [UNIT_WAIT] = CHOICE(waits),
+    [UNIT_ACTIVITY] = CHOICE(activities),
     [UNIT_SM_SOURCE] = CHOICE(sm_sources),
     [UNIT_COMPUTE_MODE] = CHOICE(compute_modes),
     [UNIT_RECOVERY_ACTION] = CHOICE(recovery_actions),

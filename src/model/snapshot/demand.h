@@ -28,6 +28,7 @@ typedef struct {
                              answering */
     bool eager;    /* read slow-moving metrics for every snapshot, not just every few seconds */
     bool thorough; /* wait for the costly groups too, which otherwise lag by one snapshot */
+    bool native;   /* stacks of native code too, which stops threads briefly */
     int pcie_gpu;  /* the index whose PCIe traffic is wanted, or DEMAND_EVERY_GPU */
 } Demand;
 

@@ -80,6 +80,23 @@ Key mig_key(const MigInstance *mig)
     return (Key){{key_value(mig->uuid), value_int(mig->gpu), value_int(mig->index)}};
 }
 
+uint64_t stack_place(const Stack *stack)
+{
+    uint64_t parts[] = {key_value(stack->file), key_value(stack->function), value_int(stack->line),
+                        key_value(stack->call)};
+    return hash_bytes(HASH_START, parts, sizeof parts);
+}
+
+Key stack_key(const Stack *stack)
+{
+    struct {
+        uint64_t host, place;
+        int pid, state, waits_for, activity;
+    } key = {key_value(stack->host),  stack_place(stack),          value_int(stack->pid),
+             value_int(stack->state), value_int(stack->waits_for), value_int(stack->activity)};
+    return KEY(key);
+}
+
 FindingKey finding_key(const Finding *finding)
 {
     /* Several containers may see one GPU, and its fault is the same fault to them all. */

@@ -55,6 +55,12 @@ void gpu_index_put(Index *index, GpuKey key, size_t position);
 /* Within one snapshot. */
 Key mig_key(const MigInstance *mig);
 
+/* A line of the user's code and the call in it, whichever process is there. */
+uint64_t stack_place(const Stack *stack);
+
+/* Within one snapshot. */
+Key stack_key(const Stack *stack);
+
 typedef struct {
     uint64_t id, host;
 } FindingKey;
