@@ -2,6 +2,7 @@
 #pragma once
 
 #include "probe/system/pid_policy.h"
+#include "probe/system/process_tree.h"
 #include "probe/system/tasks.h"
 #include "sampler/gpu_set.h"
 
@@ -13,8 +14,8 @@ typedef struct {
 } LastSeen;
 
 typedef struct {
-
     Tasks tasks;
+    ProcessTree tree;
     Value monitor_pid;
     ARRAY(LastSeen) last_seen;
 } GpuProcesses;

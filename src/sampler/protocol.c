@@ -21,8 +21,7 @@ static uint32_t mix(uint32_t hash, size_t number)
 
 Greeting protocol_greeting(void)
 {
-
-    uint32_t hash = mix(mix(mix(1, sizeof(Demand)), sizeof(Preamble)), sizeof(Error));
+    uint32_t hash = mix(mix(mix(1, sizeof(Request)), sizeof(Preamble)), sizeof(Error));
     EACH_TABLE (table, SAMPLED) {
         METRIC_EACH (metric, table->scope) {
             hash = mix(mix(hash, metric->unit), metric->group);

@@ -1,6 +1,6 @@
 /* What a source and its sampler say to each other over their socket.
  *
- * The source sends a Demand, and the sampler answers each with one message, after any number of
+ * The source sends a Request, and the sampler answers each with one message, after any number of
  * MESSAGE_WORKING. A message is a MessageHeader and its payload. Both ends are the same build on
  * the same machine, and nothing here is ever stored. A sampler that was spawned, and so might be of
  * another build, first sends its Greeting. */
@@ -9,6 +9,16 @@
 #include "base/buffer.h"
 #include "model/snapshot/demand.h"
 #include "model/snapshot/snapshot.h"
+
+enum {
+    MOST_FOLLOWED = 1024
+};
+
+/* That many pids follow it, whose stacks are to be sampled. */
+typedef struct {
+    Demand demand;
+    size_t followed_count;
+} Request;
 
 typedef enum {
     MESSAGE_SNAPSHOT,

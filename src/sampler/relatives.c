@@ -101,7 +101,8 @@ static void add_descendants(Relatives *relatives, GpuProcesses *processes, const
         ARRAY_EACH (process, snapshot->processes)
             if (value_true(process->resolved))
                 ARRAY_ADD(*family, value_int(process->pid));
-        descendants_add(family, tasks->procfs);
+        process_tree_refresh(&processes->tree, tasks->procfs, 0);
+        process_tree_add_descendants(&processes->tree, family, SIZE_MAX);
     }
 
     ARRAY_EACH (pid, *family) {

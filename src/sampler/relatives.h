@@ -1,7 +1,6 @@
 /* The processes that the driver does not list: device holders, descendants and ancestors. */
 #pragma once
 
-#include "probe/system/descendants.h"
 #include "probe/system/holders.h"
 #include "sampler/gpu_processes.h"
 

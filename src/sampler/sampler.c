@@ -6,6 +6,7 @@
 #include "probe/system/task_jobs.h"
 #include "sampler/protocol.h"
 #include "sampler/relatives.h"
+#include "sampler/stack_sampler.h"
 #include "sampler/strings_reader.h"
 
 #include "os/child.h"
@@ -30,6 +31,8 @@ typedef struct {
     GpuProcesses processes;
     Relatives relatives;
     StringsReader reader;
+    StackSampler stacks;
+    PidList followed;
     SleepingGpus sleeping;
     Snapshot snapshot; /* its texts are borrowed from the probes, and raw */
     Buffer message;
@@ -61,6 +64,7 @@ static void prepare_processes(Sampler *sampler)
     procfs_open(&sampler->process_procfs, root);
     tasks_init(&processes->tasks, &sampler->process_procfs, &sampler->users);
     relatives_init(&sampler->relatives, &sampler->gpu_set, root);
+    sampler->stacks = (StackSampler){&sampler->pool, &sampler->process_procfs, &processes->tree};
 
     ProcStat own;
     bool is_listed = proc_stat_parse(procfs_read(&sampler->process_procfs, "self/stat"), &own);
@@ -173,6 +177,8 @@ static void take_round(Sampler *sampler, const Demand *demand)
         describe_processes(sampler, demand);
     if (task_jobs_learn_launches(&sampler->processes.tasks))
         describe_processes(sampler, demand);
+    stack_sampler_describe(&sampler->stacks, snapshot);
+    stack_sampler_follow(&sampler->stacks, &sampler->followed, demand);
     protocol_write_snapshot(&sampler->message, snapshot);
     tasks_end_round(&sampler->processes.tasks);
 
@@ -215,21 +221,40 @@ static MessageKind answer(Sampler *sampler, const Demand *demand, Error *error)
     return MESSAGE_SNAPSHOT;
 }
 
-static bool receive_demand(int socket, Demand *demand)
+static bool receive(int socket, void *bytes, size_t size)
 {
     ssize_t count;
     do
-        count = recv(socket, demand, sizeof *demand, MSG_WAITALL);
+        count = recv(socket, bytes, size, MSG_WAITALL);
     while (count < 0 && errno == EINTR);
+    return count == (ssize_t)size;
+}
+
+/* Samples stacks while it waits. */
+static bool receive_demand(Sampler *sampler, Demand *demand)
+{
+    for (double tick_at; isfinite(tick_at = stack_sampler_tick(&sampler->stacks));)
+        if (io_wait(sampler->socket, tick_at))
+            break;
+
+    Request request;
+    if (!receive(sampler->socket, &request, sizeof request))
+        return false;
+    *demand = request.demand;
     demand->groups |= GROUP_CORE;
-    return count == sizeof *demand;
+    sampler->followed.count = 0;
+    while (sampler->followed.count < request.followed_count)
+        if (!ARRAY_PUSH(sampler->followed))
+            return false;
+    return !request.followed_count ||
+           receive(sampler->socket, sampler->followed.items, request.followed_count * sizeof(int));
 }
 
 /* Returns false when the conversation is over. */
 static bool serve_one(Sampler *sampler, Error *error)
 {
     Demand demand = {0};
-    if (!receive_demand(sampler->socket, &demand))
+    if (!receive_demand(sampler, &demand))
         return false;
 
     Buffer *message = &sampler->message;

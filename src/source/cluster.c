@@ -20,6 +20,7 @@
 typedef struct {
     Connection connection;
     ExtraRows wanted; /* beyond the source's demand */
+    bool wants_stacks;
 } Member;
 
 typedef struct {
@@ -64,8 +65,12 @@ static double maintain_connection(Cluster *cluster, Member *member, double now)
     Connection *connection = &member->connection;
     Demand demand = cluster->source.demand;
     demand.rows |= member->wanted;
+    demand.groups |= member->wants_stacks ? GROUP_STACKS : 0;
+    if (!connection_can_send_stacks(connection))
+        demand.groups &= ~GROUP_STACKS;
     if (connection->host->reach == REACH_SSH &&
-        connection->extras != (demand.rows & CONNECT_EXTRA_ROWS))
+        (connection->extras != (demand.rows & CONNECT_EXTRA_ROWS) ||
+         (demand.groups & GROUP_STACKS && !connection->sends_stacks)))
         connection_close(connection);
 
     double deadline = connection_check_silence(connection, now);
@@ -213,14 +218,26 @@ static void show(Source *source, Shown shown)
     }
 }
 
+static void follow_stacks(Source *source, size_t host, const PidList *pids)
+{
+    Member *member = &((Cluster *)source)->members[host];
+    if (pids->count && !member->wants_stacks)
+        source->wake_at = clock_monotonic();
+    member->wants_stacks = pids->count;
+    connection_follow_stacks(&member->connection, pids);
+}
+
 static double retry_seconds(const Source *source, size_t host)
 {
     const Connection *connection = &((const Cluster *)source)->members[host].connection;
     return !connection->is_open ? MAX(connection->retry_at - clock_monotonic(), 0) : 0;
 }
 
-static const SourceMethods methods = {
-    .step = step, .close = close_cluster, .show = show, .retry_seconds = retry_seconds};
+static const SourceMethods methods = {.step = step,
+                                      .close = close_cluster,
+                                      .follow_stacks = follow_stacks,
+                                      .show = show,
+                                      .retry_seconds = retry_seconds};
 
 Source *source_open_cluster(ClusterPlan plan, Demand demand, Error *error)
 {

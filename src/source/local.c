@@ -27,6 +27,7 @@ typedef struct {
     bool is_known;     /* the sampler is of this build */
     bool asked;        /* a demand is unanswered */
     double answer_by, start_by, restart_at;
+    PidList followed;
     Buffer inbox;
     Buffer last;   /* the latest snapshot's payload, which stands in while the sampler is silent */
     Error trouble; /* why there is no sampler, while there is none */
@@ -50,7 +51,11 @@ static void ask(Local *local, double now)
         demand.timeout = MIN(demand.timeout, MAX(demand.start_timeout, LEAST_TIMEOUT));
     local->asked = true;
     local->answer_by = now + demand.timeout + ANSWER_GRACE;
-    io_send_all(local->sampler.socket, &demand, sizeof demand); /* a death shows when reading */
+
+    /* A death shows when reading. */
+    Request request = {demand, demand.groups & GROUP_STACKS ? local->followed.count : 0};
+    io_send_all(local->sampler.socket, &request, sizeof request);
+    io_send_all(local->sampler.socket, local->followed.items, request.followed_count * sizeof(int));
 }
 
 static SourceEvent give_stale_snapshot(Local *local, Snapshot *snapshot, const char *reason)
@@ -235,6 +240,16 @@ static bool read_environment(Source *source, const Process *process, Buffer *ent
     return control_read_environment(root, process, entries, error);
 }
 
+static void follow_stacks(Source *source, size_t host, const PidList *pids)
+{
+    (void)host;
+    PidList *followed = &((Local *)source)->followed;
+    followed->count = 0;
+    ARRAY_EACH (pid, *pids)
+        if (followed->count < MOST_FOLLOWED)
+            ARRAY_ADD(*followed, *pid);
+}
+
 static void close_local(Source *source)
 {
     Local *local = (Local *)source;
@@ -242,6 +257,7 @@ static void close_local(Source *source)
     child_stop(&local->sampler);
     if (local->starter->finish)
         local->starter->finish(local->starter, &local->sampler);
+    ARRAY_FREE(local->followed);
     buffer_free(&local->inbox);
     buffer_free(&local->last);
     free(local);
@@ -249,7 +265,8 @@ static void close_local(Source *source)
 
 Source *local_open(Starter *starter, Demand demand, Error *error)
 {
-    static const SourceMethods methods = {.step = step, .close = close_local};
+    static const SourceMethods methods = {
+        .step = step, .close = close_local, .follow_stacks = follow_stacks};
     Local *local = calloc(1, sizeof *local);
     if (!local) {
         error_out_of_memory(error);
@@ -285,7 +302,8 @@ static bool fork_sampler(Starter *starter, Child *sampler, Error *error)
 Source *source_open_local(Demand demand, Error *error)
 {
     static Starter forker = {.start = fork_sampler};
-    static const SourceMethods methods = {step, close_local, send_signal, read_environment};
+    static const SourceMethods methods = {step, close_local, send_signal, read_environment,
+                                          follow_stacks};
     Source *source = local_open(&forker, demand, error);
     if (source)
         source->methods = &methods;

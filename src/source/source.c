@@ -36,6 +36,12 @@ void source_show(Source *source, Shown shown)
     demand->pcie_gpu = shown.pcie_gpu;
 }
 
+void source_follow_stacks(Source *source, size_t host, const PidList *pids)
+{
+    if (source->methods->follow_stacks)
+        source->methods->follow_stacks(source, host, pids);
+}
+
 void source_schedule(Source *source, double due_at)
 {
     source->due_at = due_at;

@@ -55,6 +55,9 @@ typedef struct {
     bool (*send_signal)(Source *source, const Process *process, int signal, Error *error);
     bool (*read_environment)(Source *source, const Process *process, Buffer *entries, Error *error);
 
+    /* See source_follow_stacks. */
+    void (*follow_stacks)(Source *source, size_t host, const PidList *pids);
+
     /* Takes the place of what source_show usually does. */
     void (*show)(Source *source, Shown shown);
 
@@ -101,6 +104,10 @@ Source *source_open_demo(Demand demand, Error *error);
 /* These hold from the next snapshot on. The second asks for one at once if more is wanted. */
 void source_set_demand(Source *source, Demand demand);
 void source_show(Source *source, Shown shown);
+
+/* Replaces the processes whose stacks are sampled, with their descendants', while GROUP_STACKS is
+ * demanded. `host` is a position among the hosts, and otherwise 0. Some sources have no stacks. */
+void source_follow_stacks(Source *source, size_t host, const PidList *pids);
 
 /* Moves the next snapshot to a monotonic time. */
 void source_schedule(Source *source, double due_at);

@@ -1,5 +1,6 @@
 #include "watch/sinks.h"
 
+#include "model/commands/roles.h"
 #include "model/commands/secrets.h"
 
 static bool record(void *recorder, Watch *watch, Error *error)
@@ -35,6 +36,28 @@ static bool add_to_means(void *means, Watch *watch, Error *error)
 Sink sink_to_means(Means *means)
 {
     return (Sink){add_to_means, means};
+}
+
+static bool follow_stacks(void *context, Watch *watch, Error *error)
+{
+    (void)context;
+    (void)error;
+    Hosts hosts = watch_hosts(watch);
+    PidList pids = {0};
+    for (size_t i = 0; i < hosts.count; i++) {
+        pids.count = 0;
+        ARRAY_EACH (process, hosts.items[i].processes)
+            if (value_true(process->resolved) && process_is_job(process))
+                ARRAY_ADD(pids, value_int(process->pid));
+        source_follow_stacks(watch->source, i, &pids);
+    }
+    ARRAY_FREE(pids);
+    return true;
+}
+
+Sink sink_following_stacks(void)
+{
+    return (Sink){follow_stacks};
 }
 
 static bool remember(void *context, Watch *watch, Error *error)

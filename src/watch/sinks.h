@@ -13,6 +13,9 @@ Sink sink_to_summary(Summary *summary);
 
 Sink sink_to_means(Means *means);
 
+/* Has the source sample the stacks of the jobs' processes that pass the filter. */
+Sink sink_following_stacks(void);
+
 /* Starts zeroed but for `gpus_only`. */
 typedef struct {
     bool gpus_only;

@@ -186,8 +186,10 @@ static void word_without_commands(Snapshot *snapshot)
 
 void secrets_prepare_for_others(Snapshot *snapshot, bool keeps_commands)
 {
-    if (!keeps_commands)
+    if (!keeps_commands) {
         word_without_commands(snapshot);
+        snapshot->stacks.count = snapshot->frames.count = 0;
+    }
     EACH_PROCESS_ROW (process, snapshot) {
         process->visible_devices = process->arguments = value_unknown(VALUE_DENIED);
         if (!keeps_commands && value_known(process->command))

@@ -18,5 +18,5 @@ void secrets_mask_command(Buffer *out, const char *command);
 void secrets_mask_snapshot(Snapshot *snapshot);
 
 /* Leaves what other people may see: nothing straight from an environment, and commands either
- * masked or, in findings too, replaced by the kernel's short names. */
+ * masked or, in findings too, replaced by the kernel's short names. Stacks go with them. */
 void secrets_prepare_for_others(Snapshot *snapshot, bool keeps_commands);

@@ -135,6 +135,7 @@ void snapshot_mark_stale(Snapshot *snapshot, const char *reason)
     }
     EACH_PROCESS_ROW (process, snapshot)
         mark_process_stale(process);
+    snapshot->stacks.count = snapshot->frames.count = 0;
 }
 
 const char *origin_name(Origin origin)

@@ -25,10 +25,12 @@ static void run_ssh(int socket, const void *argument)
     const Call *call = argument;
     const char *program = call->settings->remote_command;
     Buffer remote = {0};
-    buffer_printf(&remote, "%s stream --interval %s%s%s", program ? program : "warptop",
+    buffer_printf(&remote, "%s stream --interval %s%s%s%s%s", program ? program : "warptop",
                   format_decimal(call->demand->interval, 6).text,
                   call->demand->rows & ROWS_ANCESTORS ? " --tree" : "",
-                  call->demand->rows & ROWS_DESCENDANTS ? " --all" : "");
+                  call->demand->rows & ROWS_DESCENDANTS ? " --all" : "",
+                  call->demand->groups & GROUP_STACKS ? " --stacks" : "",
+                  call->demand->groups & GROUP_STACKS && call->demand->native ? " --native" : "");
 
     const char *own_ssh = call->settings->ssh_command;
     Buffer script = {0};
@@ -84,7 +86,8 @@ int connect_start(Child *child, const HostEntry *host, const ConnectSettings *se
     if (host->reach == REACH_HTTPS && settings->token.text[0])
         buffer_printf(&input, "Authorization: Bearer %s\r\n", settings->token.text);
     io_send_all(child->socket, input.data, input.length);
-    shutdown(child->socket, SHUT_WR);
+    if (!(demand->groups & GROUP_STACKS))
+        shutdown(child->socket, SHUT_WR);
     buffer_free(&input);
     return 0;
 }

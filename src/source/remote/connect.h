@@ -21,6 +21,7 @@ typedef struct {
 /* The rows that a host sends only if they are asked for when connecting. */
 #define CONNECT_EXTRA_ROWS (ROWS_ANCESTORS | ROWS_DESCENDANTS)
 
-/* Returns 0 or an errno value. */
+/* Returns 0 or an errno value. Only ssh can be asked for GROUP_STACKS, and its socket then takes
+ * lines of the pids to follow. */
 int connect_start(Child *child, const HostEntry *host, const ConnectSettings *settings,
                   const Demand *demand);

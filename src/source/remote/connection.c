@@ -1,6 +1,7 @@
 #include "source/remote/connection.h"
 
 #include "base/format.h"
+#include "base/hash.h"
 #include "base/utf8.h"
 #include "codec/snapshot_parse.h"
 #include "model/findings/kinds.h"
@@ -102,6 +103,12 @@ static const char *explain_end(const Connection *connection, const Cause *cause)
 
 static void fail_with_remark(Connection *connection, double now)
 {
+    if (connection->sends_stacks && strstr(connection->remark, "'--stacks'")) {
+        connection_close(connection);
+        connection->lacks_stacks = true;
+        connection->opened_at = 0; /* this does not count as a try */
+        return;
+    }
     const Cause *cause =
         connection->remark_is_reason || connection->stream ? NULL : find_cause(connection->remark);
     fail(connection, now, explain_end(connection, cause), connection->remark);
@@ -114,6 +121,8 @@ void connection_open(Connection *connection, const Demand *demand, double now)
     connection->opened_at = now;
     connection->extras = demand->rows & CONNECT_EXTRA_ROWS;
     connection->interval = demand->interval;
+    connection->sends_stacks = demand->groups & GROUP_STACKS;
+    connection->followed = HASH_START;
     connection->remark[0] = '\0';
     connection->remark_bytes = 0;
     connection->status = 0;
@@ -125,6 +134,25 @@ void connection_open(Connection *connection, const Demand *demand, double now)
     else if ((failure =
                   poller_watch(connection->poller, connection->child.socket, false, connection)))
         fail(connection, now, "cannot wait for it", strerror(failure));
+}
+
+bool connection_can_send_stacks(const Connection *connection)
+{
+    return connection->host->reach == REACH_SSH && !connection->lacks_stacks;
+}
+
+void connection_follow_stacks(Connection *connection, const PidList *pids)
+{
+    uint64_t followed = hash_bytes(HASH_START, pids->items, pids->count * sizeof(int));
+    if (!connection->is_open || !connection->sends_stacks || followed == connection->followed)
+        return;
+    connection->followed = followed;
+    Buffer line = {0};
+    ARRAY_EACH (pid, *pids)
+        buffer_printf(&line, "%d ", *pid);
+    buffer_add_char(&line, '\n');
+    io_send_all(connection->child.socket, line.data, line.length); /* an end shows when reading */
+    buffer_free(&line);
 }
 
 static void keep_remark(Connection *connection, Span line)

@@ -17,6 +17,9 @@ typedef struct {
 
     Child child;
     ExtraRows extras;      /* that it was opened with */
+    bool sends_stacks;     /* the same */
+    bool lacks_stacks;     /* its warptop is too old for them */
+    uint64_t followed;     /* a hash of the pids that it was last sent */
     Buffer inbox;          /* the start of a line */
     size_t searched;       /* of its bytes, which hold no newline */
     int status;            /* of HTTP; 0 for none */
@@ -32,6 +35,11 @@ typedef struct {
 } Connection;
 
 void connection_open(Connection *connection, const Demand *demand, double now);
+
+bool connection_can_send_stacks(const Connection *connection);
+
+/* Does nothing unless it was opened with GROUP_STACKS. */
+void connection_follow_stacks(Connection *connection, const PidList *pids);
 
 /* Its socket is ready. Takes in what a child has sent. Never blocks, and leaves a flood for later.
  */
