@@ -140,3 +140,13 @@ bool parse_bytes(const char *text, double *bytes)
     };
     return parse_quantity(text, suffixes, bytes);
 }
+
+bool parse_range(Span text, int *first, int *last)
+{
+    const char *dash = memchr(text.start, '-', text.length);
+    if (!dash)
+        return parse_index(text, first) && parse_index(text, last);
+    size_t before = (size_t)(dash - text.start);
+    return parse_index((Span){text.start, before}, first) &&
+           parse_index((Span){dash + 1, text.length - before - 1}, last);
+}

@@ -101,10 +101,10 @@ static bool is_listed(const Snapshot *snapshot, TableId table)
         return false;
     case TABLE_ANCESTORS:
         return snapshot->rows & ROWS_ANCESTORS;
+    case TABLE_ABSENT_RANKS:
     case TABLE_STACKS:
-        return snapshot->stacks.count;
     case TABLE_FRAMES:
-        return snapshot->frames.count;
+        return table_count(&snapshot_tables[table], snapshot);
     default:
         return true;
     }

@@ -4,6 +4,8 @@
 #include "os/io.h"
 #include "probe/system/host.h"
 #include "probe/system/task_jobs.h"
+#include "sampler/absent_ranks.h"
+#include "sampler/process_activity.h"
 #include "sampler/protocol.h"
 #include "sampler/relatives.h"
 #include "sampler/stack_sampler.h"
@@ -30,6 +32,7 @@ typedef struct {
     bool processes_ready;
     GpuProcesses processes;
     Relatives relatives;
+    AbsentRanks absent_ranks;
     StringsReader reader;
     StackSampler stacks;
     PidList followed;
@@ -120,6 +123,7 @@ static void describe_processes(Sampler *sampler, const Demand *demand)
     Snapshot *snapshot = &sampler->snapshot;
     snapshot->processes.count = snapshot->ancestors.count = 0;
     gpu_processes_add_clients(&sampler->processes, &sampler->gpu_set, snapshot);
+    absent_ranks_describe(&sampler->absent_ranks, &sampler->processes, snapshot);
     relatives_describe(&sampler->relatives, &sampler->processes, demand, snapshot);
 }
 
@@ -177,6 +181,7 @@ static void take_round(Sampler *sampler, const Demand *demand)
         describe_processes(sampler, demand);
     if (task_jobs_learn_launches(&sampler->processes.tasks))
         describe_processes(sampler, demand);
+    process_activity_describe(&sampler->processes, demand, snapshot);
     stack_sampler_describe(&sampler->stacks, snapshot);
     stack_sampler_follow(&sampler->stacks, &sampler->followed, demand);
     protocol_write_snapshot(&sampler->message, snapshot);

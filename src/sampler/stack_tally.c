@@ -25,7 +25,7 @@ static uint64_t hash_frames(const ChosenThread *thread)
 
 static Value name_value(Snapshot *snapshot, const char *name)
 {
-    return *name ? snapshot_text(snapshot, (Span){name, strnlen(name, LONGEST_NAME)})
+    return *name ? snapshot_text(snapshot, (Span){name, MIN(strlen(name), LONGEST_NAME)})
                  : value_unknown(VALUE_UNSUPPORTED);
 }
 

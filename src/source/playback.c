@@ -219,7 +219,7 @@ static void add_findings(Playback *playback, Snapshot *snapshot, size_t parts)
         detector_examine(&playback->detector, snapshot);
     } else {
         jobs_derive(snapshot);
-        detector_examine_stragglers(&playback->detector, snapshot);
+        detector_examine_launches(&playback->detector, snapshot);
     }
     findings_add_missing(&snapshot->findings, &recorded);
     ARRAY_FREE(recorded);

@@ -25,6 +25,8 @@ static bool take_snapshot(Watch *watch, bool is_backlog, Error *error)
     }
     if (!watch->source->brings_findings)
         detector_examine(&watch->detector, snapshot);
+    if (!watch->source->brings_findings) /* what was read unasked is for the rules alone */
+        snapshot->groups &= ~GROUP_ACTIVITY | watch->source->demand.groups;
     if (needs_filter)
         filter_apply(&watch->filter, snapshot);
     ARRAY_EACH (sink, watch->sinks)

@@ -76,3 +76,19 @@ bool process_is_server(const Process *process)
             return true;
     return false;
 }
+
+bool process_names_pipeline(const Process *process)
+{
+    const char *command = value_text_or(process->command, "");
+    for (Span argument; text_next_token(&command, " =", &argument);) {
+        if (!find_any(span_basename(argument), "pipeline pipe_parallel pipe-parallel pp_size pp-size --pp"))
+            continue;
+
+        /* A pipeline of one stage is none. */
+        const char *rest = command;
+        Span value;
+        if (!text_next_token(&rest, " =", &value) || *argument.start != '-' || !span_is(value, "1"))
+            return true;
+    }
+    return false;
+}

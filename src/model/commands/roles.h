@@ -12,5 +12,8 @@ bool process_is_desktop(const Process *process);
 /* One that computes, and is neither of those. */
 bool process_is_job(const Process *process);
 
+/* Whether its arguments speak of pipeline parallelism. */
+bool process_names_pipeline(const Process *process);
+
 /* Whether it looks like a server, which is idle between requests. */
 bool process_is_server(const Process *process);

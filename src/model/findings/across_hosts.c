@@ -22,9 +22,14 @@ bool hosts_detector_init(HostsDetector *detector, size_t host_count, double inte
  */
 static bool is_judged_across(const HostsDetector *detector, Lookup *host, const Finding *finding)
 {
-    if (value_int(finding->kind) != FINDING_STRAGGLER || detector->of_launches.window == 0)
+    int kind = value_int(finding->kind);
+    if ((kind != FINDING_STRAGGLER && !kind_is_about_progress(kind)) || detector->of_launches.window == 0)
         return false;
     const Process *rank = lookup_subject(host, finding);
+    for (size_t i = 0; !rank && i < host->snapshot->processes.count; i++) {
+        const Process *process = &host->snapshot->processes.items[i];
+        rank = value_same_text(process->job_id, finding->job_id) && value_known(process->rank) ? process : NULL;
+    }
     return rank && value_known(rank->cluster_step);
 }
 
@@ -68,7 +73,7 @@ void hosts_detector_examine(HostsDetector *detector, Snapshot *hosts, Snapshot *
     merge_hosts(detector, hosts, detector->coarsest, scratch);
     ARRAY_KEEP(process, scratch->processes,
                value_known(process->rank) && value_known(process->cluster_step));
-    detector_examine_stragglers(&detector->of_launches, scratch);
+    detector_examine_launches(&detector->of_launches, scratch);
 
     for (Snapshot *host = hosts; host < hosts + detector->host_count; host++) {
         ARRAY_EACH (finding, scratch->findings) {

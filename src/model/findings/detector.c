@@ -1,13 +1,15 @@
 #include "model/findings/rules.h"
 
+#include "model/commands/roles.h"
 #include "model/snapshot/wording.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 
 #define SHORTEST_WINDOW 2.0 /* seconds */
 #define LONGEST_STALL 30.0  /* seconds without readings that a condition outlasts */
 
-static Condition *find_condition(Detector *detector, Key subject, const Gpu *gpu)
+Condition *detector_condition_of(Detector *detector, Key subject, const Gpu *gpu)
 {
     size_t position = index_find(&detector->index, subject);
     if (position == INDEX_NONE) {
@@ -33,7 +35,7 @@ Condition *detector_condition(Detector *detector, FindingKind kind, const Gpu *g
         int64_t kind;
     } subject = {process ? process_key(process) : (ProcessKey){.pid = -1}, kind};
     subject.row.gpu = gpu ? value_int(gpu->index) : -1;
-    return find_condition(detector, KEY(subject), gpu);
+    return detector_condition_of(detector, KEY(subject), gpu);
 }
 
 bool detector_persists(const Detector *detector, const Condition *condition, double seconds)
@@ -51,8 +53,9 @@ static Finding describe_subject(const Snapshot *snapshot, const Report *report)
 {
     Finding finding = {
         .kind = value_number(report->kind),
-        .host =
-            snapshot_host_of(snapshot, report->gpu ? report->gpu->host : value_unknown(VALUE_NONE)),
+        .host = snapshot_host_of(snapshot, report->gpu ? report->gpu->host : report->host),
+        .rank = report->rank,
+        .suspects = report->suspects,
         .job_id = report->job_id,
         .rank_count = report->rank_count,
     };
@@ -79,7 +82,7 @@ void detector_report(Detector *detector, Snapshot *snapshot, Report report, cons
     Finding finding = describe_subject(snapshot, &report);
     finding.id =
         snapshot_text(snapshot, span_of(finding_id(&finding, report.part ? report.part : "").text));
-    Condition *condition = find_condition(detector, KEY(finding_key(&finding)), report.gpu);
+    Condition *condition = detector_condition_of(detector, KEY(finding_key(&finding)), report.gpu);
     double began_at = condition && condition->began_at > 0
                           ? condition->began_at
                           : MAX(snapshot->time - report.seconds, 0);
@@ -99,44 +102,56 @@ void detector_report(Detector *detector, Snapshot *snapshot, Report report, cons
         ARRAY_ADD(snapshot->findings, finding);
 }
 
-/* Leaves one member per rank: that on the GPU where it holds most, as many keep a context on GPU 0.
- */
-static void keep_main_gpus(JobMembers *members)
+/* Each on the GPU where it holds most. */
+static void list_lone_processes(const Snapshot *snapshot, JobMembers *lone)
 {
-    size_t count = 0;
-    ARRAY_EACH (member, *members) {
-        if (!value_known(member->lead->rank))
+    Index positions = {0};
+    lone->count = 0;
+    ARRAY_EACH (process, snapshot->processes) {
+        if ((process_is_one_of_many(process) && value_known(process->job_id)) || !value_true(process->resolved) || !process_is_job(process))
             continue;
-        JobMember *last = count ? &members->items[count - 1] : NULL;
-        if (!last || !value_same_number(last->lead->rank, member->lead->rank) ||
-            !process_same_launch(last->lead, member->lead))
-            members->items[count++] = *member;
-        else if (!(value_or_nan(member->gpu_memory_bytes) < value_or_nan(last->gpu_memory_bytes)))
-            *last = *member;
+        JobMember member = {process, process->gpu_memory_bytes, process->sm_percent};
+        size_t known = index_find(&positions, KEY(process_key(process)));
+        if (known == INDEX_NONE && ARRAY_ADD(*lone, member))
+            index_add(&positions, KEY(process_key(process)), lone->count - 1);
+        else if (known != INDEX_NONE && value_or_nan(member.gpu_memory_bytes) > value_or_nan(lone->items[known].gpu_memory_bytes))
+            lone->items[known] = member;
     }
-    members->count = count;
+    index_free(&positions);
 }
 
-static void check_launches(Detector *detector, Snapshot *snapshot, bool only_stragglers)
+/* `paused` is NULL where only the rules that compare ranks are wanted. */
+static void check_launches(Detector *detector, Snapshot *snapshot, Index *paused)
 {
-    JobMembers ranks = {0};
-    job_members(snapshot, &ranks);
-    keep_main_gpus(&ranks);
-    for (size_t first = 0, end = 0; first < ranks.count; first = end) {
-        while (end < ranks.count &&
-               process_same_launch(ranks.items[first].lead, ranks.items[end].lead))
-            end++;
-        if (!only_stragglers)
-            rules_check_sharing(detector, snapshot, ranks.items + first, end - first);
-        rules_check_stragglers(detector, snapshot, ranks.items + first, end - first);
+    Index stacks = {0};
+    JobMembers members = {0};
+    signs_index_stacks(snapshot, &stacks);
+    job_members(snapshot, &members);
+    ARRAY_KEEP(member, members, process_is_one_of_many(member->lead));
+    members_keep_main_gpus(&members);
+    for (size_t first = 0, count; first < members.count; first += count) {
+        const JobMember *ranks = members.items + first;
+        count = members_in_launch(&members, first);
+        Symptoms explained = rules_check_progress(detector, snapshot, &stacks, ranks, count);
+        rules_check_stragglers(detector, snapshot, ranks, count, explained);
+        if (paused)
+            rules_check_sharing(detector, snapshot, ranks, count);
+        if (paused && explained.hides_idleness)
+            index_add(paused, KEY(process_launch_key(ranks->lead)), 0);
     }
-    ARRAY_FREE(ranks);
+    if (paused) {
+        list_lone_processes(snapshot, &members);
+        ARRAY_EACH (lone, members)
+            rules_check_progress(detector, snapshot, &stacks, lone, 1);
+    }
+    ARRAY_FREE(members);
+    index_free(&stacks);
 }
 
 static void begin_round(Detector *detector, Snapshot *snapshot)
 {
-    detector->elapsed =
-        detector->rounds ? CLAMP(snapshot->uptime - detector->now, 0, DETECTOR_LONGEST_STEP) : 0;
+    detector->interval = detector->rounds ? MAX(snapshot->uptime - detector->now, 0) : 0;
+    detector->elapsed = MIN(detector->interval, DETECTOR_LONGEST_STEP);
     detector->now = snapshot->uptime;
     ARRAY_EACH (condition, detector->conditions)
         condition->seen = false;
@@ -176,15 +191,18 @@ void detector_examine(Detector *detector, Snapshot *snapshot)
         rules_check_memory(detector, snapshot, gpu);
     }
     rules_check_links(detector, snapshot);
-    rules_check_idle_holders(detector, snapshot);
-    check_launches(detector, snapshot, false);
+    rules_check_memory_growth(detector, snapshot);
+    Index paused = {0};
+    check_launches(detector, snapshot, &paused);
+    rules_check_idle_holders(detector, snapshot, &paused);
+    index_free(&paused);
     end_round(detector, snapshot);
 }
 
-void detector_examine_stragglers(Detector *detector, Snapshot *snapshot)
+void detector_examine_launches(Detector *detector, Snapshot *snapshot)
 {
     begin_round(detector, snapshot);
-    check_launches(detector, snapshot, true);
+    check_launches(detector, snapshot, NULL);
     end_round(detector, snapshot);
 }
 

@@ -1,7 +1,8 @@
 /* Turns a run of snapshots into findings. docs/findings.md gives each rule. */
 #pragma once
 
-#include "model/snapshot/keys.h"
+#include "model/progress/growth.h"
+#include "model/progress/stall.h"
 
 /* What is remembered about one thing that a rule is watching. */
 typedef struct {
@@ -17,30 +18,45 @@ typedef struct {
     /* For the link rule: the best that was seen. */
     double generation, width;
 
+    /* For rules whose evidence must last. In seconds. */
+    double credit, waited;
+    bool flagged;
+
     /* For the straggler rule. */
-    double credit, sm, power;
-    char evidence[64];
-    bool flagged, blames_gpu;
+    double sm, power;
+    bool blames_gpu;
+
+    union {
+        char evidence[64]; /* the same */
+        Levels levels;     /* of a rank */
+        Growth growth;     /* of its memory */
+    };
 } Condition;
 
 #define DETECTOR_UNLIMITED INFINITY
 #define DETECTOR_LONGEST_STEP 5.0 /* seconds; a longer gap counts as no more evidence than this */
 
-/* Starts zeroed but for `window` and `reports_at_once`. */
+/* Is shown each launch as the rules have judged it. */
+typedef void LaunchObserver(void *context, const Launch *launch, Stall stall);
+
+/* Starts zeroed but for `window`, `reports_at_once` and perhaps an observer. */
 typedef struct {
     double window; /* seconds that it will be fed for: 0 for one snapshot, or DETECTOR_UNLIMITED */
     bool reports_at_once; /* report at once what would usually have to persist */
+    LaunchObserver *observer;
+    void *observer_context;
     ARRAY(Condition) conditions;
     Index index; /* of those, by subject */
     size_t rounds;
-    double now, elapsed; /* uptime, and the seconds since the previous snapshot */
+    double now, interval; /* uptime, and the seconds since the previous snapshot */
+    double elapsed; /* those of them that count as evidence */
 } Detector;
 
 /* Derives the snapshot's jobs, its findings, the most urgent first, and each GPU's health. */
 void detector_examine(Detector *detector, Snapshot *snapshot);
 
-/* Replaces its findings with those of that one rule. A detector is used for one or the other. */
-void detector_examine_stragglers(Detector *detector, Snapshot *snapshot);
+/* Replaces its findings with those of the rules that compare a launch's ranks. A detector is used for one or the other. */
+void detector_examine_launches(Detector *detector, Snapshot *snapshot);
 
 /* Whether knowing the jobs could add to the findings of this one snapshot. */
 bool detector_moment_needs_jobs(const Snapshot *snapshot);

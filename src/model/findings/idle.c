@@ -16,17 +16,12 @@ static bool is_idle(const Snapshot *snapshot, const Process *process)
            !(value_or_nan(process->decoder_percent) > 0);
 }
 
-static bool is_one_of_many(const Process *process)
-{
-    return value_known(process->rank) && !(value_or_nan(process->world_size) <= 1);
-}
-
 /* A process's memory may serve work that it does on another GPU, or that its rank does in a child.
  * So work is credited to the rank, where there is one. */
 static Key worker_key(const Process *process)
 {
     JobKey job = process_job_key(process);
-    return is_one_of_many(process) && job.id
+    return process_is_one_of_many(process) && job.id
                ? (Key){{job.id, job.user, job.host, ~(uint64_t)value_int(process->rank)}}
                : KEY(process_key(process));
 }
@@ -48,7 +43,7 @@ static void report(Detector *detector, Snapshot *snapshot, const Process *proces
                     value_int(process->gpu), format_elapsed_in_words(seconds).text);
 }
 
-void rules_check_idle_holders(Detector *detector, Snapshot *snapshot)
+void rules_check_idle_holders(Detector *detector, Snapshot *snapshot, const Index *paused)
 {
     Index working = {0};
     bool knows_who_works = false;
@@ -71,8 +66,11 @@ void rules_check_idle_holders(Detector *detector, Snapshot *snapshot)
 
         /* Ranks pause together, as for a checkpoint, so a short window proves nothing of them. */
         double needed =
-            is_one_of_many(process) ? IDLE_SECONDS : detector_wait_seconds(detector, IDLE_SECONDS);
-        if (!starting_up && seconds >= needed)
+            process_is_one_of_many(process) ? IDLE_SECONDS : detector_wait_seconds(detector, IDLE_SECONDS);
+        bool is_preparing = value_or_nan(process->cpu_percent) >= BUSY_PERCENT || value_or_nan(process->children_cpu_percent) >= BUSY_PERCENT;
+        bool is_explained = index_has(paused, KEY(process_launch_key(process))) ||
+                            (is_preparing && seconds < LONG_PAUSE_SECONDS);
+        if (!starting_up && !is_explained && seconds >= needed)
             report(detector, snapshot, process, seconds);
     }
     index_free(&working);

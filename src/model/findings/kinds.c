@@ -16,6 +16,11 @@ const KindFacts *kind_facts(FindingKind kind)
     return &kinds[kind];
 }
 
+bool kind_is_about_progress(int kind)
+{
+    return kind == FINDING_RANK_MISSING || kind == FINDING_HANG || kind == FINDING_CPU_STARVED || kind == FINDING_INPUT_BOUND;
+}
+
 static bool is_against_health(const Finding *finding)
 {
     return finding_warns(finding) && kinds[value_int(finding->kind)].topic == ABOUT_HARDWARE;
@@ -90,12 +95,37 @@ static void judge_health(Snapshot *snapshot)
     }
 }
 
+/* What a cause and its symptoms have in common. */
+static Key ground_of(const Finding *finding)
+{
+    int kind = value_int(finding->kind);
+    if (kind == FINDING_MEMORY_GROWING || kind == FINDING_MEMORY_NEARLY_FULL)
+        return (Key){{key_value(finding->host), value_int(finding->gpu)}};
+    return value_known(finding->job_id) ? (Key){{[2] = key_value(finding->job_id)}}
+                                        : (Key){{key_value(finding->host), [3] = value_int(finding->pid)}};
+}
+
+static void drop_symptoms(FindingList *findings)
+{
+    Index causes = {0};
+    ARRAY_EACH (finding, *findings) {
+        int kind = value_int(finding->kind);
+        if ((kind_is_about_progress(kind) || kind == FINDING_MEMORY_GROWING) && finding_warns(finding))
+            index_add(&causes, ground_of(finding), 0);
+    }
+    const FindingKinds symptoms = 1 << FINDING_STRAGGLER | 1 << FINDING_IDLE_HOLDER | 1 << FINDING_MEMORY_NEARLY_FULL;
+    if (causes.count)
+        ARRAY_KEEP(finding, *findings, !kinds_include(symptoms, value_int(finding->kind)) || !index_has(&causes, ground_of(finding)));
+    index_free(&causes);
+}
+
 void findings_settle(Snapshot *snapshot)
 {
     Index made_ids = {0};
     ARRAY_EACH (finding, snapshot->findings)
         complete(snapshot, finding, &made_ids);
     index_free(&made_ids);
+    drop_symptoms(&snapshot->findings);
     ARRAY_SORT(snapshot->findings, by_urgency);
     if (snapshot->groups & GROUP_HEALTH)
         judge_health(snapshot);

@@ -124,6 +124,7 @@ static void report(Detector *detector, Snapshot *snapshot, const Process *rank, 
                    Condition condition)
 {
     Report found = {FINDING_STRAGGLER, gpu, rank, .seconds = detector->now - condition.since};
+    found.suspects = snapshot_printf(snapshot, "%d", value_int(rank->rank));
     if (condition.blames_gpu) {
         found.cure = "Check that GPU's cooling and power limit, or move the rank to another";
     } else if (process_is_server(rank)) {
@@ -172,7 +173,7 @@ static bool have_like_gpus(const Snapshot *snapshot, const JobMember *ranks, siz
 }
 
 void rules_check_stragglers(Detector *detector, Snapshot *snapshot, const JobMember *ranks,
-                            size_t count)
+                            size_t count, Symptoms explained)
 {
     typedef struct {
         Signals own, peers;
@@ -207,7 +208,7 @@ void rules_check_stragglers(Detector *detector, Snapshot *snapshot, const JobMem
     for (size_t i = 0; i < count; i++) {
         Case *one = &cases[i];
         bool stands_above = one->evidence == HIGH_SM || one->evidence == HIGH_POWER;
-        if (stands_above && 2 * apart > count)
+        if ((stands_above && 2 * apart > count) || (explained.hides_uneven_work && one->evidence != SLOW_CLOCK))
             one->evidence = IN_LINE;
         judge(detector, snapshot, &ranks[i], one->evidence, &one->own, &one->peers);
     }

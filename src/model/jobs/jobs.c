@@ -185,3 +185,32 @@ void job_members(const Snapshot *snapshot, JobMembers *members)
     }
     ARRAY_KEEP(member, *members, member->process_count > 0);
 }
+
+void members_keep_main_gpus(JobMembers *members)
+{
+    size_t count = 0;
+    ARRAY_EACH (member, *members) {
+        if (!value_known(member->lead->rank))
+            continue;
+        JobMember *last = count ? &members->items[count - 1] : NULL;
+        if (!last || !value_same_number(last->lead->rank, member->lead->rank) ||
+            !process_same_launch(last->lead, member->lead))
+            members->items[count++] = *member;
+        else if (!(value_or_nan(member->gpu_memory_bytes) < value_or_nan(last->gpu_memory_bytes)))
+            *last = *member;
+    }
+    members->count = count;
+}
+
+size_t members_in_launch(const JobMembers *members, size_t first)
+{
+    size_t end = first + 1;
+    while (end < members->count && process_same_launch(members->items[first].lead, members->items[end].lead))
+        end++;
+    return end - first;
+}
+
+bool process_is_one_of_many(const Process *process)
+{
+    return value_known(process->rank) && !(value_or_nan(process->world_size) <= 1);
+}

@@ -25,16 +25,6 @@ void filter_add_needs(const Filter *filter, Demand *demand)
     demand->groups |= filter->jobs ? GROUP_JOBS : 0;
 }
 
-static bool parse_range(Span entry, int *first, int *last)
-{
-    const char *dash = memchr(entry.start, '-', entry.length);
-    if (!dash)
-        return parse_index(entry, first) && parse_index(entry, last);
-    size_t before = (size_t)(dash - entry.start);
-    return parse_index((Span){entry.start, before}, first) &&
-           parse_index((Span){dash + 1, entry.length - before - 1}, last);
-}
-
 /* People leave off some or all of the domain's zeros. */
 static bool is_bus_id(Span entry, const Gpu *gpu)
 {
@@ -179,9 +169,14 @@ static void filter_processes(const Filter *filter, const Choice *choice, Snapsho
     /* Every verdict comes first, because a process that goes may be the ancestor of one that stays.
      */
     Snapshot kept = {0};
+    Index launches = {0};
     ARRAY_EACH (process, snapshot->processes)
-        if (keeps_process(filter, choice, &families, process))
+        if (filter->whole_launches && process_is_one_of_many(process) && value_known(process->job_id) && keeps_process(filter, choice, &families, process))
+            index_add(&launches, KEY(process_launch_key(process)), 0);
+    ARRAY_EACH (process, snapshot->processes)
+        if (keeps_process(filter, choice, &families, process) || (launches.count && index_has(&launches, KEY(process_launch_key(process)))))
             ARRAY_ADD(kept.processes, *process);
+    index_free(&launches);
 
     Lookup among_kept = {&kept};
     ARRAY_EACH (process, kept.processes) {
@@ -192,6 +187,7 @@ static void filter_processes(const Filter *filter, const Choice *choice, Snapsho
                 break;
         }
     }
+    ARRAY_KEEP(absent, snapshot->absent_ranks, lookup_process(&among_kept, absent->host, absent->peer_pid));
     SWAP(snapshot->processes, kept.processes);
     SWAP(snapshot->ancestors, kept.ancestors);
     snapshot_free(&kept);

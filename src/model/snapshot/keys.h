@@ -39,6 +39,9 @@ Value process_job_host(const Process *process);
 JobKey process_job_key(const Process *process);
 JobKey job_key(const Job *job);
 
+/* The same for the processes that count their ranks together. */
+JobKey process_launch_key(const Process *process);
+
 /* A GPU is known by its UUID, since an index can pass to another GPU. One that has none, as while
  * it does not answer, is known by its place. */
 typedef struct {

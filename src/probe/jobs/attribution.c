@@ -68,7 +68,7 @@ static Value local_rank_argument(const char *command)
 static void read_ranks(const JobSubject *subject, const Launcher *launcher, Attribution *result)
 {
     result->rank = job_subject_number(subject, launcher->rank);
-    result->local_rank = result->world_size = job_subject_number(subject, NULL);
+    result->local_rank = result->world_size = result->local_world_size = job_subject_number(subject, NULL);
 
     /* An outer launcher that agrees on the rank may know what the inner one leaves out. */
     for (const Launcher *row = launcher; row < launchers + launcher_count; row++) {
@@ -82,6 +82,8 @@ static void read_ranks(const JobSubject *subject, const Launcher *launcher, Attr
             result->world_size = job_subject_number(subject, row->size);
         if (!value_known(result->world_size))
             result->world_size = job_subject_number(subject, row->size_otherwise);
+        if (!value_known(result->local_world_size))
+            result->local_world_size = job_subject_number(subject, row->local_size);
     }
 
     Value argument = local_rank_argument(subject->command);
@@ -260,6 +262,7 @@ void attribution_describe(const Attribution *attribution, const JobEvidence *evi
     process->rank = number_or(attribution->rank, absent);
     process->local_rank = number_or(attribution->local_rank, absent);
     process->world_size = number_or(attribution->world_size, absent);
+    process->local_world_size = number_or(attribution->local_world_size, absent);
 
     process->container_id = value_text_if_any(evidence->cgroup.container, VALUE_NONE);
     process->container_runtime = value_text_if_any(evidence->cgroup.runtime, VALUE_NONE);

@@ -31,7 +31,7 @@ typedef struct {
     char cluster_job_id[96], cluster_step[80];
     char task[96];
     char trial[24];
-    Value rank, local_rank, world_size;
+    Value rank, local_rank, world_size, local_world_size;
     bool is_member; /* a rank, worker or kernel, which children fold into; not a mere job shell */
     bool has_lost_environment; /* setting its title overwrote it, so a missing variable may still be
                                   set */

@@ -33,7 +33,7 @@ static bool is_of_interest(const char *entry)
     for (const Launcher *row = launchers; row < launchers + launcher_count; row++) {
         const char *own[] = {row->marker,     row->id,   row->rank,
                              row->local_rank, row->size, row->size_otherwise,
-                             row->node_rank};
+                             row->local_size, row->node_rank};
         if (is_among(name, own, COUNT_OF(own)))
             return true;
     }

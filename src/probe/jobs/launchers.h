@@ -8,7 +8,7 @@ typedef struct {
     const char *name;
     const char *marker; /* set by this launcher and by no other */
     const char *id;
-    const char *rank, *local_rank, *size, *size_otherwise;
+    const char *rank, *local_rank, *size, *size_otherwise, *local_size;
     const char *node_rank;   /* where `rank` counts only within a node, which has this number */
     const char *starters[5]; /* programs or Python modules whose children are its ranks */
 } Launcher;

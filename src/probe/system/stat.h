@@ -1,7 +1,7 @@
 /* The line in /proc/PID/stat. */
 #pragma once
 
-#include "base/common.h"
+#include "model/schema/value.h"
 
 typedef struct {
     char name[64];
@@ -10,6 +10,8 @@ typedef struct {
     bool is_kernel_thread;
     bool is_surely_process; /* as opposed to a thread of one */
     double cpu_ticks, start_ticks, rss_pages;
+    double ended_children_ticks; /* of those that it has waited for */
+    Value exit_status; /* a zombie's, as from waitpid */
     double stack_address; /* which moves when it executes another program */
 } ProcStat;
 

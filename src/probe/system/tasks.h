@@ -3,6 +3,7 @@
 
 #include "model/snapshot/demand.h"
 #include "model/snapshot/rate.h"
+#include "probe/system/activity.h"
 #include "probe/system/process_strings.h"
 #include "probe/system/stat.h"
 #include "probe/system/users.h"
@@ -18,6 +19,7 @@ typedef struct Task {
     Value cpu_percent;
     Rate cpu;
     double stat_read_at; /* monotonic */
+    TaskActivity *activity; /* its own; NULL until that is first read */
 
     /* From its ProcessStrings. */
     double strings_read_at; /* monotonic; 0 asks for a read now */

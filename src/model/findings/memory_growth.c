@@ -1,0 +1,106 @@
+/* The rule about GPU memory that climbs steadily while a process works. */
+#include "model/commands/roles.h"
+#include "model/findings/rules.h"
+#include "model/progress/gpu_work.h"
+#include "model/progress/growth.h"
+
+/* In seconds. */
+#define SHORTEST_SPAN 30.0
+#define FURTHEST_END 86400.0
+
+/* A young process that allocates while it is idle is loading its model. */
+#define LOADING_PAUSE 3.0
+#define LOADING_AGE 1800.0
+
+#define MOST_SPANS_AHEAD 500 /* to which a climb is taken to go on */
+
+typedef struct {
+    const Process *process;
+    Climb climb;
+    double seconds_left;
+    bool is_told; /* with another rank's */
+} Leak;
+
+static double free_bytes(const Snapshot *snapshot, const Process *process, const Gpu *gpu)
+{
+    const MigInstance *mig = snapshot_mig(snapshot, process->mig_uuid);
+    return value_or_nan(mig ? mig->memory_free_bytes : gpu->memory_free_bytes);
+}
+
+static Leak observe(Detector *detector, const Snapshot *snapshot, const Process *process, double span)
+{
+    const Gpu *gpu = snapshot_gpu(snapshot, process->gpu);
+    Condition *condition = gpu && value_known(process->gpu_memory_bytes) && process_computes(process)
+                               ? detector_condition(detector, FINDING_MEMORY_GROWING, gpu, process)
+                               : NULL;
+    if (!condition)
+        return (Leak){0};
+
+    bool is_idle = value_or_nan(gpu_sm_share(gpu, process->sm_percent)) == 0;
+    condition->waited = is_idle ? condition->waited + detector->elapsed : 0;
+    if (condition->waited >= MIN(LOADING_PAUSE, span / 2) && value_or_nan(process->run_seconds) < LOADING_AGE)
+        condition->growth = (Growth){0};
+    growth_add(&condition->growth, process->gpu_memory_bytes.number,
+               condition->since == detector->now ? 0 : detector->interval, span);
+
+    Leak leak = {process, growth_climb(&condition->growth, condition->flagged)};
+    leak.seconds_left = leak.climb.bytes_per_second > 0 ? free_bytes(snapshot, process, gpu) / leak.climb.bytes_per_second : NAN;
+    double horizon = MIN(FURTHEST_END, MOST_SPANS_AHEAD * leak.climb.seconds);
+    condition->flagged = leak.seconds_left <= (condition->flagged ? 2 : 1) * horizon && process_is_job(process);
+    return condition->flagged ? leak : (Leak){0};
+}
+
+static void report(Detector *detector, Snapshot *snapshot, const Leak *leak, size_t others)
+{
+    const Process *process = leak->process;
+    Report found = {FINDING_MEMORY_GROWING, snapshot_gpu(snapshot, process->gpu), process,
+                    .seconds = leak->climb.seconds};
+    char whose[32] = "";
+    char more[48] = "";
+    if (process_is_one_of_many(process)) {
+        text_format(whose, sizeof whose, " in rank %d", value_int(process->rank));
+        found.suspects = snapshot_printf(snapshot, "%d", value_int(process->rank));
+    }
+    if (others)
+        text_format(more, sizeof more, " and %zu more", others);
+    detector_report(detector, snapshot, found,
+                    "keeps taking GPU memory%s%s: %s a minute over the last %s. At that rate GPU %d is full in %s",
+                    whose, more, format_bytes_in_words(60 * leak->climb.bytes_per_second).text,
+                    format_elapsed_in_words(leak->climb.seconds).text, value_int(gpu_own_index(found.gpu)),
+                    format_elapsed_in_words(leak->seconds_left).text);
+}
+
+static bool is_same_work(const Process *a, const Process *b)
+{
+    return process_is_one_of_many(a) && process_is_one_of_many(b) && value_known(a->job_id) && process_same_launch(a, b);
+}
+
+void rules_check_memory_growth(Detector *detector, Snapshot *snapshot)
+{
+    double span = detector_wait_seconds(detector, SHORTEST_SPAN);
+    if (isinf(span))
+        return;
+    span = span < SHORTEST_SPAN ? 0.5 * span : span; /* periods end only at snapshots */
+    ARRAY(Leak) leaks = {0};
+    ARRAY_EACH (process, snapshot->processes) {
+        Leak leak = observe(detector, snapshot, process, span);
+        if (leak.process)
+            ARRAY_ADD(leaks, leak);
+    }
+
+    /* Ranks leak together. The first stands for them all, unless another's GPU fills much sooner. */
+    ARRAY_EACH (leak, leaks) {
+        const Leak *worst = leak;
+        size_t others = 0;
+        for (Leak *other = leak + 1; !leak->is_told && other < leaks.items + leaks.count; other++) {
+            if (other->is_told || !is_same_work(leak->process, other->process))
+                continue;
+            other->is_told = true;
+            others++;
+            worst = other->seconds_left < 0.8 * worst->seconds_left ? other : worst;
+        }
+        if (!leak->is_told)
+            report(detector, snapshot, worst, others);
+    }
+    ARRAY_FREE(leaks);
+}

@@ -1,0 +1,41 @@
+#include "model/progress/gpu_work.h"
+
+#define ALWAYS_BUSY_PERCENT 98
+#define NO_TRAFFIC_PERCENT 2
+
+/* A GPU at its top clock draws this much with nothing to do. */
+#define IDLE_POWER_SHARE 0.35 /* of its limit */
+#define IDLE_POWER_MARGIN 25  /* watts, which matter in a small card */
+
+Value gpu_sm_share(const Gpu *gpu, Value sm_percent)
+{
+    bool speaks_for_it = gpu && (value_or_nan(gpu->util_percent) == 0 || value_int(gpu->compute_process_count) == 1);
+    return value_known(sm_percent) || !speaks_for_it ? sm_percent : gpu->util_percent;
+}
+
+double gpu_busy_percent(const Gpu *gpu, Value sm_percent)
+{
+    double whole = gpu ? value_or_nan(gpu->util_percent) : NAN;
+    return isnan(whole) || value_or_nan(sm_percent) > whole ? value_or_nan(sm_percent) : whole;
+}
+
+bool gpu_is_underused(const Gpu *gpu, Value sm_percent)
+{
+    return gpu_busy_percent(gpu, sm_percent) < UNDERUSED_PERCENT;
+}
+
+static bool spins(const Gpu *gpu, Value sm_percent)
+{
+    double idle_watts = IDLE_POWER_SHARE * value_or_nan(gpu->power_limit_watts) + IDLE_POWER_MARGIN;
+    return gpu_busy_percent(gpu, sm_percent) >= ALWAYS_BUSY_PERCENT &&
+           value_or_nan(gpu->memory_bus_percent) <= NO_TRAFFIC_PERCENT &&
+           value_or_nan(gpu->power_watts) <= idle_watts;
+}
+
+GpuWork gpu_work_of(const Gpu *gpu, Value sm_percent)
+{
+    Value share = gpu_sm_share(gpu, sm_percent);
+    if (!gpu || !value_known(share))
+        return GPU_WORK_UNKNOWN;
+    return share.number == 0 ? GPU_IDLE : spins(gpu, share) ? GPU_SPINNING : GPU_WORKING;
+}

@@ -1,0 +1,25 @@
+/* Tells a GPU that works from one that only looks busy. */
+#pragma once
+
+#include "model/snapshot/snapshot.h"
+
+typedef enum {
+    GPU_WORK_UNKNOWN,
+    GPU_IDLE,
+    GPU_SPINNING, /* as in a collective that waits: always in a kernel, at idle power, without traffic */
+    GPU_WORKING,
+} GpuWork;
+
+/* In each, `gpu` may be NULL, and `sm_percent` is that of a process on it. */
+
+/* That figure or, where the driver has none, the GPU's if it can only be this process's. */
+Value gpu_sm_share(const Gpu *gpu, Value sm_percent);
+
+GpuWork gpu_work_of(const Gpu *gpu, Value sm_percent);
+
+/* How busy the GPU is with anyone's work; NaN if that is unknown. */
+double gpu_busy_percent(const Gpu *gpu, Value sm_percent);
+
+bool gpu_is_underused(const Gpu *gpu, Value sm_percent);
+
+#define UNDERUSED_PERCENT 80

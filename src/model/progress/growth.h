@@ -1,0 +1,36 @@
+/* Tells memory that climbs steadily from memory that swings, steps up once, or levels off.
+ *
+ * It keeps the lowest reading of each of the last few periods, for periods from seconds to hours.
+ * What a step allocates and frees again never raises those. */
+#pragma once
+
+#include "base/common.h"
+
+enum {
+    GROWTH_SCALES = 4,
+    GROWTH_PERIODS = 5,
+};
+
+typedef struct {
+    float lowest[GROWTH_PERIODS + 1]; /* bytes, the oldest first; the last period is under way */
+    float lengths[GROWTH_PERIODS];    /* seconds */
+    float seconds;                    /* of the one under way */
+    int count;                        /* of whole periods */
+} GrowthScale;
+
+/* A zeroed one is ready to use. */
+typedef struct {
+    GrowthScale scales[GROWTH_SCALES];
+    double shortest_span;
+} Growth;
+
+typedef struct {
+    double bytes_per_second; /* 0 where it does not climb */
+    double seconds;          /* that this was seen over */
+} Climb;
+
+/* `shortest_span` is the seconds that the finest scale covers, and must not change. */
+void growth_add(Growth *growth, double bytes, double elapsed, double shortest_span);
+
+/* At the longest span that shows one. A climb that was known already may pause for longer. */
+Climb growth_climb(const Growth *growth, bool was_climbing);

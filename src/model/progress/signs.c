@@ -1,0 +1,206 @@
+#include "model/progress/signs.h"
+
+#include "model/commands/roles.h"
+#include "model/snapshot/lookup.h"
+
+#define SMOOTHING_SECONDS 3.0
+#define ACTIVE_CPU_PERCENT 10
+#define STAYING_PERCENT 80
+
+/* In bytes a second. Logs and heartbeats go on below the first, even in a job that has hung. The
+ * second lets the mean fall soon after a checkpoint. */
+#define EARNEST_IO (64 * KIB)
+#define IO_CEILING (8 * EARNEST_IO)
+
+#define MESSAGING_PERCENT 10
+#define LIKE_MEMORY 0.1 /* the share by which ranks with the same work differ at most */
+
+void signs_index_stacks(const Snapshot *snapshot, Index *stacks)
+{
+    INDEX_ARRAY(stacks, stack, snapshot->stacks, pid_key(stack->host, stack->pid));
+}
+
+Levels levels_unknown(void)
+{
+    return (Levels){NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, .activity = -1};
+}
+
+/* A stale reading leaves the mean as it is. */
+static void smooth(double *mean, Value fresh, double elapsed)
+{
+    if (value_known(fresh) && !isnan(*mean))
+        *mean += (fresh.number - *mean) * elapsed / (elapsed + SMOOTHING_SECONDS);
+    else if (fresh.status != VALUE_STALE)
+        *mean = value_or_nan(fresh);
+}
+
+/* A loop moves between its lines, so those of one function count as one place. */
+static uint64_t coarse_place(const Stack *stack)
+{
+    Stack coarse = *stack;
+    coarse.line = value_known(stack->call) ? stack->line : (Value){0};
+    return stack_place(&coarse);
+}
+
+static double share_at(const Stack *rows, size_t count, uint64_t place)
+{
+    double share = 0;
+    for (size_t i = 0; i < count; i++)
+        share += coarse_place(&rows[i]) == place ? value_or_nan(rows[i].share_percent) : 0;
+    return share;
+}
+
+static Value share_doing(const Stack *rows, size_t count, Activity activity)
+{
+    double share = 0;
+    for (size_t i = 0; i < count; i++)
+        share += value_int(rows[i].activity) == (int)activity ? value_or_nan(rows[i].share_percent) : 0;
+    return value_number(share);
+}
+
+/* The rows are of one process, the most frequent first. */
+static void observe_stacks(Levels *levels, const Stack *rows, size_t count, double elapsed)
+{
+    if (!value_known(rows->activity)) {
+        levels->loading = levels->messaging = levels->staying = NAN;
+        return;
+    }
+    smooth(&levels->loading, share_doing(rows, count, ACTIVITY_LOADING), elapsed);
+    smooth(&levels->messaging, share_doing(rows, count, ACTIVITY_MESSAGE), elapsed);
+
+    /* A new place has yet to show that the process stays there. */
+    double at_usual = share_at(rows, count, levels->usual_place);
+    if (at_usual == 0 && !(levels->staying >= STAYING_PERCENT / 2.0)) {
+        levels->usual_place = coarse_place(rows);
+        levels->activity = value_int(rows->activity);
+        levels->is_in_library = value_known(rows->call);
+        at_usual = share_at(rows, count, levels->usual_place);
+    }
+    smooth(&levels->staying, value_number(at_usual), elapsed);
+}
+
+static Value io_of(const Process *process)
+{
+    Value io = process->io_read_bytes_per_second;
+    value_accumulate(&io, process->io_write_bytes_per_second);
+    return value_known(io) ? value_number(MIN(io.number, IO_CEILING)) : io;
+}
+
+RankSigns signs_observe(Levels *levels, const Snapshot *snapshot, const Index *stacks,
+                        const JobMember *member, double elapsed)
+{
+    const Process *process = member->lead;
+    const Gpu *gpu = snapshot_gpu(snapshot, process->gpu);
+    double busy = gpu_busy_percent(gpu, member->sm_percent);
+    smooth(&levels->sm, gpu_sm_share(gpu, member->sm_percent), elapsed);
+    smooth(&levels->gpu_busy, isnan(busy) ? value_unknown(VALUE_STALE) : value_number(busy), elapsed);
+    smooth(&levels->cpu, process->cpu_percent, elapsed);
+    smooth(&levels->cpu_wait, process->cpu_wait_percent, elapsed);
+    smooth(&levels->throttled, process->cpu_throttled_percent, elapsed);
+    smooth(&levels->children_cpu, process->children_cpu_percent, elapsed);
+    smooth(&levels->workers_busy, process->workers_busy_percent, elapsed);
+    smooth(&levels->workers_wait, process->workers_cpu_wait_percent, elapsed);
+    smooth(&levels->io, io_of(process), elapsed);
+
+    const StackList *all = &snapshot->stacks;
+    Key key = pid_key(process->host, process->pid);
+    size_t first = index_find(stacks, key);
+    size_t end = first;
+    while (end < all->count && key_equal(pid_key(all->items[end].host, all->items[end].pid), key))
+        end++;
+    if (end > first)
+        observe_stacks(levels, all->items + first, end - first, elapsed);
+    else if (!(snapshot->groups & GROUP_STACKS))
+        levels->loading = levels->messaging = levels->staying = NAN;
+
+    return (RankSigns){process, gpu, gpu_work_of(gpu, member->sm_percent),
+                       value_or_nan(member->gpu_memory_bytes), *levels};
+}
+
+bool rank_has_stacks(const RankSigns *rank)
+{
+    return !isnan(rank->recent.staying);
+}
+
+bool rank_stays(const RankSigns *rank)
+{
+    return rank->recent.staying >= STAYING_PERCENT;
+}
+
+Activity rank_activity(const RankSigns *rank)
+{
+    return rank_stays(rank) ? (Activity)rank->recent.activity : ACTIVITY_OTHER;
+}
+
+bool rank_awaits_peers(const RankSigns *rank)
+{
+    return rank_activity(rank) == ACTIVITY_COLLECTIVE || rank_activity(rank) == ACTIVITY_MESSAGE;
+}
+
+/* Work within a phase moves about, so where it usually is will do. */
+bool rank_is_in_phase(const RankSigns *rank)
+{
+    int activity = rank_has_stacks(rank) ? rank->recent.activity : -1;
+    return activity == ACTIVITY_CHECKPOINT || activity == ACTIVITY_VALIDATION ||
+           activity == ACTIVITY_COMPILING || activity == ACTIVITY_STARTING;
+}
+
+bool rank_uses_cpu(const RankSigns *rank)
+{
+    return rank->recent.cpu >= ACTIVE_CPU_PERCENT || rank->recent.cpu_wait >= 3 * ACTIVE_CPU_PERCENT;
+}
+
+bool rank_shows_progress(const RankSigns *rank)
+{
+    return rank->recent.children_cpu >= ACTIVE_CPU_PERCENT || rank->recent.io >= EARNEST_IO;
+}
+
+bool launch_is_mpi(const Launch *launch)
+{
+    const Process *process = launch->ranks->process;
+    return process_is_one_of_many(process) &&
+           text_position("openmpi mpich mvapich pals pmix mpi", " ",
+                         value_text_or(process->launcher, "?")) >= 0;
+}
+
+static bool most_hold_like_memory(const Launch *launch)
+{
+    ARRAY(double) held = {0};
+    EACH_RANK (rank, launch)
+        if (!isnan(rank->memory_bytes))
+            ARRAY_ADD(held, rank->memory_bytes);
+    ARRAY_SORT(held, array_compare_doubles);
+    size_t alike = 0;
+    ARRAY_EACH (bytes, held)
+        alike += fabs(*bytes - held.items[held.count / 2]) <= LIKE_MEMORY * *bytes;
+    bool is_so = held.count < 3 || 2 * alike > held.count;
+    ARRAY_FREE(held);
+    return is_so;
+}
+
+bool launch_is_pipeline(const Launch *launch)
+{
+    EACH_RANK (rank, launch)
+        if (rank->recent.messaging >= MESSAGING_PERCENT && !launch_is_mpi(launch))
+            return true;
+    return process_names_pipeline(launch->ranks->process) || !most_hold_like_memory(launch);
+}
+
+bool launch_is_partial(const Launch *launch)
+{
+    return value_or_nan(launch->ranks->process->world_size) > (double)launch->count;
+}
+
+size_t launch_count_suspects(const Launch *launch)
+{
+    size_t count = 0;
+    EACH_RANK (rank, launch)
+        count += rank->is_suspect;
+    return count;
+}
+
+void launch_clear_suspects(Launch *launch)
+{
+    EACH_RANK (rank, launch)
+        rank->is_suspect = false;
+}

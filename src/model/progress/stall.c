@@ -1,0 +1,150 @@
+#include "model/progress/stall.h"
+
+#include "model/commands/roles.h"
+
+#define TRICKLE 20 /* bytes a second; a loader that delivers at all passes more */
+
+typedef bool RankTest(const RankSigns *rank);
+
+static size_t count_ranks(const Launch *launch, RankTest *test)
+{
+    size_t count = 0;
+    EACH_RANK (rank, launch)
+        count += test(rank);
+    return count;
+}
+
+/* Returns whether that parts the launch in two. */
+static bool suspect_all_but(Launch *launch, RankTest *waits)
+{
+    size_t waiting = count_ranks(launch, waits);
+    bool parts = waiting && waiting < launch->count;
+    EACH_RANK (rank, launch)
+        rank->is_suspect = parts && !waits(rank);
+    return parts;
+}
+
+static uint64_t whereabouts(const RankSigns *rank)
+{
+    return rank_has_stacks(rank) ? rank->recent.usual_place
+                                 : (uint64_t)value_int(rank->process->waits_for);
+}
+
+static void suspect_minority(Launch *launch)
+{
+    /* If a place has a majority, this vote finds it. */
+    uint64_t common = 0;
+    size_t lead = 0;
+    EACH_RANK (rank, launch) {
+        common = lead ? common : whereabouts(rank);
+        lead = whereabouts(rank) == common ? lead + 1 : lead - 1;
+    }
+    EACH_RANK (rank, launch)
+        rank->is_suspect = whereabouts(rank) != common;
+    if (2 * launch_count_suspects(launch) >= launch->count)
+        launch_clear_suspects(launch);
+}
+
+static bool works(const RankSigns *rank)
+{
+    return rank->work == GPU_WORKING;
+}
+
+static bool is_unread(const RankSigns *rank)
+{
+    return rank->work == GPU_WORK_UNKNOWN;
+}
+
+static bool waits(const RankSigns *rank)
+{
+    return rank->work == GPU_SPINNING || rank_awaits_peers(rank);
+}
+
+static bool polls(const RankSigns *rank)
+{
+    return rank_uses_cpu(rank) && !rank_has_stacks(rank);
+}
+
+static bool has_stuck_loader(const RankSigns *rank)
+{
+    return rank_activity(rank) == ACTIVITY_LOADING && rank->recent.io < TRICKLE && !rank_uses_cpu(rank);
+}
+
+static bool awaits_requests(const RankSigns *rank)
+{
+    int wait = value_int(rank->process->waits_for);
+    bool is_head = value_int(rank->process->rank) <= 0;
+    bool listens = rank_has_stacks(rank) && rank_activity(rank) == ACTIVITY_AWAITING_WORK;
+    return process_is_server(rank->process) ||
+           (is_head && rank_activity(rank) != ACTIVITY_DEBUGGER &&
+            (listens || wait == WAIT_CONNECTION || wait == WAIT_TERMINAL));
+}
+
+/* Rank 0 often has work of its own, but another that stays in one function of the user's is lost. */
+static bool loops(const RankSigns *rank)
+{
+    return rank_stays(rank) && !rank->recent.is_in_library && value_int(rank->process->rank) > 0;
+}
+
+static bool is_busy(const RankSigns *rank)
+{
+    const Process *process = rank->process;
+    bool is_on_storage = value_int(process->state) == STATE_BLOCKED || value_int(process->waits_for) == WAIT_STORAGE;
+    bool computes = rank_uses_cpu(rank) && !waits(rank) && !loops(rank);
+    return rank_shows_progress(rank) || rank_is_in_phase(rank) ||
+           (rank_has_stacks(rank) && !rank_stays(rank)) ||
+           (rank->is_suspect && (computes || is_on_storage));
+}
+
+static bool lacks_activity(const RankSigns *rank)
+{
+    return isnan(rank->recent.cpu) || isnan(rank->recent.children_cpu);
+}
+
+/* Returns false if nobody waits. */
+static bool find_suspects(Launch *launch)
+{
+    if (suspect_all_but(launch, waits))
+        return true;
+    if (count_ranks(launch, waits)) {
+        /* Under MPI, and with CUDA's defaults, whoever waits polls. So the idle one is the culprit. */
+        if (!suspect_all_but(launch, rank_awaits_peers) && !suspect_all_but(launch, polls))
+            suspect_minority(launch);
+        return true;
+    }
+    if (launch_is_mpi(launch) && 2 * count_ranks(launch, polls) >= launch->count && suspect_all_but(launch, polls))
+        return true;
+
+    bool are_all_stuck = count_ranks(launch, has_stuck_loader) == launch->count;
+    EACH_RANK (rank, launch)
+        rank->is_suspect = are_all_stuck;
+    return are_all_stuck;
+}
+
+Stall stall_assess(Launch *launch)
+{
+    launch_clear_suspects(launch);
+    size_t working = count_ranks(launch, works);
+    const RankSigns *first = launch->ranks;
+    if (working == 1 && launch->count > 1 && works(first) && value_int(first->process->rank) == 0 &&
+        !count_ranks(launch, is_unread))
+        return STALL_SOLO;
+    if (working)
+        return STALL_NONE;
+    if (count_ranks(launch, is_unread))
+        return STALL_UNKNOWN;
+    if (count_ranks(launch, awaits_requests))
+        return STALL_SERVING;
+    if (!find_suspects(launch))
+        return STALL_IDLE;
+
+    if (count_ranks(launch, is_busy))
+        return STALL_BUSY;
+    if (count_ranks(launch, lacks_activity))
+        return STALL_UNKNOWN;
+    if (launch_count_suspects(launch))
+        return STALL_STUCK;
+    if (launch_is_partial(launch))
+        return STALL_PARTIAL;
+    return launch->count == 1 && !rank_has_stacks(first) ? STALL_KERNEL : STALL_STUCK;
+}
