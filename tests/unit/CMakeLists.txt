@@ -13,6 +13,10 @@ endforeach()
 
 target_sources(test_findings PRIVATE job_scene.c)
 
+# For tests/program/test_python_stacks.py.
+add_executable(python_stacks python_stacks.c)
+target_link_libraries(python_stacks PRIVATE warptop_core)
+
 # It is a user of the library, and so sees nothing of the core.
 add_executable(library_test library.c)
 target_compile_options(library_test PRIVATE -Wno-unused-parameter)
