@@ -12,6 +12,8 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import python_seeds
+
 ROOT = Path(__file__).resolve().parents[2]
 WORK = ROOT / "build/fuzz/work"
 
@@ -86,6 +88,7 @@ def seeds() -> dict[str, tuple[int, list[bytes]]]:
         "proc": (10000, encoded([MACHINE, *processes])),
         "hosts": (10000, encoded(hosts)),
         "devices": (20000, encoded(devices)),
+        "python": (10000, python_seeds.processes()),
     }
 
 

@@ -47,16 +47,10 @@ static bool is_within_its_code(Walker *walker, const FrameChain *chain)
 /* A frame that has returned stays in memory, and a generator that has yielded has no caller. */
 static bool looks_alive(const FrameChain *chain)
 {
-    return chain->items[0].is_running && !chain->items[chain->count - 1].is_generator;
-}
-
-/* For a thread that is blocked between two frames, such as in the destructor of a variable. */
-static bool stays_on_top(const Walker *walker, Address thread, Address top)
-{
-    for (int look = 0; look < LOOKS_AT_A_MOVING_TOP; look++)
-        if (python_frame_current(walker->runtime, thread) != top)
+    ARRAY_EACH (frame, *chain)
+        if (frame->has_left)
             return false;
-    return true;
+    return chain->items[0].is_running;
 }
 
 /* The frames that a thread has on top in several looks. */
@@ -72,23 +66,6 @@ static size_t collect_tops(const Walker *walker, Address thread,
         count += first == count;
     }
     return count;
-}
-
-/* The top has changed by the time that its page is copied. So several are tried against the same
- * copies, and the deepest that is alive in them is the sample. */
-static bool take_sample(Walker *walker, Address thread)
-{
-    Address tops[LOOKS_AT_A_MOVING_TOP];
-    size_t count = collect_tops(walker, thread, tops);
-    FrameChain *candidate = &walker->candidate;
-    page_cache_clear(&walker->pages);
-    walker->chain.count = 0;
-    for (size_t i = 0; i < count; i++)
-        if (follow(walker, tops[i], candidate) && candidate->count > walker->chain.count &&
-            (looks_alive(candidate) || (count == 1 && stays_on_top(walker, thread, tops[i]))) &&
-            is_within_its_code(walker, candidate))
-            SWAP(walker->chain, *candidate);
-    return walker->chain.count || (count == 1 && !tops[0]);
 }
 
 /* Reads the first `count` frames again, from the outside in, for as long as each caller is where it
@@ -112,9 +89,41 @@ static size_t look_again(Walker *walker, size_t count)
     return count;
 }
 
+/* A thread can wait between two frames, such as in the destructor of a variable. */
+static bool is_blocked(Walker *walker, Address thread)
+{
+    for (int round = 0; round < STEADY_ROUNDS; round++)
+        if (python_frame_current(walker->runtime, thread) != walker->chain.items[0].address ||
+            look_again(walker, walker->chain.count))
+            return false;
+    return true;
+}
+
+/* The top has changed by the time that its page is copied. So several are tried against the same
+ * copies, and the deepest that is alive in them is the sample. */
+static bool take_sample(Walker *walker, Address thread)
+{
+    Address tops[LOOKS_AT_A_MOVING_TOP];
+    size_t count = collect_tops(walker, thread, tops);
+    FrameChain *chain = &walker->chain, *candidate = &walker->candidate;
+    page_cache_clear(&walker->pages);
+    chain->count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (follow(walker, tops[i], candidate) && candidate->count > chain->count &&
+            (count == 1 || looks_alive(candidate)) && is_within_its_code(walker, candidate))
+            SWAP(*chain, *candidate);
+    if (!chain->count)
+        return count == 1 && !tops[0];
+    return looks_alive(chain) || is_blocked(walker, thread);
+}
+
+/* From 3.11 a frame follows its caller in memory. Older ones lie too far apart to be copied at one
+ * moment, even on one page. */
 static bool came_with_its_caller(const Walker *walker, const PythonFrame *frame)
 {
-    return page_cache_joins(frame->address, frame->previous, walker->runtime->layout.frame.size);
+    const PythonLayout *layout = &walker->runtime->layout;
+    return layout->minor >= 11 && !frame->is_generator &&
+           page_cache_joins(frame->address, frame->previous, layout->frame.size);
 }
 
 /* How many of the sample's inner frames must be dropped. */
@@ -153,6 +162,7 @@ void walker_walk(Walker *walker, Address thread)
         if (chain->count)
             return;
     }
+    chain->count = 0;
 }
 
 void walker_free(Walker *walker)
