@@ -36,7 +36,9 @@ static void check(const ProcessStacks *stacks)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    enum { AUXV_SIZE = 32 };
+    enum {
+        AUXV_SIZE = 32
+    };
     static const char maps[] = "0-1000 r--p 00000000 00:00 1 /libpython3.so\n";
     static int memory, auxv;
     if (!memory) {

@@ -61,7 +61,12 @@ def add_image(memory: Memory, minor: int) -> None:
 def add_thread(memory: Memory, at: dict[str, int]) -> None:
     if at["minor"] >= 13:
         memory.put(RUNTIME + 16, at["free"], 0, 0, at["runtime.interpreters_head"], 0, 0, 0, 8)
-        for member in ("thread.frame", "thread.native_thread_id", "frame.owner", "code.instructions"):
+        for member in (
+            "thread.frame",
+            "thread.native_thread_id",
+            "frame.owner",
+            "code.instructions",
+        ):
             memory.put(RUNTIME + at["table." + member.split(".")[1]], at[member])
     memory.put(RUNTIME + at["runtime.main_interpreter"], INTERPRETER)
     head = 8 if at["minor"] >= 13 else at["interpreter.threads_head"]

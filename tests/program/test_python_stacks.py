@@ -149,10 +149,11 @@ def headers_of(version):
     return folder
 
 
-@every_version
+@pytest.mark.parametrize("version", [*VERSIONS, "3.13t", "3.15t"])
 def test_the_layout_is_that_of_the_headers(version, tmp_path):
     sources = [ROOT / "tests/unit/python_layout.c", ROOT / "src/probe/stacks/python/layout.c"]
-    flags = [f"-I{ROOT}/src", "-isystem", headers_of(version)]
+    flags = [f"-I{ROOT}/src", "-isystem", headers_of(version.rstrip("t"))]
+    flags += ["-DPy_GIL_DISABLED"] * version.endswith("t")
     output_of("cc", *flags, *sources, "-o", tmp_path / "check")
     assert output_of(tmp_path / "check") == f"{version} agrees\n"
 
@@ -367,6 +368,29 @@ def test_a_process_that_ends_or_becomes_another(machine, ending):
     assert reader.threads()
     os.write(process.stdin.fileno(), b"\n")
     assert "it has ended" in until(lambda: reader.reads(1)[0].get("error"))
+
+
+VFORK = """
+#include <unistd.h>
+void spawn(void)
+{
+    char byte;
+    if (!vfork() && write(1, "\\n", 1) && read(0, &byte, 1))
+        execl("/bin/cat", "cat", NULL);
+}
+"""
+
+
+def test_a_child_of_vfork_does_not_keep_its_parents_stacks(machine):
+    library = machine.folder / "spawn.so"
+    output_of("cc", "-shared", "-fPIC", "-xc", "-", "-o", library, input=VFORK)
+    code = f"import ctypes\nctypes.CDLL('{library}').spawn()\nblock()"
+    process = run_script(machine, python("3.12"), code)
+    process.stdout.readline()
+    reader = Reader(machine, *children_of(process.pid))
+    assert reader.threads()
+    os.write(process.stdin.fileno(), b"\n")
+    assert "another program" in until(lambda: reader.reads(1)[0].get("error"))
 
 
 IMPOSTOR = """

@@ -36,8 +36,6 @@ bool python_frame_read(PythonFrame *frame, const PythonLayout *layout, PageCache
     if (layout->frame.tlbc_index)
         frame->thread_copy = (uint32_t)int_at(bytes, layout->frame.tlbc_index);
     frame->is_running = is_running(layout, bytes, frame->code);
-    frame->has_left =
-        layout->frame.owner ? frame->is_generator && !frame->previous : !frame->is_running;
     return true;
 }
 

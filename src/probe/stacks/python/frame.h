@@ -10,7 +10,6 @@ typedef struct {
     bool is_entry; /* has no code, and marks where C called Python */
     bool is_generator;
     bool is_running; /* proves that it has not returned; from 3.11 to 3.13 most callers lack it */
-    bool has_left;   /* proves that it has returned or yielded */
     uint8_t repeats; /* how often it was found again, under the same callers */
 } PythonFrame;
 

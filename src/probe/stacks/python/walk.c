@@ -3,6 +3,8 @@
  * for again. Sampling afresh until two agree would favour whatever is commonest already. */
 #include "probe/stacks/python/walk.h"
 
+#include "base/hash.h"
+
 enum {
     MOST_ATTEMPTS = 8,
     LOOKS_AT_A_STILL_TOP = 3,
@@ -28,7 +30,8 @@ static bool follow(Walker *walker, Address top, FrameChain *chain)
             return false;
         walker->frames_left--;
     }
-    return true;
+    /* A generator loses its caller as it yields. */
+    return chain->count && !chain->items[chain->count - 1].is_generator;
 }
 
 static bool is_within_its_code(Walker *walker, const FrameChain *chain)
@@ -44,13 +47,14 @@ static bool is_within_its_code(Walker *walker, const FrameChain *chain)
     return true;
 }
 
-/* A frame that has returned stays in memory, and a generator that has yielded has no caller. */
-static bool looks_alive(const FrameChain *chain)
+/* A frame that has returned stays in memory. From 3.11 a running top vouches for its callers. */
+static bool looks_alive(const Walker *walker, const FrameChain *chain)
 {
-    ARRAY_EACH (frame, *chain)
-        if (frame->has_left)
+    size_t count = walker->runtime->layout.minor >= 11 ? 1 : chain->count;
+    for (size_t i = 0; i < count; i++)
+        if (!chain->items[i].is_running)
             return false;
-    return chain->items[0].is_running;
+    return true;
 }
 
 /* The frames that a thread has on top in several looks. */
@@ -100,7 +104,8 @@ static bool is_blocked(Walker *walker, Address thread)
 }
 
 /* The top has changed by the time that its page is copied. So several are tried against the same
- * copies, and the deepest that is alive in them is the sample. */
+ * copies, and the deepest that is alive in them is the sample. It is empty for a thread that runs
+ * no Python. */
 static bool take_sample(Walker *walker, Address thread)
 {
     Address tops[LOOKS_AT_A_MOVING_TOP];
@@ -110,11 +115,11 @@ static bool take_sample(Walker *walker, Address thread)
     chain->count = 0;
     for (size_t i = 0; i < count; i++)
         if (follow(walker, tops[i], candidate) && candidate->count > chain->count &&
-            (count == 1 || looks_alive(candidate)) && is_within_its_code(walker, candidate))
+            (count == 1 || looks_alive(walker, candidate)) && is_within_its_code(walker, candidate))
             SWAP(*chain, *candidate);
     if (!chain->count)
         return count == 1 && !tops[0];
-    return looks_alive(chain) || is_blocked(walker, thread);
+    return looks_alive(walker, chain) || is_blocked(walker, thread);
 }
 
 /* From 3.11 a frame follows its caller in memory. Older ones lie too far apart to be copied at one
@@ -148,21 +153,44 @@ static size_t count_unconfirmed(Walker *walker)
     return count;
 }
 
-void walker_walk(Walker *walker, Address thread)
+/* Of the calls, whatever the innermost frame is doing. */
+static uint64_t hash_of(const FrameChain *chain)
+{
+    uint64_t hash = HASH_START;
+    ARRAY_EACH (frame, *chain) {
+        uint64_t call[] = {frame->address, frame->code,
+                           frame == chain->items ? 0 : frame->position};
+        hash = hash_bytes(hash, call, sizeof call);
+    }
+    return hash;
+}
+
+/* Most samples, and all those of a waiting thread, repeat one that an earlier walk confirmed. */
+static void keep_confirmed(Walker *walker)
 {
     FrameChain *chain = &walker->chain;
+    uint64_t hash = hash_of(chain);
+    if (walker->confirmed[hash % CONFIRMED_CHAINS] == hash)
+        return;
+    size_t dropped = count_unconfirmed(walker);
+    chain->count -= dropped;
+    memmove(chain->items, chain->items + dropped, chain->count * sizeof *chain->items);
+    if (!dropped)
+        walker->confirmed[hash % CONFIRMED_CHAINS] = hash;
+}
+
+void walker_walk(Walker *walker, Address thread)
+{
     for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
         if (!take_sample(walker, thread))
             continue;
-        if (!chain->count)
+        if (!walker->chain.count)
             return;
-        size_t dropped = count_unconfirmed(walker);
-        chain->count -= dropped;
-        memmove(chain->items, chain->items + dropped, chain->count * sizeof *chain->items);
-        if (chain->count)
+        keep_confirmed(walker);
+        if (walker->chain.count)
             return;
     }
-    chain->count = 0;
+    walker->chain.count = 0;
 }
 
 void walker_free(Walker *walker)

@@ -3,14 +3,19 @@
 
 #include "probe/stacks/python/frame.h"
 
+enum {
+    CONFIRMED_CHAINS = 509 /* a prime, as hashes are reduced by it */
+};
+
 typedef ARRAY(PythonFrame) FrameChain; /* innermost first */
 
 typedef struct {
     const PythonRuntime *runtime;
     CodeCache *codes;
-    size_t frames_left; /* bounds the work, and so ends a chain that is a cycle; its user sets it */
+    size_t frames_left; /* that it may follow; its user sets this, to bound the work */
     FrameChain chain;   /* the result */
     FrameChain candidate;
+    uint64_t confirmed[CONFIRMED_CHAINS]; /* hashes of recent ones */
     PageCache pages;
 } Walker;
 
