@@ -28,10 +28,10 @@ typedef struct {
     const char *link_name; /* the program is this command when it is run by that name */
 } Command;
 
-extern const Command top_command, status_command, ps_command, jobs_command, stream_command,
-    doctor_command, pick_command, fields_command, completions_command, licenses_command,
-    run_command, record_command, replay_command, report_command, export_command, serve_command,
-    smi_command, dmon_command, pmon_command, gpustat_command;
+extern const Command top_command, status_command, ps_command, jobs_command, why_command,
+    stream_command, doctor_command, pick_command, fields_command, completions_command,
+    licenses_command, run_command, record_command, replay_command, report_command, export_command,
+    serve_command, smi_command, dmon_command, pmon_command, gpustat_command;
 
 /* Ends in NULL. The live view comes first. */
 extern const Command *const commands[];

@@ -3,8 +3,10 @@
 #include "codec/json.h"
 #include "doctor/diagnosis.h"
 #include "view/text/cells.h"
+#include "watch/sinks.h"
 
 #define PROCESS_WINDOW 2.0 /* seconds */
+#define PROCESS_INTERVAL 0.25
 #define CUDA_TIMEOUT 30.0
 
 enum {
@@ -157,8 +159,14 @@ static ErrorKind run_doctor(const Options *options, Error *error)
     /* It needs every process, to know whether some cannot be named. */
     Watch watch;
     Error failure = {0};
-    bool opened = session_open(&watch, options, (Demand){GROUPS_FOR_FINDINGS | GROUP_MODES}, window,
-                               &failure);
+    Inquiry inquiry = {&options->pids, .window = window};
+    Demand demand = {GROUPS_FOR_FINDINGS | GROUP_MODES | (tree.pid ? INQUIRY_GROUPS : 0)};
+    Options often = *options;
+    often.interval =
+        tree.pid && !options->given[OPTION_INTERVAL] ? PROCESS_INTERVAL : options->interval;
+    bool opened = session_open(&watch, &often, demand, window, &failure);
+    if (tree.pid)
+        watch_add_sink(&watch, sink_to_inquiry(&inquiry));
     watch.filter = (Filter){0};
     watch_add_sink(&watch, (Sink){observe, &tree});
     const Snapshot *snapshot =
@@ -172,8 +180,13 @@ static ErrorKind run_doctor(const Options *options, Error *error)
     if (!is_demo)
         diagnose_cuda(&diagnosis, snapshot,
                       options->given[OPTION_TIMEOUT] ? options->timeout : CUDA_TIMEOUT);
-    if (snapshot && tree.pid)
-        diagnose_process(&diagnosis, &tree.activity, tree.pid, window);
+    if (snapshot && tree.pid) {
+        Explanations why = {0};
+        inquiry_explain(&inquiry, &why);
+        diagnose_process(&diagnosis, &tree.activity, why.items, tree.pid, window);
+        explanations_free(&why);
+    }
+    inquiry_free(&inquiry);
     print_diagnosis(&diagnosis, snapshot, options, error);
 
     bool cuda_sees_nothing = diagnosis.cuda_answered && !diagnosis.cuda_devices.count;

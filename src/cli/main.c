@@ -5,13 +5,17 @@
 #include <signal.h>
 
 const Command *const commands[] = {
-    &top_command,         &status_command,   &ps_command,
-    &jobs_command,        &stream_command,   &doctor_command,
-    &pick_command,        &run_command,      &record_command,
-    &replay_command,      &report_command,   &export_command,
-    &serve_command,       &smi_command,      &dmon_command,
-    &pmon_command,        &gpustat_command,  &fields_command,
-    &completions_command, &licenses_command, NULL,
+    &top_command,      &status_command,
+    &ps_command,       &jobs_command,
+    &why_command,      &stream_command,
+    &doctor_command,   &pick_command,
+    &run_command,      &record_command,
+    &replay_command,   &report_command,
+    &export_command,   &serve_command,
+    &smi_command,      &dmon_command,
+    &pmon_command,     &gpustat_command,
+    &fields_command,   &completions_command,
+    &licenses_command, NULL,
 };
 
 static const Command *find_command(const char *name, Error *error)

@@ -7,8 +7,9 @@
 #include "view/text/palette.h"
 
 enum {
-    PIPED_WIDTH = 119
-}; /* chooses the columns where there is no terminal to fit */
+    PIPED_WIDTH = 119, /* chooses the columns where there is no terminal to fit */
+    ACTIVITY_FROM_WIDTH = 100,
+};
 
 typedef struct {
     const Options *options;
@@ -83,14 +84,24 @@ static void write_csv(const Listing *listing, Buffer *text)
     }
 }
 
+static void choose_columns(Listing *listing, int width)
+{
+    columns_choose(&listing->columns, listing->snapshot, width);
+    if (width < ACTIVITY_FROM_WIDTH)
+        return;
+    ARRAY_EACH (process, listing->snapshot->processes)
+        if (value_or_nan(process->child_count) > 0)
+            columns_add(&listing->columns, PROCESS_METRIC(children_cpu_percent));
+    columns_add(&listing->columns, PROCESS_METRIC(state));
+}
+
 static void write_table(Listing *listing, Buffer *text)
 {
     Output output = options_output(listing->options);
     bool full = listing->options->given[OPTION_FULL];
     int width = full ? UNLIMITED_WIDTH : output.width;
     if (!listing->columns.count)
-        columns_choose(&listing->columns, listing->snapshot,
-                       output.is_terminal ? output.width : PIPED_WIDTH);
+        choose_columns(listing, output.is_terminal ? output.width : PIPED_WIDTH);
 
     Page page = {0};
     if (is_demo(listing))
@@ -128,8 +139,8 @@ static void print_listing(Listing *listing, Error *error)
         listing->options->given[OPTION_JSON] ? FORMAT_JSON : listing->options->format;
     if (format != FORMAT_TABLE && !listing->columns.count)
         METRIC_EACH (metric, &process_scope)
-            if (metric->group &
-                (GROUPS_CHEAP | (listing->hosts.items == listing->snapshot ? 0 : GROUP_MERGED)))
+            if (metric->group & (GROUPS_CHEAP | GROUP_ACTIVITY |
+                                 (listing->hosts.items == listing->snapshot ? 0 : GROUP_MERGED)))
                 listing->columns.items[listing->columns.count++] = metric;
     collect_rows(listing, format == FORMAT_TABLE);
 
@@ -155,7 +166,8 @@ static ErrorKind run_ps(const Options *options, Error *error)
         (options->sort && !sort_order_parse(&listing.sort, options->sort, error)))
         return error->kind;
 
-    MetricGroups groups = GROUP_JOBS | columns_groups(&listing.columns, listing.sort.metric);
+    MetricGroups groups = GROUP_JOBS | (listing.columns.count ? 0 : GROUP_ACTIVITY) |
+                          columns_groups(&listing.columns, listing.sort.metric);
     if (session_open(&watch, options, (Demand){groups, options_rows(options)}, options->window,
                      error) &&
         watch_for(&watch, options->window, error)) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "model/snapshot/snapshot.h"
+#include "model/why/explanation.h"
 #include "probe/gpu/cuda/inventory.h"
 
 typedef enum {
@@ -49,7 +49,10 @@ typedef struct {
 } TreeActivity;
 
 void tree_activity_add(TreeActivity *activity, const Snapshot *snapshot, int pid);
-void diagnose_process(Diagnosis *diagnosis, const TreeActivity *activity, int pid, double seconds);
+
+/* `why` is what an inquiry makes of the tree, or NULL. */
+void diagnose_process(Diagnosis *diagnosis, const TreeActivity *activity, const Explanation *why,
+                      int pid, double seconds);
 
 /* For the checks themselves. `cure` may be NULL. */
 PRINTF_LIKE(5) void diagnosis_add(Diagnosis *diagnosis, const char *name, Verdict verdict,

@@ -1,6 +1,7 @@
 /* The check of whether a process tree is really computing on a GPU. */
 #include "base/format.h"
 #include "doctor/diagnosis.h"
+#include "model/findings/kinds.h"
 #include "model/snapshot/lookup.h"
 #include "model/summary/usage.h"
 #include "probe/gpu/nvml/installation.h"
@@ -50,7 +51,23 @@ static void check_absent(Diagnosis *diagnosis, const TreeActivity *activity, int
     }
 }
 
-void diagnose_process(Diagnosis *diagnosis, const TreeActivity *activity, int pid, double seconds)
+/* Returns false if the finding is about a GPU, which has a check of its own. */
+static bool check_finding(Diagnosis *diagnosis, const Explanation *why, bool computes)
+{
+    int kind = value_int(why->findings.items->kind);
+    bool has_stopped = kind == FINDING_HANG || kind == FINDING_RANK_MISSING;
+    if (!kind_is_about_progress(kind) && kind != FINDING_MEMORY_GROWING &&
+        kind != FINDING_STRAGGLER)
+        return false;
+    diagnosis->computing = value_number(computes && !why->is_waiting);
+    diagnosis_add(diagnosis, "process", has_stopped ? VERDICT_PROBLEM : VERDICT_WARNING,
+                  diagnosis_text(diagnosis, buffer_text(&why->cure)), "%s",
+                  buffer_text(&why->message));
+    return true;
+}
+
+void diagnose_process(Diagnosis *diagnosis, const TreeActivity *activity, const Explanation *why,
+                      int pid, double seconds)
 {
     if (!activity->on_gpu) {
         check_absent(diagnosis, activity, pid);
@@ -60,7 +77,13 @@ void diagnose_process(Diagnosis *diagnosis, const TreeActivity *activity, int pi
                            ? format_bytes_in_words(activity->memory_bytes.number)
                            : (Formatted){"memory"};
     double sm = value_or_nan(activity->peak_sm_percent);
-    if (sm > 0) {
+    if (why && why->outcome == OUTCOME_FINDING && check_finding(diagnosis, why, sm > 0))
+        return;
+    if (why && why->is_waiting && sm > 0) {
+        diagnosis_add(diagnosis, "process",
+                      why->outcome == OUTCOME_HEALTHY ? VERDICT_NOTE : VERDICT_WARNING,
+                      "'warptop why' watches for longer", "%s", buffer_text(&why->message));
+    } else if (sm > 0) {
         diagnosis->computing = value_number(true);
         diagnosis_add(diagnosis, "process", VERDICT_OK, NULL,
                       "process %d's tree is computing: up to %.0f%% SM on GPU %d, holding %s", pid,

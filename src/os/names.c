@@ -14,3 +14,9 @@ bool names_has_user(const char *name)
 {
     return getpwnam(name);
 }
+
+const char *names_own_user(void)
+{
+    const struct passwd *entry = getpwuid(geteuid());
+    return entry ? entry->pw_name : NULL;
+}

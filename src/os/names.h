@@ -9,3 +9,6 @@ typedef struct {
 
 HostName names_own_host(void);
 bool names_has_user(const char *name);
+
+/* NULL if the caller has none. It lasts until the next lookup of a user. */
+const char *names_own_user(void);

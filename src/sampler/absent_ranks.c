@@ -65,7 +65,8 @@ static KnownRank *remember(LocalLaunch *launch, const Process *process)
 
     /* One snapshot has no use for the descriptor. */
     if (!known->is_watched && launch->processes->tasks.round > 1) {
-        known->exit_watch = exit_status_watch(launch->processes->tasks.procfs, value_int(process->pid));
+        known->exit_watch =
+            exit_status_watch(launch->processes->tasks.procfs, value_int(process->pid));
         known->is_watched = true;
     }
     return known;
@@ -99,10 +100,12 @@ static int find_starter(const LocalLaunch *launch)
 {
     Tasks *tasks = &launch->processes->tasks;
     int starter = 0;
-    for (const JobMember *member = launch->members; member < launch->members + launch->count; member++) {
+    for (const JobMember *member = launch->members; member < launch->members + launch->count;
+         member++) {
         const Task *task = tasks_get(tasks, value_int(member->lead->pid));
-        for (int depth = 0; task && depth < 64 && value_same_number(task->attribution.rank, member->lead->rank) &&
-                            text_equal(task->attribution.step, value_text_or(member->lead->job_step, ""));
+        for (int depth = 0;
+             task && depth < 64 && value_same_number(task->attribution.rank, member->lead->rank) &&
+             text_equal(task->attribution.step, value_text_or(member->lead->job_step, ""));
              depth++)
             task = tasks_parent(tasks, task);
         if (!task || (starter && task->pid != starter))
@@ -150,13 +153,15 @@ static int mark_local_ranks(const LocalLaunch *launch, bool seen[MOST_LOCAL_RANK
             continue;
 
         /* Some launches give every rank the same number, or that of its GPU. */
-        if (local < 0 || local >= MOST_LOCAL_RANKS || local > value_int(known->facts.rank) || seen[local])
+        if (local < 0 || local >= MOST_LOCAL_RANKS || local > value_int(known->facts.rank) ||
+            seen[local])
             return 0;
         seen[local] = true;
         expected = MAX(expected, local + 1);
         count++;
     }
-    bool has_gaps = count < expected && expected <= MOST_LOCAL_RANKS && expected <= value_int(first->world_size);
+    bool has_gaps = count < expected && expected <= MOST_LOCAL_RANKS &&
+                    expected <= value_int(first->world_size);
     return has_gaps ? expected : 0;
 }
 
@@ -179,8 +184,9 @@ static void add_never_seen(LocalLaunch *launch)
     for (int local = 0, expected = mark_local_ranks(launch, seen); local < expected; local++)
         if (!seen[local])
             ARRAY_ADD(launch->snapshot->absent_ranks,
-                      (AbsentRank){launch->members->lead->pid, rank_of_local(launch, local), value_number(local),
-                                   .running = value_number(false), .exit_code = unknown, .signal = unknown});
+                      (AbsentRank){launch->members->lead->pid, rank_of_local(launch, local),
+                                   value_number(local), .running = value_number(false),
+                                   .exit_code = unknown, .signal = unknown});
 }
 
 static void describe_launch(LocalLaunch *launch)
@@ -226,7 +232,7 @@ void absent_ranks_describe(AbsentRanks *ranks, GpuProcesses *processes, Snapshot
     for (size_t first = 0, count; first < members->count; first += count) {
         count = members_in_launch(members, first);
         describe_launch(&(LocalLaunch){ranks, processes, snapshot, members->items + first, count,
-                                  launch_id(members->items[first].lead)});
+                                       launch_id(members->items[first].lead)});
     }
     forget_ended_launches(ranks, processes->tasks.round);
 }

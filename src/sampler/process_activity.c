@@ -14,13 +14,15 @@ static bool is_suspect(const Snapshot *snapshot, const Process *process)
 {
     const Gpu *gpu = snapshot_gpu(snapshot, process->gpu);
     GpuWork work = gpu_work_of(gpu, process->sm_percent);
-    bool may_be_at_fault = work == GPU_SPINNING || (work == GPU_WORKING && gpu_is_underused(gpu, process->sm_percent)) ||
+    bool may_be_at_fault = work == GPU_SPINNING ||
+                           (work == GPU_WORKING && gpu_is_underused(gpu, process->sm_percent)) ||
                            (work == GPU_IDLE && process_is_one_of_many(process));
     return may_be_at_fault && process_is_job(process);
 }
 
 /* A child that is on a GPU answers for itself, and for its own children. */
-static void list_family(const GpuProcesses *processes, const Index *on_gpus, int pid, PidList *family)
+static void list_family(const GpuProcesses *processes, const Index *on_gpus, int pid,
+                        PidList *family)
 {
     family->count = 0;
     process_tree_add_children(&processes->tree, pid, family);
@@ -58,7 +60,8 @@ void process_activity_describe(GpuProcesses *processes, const Demand *demand, Sn
 {
     Tasks *tasks = &processes->tasks;
     bool is_demanded = demand->groups & GROUP_ACTIVITY;
-    bool is_judged = (demand->groups & GROUPS_FOR_FINDINGS) == GROUPS_FOR_FINDINGS && tasks->round > 1;
+    bool is_judged =
+        (demand->groups & GROUPS_FOR_FINDINGS) == GROUPS_FOR_FINDINGS && tasks->round > 1;
     if (!is_demanded && !is_judged)
         return;
 

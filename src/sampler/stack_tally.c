@@ -78,6 +78,8 @@ void stack_tally_add(StackTally *tally, const StackSample *sample)
     if (sample->thread.count) {
         describe_place(seen, &sample->thread, hash, &row);
     } else {
+        row.activity = value_unknown(sample->failure->cause == CAUSE_DENIED ? VALUE_DENIED
+                                                                            : VALUE_UNSUPPORTED);
         row.unread_reason = name_value(seen, sample->failure->problem);
         row.unread_cure =
             *sample->failure->cure ? name_value(seen, sample->failure->cure) : (Value){0};

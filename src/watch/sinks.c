@@ -38,6 +38,27 @@ Sink sink_to_means(Means *means)
     return (Sink){add_to_means, means};
 }
 
+static bool inquire(void *inquiry, Watch *watch, Error *error)
+{
+    (void)error;
+    inquiry_add(inquiry, &watch->snapshot);
+    Hosts hosts = watch_hosts(watch);
+    PidList pids = {0};
+    for (size_t i = 0; i < hosts.count; i++) {
+        pids.count = 0;
+        inquiry_list_pids(
+            inquiry, watch_names_hosts(watch) ? key_value(hosts.items[i].host.name) : 0, &pids);
+        source_follow_stacks(watch->source, i, &pids);
+    }
+    ARRAY_FREE(pids);
+    return true;
+}
+
+Sink sink_to_inquiry(Inquiry *inquiry)
+{
+    return (Sink){inquire, inquiry, .wants_backlog = true};
+}
+
 static bool follow_stacks(void *context, Watch *watch, Error *error)
 {
     (void)context;

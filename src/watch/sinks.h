@@ -3,6 +3,7 @@
 
 #include "model/summary/history.h"
 #include "model/summary/means.h"
+#include "model/why/inquiry.h"
 #include "store/recorder.h"
 #include "watch/watch.h"
 
@@ -12,6 +13,9 @@ Sink sink_to_recorder(Recorder *recorder);
 Sink sink_to_summary(Summary *summary);
 
 Sink sink_to_means(Means *means);
+
+/* It also has the source sample the stacks that the inquiry wants. */
+Sink sink_to_inquiry(Inquiry *inquiry);
 
 /* Has the source sample the stacks of the jobs' processes that pass the filter. */
 Sink sink_following_stacks(void);

@@ -38,8 +38,8 @@ struct RecordingWriter {
     Buffer lines, sample, packed;
 };
 
-/* These follow from other values, come straight from an environment, which is never stored, or would
- * need a new description in most samples. */
+/* These follow from other values, come straight from an environment, which is never stored, or
+ * would need a new description in most samples. */
 static bool is_left_out(const Metric *metric)
 {
     return !(metric->group & (RECORDING_GROUPS | GROUP_STACKS | GROUP_MERGED)) ||

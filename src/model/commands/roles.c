@@ -81,7 +81,8 @@ bool process_names_pipeline(const Process *process)
 {
     const char *command = value_text_or(process->command, "");
     for (Span argument; text_next_token(&command, " =", &argument);) {
-        if (!find_any(span_basename(argument), "pipeline pipe_parallel pipe-parallel pp_size pp-size --pp"))
+        if (!find_any(span_basename(argument),
+                      "pipeline pipe_parallel pipe-parallel pp_size pp-size --pp"))
             continue;
 
         /* A pipeline of one stage is none. */

@@ -23,12 +23,15 @@ bool hosts_detector_init(HostsDetector *detector, size_t host_count, double inte
 static bool is_judged_across(const HostsDetector *detector, Lookup *host, const Finding *finding)
 {
     int kind = value_int(finding->kind);
-    if ((kind != FINDING_STRAGGLER && !kind_is_about_progress(kind)) || detector->of_launches.window == 0)
+    if ((kind != FINDING_STRAGGLER && !kind_is_about_progress(kind)) ||
+        detector->of_launches.window == 0)
         return false;
     const Process *rank = lookup_subject(host, finding);
     for (size_t i = 0; !rank && i < host->snapshot->processes.count; i++) {
         const Process *process = &host->snapshot->processes.items[i];
-        rank = value_same_text(process->job_id, finding->job_id) && value_known(process->rank) ? process : NULL;
+        rank = value_same_text(process->job_id, finding->job_id) && value_known(process->rank)
+                   ? process
+                   : NULL;
     }
     return rank && value_known(rank->cluster_step);
 }

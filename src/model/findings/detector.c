@@ -108,13 +108,15 @@ static void list_lone_processes(const Snapshot *snapshot, JobMembers *lone)
     Index positions = {0};
     lone->count = 0;
     ARRAY_EACH (process, snapshot->processes) {
-        if ((process_is_one_of_many(process) && value_known(process->job_id)) || !value_true(process->resolved) || !process_is_job(process))
+        if (process_is_in_launch(process) || !value_true(process->resolved) ||
+            !process_is_job(process))
             continue;
         JobMember member = {process, process->gpu_memory_bytes, process->sm_percent};
         size_t known = index_find(&positions, KEY(process_key(process)));
         if (known == INDEX_NONE && ARRAY_ADD(*lone, member))
             index_add(&positions, KEY(process_key(process)), lone->count - 1);
-        else if (known != INDEX_NONE && value_or_nan(member.gpu_memory_bytes) > value_or_nan(lone->items[known].gpu_memory_bytes))
+        else if (known != INDEX_NONE && value_or_nan(member.gpu_memory_bytes) >
+                                            value_or_nan(lone->items[known].gpu_memory_bytes))
             lone->items[known] = member;
     }
     index_free(&positions);
@@ -123,29 +125,30 @@ static void list_lone_processes(const Snapshot *snapshot, JobMembers *lone)
 /* `paused` is NULL where only the rules that compare ranks are wanted. */
 static void check_launches(Detector *detector, Snapshot *snapshot, Index *paused)
 {
-    Index stacks = {0};
     JobMembers members = {0};
-    signs_index_stacks(snapshot, &stacks);
     job_members(snapshot, &members);
     ARRAY_KEEP(member, members, process_is_one_of_many(member->lead));
     members_keep_main_gpus(&members);
     for (size_t first = 0, count; first < members.count; first += count) {
         const JobMember *ranks = members.items + first;
         count = members_in_launch(&members, first);
-        Symptoms explained = rules_check_progress(detector, snapshot, &stacks, ranks, count);
+        Symptoms explained = rules_check_progress(detector, snapshot, ranks, count);
         rules_check_stragglers(detector, snapshot, ranks, count, explained);
         if (paused)
             rules_check_sharing(detector, snapshot, ranks, count);
         if (paused && explained.hides_idleness)
             index_add(paused, KEY(process_launch_key(ranks->lead)), 0);
     }
-    if (paused) {
-        list_lone_processes(snapshot, &members);
-        ARRAY_EACH (lone, members)
-            rules_check_progress(detector, snapshot, &stacks, lone, 1);
-    }
     ARRAY_FREE(members);
-    index_free(&stacks);
+}
+
+static void check_lone_processes(Detector *detector, Snapshot *snapshot)
+{
+    JobMembers members = {0};
+    list_lone_processes(snapshot, &members);
+    ARRAY_EACH (lone, members)
+        rules_check_progress(detector, snapshot, lone, 1);
+    ARRAY_FREE(members);
 }
 
 static void begin_round(Detector *detector, Snapshot *snapshot)
@@ -156,6 +159,7 @@ static void begin_round(Detector *detector, Snapshot *snapshot)
     ARRAY_EACH (condition, detector->conditions)
         condition->seen = false;
     snapshot->findings.count = 0;
+    signs_index_stacks(snapshot, &detector->stacks);
 }
 
 /* Stale readings do not show that a condition has ended, so a brief stall leaves its clock. */
@@ -192,6 +196,7 @@ void detector_examine(Detector *detector, Snapshot *snapshot)
     }
     rules_check_links(detector, snapshot);
     rules_check_memory_growth(detector, snapshot);
+    check_lone_processes(detector, snapshot);
     Index paused = {0};
     check_launches(detector, snapshot, &paused);
     rules_check_idle_holders(detector, snapshot, &paused);
@@ -206,8 +211,18 @@ void detector_examine_launches(Detector *detector, Snapshot *snapshot)
     end_round(detector, snapshot);
 }
 
+void detector_examine_progress(Detector *detector, Snapshot *snapshot)
+{
+    begin_round(detector, snapshot);
+    rules_check_memory_growth(detector, snapshot);
+    check_lone_processes(detector, snapshot);
+    check_launches(detector, snapshot, NULL);
+    end_round(detector, snapshot);
+}
+
 void detector_free(Detector *detector)
 {
+    index_free(&detector->stacks);
     ARRAY_FREE(detector->conditions);
     index_free(&detector->index);
 }

@@ -46,17 +46,22 @@ typedef struct {
     LaunchObserver *observer;
     void *observer_context;
     ARRAY(Condition) conditions;
-    Index index; /* of those, by subject */
+    Index index;  /* of those, by subject */
+    Index stacks; /* of the snapshot at hand */
     size_t rounds;
     double now, interval; /* uptime, and the seconds since the previous snapshot */
-    double elapsed; /* those of them that count as evidence */
+    double elapsed;       /* those of them that count as evidence */
 } Detector;
 
 /* Derives the snapshot's jobs, its findings, the most urgent first, and each GPU's health. */
 void detector_examine(Detector *detector, Snapshot *snapshot);
 
-/* Replaces its findings with those of the rules that compare a launch's ranks. A detector is used for one or the other. */
+/* Replaces its findings with those of the rules that compare a launch's ranks. */
 void detector_examine_launches(Detector *detector, Snapshot *snapshot);
+
+/* The same with the rules about lone processes and growing memory. A detector is used for only one
+ * of these three. */
+void detector_examine_progress(Detector *detector, Snapshot *snapshot);
 
 /* Whether knowing the jobs could add to the findings of this one snapshot. */
 bool detector_moment_needs_jobs(const Snapshot *snapshot);

@@ -23,9 +23,9 @@ static const char *word_state(const RankSigns *rank, bool is_one)
 
 static const RankSigns *find_waiter(const Launch *launch)
 {
-    EACH_RANK (rank, launch)
-        if (!rank->is_suspect)
-            return rank;
+    EACH_RANK(rank, launch)
+    if (!rank->is_suspect)
+        return rank;
     return NULL;
 }
 
@@ -47,14 +47,17 @@ static void word_evidence(Buffer *out, const LaunchCheck *check)
     bool is_one = launch->count - suspects == 1;
     if (suspect) {
         check_word_suspects(check, out);
-        buffer_printf(out, " %s", word_state(suspect, suspects == 1 || (!waiter && !launch_is_partial(launch))));
+        buffer_printf(
+            out, " %s",
+            word_state(suspect, suspects == 1 || (!waiter && !launch_is_partial(launch))));
     }
     if (suspect && waiter)
         buffer_add_text(out, is_one ? " while the other " : " while the others ");
     else if (waiter && is_one)
         buffer_add_text(out, launch_is_partial(launch) ? "its one rank here " : "it ");
     else if (waiter)
-        buffer_printf(out, "all %zu ranks %s", launch->count, launch_is_partial(launch) ? "here " : "");
+        buffer_printf(out, "all %zu ranks %s", launch->count,
+                      launch_is_partial(launch) ? "here " : "");
     if (waiter)
         word_waiting(out, waiter, is_one);
 }
@@ -66,7 +69,8 @@ static void report(LaunchCheck *check, double seconds)
     Report found = check_report(check, FINDING_HANG, seconds);
     bool is_sure = check->stall == STALL_STUCK && seconds >= SURE_SECONDS;
     found.at_most = is_sure ? SEVERITY_CRITICAL : SEVERITY_WARNING;
-    detector_report(check->detector, check->snapshot, found, "%s: no GPU work for at least %s, and %s",
+    detector_report(check->detector, check->snapshot, found,
+                    "%s: no GPU work for at least %s, and %s",
                     is_sure ? "has hung" : "may have hung", format_elapsed_in_words(seconds).text,
                     buffer_text(&evidence));
     buffer_free(&evidence);
@@ -76,7 +80,9 @@ bool rules_check_hang(LaunchCheck *check)
 {
     stall_assess(&check->launch);
     Stall stall = check->stall;
-    Condition *condition = stall == STALL_UNKNOWN || stall_has_waiters(stall) ? check_condition(check, FINDING_HANG) : NULL;
+    Condition *condition = stall == STALL_UNKNOWN || stall_has_waiters(stall)
+                               ? check_condition(check, FINDING_HANG)
+                               : NULL;
     if (!condition || stall == STALL_UNKNOWN)
         return false;
 

@@ -65,9 +65,11 @@ void rules_check_idle_holders(Detector *detector, Snapshot *snapshot, const Inde
         bool starting_up = value_or_nan(process->run_seconds) < IDLE_SECONDS;
 
         /* Ranks pause together, as for a checkpoint, so a short window proves nothing of them. */
-        double needed =
-            process_is_one_of_many(process) ? IDLE_SECONDS : detector_wait_seconds(detector, IDLE_SECONDS);
-        bool is_preparing = value_or_nan(process->cpu_percent) >= BUSY_PERCENT || value_or_nan(process->children_cpu_percent) >= BUSY_PERCENT;
+        double needed = process_is_one_of_many(process)
+                            ? IDLE_SECONDS
+                            : detector_wait_seconds(detector, IDLE_SECONDS);
+        bool is_preparing = value_or_nan(process->cpu_percent) >= BUSY_PERCENT ||
+                            value_or_nan(process->children_cpu_percent) >= BUSY_PERCENT;
         bool is_explained = index_has(paused, KEY(process_launch_key(process))) ||
                             (is_preparing && seconds < LONG_PAUSE_SECONDS);
         if (!starting_up && !is_explained && seconds >= needed)

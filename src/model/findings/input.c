@@ -5,9 +5,9 @@
 /* In percent. */
 #define WAITING_BELOW 70 /* of the GPU's use */
 #define CPU_BOUND_BELOW 50
-#define LEAST_SM 2       /* below which a process that computes is not yet in its steps */
+#define LEAST_SM 2 /* below which a process that computes is not yet in its steps */
 #define LOADING_SHARE 30
-#define WORKERS_BUSY 40  /* a second loader's workers, as for validation, are idle */
+#define WORKERS_BUSY 40 /* a second loader's workers, as for validation, are idle */
 #define FULL_CPU 80
 
 typedef enum {
@@ -26,13 +26,15 @@ static Holdup holdup_of(const Launch *launch, const RankSigns *rank)
 
     bool is_stepping = recent->sm >= LEAST_SM;
     bool workers_lag = recent->workers_busy >= WORKERS_BUSY && !(recent->cpu >= FULL_CPU);
-    bool loads = rank_has_stacks(rank) && has_loader ? recent->loading >= LOADING_SHARE
-                                                     : recent->loading >= LOADING_SHARE || workers_lag;
+    bool loads = rank_has_stacks(rank) && has_loader
+                     ? recent->loading >= LOADING_SHARE
+                     : recent->loading >= LOADING_SHARE || workers_lag;
     if (loads && (is_stepping || has_loader))
         return LOADING;
 
     /* Without stacks, polling in MPI looks just like work. */
-    bool computes = recent->cpu + recent->cpu_wait >= FULL_CPU && rank_activity(rank) != ACTIVITY_GPU_WAIT &&
+    bool computes = recent->cpu + recent->cpu_wait >= FULL_CPU &&
+                    rank_activity(rank) != ACTIVITY_GPU_WAIT &&
                     (rank_has_stacks(rank) || !launch_is_mpi(launch));
     return computes && is_stepping && recent->gpu_busy < CPU_BOUND_BELOW ? OWN_CPU : KEEPS_UP;
 }
@@ -57,31 +59,37 @@ static void report(LaunchCheck *check, const RankSigns *rank, Holdup holdup, dou
     Buffer text = {0};
     check_word_suspects(check, &text);
     size_t count = launch_count_suspects(&check->launch);
-    bool is_one = count == 1 || (count == check->launch.count && !launch_is_partial(&check->launch));
-    buffer_printf(&text, " leave%s the GPU idle %.0f%% of the time", is_one ? "s" : "", 100 - recent->gpu_busy);
+    bool is_one =
+        count == 1 || (count == check->launch.count && !launch_is_partial(&check->launch));
+    buffer_printf(&text, " leave%s the GPU idle %.0f%% of the time", is_one ? "s" : "",
+                  100 - recent->gpu_busy);
     if (holdup == OWN_CPU) {
         buffer_printf(&text, ", while busy on the CPU");
         found.at_most = SEVERITY_NOTICE;
         found.cure = "Move loading into workers, use larger batches, or move that work to the GPU";
     } else {
         if (recent->loading >= LOADING_SHARE)
-            buffer_printf(&text, ", and spend%s %.0f%% of it all on getting data", is_one ? "s" : "", recent->loading);
+            buffer_printf(&text, ", and spend%s %.0f%% of it all on getting data",
+                          is_one ? "s" : "", recent->loading);
         word_workers(&text, rank);
     }
     detector_report(check->detector, check->snapshot, found, "is %s: %s",
-                    holdup == OWN_CPU ? "bound by its CPU work" : "bound by its input", buffer_text(&text));
+                    holdup == OWN_CPU ? "bound by its CPU work" : "bound by its input",
+                    buffer_text(&text));
     buffer_free(&text);
 }
 
 bool rules_check_input(LaunchCheck *check)
 {
     Launch *launch = &check->launch;
-    bool is_exempt = check->stall == STALL_SOLO || check->stall == STALL_SERVING;
+    bool is_exempt = check->stall == STALL_UNEVEN || check->stall == STALL_SERVING;
     Holdup gravest = KEEPS_UP;
     const RankSigns *example = NULL;
-    EACH_RANK (rank, launch) {
+    EACH_RANK(rank, launch)
+    {
         Holdup holdup = is_exempt ? KEEPS_UP : holdup_of(launch, rank);
-        if (holdup != KEEPS_UP && (process_is_server(rank->process) || (holdup == OWN_CPU && launch_is_pipeline(launch))))
+        if (holdup != KEEPS_UP &&
+            (process_is_server(rank->process) || (holdup == OWN_CPU && launch_is_pipeline(launch))))
             holdup = KEEPS_UP;
         rank->is_suspect = holdup != KEEPS_UP;
         if (holdup > gravest) {

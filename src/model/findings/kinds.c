@@ -18,7 +18,8 @@ const KindFacts *kind_facts(FindingKind kind)
 
 bool kind_is_about_progress(int kind)
 {
-    return kind == FINDING_RANK_MISSING || kind == FINDING_HANG || kind == FINDING_CPU_STARVED || kind == FINDING_INPUT_BOUND;
+    return kind == FINDING_RANK_MISSING || kind == FINDING_HANG || kind == FINDING_CPU_STARVED ||
+           kind == FINDING_INPUT_BOUND;
 }
 
 static bool is_against_health(const Finding *finding)
@@ -101,8 +102,9 @@ static Key ground_of(const Finding *finding)
     int kind = value_int(finding->kind);
     if (kind == FINDING_MEMORY_GROWING || kind == FINDING_MEMORY_NEARLY_FULL)
         return (Key){{key_value(finding->host), value_int(finding->gpu)}};
-    return value_known(finding->job_id) ? (Key){{[2] = key_value(finding->job_id)}}
-                                        : (Key){{key_value(finding->host), [3] = value_int(finding->pid)}};
+    return value_known(finding->job_id)
+               ? (Key){{[2] = key_value(finding->job_id)}}
+               : (Key){{key_value(finding->host), [3] = value_int(finding->pid)}};
 }
 
 static void drop_symptoms(FindingList *findings)
@@ -110,12 +112,16 @@ static void drop_symptoms(FindingList *findings)
     Index causes = {0};
     ARRAY_EACH (finding, *findings) {
         int kind = value_int(finding->kind);
-        if ((kind_is_about_progress(kind) || kind == FINDING_MEMORY_GROWING) && finding_warns(finding))
+        if ((kind_is_about_progress(kind) || kind == FINDING_MEMORY_GROWING) &&
+            finding_warns(finding))
             index_add(&causes, ground_of(finding), 0);
     }
-    const FindingKinds symptoms = 1 << FINDING_STRAGGLER | 1 << FINDING_IDLE_HOLDER | 1 << FINDING_MEMORY_NEARLY_FULL;
+    const FindingKinds symptoms =
+        1 << FINDING_STRAGGLER | 1 << FINDING_IDLE_HOLDER | 1 << FINDING_MEMORY_NEARLY_FULL;
     if (causes.count)
-        ARRAY_KEEP(finding, *findings, !kinds_include(symptoms, value_int(finding->kind)) || !index_has(&causes, ground_of(finding)));
+        ARRAY_KEEP(finding, *findings,
+                   !kinds_include(symptoms, value_int(finding->kind)) ||
+                       !index_has(&causes, ground_of(finding)));
     index_free(&causes);
 }
 

@@ -31,7 +31,8 @@ bool kind_is_about_progress(int kind);
 const Finding *finding_against_health(const Snapshot *snapshot, const Gpu *gpu);
 
 /* Call it after any change to a snapshot's findings. It gives those of an older warptop what they
- * lack, drops those that are symptoms of another, puts the most urgent first, and sets each GPU's `health`. */
+ * lack, drops those that are symptoms of another, puts the most urgent first, and sets each GPU's
+ * `health`. */
 void findings_settle(Snapshot *snapshot);
 
 /* Adds those `others` whose kind and subject are not among `findings` yet. */

@@ -27,26 +27,32 @@ static double free_bytes(const Snapshot *snapshot, const Process *process, const
     return value_or_nan(mig ? mig->memory_free_bytes : gpu->memory_free_bytes);
 }
 
-static Leak observe(Detector *detector, const Snapshot *snapshot, const Process *process, double span)
+static Leak observe(Detector *detector, const Snapshot *snapshot, const Process *process,
+                    double span)
 {
     const Gpu *gpu = snapshot_gpu(snapshot, process->gpu);
-    Condition *condition = gpu && value_known(process->gpu_memory_bytes) && process_computes(process)
-                               ? detector_condition(detector, FINDING_MEMORY_GROWING, gpu, process)
-                               : NULL;
+    Condition *condition =
+        gpu && value_known(process->gpu_memory_bytes) && process_computes(process)
+            ? detector_condition(detector, FINDING_MEMORY_GROWING, gpu, process)
+            : NULL;
     if (!condition)
         return (Leak){0};
 
     bool is_idle = value_or_nan(gpu_sm_share(gpu, process->sm_percent)) == 0;
     condition->waited = is_idle ? condition->waited + detector->elapsed : 0;
-    if (condition->waited >= MIN(LOADING_PAUSE, span / 2) && value_or_nan(process->run_seconds) < LOADING_AGE)
+    if (condition->waited >= MIN(LOADING_PAUSE, span / 2) &&
+        value_or_nan(process->run_seconds) < LOADING_AGE)
         condition->growth = (Growth){0};
     growth_add(&condition->growth, process->gpu_memory_bytes.number,
                condition->since == detector->now ? 0 : detector->interval, span);
 
     Leak leak = {process, growth_climb(&condition->growth, condition->flagged)};
-    leak.seconds_left = leak.climb.bytes_per_second > 0 ? free_bytes(snapshot, process, gpu) / leak.climb.bytes_per_second : NAN;
+    leak.seconds_left = leak.climb.bytes_per_second > 0
+                            ? free_bytes(snapshot, process, gpu) / leak.climb.bytes_per_second
+                            : NAN;
     double horizon = MIN(FURTHEST_END, MOST_SPANS_AHEAD * leak.climb.seconds);
-    condition->flagged = leak.seconds_left <= (condition->flagged ? 2 : 1) * horizon && process_is_job(process);
+    condition->flagged =
+        leak.seconds_left <= (condition->flagged ? 2 : 1) * horizon && process_is_job(process);
     return condition->flagged ? leak : (Leak){0};
 }
 
@@ -64,15 +70,17 @@ static void report(Detector *detector, Snapshot *snapshot, const Leak *leak, siz
     if (others)
         text_format(more, sizeof more, " and %zu more", others);
     detector_report(detector, snapshot, found,
-                    "keeps taking GPU memory%s%s: %s a minute over the last %s. At that rate GPU %d is full in %s",
+                    "keeps taking GPU memory%s%s: %s a minute over the last %s. At that rate GPU "
+                    "%d is full in %s",
                     whose, more, format_bytes_in_words(60 * leak->climb.bytes_per_second).text,
-                    format_elapsed_in_words(leak->climb.seconds).text, value_int(gpu_own_index(found.gpu)),
+                    format_elapsed_in_words(leak->climb.seconds).text,
+                    value_int(gpu_own_index(found.gpu)),
                     format_elapsed_in_words(leak->seconds_left).text);
 }
 
 static bool is_same_work(const Process *a, const Process *b)
 {
-    return process_is_one_of_many(a) && process_is_one_of_many(b) && value_known(a->job_id) && process_same_launch(a, b);
+    return process_is_in_launch(a) && process_is_in_launch(b) && process_same_launch(a, b);
 }
 
 void rules_check_memory_growth(Detector *detector, Snapshot *snapshot)
@@ -88,7 +96,8 @@ void rules_check_memory_growth(Detector *detector, Snapshot *snapshot)
             ARRAY_ADD(leaks, leak);
     }
 
-    /* Ranks leak together. The first stands for them all, unless another's GPU fills much sooner. */
+    /* Ranks leak together. The first stands for them all, unless another's GPU fills much sooner.
+     */
     ARRAY_EACH (leak, leaks) {
         const Leak *worst = leak;
         size_t others = 0;

@@ -5,17 +5,11 @@
 /* Rates and stacks take a snapshot or two to come, so less of a short window can be asked for. */
 #define WINDOW_SHARE 0.75
 
-static bool is_in_launch(const Process *process)
-{
-    return process_is_one_of_many(process) && value_known(process->job_id);
-}
-
 Condition *check_condition(LaunchCheck *check, FindingKind kind)
 {
-    const RankSigns *first = check->launch.ranks;
-    Key subject = is_in_launch(first->process) ? KEY(process_launch_key(first->process)) : KEY(process_key(first->process));
-    subject.words[COUNT_OF(subject.words) - 1] = ~(uint64_t)kind; /* which both keys leave free */
-    return detector_condition_of(check->detector, subject, first->gpu);
+    Key subject = launch_key(&check->launch);
+    subject.words[COUNT_OF(subject.words) - 1] = ~(uint64_t)kind;
+    return detector_condition_of(check->detector, subject, check->launch.ranks->gpu);
 }
 
 double check_wait_seconds(const LaunchCheck *check, double seconds)
@@ -41,18 +35,18 @@ double check_weigh(LaunchCheck *check, FindingKind kind, bool holds)
 
 const RankSigns *check_first_suspect(const LaunchCheck *check)
 {
-    EACH_RANK (rank, &check->launch)
-        if (rank->is_suspect)
-            return rank;
+    EACH_RANK(rank, &check->launch)
+    if (rank->is_suspect)
+        return rank;
     return NULL;
 }
 
 static RankList list_suspects(const Launch *launch)
 {
     RankList ranks = {0};
-    EACH_RANK (rank, launch)
-        if (rank->is_suspect && value_known(rank->process->rank))
-            ARRAY_ADD(ranks, value_int(rank->process->rank));
+    EACH_RANK(rank, launch)
+    if (rank->is_suspect && value_known(rank->process->rank))
+        ARRAY_ADD(ranks, value_int(rank->process->rank));
     return ranks;
 }
 
@@ -80,7 +74,7 @@ Report check_report(LaunchCheck *check, FindingKind kind, double seconds)
     if (ranks.count)
         report.suspects = snapshot_text(check->snapshot, span_of(buffer_text(&text)));
 
-    const RankSigns *subject = !is_in_launch(first) ? launch->ranks
+    const RankSigns *subject = !process_is_in_launch(first)  ? launch->ranks
                                : ranks.count < launch->count ? check_first_suspect(check)
                                                              : NULL;
     if (subject) {
@@ -97,30 +91,34 @@ static Symptoms judge(LaunchCheck *check)
 {
     check->stall = stall_assess(&check->launch);
     Condition *pause = check_condition(check, FINDING_STRAGGLER);
-    bool is_pausing = check->stall == STALL_SOLO || check->stall == STALL_SERVING || stall_has_waiters(check->stall);
+    bool is_pausing = check->stall == STALL_UNEVEN || check->stall == STALL_SERVING ||
+                      stall_has_waiters(check->stall);
     if (pause && !is_pausing && check->stall != STALL_UNKNOWN)
         pause->since = check->detector->now;
-    bool is_excused = is_pausing && pause && check->detector->now - pause->since < LONG_PAUSE_SECONDS;
+    bool is_excused =
+        is_pausing && pause && check->detector->now - pause->since < LONG_PAUSE_SECONDS;
 
     bool is_explained = rules_check_missing_ranks(check) || rules_check_starvation(check) ||
                         rules_check_hang(check) || rules_check_input(check);
-    return (Symptoms){.hides_uneven_work = is_explained || is_excused || launch_is_pipeline(&check->launch),
+    return (Symptoms){.hides_uneven_work =
+                          is_explained || is_excused || launch_is_pipeline(&check->launch),
                       .hides_idleness = is_excused && check->stall != STALL_SERVING};
 }
 
-Symptoms rules_check_progress(Detector *detector, Snapshot *snapshot, const Index *stacks,
-                              const JobMember *members, size_t count)
+Symptoms rules_check_progress(Detector *detector, Snapshot *snapshot, const JobMember *members,
+                              size_t count)
 {
     LaunchCheck check = {detector, snapshot, {calloc(count, sizeof(RankSigns))}};
     for (size_t i = 0; check.launch.ranks && i < count; i++) {
         const Gpu *gpu = snapshot_gpu(snapshot, members[i].lead->gpu);
-        Condition *condition = detector_condition(detector, FINDING_INPUT_BOUND, gpu, members[i].lead);
+        Condition *condition =
+            detector_condition(detector, FINDING_INPUT_BOUND, gpu, members[i].lead);
         if (!condition)
             break;
         if (condition->since == detector->now)
             condition->levels = levels_unknown();
-        check.launch.ranks[check.launch.count++] =
-            signs_observe(&condition->levels, snapshot, stacks, &members[i], detector->elapsed);
+        check.launch.ranks[check.launch.count++] = signs_observe(
+            &condition->levels, snapshot, &detector->stacks, &members[i], detector->elapsed);
     }
     Symptoms symptoms = check.launch.count == count ? judge(&check) : (Symptoms){0};
     if (detector->observer && check.launch.count == count) {

@@ -23,9 +23,9 @@ typedef struct {
     bool hides_uneven_work, hides_idleness;
 } Symptoms;
 
-/* `members` are a launch's ranks, or a lone process. `stacks` is from signs_index_stacks. */
-Symptoms rules_check_progress(Detector *detector, Snapshot *snapshot, const Index *stacks,
-                              const JobMember *members, size_t count);
+/* `members` are a launch's ranks, or a lone process. */
+Symptoms rules_check_progress(Detector *detector, Snapshot *snapshot, const JobMember *members,
+                              size_t count);
 
 /* `ranks` are those of one launch, each on its main GPU. */
 void rules_check_sharing(Detector *detector, Snapshot *snapshot, const JobMember *ranks,
@@ -57,7 +57,7 @@ typedef struct {
     const Process *process;
     Value job_id;     /* where it is about a job, and not one of its processes */
     Value host, rank; /* of that job, and one of its ranks that has no process */
-    Value suspects; /* the snapshot's own text */
+    Value suspects;   /* the snapshot's own text */
     Value rank_count; /* how many of that job's ranks */
     const char *part; /* see finding_id */
     Severity at_most; /* to lower the kind's own */

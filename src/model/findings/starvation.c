@@ -1,5 +1,5 @@
-/* The rule about a launch that wants more CPU than it gets. A quota shows as a wait for the CPU too,
- * and so does a binding, so they are tested in that order. */
+/* The rule about a launch that wants more CPU than it gets. A quota shows as a wait for the CPU
+ * too, and so does a binding, so they are tested in that order. */
 #include "model/findings/progress.h"
 
 /* In percent. */
@@ -17,9 +17,9 @@ typedef enum {
 static size_t count_bound_alike(const Launch *launch, const Process *process)
 {
     size_t count = 0;
-    EACH_RANK (rank, launch)
-        count += value_same_text(rank->process->bound_cpus, process->bound_cpus) &&
-                 key_value(rank->process->host) == key_value(process->host);
+    EACH_RANK(rank, launch)
+    count += value_same_text(rank->process->bound_cpus, process->bound_cpus) &&
+             key_value(rank->process->host) == key_value(process->host);
     return count;
 }
 
@@ -51,8 +51,10 @@ static void word_binding(Buffer *out, const LaunchCheck *check, const Process *p
     if (ranks > 1)
         buffer_printf(out, "%zu ranks%s are", ranks, workers > 0 ? " and their workers" : "");
     else
-        buffer_printf(out, "a process and its %d worker%s are", workers, text_plural((size_t)workers));
-    buffer_printf(out, " bound to CPU%s %s", text_plural((size_t)value_int(process->allowed_cpu_count)),
+        buffer_printf(out, "a process and its %d worker%s are", workers,
+                      text_plural((size_t)workers));
+    buffer_printf(out, " bound to CPU%s %s",
+                  text_plural((size_t)value_int(process->allowed_cpu_count)),
                   process->bound_cpus.text);
 }
 
@@ -65,18 +67,23 @@ static void report(LaunchCheck *check, const RankSigns *rank, Want want, double 
         double cpus = value_or_nan(process->cpu_quota);
         buffer_printf(&cause, "its cgroup's quota of %s CPU%s runs out in %.0f%% of the periods",
                       format_decimal(cpus, 2).text, cpus == 1 ? "" : "s", rank->recent.throttled);
-        found.cure = "Raise the CPU limit of its container or job, or start fewer threads and workers";
+        found.cure =
+            "Raise the CPU limit of its container or job, or start fewer threads and workers";
     } else if (want == BOUND) {
         word_binding(&cause, check, process);
         buffer_printf(&cause, ", and wait %.0f%% of the time to run", longest_wait(&rank->recent));
-        found.cure = "Give each rank cores of its own, as with 'mpirun --bind-to none' or 'srun --cpus-per-task'";
+        found.cure = "Give each rank cores of its own, as with 'mpirun --bind-to none' or 'srun "
+                     "--cpus-per-task'";
     } else {
         check_word_suspects(check, &cause);
-        buffer_printf(&cause, " must wait %.0f%% of the time to run, as other threads fill the %d CPUs",
+        buffer_printf(&cause,
+                      " must wait %.0f%% of the time to run, as other threads fill the %d CPUs",
                       rank->recent.cpu_wait, value_int(process->allowed_cpu_count));
-        found.cure = "See in 'top' what fills the CPUs. If it is the job itself, lower OMP_NUM_THREADS or its workers";
+        found.cure = "See in 'top' what fills the CPUs. If it is the job itself, lower "
+                     "OMP_NUM_THREADS or its workers";
     }
-    detector_report(check->detector, check->snapshot, found, "is starved of CPU: %s", buffer_text(&cause));
+    detector_report(check->detector, check->snapshot, found, "is starved of CPU: %s",
+                    buffer_text(&cause));
     buffer_free(&cause);
 }
 
@@ -85,12 +92,13 @@ bool rules_check_starvation(LaunchCheck *check)
     /* Ranks that poll while they wait for another fill any CPU, which is no cause of the wait. */
     Launch *launch = &check->launch;
     stall_assess(launch);
-    bool awaits_one = check->stall == STALL_SOLO || check->stall == STALL_SERVING ||
+    bool awaits_one = check->stall == STALL_UNEVEN || check->stall == STALL_SERVING ||
                       (stall_has_waiters(check->stall) && launch_count_suspects(launch));
 
     Want gravest = FED;
     const RankSigns *example = NULL;
-    EACH_RANK (rank, launch) {
+    EACH_RANK(rank, launch)
+    {
         Want want = awaits_one ? FED : want_of(launch, rank);
         rank->is_suspect = want != FED;
         if (want > gravest) {

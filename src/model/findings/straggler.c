@@ -208,7 +208,8 @@ void rules_check_stragglers(Detector *detector, Snapshot *snapshot, const JobMem
     for (size_t i = 0; i < count; i++) {
         Case *one = &cases[i];
         bool stands_above = one->evidence == HIGH_SM || one->evidence == HIGH_POWER;
-        if ((stands_above && 2 * apart > count) || (explained.hides_uneven_work && one->evidence != SLOW_CLOCK))
+        if ((stands_above && 2 * apart > count) ||
+            (explained.hides_uneven_work && one->evidence != SLOW_CLOCK))
             one->evidence = IN_LINE;
         judge(detector, snapshot, &ranks[i], one->evidence, &one->own, &one->peers);
     }

@@ -205,7 +205,8 @@ void members_keep_main_gpus(JobMembers *members)
 size_t members_in_launch(const JobMembers *members, size_t first)
 {
     size_t end = first + 1;
-    while (end < members->count && process_same_launch(members->items[first].lead, members->items[end].lead))
+    while (end < members->count &&
+           process_same_launch(members->items[first].lead, members->items[end].lead))
         end++;
     return end - first;
 }
@@ -213,4 +214,9 @@ size_t members_in_launch(const JobMembers *members, size_t first)
 bool process_is_one_of_many(const Process *process)
 {
     return value_known(process->rank) && !(value_or_nan(process->world_size) <= 1);
+}
+
+bool process_is_in_launch(const Process *process)
+{
+    return process_is_one_of_many(process) && value_known(process->job_id);
 }

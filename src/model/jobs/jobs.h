@@ -37,7 +37,8 @@ void jobs_derive(Snapshot *snapshot);
  * launch, rank and GPU. They point into the snapshot. */
 void job_members(const Snapshot *snapshot, JobMembers *members);
 
-/* Leaves one member per rank: that on the GPU where it holds most, as many keep a context on GPU 0. */
+/* Leaves one member per rank: that on the GPU where it holds most, as many keep a context on GPU 0.
+ */
 void members_keep_main_gpus(JobMembers *members);
 
 /* How many members, from this one on, are of its launch. */
@@ -45,6 +46,9 @@ size_t members_in_launch(const JobMembers *members, size_t first);
 
 /* Whether it is a rank, and not known to be the only one. */
 bool process_is_one_of_many(const Process *process);
+
+/* Whether it is that, in a job that is known. */
+bool process_is_in_launch(const Process *process);
 
 bool process_is_in_job(const Process *process, const Job *job);
 

@@ -9,7 +9,8 @@
 
 Value gpu_sm_share(const Gpu *gpu, Value sm_percent)
 {
-    bool speaks_for_it = gpu && (value_or_nan(gpu->util_percent) == 0 || value_int(gpu->compute_process_count) == 1);
+    bool speaks_for_it =
+        gpu && (value_or_nan(gpu->util_percent) == 0 || value_int(gpu->compute_process_count) == 1);
     return value_known(sm_percent) || !speaks_for_it ? sm_percent : gpu->util_percent;
 }
 
@@ -24,12 +25,16 @@ bool gpu_is_underused(const Gpu *gpu, Value sm_percent)
     return gpu_busy_percent(gpu, sm_percent) < UNDERUSED_PERCENT;
 }
 
+static double idle_watts(const Gpu *gpu)
+{
+    return IDLE_POWER_SHARE * value_or_nan(gpu->power_limit_watts) + IDLE_POWER_MARGIN;
+}
+
 static bool spins(const Gpu *gpu, Value sm_percent)
 {
-    double idle_watts = IDLE_POWER_SHARE * value_or_nan(gpu->power_limit_watts) + IDLE_POWER_MARGIN;
     return gpu_busy_percent(gpu, sm_percent) >= ALWAYS_BUSY_PERCENT &&
            value_or_nan(gpu->memory_bus_percent) <= NO_TRAFFIC_PERCENT &&
-           value_or_nan(gpu->power_watts) <= idle_watts;
+           value_or_nan(gpu->power_watts) <= idle_watts(gpu);
 }
 
 GpuWork gpu_work_of(const Gpu *gpu, Value sm_percent)
@@ -38,4 +43,16 @@ GpuWork gpu_work_of(const Gpu *gpu, Value sm_percent)
     if (!gpu || !value_known(share))
         return GPU_WORK_UNKNOWN;
     return share.number == 0 ? GPU_IDLE : spins(gpu, share) ? GPU_SPINNING : GPU_WORKING;
+}
+
+bool gpu_has_traffic(const Gpu *gpu)
+{
+    return gpu && value_or_nan(gpu->memory_bus_percent) > NO_TRAFFIC_PERCENT;
+}
+
+bool gpu_may_hide_spinning(const Gpu *gpu, Value sm_percent)
+{
+    return gpu && gpu_busy_percent(gpu, sm_percent) >= ALWAYS_BUSY_PERCENT &&
+           !gpu_has_traffic(gpu) && !(value_or_nan(gpu->power_watts) > idle_watts(gpu)) &&
+           !spins(gpu, sm_percent);
 }

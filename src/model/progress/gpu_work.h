@@ -6,7 +6,8 @@
 typedef enum {
     GPU_WORK_UNKNOWN,
     GPU_IDLE,
-    GPU_SPINNING, /* as in a collective that waits: always in a kernel, at idle power, without traffic */
+    GPU_SPINNING, /* as in a collective that waits: always in a kernel, at idle power, without
+                     traffic */
     GPU_WORKING,
 } GpuWork;
 
@@ -16,6 +17,12 @@ typedef enum {
 Value gpu_sm_share(const Gpu *gpu, Value sm_percent);
 
 GpuWork gpu_work_of(const Gpu *gpu, Value sm_percent);
+
+/* Whether it is always busy, and lacks a reading that would tell spinning from work. */
+bool gpu_may_hide_spinning(const Gpu *gpu, Value sm_percent);
+
+/* Whether it moves data, which waiting never does. */
+bool gpu_has_traffic(const Gpu *gpu);
 
 /* How busy the GPU is with anyone's work; NaN if that is unknown. */
 double gpu_busy_percent(const Gpu *gpu, Value sm_percent);

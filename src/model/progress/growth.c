@@ -45,8 +45,8 @@ static bool climbs(const float *lowest, bool was_climbing)
         return later > 0 && rises >= 2;
 
     /* One jump among small steps is a new phase of the job. */
-    return rises >= 3 && lowest[4] > lowest[3] && earlier + later >= LEAST_RISE && later >= STEADY * earlier &&
-           earlier >= STEADY / 4 * later;
+    return rises >= 3 && lowest[4] > lowest[3] && earlier + later >= LEAST_RISE &&
+           later >= STEADY * earlier && earlier >= STEADY / 4 * later;
 }
 
 Climb growth_climb(const Growth *growth, bool was_climbing)

@@ -54,7 +54,8 @@ static Value share_doing(const Stack *rows, size_t count, Activity activity)
 {
     double share = 0;
     for (size_t i = 0; i < count; i++)
-        share += value_int(rows[i].activity) == (int)activity ? value_or_nan(rows[i].share_percent) : 0;
+        share +=
+            value_int(rows[i].activity) == (int)activity ? value_or_nan(rows[i].share_percent) : 0;
     return value_number(share);
 }
 
@@ -93,7 +94,8 @@ RankSigns signs_observe(Levels *levels, const Snapshot *snapshot, const Index *s
     const Gpu *gpu = snapshot_gpu(snapshot, process->gpu);
     double busy = gpu_busy_percent(gpu, member->sm_percent);
     smooth(&levels->sm, gpu_sm_share(gpu, member->sm_percent), elapsed);
-    smooth(&levels->gpu_busy, isnan(busy) ? value_unknown(VALUE_STALE) : value_number(busy), elapsed);
+    smooth(&levels->gpu_busy, isnan(busy) ? value_unknown(VALUE_STALE) : value_number(busy),
+           elapsed);
     smooth(&levels->cpu, process->cpu_percent, elapsed);
     smooth(&levels->cpu_wait, process->cpu_wait_percent, elapsed);
     smooth(&levels->throttled, process->cpu_throttled_percent, elapsed);
@@ -147,12 +149,27 @@ bool rank_is_in_phase(const RankSigns *rank)
 
 bool rank_uses_cpu(const RankSigns *rank)
 {
-    return rank->recent.cpu >= ACTIVE_CPU_PERCENT || rank->recent.cpu_wait >= 3 * ACTIVE_CPU_PERCENT;
+    return rank->recent.cpu >= ACTIVE_CPU_PERCENT ||
+           rank->recent.cpu_wait >= 3 * ACTIVE_CPU_PERCENT;
 }
 
 bool rank_shows_progress(const RankSigns *rank)
 {
     return rank->recent.children_cpu >= ACTIVE_CPU_PERCENT || rank->recent.io >= EARNEST_IO;
+}
+
+Key launch_key(const Launch *launch)
+{
+    const Process *first = launch->ranks->process;
+    return process_is_in_launch(first) ? KEY(process_launch_key(first)) : KEY(process_key(first));
+}
+
+bool launch_has_process(const Launch *launch, Value host, Value pid)
+{
+    EACH_RANK(rank, launch)
+    if (key_equal(pid_key(host, pid), pid_key(rank->process->host, rank->process->pid)))
+        return true;
+    return false;
 }
 
 bool launch_is_mpi(const Launch *launch)
@@ -166,9 +183,9 @@ bool launch_is_mpi(const Launch *launch)
 static bool most_hold_like_memory(const Launch *launch)
 {
     ARRAY(double) held = {0};
-    EACH_RANK (rank, launch)
-        if (!isnan(rank->memory_bytes))
-            ARRAY_ADD(held, rank->memory_bytes);
+    EACH_RANK(rank, launch)
+    if (!isnan(rank->memory_bytes))
+        ARRAY_ADD(held, rank->memory_bytes);
     ARRAY_SORT(held, array_compare_doubles);
     size_t alike = 0;
     ARRAY_EACH (bytes, held)
@@ -180,9 +197,9 @@ static bool most_hold_like_memory(const Launch *launch)
 
 bool launch_is_pipeline(const Launch *launch)
 {
-    EACH_RANK (rank, launch)
-        if (rank->recent.messaging >= MESSAGING_PERCENT && !launch_is_mpi(launch))
-            return true;
+    EACH_RANK(rank, launch)
+    if (rank->recent.messaging >= MESSAGING_PERCENT && !launch_is_mpi(launch))
+        return true;
     return process_names_pipeline(launch->ranks->process) || !most_hold_like_memory(launch);
 }
 
@@ -194,13 +211,13 @@ bool launch_is_partial(const Launch *launch)
 size_t launch_count_suspects(const Launch *launch)
 {
     size_t count = 0;
-    EACH_RANK (rank, launch)
-        count += rank->is_suspect;
+    EACH_RANK(rank, launch)
+    count += rank->is_suspect;
     return count;
 }
 
 void launch_clear_suspects(Launch *launch)
 {
-    EACH_RANK (rank, launch)
-        rank->is_suspect = false;
+    EACH_RANK(rank, launch)
+    rank->is_suspect = false;
 }

@@ -65,6 +65,11 @@ bool rank_uses_cpu(const RankSigns *rank);
 /* Whether its children compute, or it or they read or write in earnest. */
 bool rank_shows_progress(const RankSigns *rank);
 
+/* The same for as long as the launch lasts. Its last word is 0. */
+Key launch_key(const Launch *launch);
+
+bool launch_has_process(const Launch *launch, Value host, Value pid);
+
 /* Whether its launcher's ranks wait by polling. */
 bool launch_is_mpi(const Launch *launch);
 

@@ -9,8 +9,8 @@ typedef bool RankTest(const RankSigns *rank);
 static size_t count_ranks(const Launch *launch, RankTest *test)
 {
     size_t count = 0;
-    EACH_RANK (rank, launch)
-        count += test(rank);
+    EACH_RANK(rank, launch)
+    count += test(rank);
     return count;
 }
 
@@ -19,8 +19,8 @@ static bool suspect_all_but(Launch *launch, RankTest *waits)
 {
     size_t waiting = count_ranks(launch, waits);
     bool parts = waiting && waiting < launch->count;
-    EACH_RANK (rank, launch)
-        rank->is_suspect = parts && !waits(rank);
+    EACH_RANK(rank, launch)
+    rank->is_suspect = parts && !waits(rank);
     return parts;
 }
 
@@ -35,12 +35,13 @@ static void suspect_minority(Launch *launch)
     /* If a place has a majority, this vote finds it. */
     uint64_t common = 0;
     size_t lead = 0;
-    EACH_RANK (rank, launch) {
+    EACH_RANK(rank, launch)
+    {
         common = lead ? common : whereabouts(rank);
         lead = whereabouts(rank) == common ? lead + 1 : lead - 1;
     }
-    EACH_RANK (rank, launch)
-        rank->is_suspect = whereabouts(rank) != common;
+    EACH_RANK(rank, launch)
+    rank->is_suspect = whereabouts(rank) != common;
     if (2 * launch_count_suspects(launch) >= launch->count)
         launch_clear_suspects(launch);
 }
@@ -67,7 +68,8 @@ static bool polls(const RankSigns *rank)
 
 static bool has_stuck_loader(const RankSigns *rank)
 {
-    return rank_activity(rank) == ACTIVITY_LOADING && rank->recent.io < TRICKLE && !rank_uses_cpu(rank);
+    return rank_activity(rank) == ACTIVITY_LOADING && rank->recent.io < TRICKLE &&
+           !rank_uses_cpu(rank);
 }
 
 static bool awaits_requests(const RankSigns *rank)
@@ -80,7 +82,8 @@ static bool awaits_requests(const RankSigns *rank)
             (listens || wait == WAIT_CONNECTION || wait == WAIT_TERMINAL));
 }
 
-/* Rank 0 often has work of its own, but another that stays in one function of the user's is lost. */
+/* Rank 0 often has work of its own, but another that stays in one function of the user's is lost.
+ */
 static bool loops(const RankSigns *rank)
 {
     return rank_stays(rank) && !rank->recent.is_in_library && value_int(rank->process->rank) > 0;
@@ -89,7 +92,8 @@ static bool loops(const RankSigns *rank)
 static bool is_busy(const RankSigns *rank)
 {
     const Process *process = rank->process;
-    bool is_on_storage = value_int(process->state) == STATE_BLOCKED || value_int(process->waits_for) == WAIT_STORAGE;
+    bool is_on_storage =
+        value_int(process->state) == STATE_BLOCKED || value_int(process->waits_for) == WAIT_STORAGE;
     bool computes = rank_uses_cpu(rank) && !waits(rank) && !loops(rank);
     return rank_shows_progress(rank) || rank_is_in_phase(rank) ||
            (rank_has_stacks(rank) && !rank_stays(rank)) ||
@@ -107,30 +111,48 @@ static bool find_suspects(Launch *launch)
     if (suspect_all_but(launch, waits))
         return true;
     if (count_ranks(launch, waits)) {
-        /* Under MPI, and with CUDA's defaults, whoever waits polls. So the idle one is the culprit. */
+        /* Under MPI, and with CUDA's defaults, whoever waits polls. So the idle one is the culprit.
+         */
         if (!suspect_all_but(launch, rank_awaits_peers) && !suspect_all_but(launch, polls))
             suspect_minority(launch);
         return true;
     }
-    if (launch_is_mpi(launch) && 2 * count_ranks(launch, polls) >= launch->count && suspect_all_but(launch, polls))
+    if (launch_is_mpi(launch) && 2 * count_ranks(launch, polls) >= launch->count &&
+        suspect_all_but(launch, polls))
         return true;
 
     bool are_all_stuck = count_ranks(launch, has_stuck_loader) == launch->count;
-    EACH_RANK (rank, launch)
-        rank->is_suspect = are_all_stuck;
+    EACH_RANK(rank, launch)
+    rank->is_suspect = are_all_stuck;
     return are_all_stuck;
+}
+
+static bool works_in_earnest(const RankSigns *rank)
+{
+    return works(rank) && gpu_has_traffic(rank->gpu);
+}
+
+static bool has_stopped(const RankSigns *rank)
+{
+    return rank->work == GPU_IDLE;
+}
+
+/* Ranks that go on working while another has stopped are not waiting for it. */
+static bool some_work_alone(const Launch *launch)
+{
+    const RankSigns *first = launch->ranks;
+    bool is_rank_0_alone = launch->count > 1 && value_int(first->process->rank) == 0 &&
+                           works(first) && count_ranks(launch, works) == 1 &&
+                           !count_ranks(launch, is_unread);
+    return is_rank_0_alone ||
+           (count_ranks(launch, has_stopped) && count_ranks(launch, works_in_earnest));
 }
 
 Stall stall_assess(Launch *launch)
 {
     launch_clear_suspects(launch);
-    size_t working = count_ranks(launch, works);
-    const RankSigns *first = launch->ranks;
-    if (working == 1 && launch->count > 1 && works(first) && value_int(first->process->rank) == 0 &&
-        !count_ranks(launch, is_unread))
-        return STALL_SOLO;
-    if (working)
-        return STALL_NONE;
+    if (count_ranks(launch, works))
+        return some_work_alone(launch) ? STALL_UNEVEN : STALL_NONE;
     if (count_ranks(launch, is_unread))
         return STALL_UNKNOWN;
     if (count_ranks(launch, awaits_requests))
@@ -146,5 +168,5 @@ Stall stall_assess(Launch *launch)
         return STALL_STUCK;
     if (launch_is_partial(launch))
         return STALL_PARTIAL;
-    return launch->count == 1 && !rank_has_stacks(first) ? STALL_KERNEL : STALL_STUCK;
+    return launch->count == 1 && !rank_has_stacks(launch->ranks) ? STALL_KERNEL : STALL_STUCK;
 }

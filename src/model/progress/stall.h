@@ -6,7 +6,7 @@
 typedef enum {
     STALL_UNKNOWN, /* a reading that would tell is missing */
     STALL_NONE,
-    STALL_SOLO,    /* rank 0 works and the others wait, as in validation */
+    STALL_UNEVEN,  /* some ranks work and others do not, as when rank 0 validates */
     STALL_IDLE,    /* no GPU works, and no rank waits for another */
     STALL_SERVING, /* it awaits requests or a user */
 

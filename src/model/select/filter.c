@@ -169,14 +169,9 @@ static void filter_processes(const Filter *filter, const Choice *choice, Snapsho
     /* Every verdict comes first, because a process that goes may be the ancestor of one that stays.
      */
     Snapshot kept = {0};
-    Index launches = {0};
     ARRAY_EACH (process, snapshot->processes)
-        if (filter->whole_launches && process_is_one_of_many(process) && value_known(process->job_id) && keeps_process(filter, choice, &families, process))
-            index_add(&launches, KEY(process_launch_key(process)), 0);
-    ARRAY_EACH (process, snapshot->processes)
-        if (keeps_process(filter, choice, &families, process) || (launches.count && index_has(&launches, KEY(process_launch_key(process)))))
+        if (keeps_process(filter, choice, &families, process))
             ARRAY_ADD(kept.processes, *process);
-    index_free(&launches);
 
     Lookup among_kept = {&kept};
     ARRAY_EACH (process, kept.processes) {
@@ -187,7 +182,8 @@ static void filter_processes(const Filter *filter, const Choice *choice, Snapsho
                 break;
         }
     }
-    ARRAY_KEEP(absent, snapshot->absent_ranks, lookup_process(&among_kept, absent->host, absent->peer_pid));
+    ARRAY_KEEP(absent, snapshot->absent_ranks,
+               lookup_process(&among_kept, absent->host, absent->peer_pid));
     SWAP(snapshot->processes, kept.processes);
     SWAP(snapshot->ancestors, kept.ancestors);
     snapshot_free(&kept);

@@ -13,7 +13,6 @@ typedef struct {
     const char *jobs;    /* as in job_name.h */
     FindingKinds ignored;
     bool own_tree; /* only what descends from warptop itself */
-    bool whole_launches; /* a rank that passes brings the others of its launch */
 } Filter;
 
 bool filter_narrows_processes(const Filter *filter);

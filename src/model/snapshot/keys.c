@@ -38,7 +38,8 @@ JobKey process_job_key(const Process *process)
 JobKey process_launch_key(const Process *process)
 {
     JobKey key = process_job_key(process);
-    uint64_t step = key_value(value_known(process->cluster_step) ? process->cluster_step : process->job_step);
+    uint64_t step =
+        key_value(value_known(process->cluster_step) ? process->cluster_step : process->job_step);
     key.id = hash_bytes(key.id, &step, sizeof step);
     key.host = value_known(process->cluster_step) ? key.host : key_value(process->host);
     return key;

@@ -229,3 +229,10 @@ Value process_cpu_or_average(const Process *process)
         return process->cpu_percent;
     return value_percent(process->cpu_seconds, process->run_seconds);
 }
+
+Value process_children_cpu_or_average(const Process *process)
+{
+    if (value_known(process->children_cpu_percent))
+        return process->children_cpu_percent;
+    return value_percent(process->children_cpu_seconds, process->run_seconds);
+}

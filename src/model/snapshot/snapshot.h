@@ -106,3 +106,4 @@ Process process_off_gpu(const Process *process);
 
 /* CPU use over the last interval or, where there is none yet, over its life. */
 Value process_cpu_or_average(const Process *process);
+Value process_children_cpu_or_average(const Process *process);

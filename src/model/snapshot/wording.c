@@ -4,7 +4,8 @@
 
 static bool is_about_job(int kind)
 {
-    return kind == FINDING_RANK_MISSING || kind == FINDING_HANG || kind == FINDING_CPU_STARVED || kind == FINDING_INPUT_BOUND || kind == FINDING_MEMORY_GROWING;
+    return kind == FINDING_RANK_MISSING || kind == FINDING_HANG || kind == FINDING_CPU_STARVED ||
+           kind == FINDING_INPUT_BOUND || kind == FINDING_MEMORY_GROWING;
 }
 
 bool finding_names_subject(const Finding *finding)

@@ -68,7 +68,8 @@ static Value local_rank_argument(const char *command)
 static void read_ranks(const JobSubject *subject, const Launcher *launcher, Attribution *result)
 {
     result->rank = job_subject_number(subject, launcher->rank);
-    result->local_rank = result->world_size = result->local_world_size = job_subject_number(subject, NULL);
+    result->local_rank = result->world_size = result->local_world_size =
+        job_subject_number(subject, NULL);
 
     /* An outer launcher that agrees on the rank may know what the inner one leaves out. */
     for (const Launcher *row = launcher; row < launchers + launcher_count; row++) {

@@ -31,8 +31,8 @@ static bool is_of_interest(const char *entry)
 {
     Span name = {entry, strcspn(entry, "=")};
     for (const Launcher *row = launchers; row < launchers + launcher_count; row++) {
-        const char *own[] = {row->marker,     row->id,   row->rank,
-                             row->local_rank, row->size, row->size_otherwise,
+        const char *own[] = {row->marker,     row->id,       row->rank,
+                             row->local_rank, row->size,     row->size_otherwise,
                              row->local_size, row->node_rank};
         if (is_among(name, own, COUNT_OF(own)))
             return true;

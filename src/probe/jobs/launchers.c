@@ -4,12 +4,14 @@
 
 const Launcher launchers[] = {
     {"torchrun", "TORCHELASTIC_RUN_ID", "TORCHELASTIC_RUN_ID", "RANK", "LOCAL_RANK", "WORLD_SIZE",
-     .local_size = "LOCAL_WORLD_SIZE", .starters = {"torchrun", "torch.distributed.run", "torch.distributed.launch", "pt_elastic"}},
-    {"deepspeed", NULL, NULL, "RANK", "LOCAL_RANK", "WORLD_SIZE",
-     .local_size = "LOCAL_SIZE", .starters = {"deepspeed.launcher.launch", "deepspeed"}},
+     .local_size = "LOCAL_WORLD_SIZE",
+     .starters = {"torchrun", "torch.distributed.run", "torch.distributed.launch", "pt_elastic"}},
+    {"deepspeed", NULL, NULL, "RANK", "LOCAL_RANK", "WORLD_SIZE", .local_size = "LOCAL_SIZE",
+     .starters = {"deepspeed.launcher.launch", "deepspeed"}},
     {"openmpi", "OMPI_COMM_WORLD_RANK", "PMIX_NAMESPACE", "OMPI_COMM_WORLD_RANK",
      "OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_SIZE",
-     .local_size = "OMPI_COMM_WORLD_LOCAL_SIZE", .starters = {"orted", "orterun", "prted", "prterun", "mpirun.openmpi"}},
+     .local_size = "OMPI_COMM_WORLD_LOCAL_SIZE",
+     .starters = {"orted", "orterun", "prted", "prterun", "mpirun.openmpi"}},
     {"mvapich", "MV2_COMM_WORLD_RANK", NULL, "MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_LOCAL_RANK",
      "MV2_COMM_WORLD_SIZE", .local_size = "MV2_COMM_WORLD_LOCAL_SIZE", .starters = {"mpispawn"}},
     {"pals", "PALS_RANKID", "PALS_APID", "PALS_RANKID", "PALS_LOCAL_RANKID", "PMI_SIZE",
@@ -21,7 +23,8 @@ const Launcher launchers[] = {
     {"slurm", "SLURM_PROCID", "SLURM_STEP_ID", "SLURM_PROCID", "SLURM_LOCALID",
      "SLURM_STEP_NUM_TASKS", .size_otherwise = "SLURM_NTASKS"},
     /* torch.distributed started by hand, by an operator or by a library. */
-    {"torch", "WORLD_SIZE", "MASTER_PORT", "RANK", "LOCAL_RANK", .size = "WORLD_SIZE", .local_size = "LOCAL_WORLD_SIZE"},
+    {"torch", "WORLD_SIZE", "MASTER_PORT", "RANK", "LOCAL_RANK", .size = "WORLD_SIZE",
+     .local_size = "LOCAL_WORLD_SIZE"},
     /* Lightning's script is local rank 0, and starts itself again for each of the others. */
     {"lightning", "NODE_RANK", "MASTER_PORT", "LOCAL_RANK", "LOCAL_RANK", "WORLD_SIZE",
      .node_rank = "NODE_RANK"},

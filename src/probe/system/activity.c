@@ -4,6 +4,7 @@
 #include "probe/system/thread_state.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #define LOADER_NAME "pt_data_worker"
@@ -122,7 +123,8 @@ void activity_read(TaskActivity *activity, Procfs *procfs, const Family *family,
     double seconds = sums.cpu_ticks / (double)sysconf(_SC_CLK_TCK);
     own->child_count = value_number(sums.count);
     own->children_cpu_seconds = value_number(seconds);
-    own->children_cpu_percent = rate_update(&activity->children_cpu, value_number(100 * seconds), now);
+    own->children_cpu_percent =
+        rate_update(&activity->children_cpu, value_number(100 * seconds), now);
 
     const Workers *workers = sums.loaders.count > 0 ? &sums.loaders : &sums.forks;
     own->loader_count = value_number(sums.loaders.count);

@@ -2,6 +2,7 @@
  * them, and only the I/O counters and wait channels are hidden from other users. */
 #pragma once
 
+#include "model/schema/records.h"
 #include "model/snapshot/rate.h"
 #include "probe/system/cpu_quota.h"
 #include "probe/system/stat.h"

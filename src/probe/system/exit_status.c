@@ -22,7 +22,8 @@ int exit_status_watch(const Procfs *procfs, int pid)
 {
     char self[16];
     int own_pid;
-    bool numbers_as_we_do = procfs->is_kernels && procfs_read_link(procfs, "self", self, sizeof self) &&
+    bool numbers_as_we_do = procfs->is_kernels &&
+                            procfs_read_link(procfs, "self", self, sizeof self) &&
                             parse_index(span_of(self), &own_pid) && own_pid == getpid();
     return numbers_as_we_do ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;
 }

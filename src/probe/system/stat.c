@@ -31,7 +31,8 @@ bool proc_stat_parse(const char *text, ProcStat *stat)
     double fields[FIELDS] = {0};
     if (!close || close[1] != ' ' || !close[2])
         return false;
-    size_t count = procfs_scan_numbers(close + 3, fields, close[2] == 'Z' ? FIELDS : EXIT_SIGNAL + 1);
+    size_t count =
+        procfs_scan_numbers(close + 3, fields, close[2] == 'Z' ? FIELDS : EXIT_SIGNAL + 1);
     if (count <= RSS)
         return false;
 
@@ -44,7 +45,8 @@ bool proc_stat_parse(const char *text, ProcStat *stat)
         .start_ticks = fields[START],
         .rss_pages = fields[RSS],
         .ended_children_ticks = fields[CHILDREN_USER] + fields[CHILDREN_SYSTEM],
-        .exit_status = count == FIELDS ? value_number(CLAMP(fields[EXIT_STATUS], 0, UINT16_MAX)) : value_unknown(VALUE_UNSUPPORTED),
+        .exit_status = count == FIELDS ? value_number(CLAMP(fields[EXIT_STATUS], 0, UINT16_MAX))
+                                       : value_unknown(VALUE_UNSUPPORTED),
         .stack_address = fields[STACK],
     };
     text_copy_span(stat->name, sizeof stat->name, (Span){open + 1, (size_t)(close - open - 1)});

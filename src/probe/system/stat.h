@@ -11,8 +11,8 @@ typedef struct {
     bool is_surely_process; /* as opposed to a thread of one */
     double cpu_ticks, start_ticks, rss_pages;
     double ended_children_ticks; /* of those that it has waited for */
-    Value exit_status; /* a zombie's, as from waitpid */
-    double stack_address; /* which moves when it executes another program */
+    Value exit_status;           /* a zombie's, as from waitpid */
+    double stack_address;        /* which moves when it executes another program */
 } ProcStat;
 
 /* `text` may be NULL, as from a failed read. */

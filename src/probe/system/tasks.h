@@ -18,7 +18,7 @@ typedef struct Task {
     Value uid;
     Value cpu_percent;
     Rate cpu;
-    double stat_read_at; /* monotonic */
+    double stat_read_at;    /* monotonic */
     TaskActivity *activity; /* its own; NULL until that is first read */
 
     /* From its ProcessStrings. */

@@ -9,7 +9,7 @@
 
 enum {
     BAR_WIDTH = 10,
-    BAR_FROM_WIDTH = 76
+    BAR_FROM_WIDTH = 90
 };
 
 void cell_job_title(Line *line, const Job *job)
@@ -55,6 +55,9 @@ static void add_member(Grid *grid, Lookup *lookup, const JobMember *member, int 
     cell_value(grid_add_cell(grid), style, UNIT_PERCENT, member->sm_percent);
     cell_value(grid_add_cell(grid), STYLE_PLAIN, UNIT_BYTES, member->gpu_memory_bytes);
     cell_value(grid_add_cell(grid), STYLE_PLAIN, UNIT_PERCENT, member->cpu_percent);
+    cell_value(grid_add_cell(grid), STYLE_PLAIN, UNIT_PERCENT,
+               process_children_cpu_or_average(lead));
+    cell_value(grid_add_cell(grid), STYLE_PLAIN, UNIT_PROCESS_STATE, lead->state);
     cell_value(grid_add_cell(grid), STYLE_PLAIN, UNIT_MHZ, gpu.sm_clock_mhz);
     cell_value(grid_add_cell(grid), STYLE_PLAIN, UNIT_WATTS, gpu.power_watts);
 
@@ -69,8 +72,9 @@ static void add_member(Grid *grid, Lookup *lookup, const JobMember *member, int 
 static void add_jobs(Page *page, const Snapshot *snapshot, int width)
 {
     Grid grid = {.gap = 1};
-    grid_add_header(&grid, (const char *[]){">  RANK", ">GPU", ">PID", "<", ">SM", ">GPU-MEM",
-                                            "> CPU", ">CLOCK", ">POWER", "<COMMAND", NULL});
+    grid_add_header(&grid,
+                    (const char *[]){">  RANK", ">GPU", ">PID", "<", ">SM", ">GPU-MEM", "> CPU",
+                                     ">KIDS", "<STATE", ">CLOCK", ">POWER", "<COMMAND", NULL});
     JobMembers members = {0};
     job_members(snapshot, &members);
     Lookup lookup = {snapshot};

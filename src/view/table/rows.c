@@ -13,6 +13,7 @@ void rows_add(Rows *rows, const Process *process)
     if (row) {
         row->process = *process;
         row->process.cpu_percent = process_cpu_or_average(process);
+        row->process.children_cpu_percent = process_children_cpu_or_average(process);
     }
 }
 

@@ -3,6 +3,7 @@
 #include "view/table/jobs_table.h"
 #include "view/text/cells.h"
 #include "view/tui/draw.h"
+#include "view/tui/why_screen.h"
 
 enum {
     PROCESS_ROWS_PROMISED = 10,
@@ -121,6 +122,7 @@ static void draw_page(Ui *ui)
         [SCREEN_PROCESS] = draw_process_details,
         [SCREEN_ENVIRONMENT] = draw_environment,
         [SCREEN_JOBS] = draw_jobs,
+        [SCREEN_WHY] = why_screen_draw,
         [SCREEN_FINDINGS] = draw_findings,
         [SCREEN_HELP] = draw_help,
     };

@@ -4,6 +4,7 @@
 #include "view/tui/menu.h"
 #include "view/tui/replay_controls.h"
 #include "view/tui/requests.h"
+#include "view/tui/why_screen.h"
 
 enum {
     SIDE_STEP = 8,
@@ -172,6 +173,8 @@ const Binding bindings[] = {
      start_search},
     {'s', "s", "sort", "Sort by any column (or click its title)", ON(OVERVIEW), menu_open_sort},
     {'t', "t", "tree", "Process tree, with GPU totals (Σ) per branch", ON(OVERVIEW), toggle_tree},
+    {'w', "w", "why", "Why this process's job is slow, hung or dying, and at which line",
+     ON(OVERVIEW) | ON(PROCESS) | ON(JOBS) | ON(CLUSTER), why_screen_open},
     {'J', "J", "jobs", "Jobs, their ranks, and totals per user", ANYWHERE, show_jobs},
     {INPUT_ENTER, "Enter", "details", "Details and graphs of the process or GPU", ON(OVERVIEW),
      show_details},

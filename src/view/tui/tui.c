@@ -5,19 +5,23 @@
 #include "os/clock.h"
 #include "view/tui/draw.h"
 #include "view/tui/keys.h"
+#include "view/tui/why_screen.h"
 
 #define WAITING_REDRAW 0.25 /* seconds */
 
 /* Asks the source for what is on show, and no more. */
 static void update_demand(Ui *ui)
 {
-
     const Gpu *detailed = ui->screen == SCREEN_GPU ? ui_current_gpu(ui) : NULL;
     Demand wanted = {TUI_GROUPS | ui->gpus.groups |
                      columns_groups(&ui->table.columns, ui->preferences.sort.metric)};
     filter_add_needs(&ui->watch->filter, &wanted);
     if (detailed)
         wanted.groups |= GROUPS_CHEAP | GROUP_PCIE;
+    if (ui->screen == SCREEN_JOBS || ui->screen == SCREEN_PROCESS)
+        wanted.groups |= GROUP_ACTIVITY;
+    if (ui->screen == SCREEN_WHY)
+        wanted.groups |= INQUIRY_GROUPS;
     if (ui->preferences.tree)
         wanted.rows |= ROWS_ANCESTORS;
     if (ui->filter.show_all)
@@ -65,6 +69,7 @@ static bool await_news(Ui *ui, Error *error)
 static void run(Ui *ui, Error *error)
 {
     watch_add_sink(ui->watch, sink_to_histories(&ui->histories));
+    watch_add_sink(ui->watch, why_screen_sink(ui));
     update_demand(ui);
     while (!ui->quitting) {
         /* Each key acts on what came before it, as if the user had seen that. */

@@ -5,6 +5,7 @@
 #include "model/commands/command.h"
 #include "model/commands/roles.h"
 #include "os/clock.h"
+#include "view/tui/why_screen.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -137,6 +138,8 @@ char *ui_search_text(Ui *ui)
 
 void ui_show(Ui *ui, Screen screen)
 {
+    if (screen != SCREEN_WHY)
+        why_screen_close(ui);
     ui->screen = screen;
     ui->page.scroll = ui->page.side_scroll = 0;
 }
@@ -179,6 +182,7 @@ int scroll_to_show(int scroll, int cursor, int shown, int count)
 
 void ui_free(Ui *ui)
 {
+    why_screen_close(ui);
     histories_free(&ui->histories);
     ARRAY_FREE(ui->cluster.rows);
     buffer_free(&ui->page.environment);

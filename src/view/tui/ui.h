@@ -19,6 +19,7 @@ typedef enum {
     SCREEN_PROCESS,
     SCREEN_ENVIRONMENT,
     SCREEN_JOBS,
+    SCREEN_WHY,
     SCREEN_FINDINGS,
     SCREEN_HELP,
 } Screen;
@@ -104,6 +105,13 @@ typedef struct {
     Buffer environment; /* masked entries, each ending in a NUL */
 } DetailPage;
 
+/* The inquiry behind SCREEN_WHY, which lasts while that is on show. */
+typedef struct {
+    bool is_open;
+    PidList pids;
+    Inquiry inquiry;
+} WhyPage;
+
 /* What the user is being asked at the foot of the screen. */
 typedef struct {
     bool searching, asking_time;
@@ -143,6 +151,7 @@ struct Ui {
     ProcessPanel table;
     RowFilter filter;
     DetailPage page;
+    WhyPage why;
     Menu menu;
     Prompt prompt;
     Message message;

@@ -1,0 +1,248 @@
+#include "model/why/explanation.h"
+
+#include "model/findings/kinds.h"
+#include "model/snapshot/lookup.h"
+#include "model/why/without_finding.h"
+
+#include <ctype.h>
+
+void place_word_line(Buffer *out, const Stack *place)
+{
+    Span file = span_basename(span_of(value_text_or(place->file, "")));
+    if (value_known(place->line))
+        buffer_printf(out, "%.*s:%d", (int)file.length, file.start, value_int(place->line));
+    else
+        buffer_add_text(out, value_text_or(place->function, value_text_or(place->call, "?")));
+}
+
+static bool concerns(const Snapshot *snapshot, const Finding *finding, const Followed *followed)
+{
+    int kind = value_int(finding->kind);
+    bool is_about_hardware = kind_facts(kind)->topic == ABOUT_HARDWARE;
+    ARRAY_EACH (rank, followed->ranks) {
+        const Process *process = rank->process;
+        bool is_on_host =
+            key_value(snapshot_host_of(snapshot, process->host)) == key_value(finding->host);
+        if (is_about_hardware ? value_same_number(finding->gpu, process->gpu) ||
+                                    (!value_known(finding->gpu) && is_on_host)
+            : value_known(finding->pid) ? key_equal(finding_pid_key(snapshot, finding),
+                                                    pid_key(process->host, process->pid))
+                                        : is_on_host && process_is_one_of_many(process) &&
+                                              value_same_text(finding->job_id, process->job_id))
+            return true;
+    }
+    return false;
+}
+
+/* A notice is often normal, but that a GPU waits for the CPU is just what was asked. */
+static bool explains(const Finding *finding)
+{
+    return finding_warns(finding) || value_int(finding->kind) == FINDING_INPUT_BOUND;
+}
+
+static void take_findings(const Snapshot *snapshot, const Followed *followed,
+                          Explanation *explanation)
+{
+    ARRAY_EACH (finding, snapshot->findings)
+        if (explains(finding) && concerns(snapshot, finding, followed))
+            ARRAY_ADD(explanation->findings, *finding);
+    const Finding *first = explanation->findings.items;
+    if (!explanation->findings.count)
+        return;
+    explanation->outcome = OUTCOME_FINDING;
+    buffer_printf(&explanation->message, "%s.", first->message.text);
+    buffer_printf(&explanation->cure, "%s.", value_text_or(first->cure, ""));
+    rank_list_parse(&explanation->suspects, value_text_or(first->suspects, ""));
+}
+
+static void group_ranks(const Inquiry *inquiry, const Followed *followed, Explanation *explanation)
+{
+    Index suspects = {0};
+    Index pids = {0};
+    ProcessList absent = {0};
+    ARRAY(Placed) placed = {0};
+    INDEX_ARRAY(&suspects, rank, explanation->suspects, KEY(*rank));
+    ARRAY_EACH (rank, followed->ranks) {
+        bool is_suspect =
+            followed->ranks.count == 1 || index_has(&suspects, KEY(value_int(rank->process->rank)));
+        bool polls = stall_has_waiters(followed->stall) && !rank->is_suspect;
+        ARRAY_ADD(placed, (Placed){rank->process, rank->work == GPU_SPINNING || polls, is_suspect});
+        index_add(&pids, pid_key(rank->process->host, rank->process->pid), 0);
+    }
+    ARRAY_EACH (row, inquiry->judged.absent_ranks)
+        if (value_true(row->running) && index_has(&pids, pid_key(row->host, row->peer_pid)))
+            ARRAY_ADD(absent, (Process){.pid = row->pid, .rank = row->rank, .host = row->host});
+    ARRAY_EACH (process, absent)
+        ARRAY_ADD(placed, (Placed){process, .is_suspect = index_has(
+                                                &suspects, KEY(value_int(process->rank)))});
+
+    places_group(&inquiry->places, placed.items, placed.count, &explanation->groups);
+    ARRAY_FREE(placed);
+    ARRAY_FREE(absent);
+    index_free(&pids);
+    index_free(&suspects);
+}
+
+static void word_group(Buffer *out, PlaceGroup *group)
+{
+    if (group->ranks.count)
+        rank_list_word(out, &group->ranks);
+    else
+        buffer_add_text(out, "it");
+}
+
+static bool has_place(const PlaceGroup *group)
+{
+    return value_known(group->place.function) || value_known(group->place.call);
+}
+
+static PlaceGroup *find_culprit(const Explanation *explanation, int kind)
+{
+    PlaceGroup *found = NULL;
+    ARRAY_EACH (group, explanation->groups) {
+        bool loads = value_int(group->place.activity) == ACTIVITY_LOADING;
+        if (group->has_suspect && has_place(group) &&
+            (!found || (kind == FINDING_INPUT_BOUND && loads &&
+                        value_int(found->place.activity) != ACTIVITY_LOADING)))
+            found = group;
+    }
+    return found;
+}
+
+/* Findings are sent and served, so they name no files. Here the line is added. */
+static void point_at_code(Explanation *explanation)
+{
+    int kind = value_int(explanation->findings.items->kind);
+    Buffer *message = &explanation->message;
+    Buffer *cure = &explanation->cure;
+    PlaceGroup *culprit = kind == FINDING_HANG || kind == FINDING_INPUT_BOUND
+                              ? find_culprit(explanation, kind)
+                              : NULL;
+    if (kind == FINDING_HANG) {
+        buffer_clear(cure);
+        buffer_add_text(cure, explanation->suspects.count || explanation->groups.items->has_suspect
+                                  ? "Find out what it waits for."
+                                  : "Check that every rank makes the same collective calls in the "
+                                    "same order, and then the network.");
+    }
+    if (!culprit)
+        return;
+
+    size_t start = message->length + 1;
+    buffer_add_char(message, ' ');
+    word_group(message, culprit);
+    if (!message->failed)
+        message->data[start] = (char)toupper(message->data[start]);
+    buffer_add_text(message, culprit->ranks.count > 1 ? " are at " : " is at ");
+    place_word_line(message, &culprit->place);
+    buffer_add_char(message, '.');
+
+    const PlaceGroup *worker = culprit->children.count ? culprit->children.items : NULL;
+    worker = worker && has_place(worker) && !place_group_is_idle(worker) ? worker : NULL;
+    if (kind != FINDING_HANG && !worker)
+        return;
+    Buffer advice = {0};
+    SWAP(advice, *cure);
+    buffer_add_text(cure, "Look at ");
+    place_word_line(cure, &(worker ? worker : culprit)->place);
+    buffer_add_text(cure, worker ? ", where a worker is " : ", where it is ");
+    buffer_printf(cure, "%s.", place_group_doing(worker ? worker : culprit));
+    if (kind != FINDING_HANG)
+        buffer_printf(cure, " %s", buffer_text(&advice));
+    buffer_free(&advice);
+}
+
+/* Says how to get the stacks that would tell more. */
+static void add_cure_for_stacks(Explanation *explanation)
+{
+    ARRAY_EACH (group, explanation->groups) {
+        if (value_known(group->place.unread_cure)) {
+            buffer_printf(&explanation->cure, "%s%s.", explanation->cure.length ? " " : "",
+                          group->place.unread_cure.text);
+            return;
+        }
+    }
+}
+
+static void explain_launch(const Inquiry *inquiry, const Followed *followed,
+                           Explanation *explanation)
+{
+    text_copy(explanation->id, sizeof explanation->id, followed->id);
+    explanation->is_waiting = stall_has_waiters(followed->stall);
+    take_findings(&inquiry->judged, followed, explanation);
+    group_ranks(inquiry, followed, explanation);
+    if (explanation->outcome == OUTCOME_FINDING && explanation->groups.count)
+        point_at_code(explanation);
+    else if (explanation->outcome != OUTCOME_FINDING)
+        explain_without_finding(inquiry, followed, explanation);
+}
+
+/* It may be starting, or stuck before it has reached its GPU. */
+static void explain_off_gpu(const Inquiry *inquiry, int pid, Explanation *explanation)
+{
+    const Process process = {.pid = value_number(pid)};
+    bool is_hidden = value_or_nan(inquiry->judged.host.unresolved_count) > 0 ||
+                     !snapshot_answers(&inquiry->judged);
+    text_format(explanation->id, sizeof explanation->id, "pid:%d", pid);
+    explanation->outcome = OUTCOME_UNKNOWN;
+    const Process *listed = snapshot_process(&inquiry->judged, process.pid);
+    if (listed && process_uses_gpu(listed)) {
+        buffer_printf(&explanation->message,
+                      "Process %d is a desktop's program or a service, and no job.", pid);
+        return;
+    }
+    buffer_printf(
+        &explanation->message,
+        is_hidden
+            ? "Process %d's tree is not seen on a GPU, but not all GPU processes can be named."
+            : "Process %d and its descendants have been on no GPU.",
+        pid);
+    buffer_add_text(&explanation->cure,
+                    "If it should be on one by now, 'warptop doctor' checks that CUDA works.");
+    places_group(&inquiry->places, &(Placed){&process, .is_suspect = true}, 1,
+                 &explanation->groups);
+}
+
+static int unwell_first(const void *first, const void *second)
+{
+    const Explanation *a = first;
+    const Explanation *b = second;
+    int order = COMPARE(b->outcome, a->outcome);
+    if (!order && a->outcome == OUTCOME_FINDING)
+        order = COMPARE(value_int(a->findings.items->kind), value_int(b->findings.items->kind));
+    return order ? order : strverscmp(a->id, b->id);
+}
+
+void inquiry_explain(const Inquiry *inquiry, Explanations *explanations)
+{
+    ARRAY_EACH (followed, inquiry->followed)
+        if (ARRAY_PUSH(*explanations))
+            explain_launch(inquiry, followed, &explanations->items[explanations->count - 1]);
+    if (!inquiry->followed.count && inquiry->pids)
+        ARRAY_EACH (pid, *inquiry->pids)
+            if (ARRAY_PUSH(*explanations))
+                explain_off_gpu(inquiry, *pid, &explanations->items[explanations->count - 1]);
+    ARRAY_EACH (explanation, *explanations)
+        if (explanation->outcome != OUTCOME_HEALTHY)
+            add_cure_for_stacks(explanation);
+    ARRAY_SORT(*explanations, unwell_first);
+}
+
+const char *explanation_verdict(const Explanation *explanation)
+{
+    if (explanation->outcome == OUTCOME_FINDING)
+        return unit_choice_name(UNIT_FINDING_KIND, value_int(explanation->findings.items->kind));
+    return explanation->outcome == OUTCOME_HEALTHY ? "healthy" : "unknown";
+}
+
+void explanations_free(Explanations *explanations)
+{
+    ARRAY_EACH (explanation, *explanations) {
+        buffer_free(&explanation->message);
+        buffer_free(&explanation->cure);
+        ARRAY_FREE(explanation->findings);
+        ARRAY_FREE(explanation->suspects);
+        place_groups_free(&explanation->groups);
+    }
+    ARRAY_FREE(*explanations);
+}
