@@ -121,7 +121,7 @@ class ClusterTracker:
         self._interval = interval
         self._name = ""
         self._workers: dict[str, Summary] = {}
-        self._turn = threading.Lock()
+        self._turn = threading.RLock()
 
     def _take(self, address: str, news: dict[str, Any]) -> None:
         summary = Summary(json.loads(news["summary"]))
