@@ -173,6 +173,10 @@ typedef struct warptop_tracker warptop_tracker;
 warptop_code warptop_tracker_start(int pid, double interval, int recording_fd,
                                    warptop_tracker **tracker);
 
+/* From now on it also samples the Python stacks of the tracked processes, for the "stacks" in its
+ * summaries' JSON, which also says why if they cannot be read. */
+warptop_code warptop_tracker_sample_stacks(warptop_tracker *tracker);
+
 /* Tells why readings are unknown, or why the recording has stopped. Tracking goes on regardless. */
 warptop_code warptop_tracker_check(warptop_tracker *tracker);
 

@@ -18,21 +18,39 @@ if TYPE_CHECKING:
     from ._recording import Recording, load
     from ._records import Finding, Gpu, Host, Job, JobMember, MigInstance, Process
     from ._snapshot import Snapshot
-    from ._summary import Account, FindingSummary, GpuSummary, ProcessSummary, Step, Summary
+    from ._summary import (
+        Account,
+        DepartedProcess,
+        Departure,
+        FindingSummary,
+        GpuMemory,
+        GpuSummary,
+        IdlePlace,
+        LastPlace,
+        ProcessSummary,
+        StackSummary,
+        Step,
+        Summary,
+    )
     from ._tracker import Tracker, track
 
     __version__: str
 
 __all__ = [
     "Account",
+    "DepartedProcess",
+    "Departure",
     "Error",
     "Finding",
     "FindingSummary",
     "Gpu",
+    "GpuMemory",
     "GpuSummary",
     "Host",
+    "IdlePlace",
     "Job",
     "JobMember",
+    "LastPlace",
     "MigInstance",
     "MonitoringWarning",
     "NoGpuError",
@@ -40,6 +58,7 @@ __all__ = [
     "ProcessSummary",
     "Recording",
     "Snapshot",
+    "StackSummary",
     "Step",
     "Summary",
     "Tracker",

@@ -46,6 +46,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "source_wait_in_steps": (c_int, c_void_p, c_double),
     "source_close": (None, c_void_p),
     "tracker_start": (c_int, c_int, c_double, c_int, _HANDLE_OUT),
+    "tracker_sample_stacks": (c_int, c_void_p),
     "tracker_check": (c_int, c_void_p),
     "tracker_read": (c_int, c_void_p, _TEXTS, c_size_t, c_void_p),
     "tracker_begin_phase": (c_int, c_void_p, c_char_p),

@@ -89,6 +89,85 @@ class Account(Record):
     energy_joules: float | None
 
 
+class DepartedProcess(Record):
+    host: str | None
+    gpu: int
+    pid: int
+    rank: int | None
+    command: str | None
+
+
+class GpuMemory(Record):
+    host: str | None
+    index: int
+    memory_used_bytes: int | None
+    memory_total_bytes: int | None
+
+
+class Departure(Record):
+    """The process that left the GPU first, or several whose order is unknown."""
+
+    message: str
+    memory_message: str
+    time: str
+    """Of the sample by which they had gone."""
+    seconds: float
+    last_seen_time: str
+    last_seen_seconds: float
+    unseen_count: int
+    """Other processes that could not be seen by then, and may have left earlier."""
+    processes: list[DepartedProcess]
+    gpus: list[GpuMemory]
+    """Just before, on their hosts."""
+
+    _lists = {"processes": DepartedProcess, "gpus": GpuMemory}
+
+
+class Place(Record):
+    """A line of the user's own code, and the library function that it called."""
+
+    file: str | None
+    line: int | None
+    function: str | None
+    call: str | None
+
+
+class IdlePlace(Place):
+    seconds: float
+    """A mean over the processes."""
+    share_percent: float | None
+
+
+class LastPlace(Place):
+    """Processes that were last seen at one place."""
+
+    ranks: list[int]
+    pids: list[int]
+    is_worker: bool
+    """Then `ranks` and `pids` are those of the workers' owners."""
+    state: str | None
+    waits_for: str | None
+    hung: bool
+    time: str
+    seconds: float
+
+
+class StackSummary(Record):
+    """Where the time went while the GPU was idle, and where each process was last."""
+
+    idle_seconds: float | None
+    unknown_seconds: float
+    """In which SM use was unknown, and so did not count."""
+    idle_places: list[IdlePlace]
+    worker_seconds: float | None
+    worker_places: list[IdlePlace]
+    last_places: list[LastPlace]
+    unread_reason: str | None
+    unread_cure: str | None
+
+    _lists = {"idle_places": IdlePlace, "worker_places": IdlePlace, "last_places": LastPlace}
+
+
 class Summary(Record):
     schema: int
     demo: bool
@@ -113,6 +192,10 @@ class Summary(Record):
     findings: list[FindingSummary]
     users: list[Account]
     jobs: list[Account]
+    first_to_leave: Departure | None = None
+    """Of a command or a tracker; None if no process was seen to leave."""
+    stacks: StackSummary | None = None
+    """None unless stacks were sampled."""
     phases: dict[str, Summary]
     """A tracker's, in the order in which they first began."""
     timeline: list[Step]
@@ -130,6 +213,10 @@ class Summary(Record):
         super().__init__(data)
         self.phases = {name: Summary(phase) for name, phase in data.get("phases", {}).items()}
         self.timeline = []
+        if departure := data.get("first_to_leave"):
+            self.first_to_leave = Departure(departure)
+        if stacks := data.get("stacks"):
+            self.stacks = StackSummary(stacks)
 
     @property
     def used_gpu(self) -> bool | None:

@@ -61,6 +61,7 @@ class Tracker:
         interval: float = 0.5,
         record: str | os.PathLike[str] | None = None,
         overwrite: bool = False,
+        why: bool = False,
     ) -> None:
         if pid is not None and not 0 < operator.index(pid) < 2**31:
             raise ValueError(f"there is no process {pid}")
@@ -68,6 +69,7 @@ class Tracker:
             raise ValueError(f"an interval is from 0.01 to 86400 seconds, not {interval}")
         self._pid, self._interval, self._record = pid or 0, float(interval), record
         self._mode = "wb" if overwrite else "xb"
+        self._why = why
         self._run: _Run | None = None
         self._depth = 0
         self._process = os.getpid()
@@ -104,6 +106,8 @@ class Tracker:
         with self._own_turn():
             if not self._depth:
                 self._run = self._begin_later_run() if self._run else self._begin_run()
+                if self._why:
+                    _mention(library().warptop_tracker_sample_stacks(self._run))
             self._depth += 1
         _mention(library().warptop_tracker_check(self._run))
         return self
@@ -131,7 +135,8 @@ class Tracker:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy has not started, and does not record. So a decorated function can be pickled."""
-        return functools.partial(Tracker, pid=self._pid or None, interval=self._interval), ()
+        copy = functools.partial(Tracker, pid=self._pid or None, interval=self._interval)
+        return functools.partial(copy, why=True) if self._why else copy, ()
 
     def _current(self) -> _Run:
         if self._run is None:
@@ -237,13 +242,14 @@ def track(
     interval: float = 0.5,
     record: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
+    why: bool = False,
 ) -> Tracker: ...
 def track(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
     """Tracks this process, or `pid`, and its descendants: as a context manager, or a decorator.
 
     It samples at least every `interval` seconds. `record` names a file for `load` or `warptop
-    replay`, which must not exist unless `overwrite` is given. Without a driver it warns once, and
-    all figures are unknown.
+    replay`, which must not exist unless `overwrite` is given. `why` samples Python stacks too, for
+    `summary().stacks`. Without a driver it warns once, and all figures are unknown.
     """
     if function is not None and not callable(function):
         raise TypeError(f"track takes keywords, such as track(pid=...), not {function!r}")

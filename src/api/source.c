@@ -1,7 +1,7 @@
 #include "api/api.h"
 #include "api/on_demand.h"
 #include "model/select/pick.h"
-#include "source/playback.h"
+#include "source/file_stays.h"
 
 #include <locale.h>
 
@@ -114,6 +114,10 @@ warptop_code warptop_source_summarize(warptop_source *source, warptop_summary **
     Error error = {0};
     Snapshot snapshot = {0};
     result->summary.subject = *playback_subject(source->playback);
+    locale_t callers = enter_c_locale();
+    file_stays_read(&result->summary, source->playback, source->paths.items, source->paths.count,
+                    &(Filter){0});
+    leave_c_locale(callers);
     while (play_next(source, &snapshot, &error))
         summary_add(&result->summary, &snapshot);
     playback_finish_summary(source->playback, &result->summary);

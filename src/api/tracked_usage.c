@@ -23,12 +23,39 @@ static void explain_blindness(Error *blindness, const Snapshot *part)
                   value_int(unlisted->index));
 }
 
+static bool is_followed(const TrackedUsage *tracked, Value pid)
+{
+    ARRAY_EACH (followed, tracked->followed)
+        if (*followed == value_int(pid))
+            return true;
+    return false;
+}
+
+/* Other trackers' stacks are in the snapshot too. */
+static void take_stacks(TrackedUsage *tracked, Snapshot *part)
+{
+    int root = tracked->tree.root == TREE_OF_MONITOR ? value_int(part->host.monitor_pid)
+                                                     : tracked->tree.root;
+    ARRAY_KEEP(row, part->stacks,
+               tracked->followed.count &&
+                   (value_int(row->owner_pid) == root || is_followed(tracked, row->owner_pid)));
+    sampled_drop_unused(part);
+    ARRAY_EACH (row, part->stacks)
+        if (tracked->yama_cure && value_int(row->pid) == root && value_known(row->unread_cure))
+            row->unread_cure = value_text(tracked->yama_cure);
+    if (tracked->followed.count && root > 0) {
+        tracked->followed.count = 0;
+        sampled_choose(&tracked->followed, part, root);
+    }
+}
+
 bool tracked_usage_add(TrackedUsage *tracked, const Snapshot *whole, Snapshot *part)
 {
     if (!tracked->run.depth)
         return false;
     tree_select(&tracked->tree, whole, part);
     secrets_mask_snapshot(part);
+    take_stacks(tracked, part);
     if (!period_add(&tracked->run, part))
         return false;
     ARRAY_EACH (phase, tracked->phases)
@@ -85,4 +112,5 @@ void tracked_usage_free(TrackedUsage *tracked)
     summary_free(&tracked->run.summary);
     tree_free(&tracked->tree);
     free(tracked->visible);
+    ARRAY_FREE(tracked->followed);
 }

@@ -22,6 +22,8 @@ typedef struct {
     Period run;
     ARRAY(Phase) phases;
     UsageWindow window;
+    PidList followed;      /* whose stacks it wants; empty unless it samples them */
+    const char *yama_cure; /* where Yama keeps the sampler from reading the root */
     Error blindness; /* why the latest snapshot could not show the tree's use, if it could not */
 } TrackedUsage;
 

@@ -106,6 +106,45 @@ static warptop_code refuse_null(void)
     return api_fail(WARPTOP_ERROR_USAGE, "there is no tracker, or no name");
 }
 
+/* At Yama's scope 1 a process may read only its descendants, and the sampler has none. A process
+ * can name one other that may read it, but cannot ask which it has named, so that is not done here.
+ */
+static const char *cure_under_yama(void)
+{
+    Buffer scope = {0};
+    io_read_file(AT_FDCWD, "/proc/sys/kernel/yama/ptrace_scope", &scope, 16);
+    bool forbids = text_starts_with(buffer_text(&scope), "1");
+    buffer_free(&scope);
+    if (!forbids)
+        return NULL;
+    return "Run ctypes.CDLL(None).prctl(0x59616d61, os.getpid(), 0, 0, 0) first: that is "
+           "PR_SET_PTRACER, which lets this process's children read it in place of any tracer that "
+           "it has named. To read its workers too, use 'warptop run --why' on a script, or have "
+           "root set kernel.yama.ptrace_scope=0";
+}
+
+warptop_code warptop_tracker_sample_stacks(warptop_tracker *tracker)
+{
+    if (!tracker)
+        return refuse_null();
+    TrackedUsage *tracked = &tracker->tracked;
+    bool is_self = tracked->tree.root == TREE_OF_MONITOR;
+    const char *cure = is_self ? cure_under_yama() : NULL;
+    int root = is_self ? getpid() : tracked->tree.root;
+
+    Error error = {0};
+    tracker_thread_lock();
+    tracked->yama_cure = cure;
+    if (!is_running(tracker))
+        error_set(&error, ERROR_USAGE, "stacks cannot be sampled: the tracker has stopped");
+    else if (tracked->followed.count || ARRAY_ADD(tracked->followed, root))
+        tracker_thread_hurry();
+    else
+        error_out_of_memory(&error);
+    tracker_thread_unlock();
+    return api_report(&error);
+}
+
 warptop_code warptop_tracker_check(warptop_tracker *tracker)
 {
     if (!tracker)

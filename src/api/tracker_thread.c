@@ -78,6 +78,7 @@ static Demand combined_demand(void)
     ARRAY_EACH (tracker, shared.trackers) {
         demand.interval = MIN(demand.interval, (*tracker)->tracked.run.summary.subject.interval);
         demand.groups |= (*tracker)->writer ? RECORDING_GROUPS : 0;
+        demand.groups |= (*tracker)->tracked.followed.count ? GROUP_STACKS : 0;
     }
     source_set_timeouts(&demand, 0, false);
     return demand;
@@ -140,6 +141,16 @@ static void close_source(void)
     tracker_thread_lock();
 }
 
+static void follow_stacks(Source *source)
+{
+    PidList pids = {0};
+    ARRAY_EACH (tracker, shared.trackers)
+        ARRAY_EACH (pid, (*tracker)->tracked.followed)
+            ARRAY_ADD(pids, *pid);
+    source_follow_stacks(source, 0, &pids);
+    ARRAY_FREE(pids);
+}
+
 static void steer_source(Source *source)
 {
     double now = clock_monotonic();
@@ -148,6 +159,7 @@ static void steer_source(Source *source)
         shared.follow_up_at = INFINITY;
     }
     source_set_demand(source, combined_demand());
+    follow_stacks(source);
     if (shared.sampled_at < shared.wanted_after)
         source_hurry(source);
 }

@@ -1,15 +1,18 @@
 #include "cli/command.h"
 #include "cli/file_input.h"
 #include "codec/summary_json.h"
+#include "source/file_stays.h"
 #include "view/report/html.h"
 #include "view/report/text.h"
 #include "view/text/palette.h"
 
-static bool sum_up(Summary *summary, FileInput *input, Error *error)
+static bool sum_up(Summary *summary, FileInput *input, const Options *options, Error *error)
 {
     summary->subject = *playback_subject(input->playback);
     if (summary->subject.kind == SUBJECT_MACHINE && filter_narrows_processes(&input->filter))
         summary->subject.kind = SUBJECT_SELECTION;
+    file_stays_read(summary, input->playback, options->operands, (size_t)options->operand_count,
+                    &input->filter);
     while (file_input_next(input, error))
         summary_add(summary, &input->snapshot);
     playback_finish_summary(input->playback, summary);
@@ -40,7 +43,7 @@ static ErrorKind run_report(const Options *options, Error *error)
     bool ok = file_input_open(&input, options, error) &&
               file_claim(&page, options->html, options_file_rules(options), error);
     file_postpone(&page);
-    if (ok && sum_up(&summary, &input, error) &&
+    if (ok && sum_up(&summary, &input, options, error) &&
         file_write_summary(&page, report_html_write, &summary, error))
         print_summary(&summary, options, error);
     file_abandon(&page);

@@ -93,8 +93,9 @@ static ErrorKind run_run(const Options *options, Error *error)
     console_release(); /* the command's pipes must close when it closes them */
     io_close_inherited();
     Error trouble = {0};
-    session_open(&run.measured.watch, options, (Demand){RECORDING_GROUPS, RECORDING_ROWS},
-                 SESSION_ENDLESS, &trouble);
+    Demand demand = {RECORDING_GROUPS | (options->given[OPTION_WHY] ? GROUP_STACKS : 0),
+                     RECORDING_ROWS};
+    session_open(&run.measured.watch, options, demand, SESSION_ENDLESS, &trouble);
     measured_run_follow(&run.measured, &trouble);
     report(&run, options);
     summary_free(&run.measured.summary);
@@ -105,11 +106,12 @@ static ErrorKind run_run(const Options *options, Error *error)
 const Command run_command = {
     .name = "run",
     .summary = "Runs a command, and reports the GPU use of its process tree.",
-    .options =
-        OPTIONS(OPTION_IGNORE, OPTION_OUTPUT, OPTION_SUMMARY, OPTION_HTML, OPTION_FORCE,
-                OPTION_QUIET, OPTION_INTERVAL, OPTION_TIMEOUT, OPTION_READONLY, OPTIONS_LOOKS),
+    .options = OPTIONS(OPTION_IGNORE, OPTION_OUTPUT, OPTION_SUMMARY, OPTION_HTML, OPTION_FORCE,
+                       OPTION_QUIET, OPTION_WHY, OPTION_INTERVAL, OPTION_TIMEOUT, OPTION_READONLY,
+                       OPTIONS_LOOKS),
     .operands = OPERANDS_COMMAND,
     .examples = "warptop run -- python train.py\n"
+                "warptop run --why -o run.jsonl.gz -- torchrun --nproc-per-node 8 train.py\n"
                 "warptop run -o run.jsonl.gz --html run.html -- mpirun -n 4 ./app\n"
                 "mpirun warptop run -q -o 'job-%h-%r.jsonl.gz' -- ./app      all nodes\n",
     .run = run_run,

@@ -1,6 +1,7 @@
 #include "codec/summary_json.h"
 
 #include "codec/json.h"
+#include "codec/stack_summary_json.h"
 #include "model/summary/summary_fields.h"
 
 static void put_text(Buffer *out, const char *key, const char *text)
@@ -48,6 +49,54 @@ static void write_accounts(Buffer *out, const char *key, const Accounts *account
     json_close(out, ']');
 }
 
+static void put_moment(Buffer *out, const char *time_key, const char *seconds_key, Moment moment)
+{
+    json_field(out, time_key, UNIT_TIME, value_number(moment.time));
+    json_field(out, seconds_key, UNIT_SECONDS, value_number(moment.seconds));
+}
+
+static void write_departed(Buffer *out, const Stay *stay)
+{
+    json_open(out, '{');
+    put_text(out, "host", stay->host);
+    json_field(out, "gpu", UNIT_ID, value_number(stay_gpu_index(stay)));
+    json_field(out, "pid", UNIT_ID, value_number(stay->key.pid));
+    json_field(out, "rank", UNIT_ID, stay->rank);
+    put_text(out, "command", stay->command);
+    json_close(out, '}');
+}
+
+static void write_memory(Buffer *out, const DepartureGpu *gpu)
+{
+    json_open(out, '{');
+    put_text(out, "host", gpu->host);
+    json_field(out, "index", UNIT_ID, value_number((double)gpu->memory.key.index));
+    json_field(out, "memory_used_bytes", UNIT_BYTES, gpu->memory.used_bytes);
+    json_field(out, "memory_total_bytes", UNIT_BYTES, gpu->memory.total_bytes);
+    json_close(out, '}');
+}
+
+static void write_departure(Buffer *out, const Departure *departure)
+{
+    json_open(out, '{');
+    put_text(out, "message", departure->message);
+    put_text(out, "memory_message", departure->memory_message);
+    put_moment(out, "time", "seconds", departure->gone);
+    put_moment(out, "last_seen_time", "last_seen_seconds", departure->last_seen);
+    json_field(out, "unseen_count", UNIT_COUNT, value_number((double)departure->unseen_count));
+    json_key(out, "processes");
+    json_open(out, '[');
+    ARRAY_EACH (stay, departure->processes)
+        write_departed(out, *stay);
+    json_close(out, ']');
+    json_key(out, "gpus");
+    json_open(out, '[');
+    ARRAY_EACH (gpu, departure->gpus)
+        write_memory(out, gpu);
+    json_close(out, ']');
+    json_close(out, '}');
+}
+
 void summary_json_write(Buffer *out, const Summary *summary)
 {
     json_open(out, '{');
@@ -57,6 +106,16 @@ void summary_json_write(Buffer *out, const Summary *summary)
     write_table(out, "findings", summary, SUMMARY_FINDINGS);
     write_accounts(out, "users", &summary->users, false);
     write_accounts(out, "jobs", &summary->jobs, true);
+    json_key(out, "first_to_leave");
+    if (summary->departure.processes.count)
+        write_departure(out, &summary->departure);
+    else
+        json_text(out, NULL);
+    json_key(out, "stacks");
+    if (summary->stacks.were_sampled)
+        stack_summary_json_write(out, &summary->stacks);
+    else
+        json_text(out, NULL);
     json_close(out, '}');
     buffer_add_char(out, '\n');
 }

@@ -11,6 +11,10 @@
 #define EARLY_INTERVAL 0.2
 #define EARLY_SECONDS 5.0
 
+enum {
+    MOST_GROUPS_TOLD = 12
+};
+
 static void note_write(MeasuredRun *run, int failure)
 {
     if (failure && !run->write_failed)
@@ -27,6 +31,60 @@ static bool record(void *context, Watch *watch, Error *error)
     return true;
 }
 
+static void follow_stacks(MeasuredRun *run)
+{
+    PidList pids = {0};
+    sampled_choose(&pids, &run->watch.snapshot, run->supervisor.command);
+    source_follow_stacks(run->watch.source, 0, &pids);
+    ARRAY_FREE(pids);
+}
+
+static bool take_stacks(void *context, Watch *watch, Error *error)
+{
+    (void)error;
+    sampled_drop_unused(&watch->snapshot);
+    follow_stacks(context);
+    return true;
+}
+
+static void tell_places(const LastPlaces *places)
+{
+    PlaceGroups groups = {0};
+    Buffer text = {0};
+    place_groups_find(&groups, places);
+    for (size_t i = 0; i < MIN(groups.count, MOST_GROUPS_TOLD); i++) {
+        buffer_clear(&text);
+        place_group_add_name(&text, &groups.items[i]);
+        buffer_add_text(&text, ": ");
+        place_group_add_state(&text, &groups.items[i]);
+        buffer_add_text(&text, kept_place_is_known(&groups.items[i].at.place) ? " at " : "");
+        kept_place_describe(&text, &groups.items[i].at.place);
+        console_complain("  %s", buffer_text(&text));
+    }
+    if (groups.count > MOST_GROUPS_TOLD)
+        console_complain("  and %zu more places", groups.count - MOST_GROUPS_TOLD);
+    buffer_free(&text);
+    place_groups_free(&groups);
+}
+
+static bool tell_of_hang(void *context, Watch *watch, Error *error)
+{
+    (void)error;
+    MeasuredRun *run = context;
+    const StackSummary *stacks = &run->summary.stacks;
+    ARRAY_EACH (finding, watch->snapshot.findings) {
+        if (value_int(finding->kind) != FINDING_HANG || run->job_hang_mentioned)
+            continue;
+        run->job_hang_mentioned = true;
+        console_complain("hang: %s", value_text_or(finding->message, ""));
+        tell_places(&stacks->last);
+        if (stack_summary_lacks_stacks(stacks))
+            console_complain("  stacks could not be read: %s%s%s", stacks->unread_reason,
+                             stacks->unread_cure[0] ? ". " : "", stacks->unread_cure);
+    }
+    return true;
+}
+
 static void give_up(MeasuredRun *run, const Error *error)
 {
     console_complain("warning: GPU use is not measured: %s", error_text(error).text);
@@ -40,10 +98,10 @@ static bool measure(MeasuredRun *run, Wakeup wakeup)
     SourceEvent event = watch_wait(&run->watch, &wakeup, &error);
     if (event == SOURCE_FAILED)
         give_up(run, &error);
-    if (!run->hang_mentioned &&
+    if (!run->driver_hang_mentioned &&
         snapshot_has_finding(&run->watch.snapshot, FINDING_DRIVER_HUNG, NULL)) {
         console_complain("warning: the driver is not answering, so some GPU use is not measured");
-        run->hang_mentioned = true;
+        run->driver_hang_mentioned = true;
     }
     return event == SOURCE_SNAPSHOT;
 }
@@ -86,6 +144,11 @@ void measured_run_follow(MeasuredRun *run, const Error *failure)
     if (failure->kind)
         give_up(run, failure);
     run->watch.filter = (Filter){.own_tree = true}; /* the recording keeps ignored findings */
+    bool has_stacks = run->watch.source && (run->watch.source->demand.groups & GROUP_STACKS);
+    if (has_stacks) {
+        follow_stacks(run);
+        watch_add_sink(&run->watch, (Sink){take_stacks, run});
+    }
     if (run->recording_file.is_open) {
         if ((run->writer = recording_writer_open(file_take(&run->recording_file), subject)))
             watch_add_sink(&run->watch, (Sink){record, run});
@@ -93,6 +156,8 @@ void measured_run_follow(MeasuredRun *run, const Error *failure)
             note_write(run, ENOMEM);
     }
     watch_add_sink(&run->watch, sink_to_summary(&run->summary));
+    if (has_stacks && !kinds_include(run->summary.ignored, FINDING_HANG))
+        watch_add_sink(&run->watch, (Sink){tell_of_hang, run});
 
     double began = clock_monotonic();
     measure_until_end(run);

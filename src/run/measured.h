@@ -11,10 +11,10 @@ typedef struct {
     Summary summary;
     OutputFile recording_file; /* may be zeroed */
     RecordingWriter *writer;
-    bool write_failed, hang_mentioned;
+    bool write_failed, driver_hang_mentioned, job_hang_mentioned;
 } MeasuredRun;
 
 /* Takes a command that has started, and a watch that has been opened or else gave `failure`.
  * Returns when the command has ended, with the watch and the recording closed and the summary
- * finished. */
+ * finished. If the watch demands stacks, those of the command are sampled. */
 void measured_run_follow(MeasuredRun *run, const Error *failure);

@@ -2,11 +2,14 @@
 
 import os
 import runpy
+import signal
+import sys
 import tempfile
+from types import SimpleNamespace
 
 import pytest
-from guest import forked, run_isolated
-from harness import GIB, MIB, ROOT, h100, until, uses
+from guest import GUESTS, environment, forked, run_isolated
+from harness import GIB, MIB, ROOT, h100, output_of, unshare, until, uses
 
 import warptop
 
@@ -63,6 +66,15 @@ def test_dask_training_xgboost(machine):
     assert result["example"].count("tcp://127.0.0.1") == 2
 
 
+@forked
+def test_a_signal_handler_may_read_a_cluster_tracker_that_it_interrupted(machine):
+    usage, seen = warptop.dask.track(SimpleNamespace(asynchronous=False)), []
+    signal.signal(signal.SIGUSR1, lambda *_: seen.append(usage.workers))
+    with usage._turn:
+        signal.raise_signal(signal.SIGUSR1)
+    assert seen == [{}]
+
+
 def test_a_notebook(machine):
     machine.show(h100(name="<b>H100", util=90))
     cells = run_isolated(machine, "notebook_cells.py")
@@ -95,6 +107,59 @@ def test_the_magic_needs_no_recent_ipython(machine):
     del magic.output_can_be_silenced
     warptop.load_ipython_extension(shell)
     assert shell.run_cell_magic("warptop", "", "6 * 7") == 42
+
+
+WAITING_CELL = """import load, time
+def wait_for_data():
+    with warptop.track(interval=0.1) as plain:
+        while plain.summary().samples < 25: time.sleep(0.2)
+    return plain.summary()
+load.use(1024, 3)
+plain = wait_for_data()
+load.use(0, 0)
+load.await_samples()"""
+
+
+@forked
+def test_the_magic_says_where_a_cell_waited(machine):
+    from IPython.core import interactiveshell
+
+    sys.path.append(str(GUESTS))
+    shell = interactiveshell.InteractiveShell.instance(user_ns={"warptop": warptop})
+    warptop.load_ipython_extension(shell)
+    shell.run_cell(
+        f"%%warptop usage --why -d 0.1\n{WAITING_CELL}", store_history=True
+    ).raise_error()
+
+    usage = shell.user_ns["usage"]
+    assert (usage.stacks.idle_places[0].function, usage.stacks.idle_places[0].line) == (
+        "wait_for_data",
+        4,
+    )
+    assert [process.pid for process in usage.first_to_leave.processes] == [os.getpid()]
+    assert all(
+        words in usage._repr_html_() for words in ["In[1]:4 wait_for_data", "left the GPU at"]
+    )
+    assert shell.user_ns["plain"].stacks is None
+
+
+def test_a_kernel_that_yama_guards_gets_its_own_cure(machine):
+    """A process that is not dumpable is refused just as Yama would refuse it."""
+    code = """if True:
+        import ctypes, load, warptop
+        ctypes.CDLL(None).prctl(4, 0, 0, 0, 0)
+        with warptop.track(why=True, interval=0.2) as usage:
+            load.until(lambda: usage.summary().stacks)
+        print(usage.summary())"""
+    yama = (
+        "mount -t tmpfs none /proc/sys/kernel && mkdir /proc/sys/kernel/yama && "
+        "echo 1 > /proc/sys/kernel/yama/ptrace_scope && "
+        'exec setpriv --bounding-set -sys_ptrace "$@"'
+    )
+    command = [*unshare("-m"), "sh", "-c", yama, "sh", sys.executable, "-c", code]
+    shown = output_of(*command, env=environment(machine))
+    assert "stacks could not be read" in shown
+    assert "prctl(0x59616d61, os.getpid(), 0, 0, 0)" in shown
 
 
 def scalars_in(folder):

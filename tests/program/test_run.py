@@ -8,11 +8,14 @@ import select
 import signal
 import subprocess
 import sys
+import zlib
 
 import pytest
 from browser import hover_texts
+from guest import GUESTS
 from harness import GIB, MIB, PATIENCE, children_of, h100, is_running, until, uses
 from mpi import launch_mpi
+from real_jobs import IDLE, SPINNING, torchrun
 
 FAST = ["-d", "0.1"]
 
@@ -75,6 +78,86 @@ def test_only_its_tree_is_credited_daemons_included(machine):
         "sm_percent_p95",
     ]
     assert [reported[key] for key in same] == [summary[key] for key in same]
+
+
+def test_it_says_who_left_the_gpu_first(machine):
+    machine.show(h100(), h100())
+    script = (
+        "for r in 0 1; do RANK=$r WORLD_SIZE=2 sleep 600 >&- 2>&- & echo $!; done; read x; exit 1"
+    )
+    run = start_run(machine, script, "--summary", "s.json", "-o", "r.gz")
+    ranks = [int(run.stdout.readline()) for _ in range(2)]
+    for pid in ranks:
+        machine.leftovers.callback(os.kill, pid, signal.SIGKILL)
+    for processes in ([uses(ranks[1], 79 * 1024)], []):
+        machine.show(h100(processes=[uses(ranks[0], 1024)]), h100(processes=processes))
+        let_samples_pass(machine, 8)
+    printed = run.communicate(b"\n", timeout=PATIENCE)[1].decode().splitlines()
+
+    first = summary_of(machine)["first_to_leave"]
+    assert [(process["pid"], process["gpu"]) for process in first["processes"]] == [(ranks[1], 1)]
+    assert printed[1:3] == [
+        f"! {first['message']}",
+        "  memory just before: GPU 0 1.0/79.6G, GPU 1 79.0/79.6G",
+    ]
+    reported = machine.json("report", "r.gz")["first_to_leave"]
+    assert (reported["processes"], reported["gpus"]) == (first["processes"], first["gpus"])
+
+
+STARVED = """import load, os, time
+def decode():
+    time.sleep(600)
+def next_batch():
+    while not os.path.exists("stop"): time.sleep(0.1)
+if not (worker := os.fork()):
+    decode()
+load.use(1024, 3)
+print(flush=True)
+next_batch()
+os.kill(worker, 9)
+"""
+
+
+def recorded(machine):
+    data = (machine.folder / "r.gz").read_bytes()
+    return zlib.decompressobj(wbits=31).decompress(data).decode()
+
+
+def test_why_ends_with_where_the_idle_time_went(machine):
+    (machine.folder / "train.py").write_text(STARVED)
+    script = f"PYTHONPATH={GUESTS} {sys.executable} train.py; exit 0"
+    run = start_run(machine, script, "--why", "-d", "0.3", "--summary", "s.json", "-o", "r.gz")
+    run.stdout.readline()
+    until(lambda: '"function":"decode"' in recorded(machine))
+    let_samples_pass(machine, 10)
+    (machine.folder / "stop").touch()
+    printed = run.communicate(timeout=PATIENCE)[1].decode()
+
+    for stacks in (summary_of(machine)["stacks"], machine.json("report", "r.gz")["stacks"]):
+        assert ("next_batch", 5) in [(p["function"], p["line"]) for p in stacks["idle_places"]]
+        assert (stacks["worker_places"][0]["function"], stacks["unread_reason"]) == ("decode", None)
+    assert printed.index("train.py:5 next_batch") < printed.index("train.py:3 decode")
+    assert "no Python" not in printed
+
+
+@pytest.mark.unsanitized
+def test_why_tells_of_a_hang_once_and_the_recording_outlives_the_kill(machine):
+    machine.show(h100(), h100())
+    recording = machine.folder / "r.gz"
+    job = torchrun(machine, 2, outside=[machine.program, "run", "-q", "--why", "-o", recording])
+    job.switch("blocked_loader")
+    job.show(SPINNING, IDLE)
+    until(lambda: "warptop: hang: " in job.output(), job.output)
+    let_samples_pass(machine, 3)
+    os.kill(job.launcher.pid, signal.SIGKILL)
+    job.launcher.wait()
+
+    told = [line for line in job.output().splitlines() if line.startswith("warptop: ")]
+    report = machine.run("report", recording).stdout.partition("while the job hung")[2]
+    rows = [("rank 0", "backward"), ("rank 1", "next_batch"), ("a worker of rank 1", "read_sample")]
+    assert (len(told), "hung" in told[0]) == (4, True), told
+    for (who, mark), said, reported in zip(rows, told[1:], report.splitlines()[2:5], strict=True):
+        assert all(who in line and f".py:{job.line(mark)} " in line for line in (said, reported))
 
 
 def test_a_command_that_never_touches_a_gpu(machine):

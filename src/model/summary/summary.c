@@ -1,7 +1,7 @@
 /* Taking in snapshots. summary_figures.c has what is read from the result. */
 #include "model/summary/summary.h"
 
-#include "base/utf8.h"
+#include "model/summary/keep.h"
 #include "model/summary/usage.h"
 
 #define GAP_INTERVALS 3
@@ -31,20 +31,6 @@ static Value as_mean(Step step, Value value)
 static void add_step(Timeline *timeline, Step step, Value value)
 {
     timeline_add(timeline, step.first, step.last, value, step.seconds);
-}
-
-#define KEEP_TEXT(field, value) keep_text(field, sizeof(field), value)
-
-static void keep_text(char *field, size_t size, Value value)
-{
-    if (value_known(value) && strncmp(field, value.text, size - UTF8_MAX_BYTES) != 0)
-        utf8_clean(field, size, value.text, strlen(value.text));
-}
-
-static void keep_known(Value *kept, Value fresh)
-{
-    if (value_known(fresh))
-        *kept = fresh;
 }
 
 static void coarsen(Summary *summary)
@@ -345,6 +331,12 @@ void summary_add_at(Summary *summary, const Snapshot *snapshot, SamplePlace plac
         usage_raise_peak(&summary->memory_peak_bytes, held);
     ARRAY_EACH (finding, snapshot->findings)
         add_finding(summary, snapshot, finding, step);
+
+    if (summary->subject.kind == SUBJECT_COMMAND && !summary->stays_are_read)
+        stays_add(&summary->stays, snapshot, summary->seconds);
+    if (place != SAMPLE_OPENING)
+        stack_summary_add(&summary->stacks, snapshot, (Moment){snapshot->time, summary->seconds},
+                          step.seconds);
 }
 
 void summary_add(Summary *summary, const Snapshot *snapshot)

@@ -5,6 +5,8 @@
 #pragma once
 
 #include "model/summary/accounts.h"
+#include "model/summary/departure.h"
+#include "model/summary/stack_summary.h"
 #include "model/summary/subject.h"
 #include "model/summary/timeline.h"
 
@@ -75,6 +77,10 @@ typedef struct {
         processes_left_out; /* the shortest-lived, past the limit; they still count in all totals */
     ARRAY(FindingSummary) findings;
     Accounts users, jobs;
+    Stays stays;         /* only a command's */
+    bool stays_are_read; /* from its files, so the snapshots add nothing to them */
+    Departure departure; /* set when it is finished */
+    StackSummary stacks;
     Index gpu_index, process_index, finding_index; /* until it is finished */
 } Summary;
 

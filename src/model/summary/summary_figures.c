@@ -141,6 +141,8 @@ void summary_finish(Summary *summary)
     ARRAY_SORT(summary->findings, finding_summary_compare);
     accounts_sort(&summary->users);
     accounts_sort(&summary->jobs);
+    departure_find(&summary->departure, &summary->stays);
+    stack_summary_finish(&summary->stacks);
 }
 
 static bool add_copy_of_gpu(Summary *copy, const GpuSummary *gpu)
@@ -172,7 +174,8 @@ bool summary_copy(Summary *copy, const Summary *summary)
     copy->users = copy->jobs = (Accounts){0};
     copy->gpu_index = copy->process_index = copy->finding_index = (Index){0};
 
-    bool ok = true;
+    bool ok = stays_copy(&copy->stays, &summary->stays);
+    ok &= stack_summary_copy(&copy->stacks, &summary->stacks);
     ARRAY_EACH (gpu, summary->gpus)
         ok = ok && add_copy_of_gpu(copy, *gpu);
     ARRAY_EACH (process, summary->processes)
@@ -193,6 +196,9 @@ void summary_free(Summary *summary)
     ARRAY_FREE(summary->findings);
     accounts_free(&summary->users);
     accounts_free(&summary->jobs);
+    stays_free(&summary->stays);
+    departure_free(&summary->departure);
+    stack_summary_free(&summary->stacks);
     index_free(&summary->gpu_index);
     index_free(&summary->process_index);
     index_free(&summary->finding_index);

@@ -1,9 +1,11 @@
 #include "view/report/display.h"
 
 #include "base/utf8.h"
+#include "codec/stack_summary_json.h"
 #include "model/commands/command.h"
 #include "view/report/figures.h"
 #include "view/report/markup.h"
+#include "view/report/places.h"
 #include "view/text/cells.h"
 #include "view/text/grid.h"
 #include "view/text/palette.h"
@@ -225,6 +227,51 @@ static void add_findings(const Display *display, const json_t *record)
     }
 }
 
+static void add_detail(const Display *display, const char *text)
+{
+    if (*text)
+        add_line(display, "div style=\"opacity:.7\"", display->as_html ? "" : "  ", text);
+}
+
+static bool has_failed(const json_t *summary)
+{
+    return value_true(number_at(summary, "exit_code"));
+}
+
+static void add_departure(const Display *display, const json_t *summary)
+{
+    const json_t *departure = json_object_get(summary, "first_to_leave");
+    if (!json_is_object(departure))
+        return;
+    add_note(display, has_failed(summary), text_at(departure, "message").text);
+    add_detail(display, text_at(departure, "memory_message").text);
+}
+
+static void add_place_table(const Display *display, const PlaceTable *table)
+{
+    buffer_add_text(display->out, display->as_html ? "" : "\n");
+    add_line(display, "div style=\"font-weight:bold;margin-top:.8em\"", "", table->title);
+    add_detail(display, table->remark);
+    Grid grid = {.gap = 2};
+    place_table_fill(table, &grid);
+    finish_table(display, &grid);
+}
+
+static void add_stacks(const Display *display, const json_t *summary)
+{
+    StackSummary stacks = {0};
+    PlaceTable tables[MOST_PLACE_TABLES];
+    stack_summary_json_read(&stacks, json_object_get(summary, "stacks"));
+    size_t count = report_place_tables(&stacks, has_failed(summary), tables);
+    for (size_t i = 0; i < count; i++)
+        add_place_table(display, &tables[i]);
+    if (stacks.unread_reason[0]) {
+        add_note(display, true, report_unread(&stacks).text);
+        add_detail(display, stacks.unread_cure);
+    }
+    stack_summary_free(&stacks);
+}
+
 /* Each step holds from the end of the one before. */
 static void add_plot(Buffer *out, const json_t *steps, const char *key, Chart chart)
 {
@@ -291,10 +338,12 @@ static void add_summary(Display *display, const json_t *summary)
     add_totals(display, "<Phase", summary, json_object_get(summary, "phases"));
     add_table(display, summary_gpus, json_object_get(summary, "gpus"));
     add_table(display, summary_processes, json_object_get(summary, "processes"));
+    add_departure(display, summary);
     add_findings(display, summary);
     if (!first && !count_at(summary, "processes") && !used_no_gpu(summary))
         add_note(display, true,
                  "Whether a GPU was used is unknown: its processes could not be read or named.");
+    add_stacks(display, summary);
 }
 
 static void add_overview(const Display *display, const json_t *document)

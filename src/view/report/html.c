@@ -4,6 +4,7 @@
 #include "model/commands/command.h"
 #include "view/report/figures.h"
 #include "view/report/markup.h"
+#include "view/report/places.h"
 
 /* page.html, with the styles and the script, as the build turns it into bytes. */
 static const unsigned char page_start[] = {
@@ -120,13 +121,18 @@ static void add_process_row(Buffer *out, const Summary *summary, const ProcessSu
     buffer_add_text(out, "</div>\n");
 }
 
+static void add_rest(Buffer *out, size_t count)
+{
+    if (count)
+        buffer_printf(
+            out, "<p class=\"faint\">%zu more are in <code>warptop report --json</code>.</p>\n",
+            count);
+}
+
 static void end_rows(Buffer *out, size_t total)
 {
     buffer_add_text(out, "</div>\n");
-    if (total > MOST_CHART_ROWS)
-        buffer_printf(
-            out, "<p class=\"faint\">%zu more are in <code>warptop report --json</code>.</p>\n",
-            total - MOST_CHART_ROWS);
+    add_rest(out, total - MIN(total, MOST_CHART_ROWS));
 }
 
 static void add_timelines(Buffer *out, const Summary *summary)
@@ -187,6 +193,51 @@ static void add_findings(Buffer *out, const Summary *summary)
     buffer_add_text(out, "</ul>\n");
 }
 
+static void add_notice(Buffer *out, bool warns, const char *message, const char *detail)
+{
+    buffer_printf(out, "<ul class=\"lone\"><li class=\"%s\">", warns ? "warning" : "notice");
+    markup_add_text(out, message);
+    markup_add_element(out, "small", detail);
+    buffer_add_text(out, "</ul>\n");
+}
+
+static void add_departure(Buffer *out, const Summary *summary)
+{
+    const Departure *departure = &summary->departure;
+    if (departure->processes.count)
+        add_notice(out, report_ended_badly(summary), departure->message, departure->memory_message);
+}
+
+static void add_place_table(Buffer *out, const PlaceTable *table)
+{
+    markup_add_element(out, "h2", table->title);
+    markup_add_element(out, "p class=\"faint\"", table->remark);
+    if (!table->row_count)
+        return;
+    buffer_add_text(out, "<div class=\"card\"><table class=\"places\"><tr>");
+    for (const char *const *title = table->columns; *title; title++)
+        markup_add_element(out, **title == '>' ? "th class=\"number\"" : "th", *title + 1);
+    for (size_t row = 0; row < table->row_count; row++) {
+        buffer_add_text(out, "\n<tr>");
+        for (size_t column = 0; table->columns[column]; column++)
+            markup_add_element(out, *table->columns[column] == '>' ? "td class=\"number\"" : "td",
+                               table->cells[row][column]);
+    }
+    buffer_add_text(out, "</table></div>\n");
+    add_rest(out, table->left_out);
+}
+
+static void add_stacks(Buffer *out, const Summary *summary)
+{
+    const StackSummary *stacks = &summary->stacks;
+    PlaceTable tables[MOST_PLACE_TABLES];
+    size_t count = report_place_tables(stacks, report_ended_badly(summary), tables);
+    for (size_t i = 0; i < count; i++)
+        add_place_table(out, &tables[i]);
+    if (stacks->unread_reason[0])
+        add_notice(out, true, report_unread(stacks).text, stacks->unread_cure);
+}
+
 static void add_headline(Buffer *out, const Summary *summary)
 {
     Buffer text = {0};
@@ -198,6 +249,8 @@ static void add_headline(Buffer *out, const Summary *summary)
         buffer_printf(out, "<p class=\"faint\">Started %.10s at %.8s UTC</p>", start.text,
                       start.text + strlen("YYYY-MM-DDT"));
     }
+    if (report_ended_badly(summary))
+        add_departure(out, summary);
 
     Figure figures[REPORT_MOST_FIGURES];
     size_t count = report_figures(summary, figures);
@@ -217,7 +270,10 @@ void report_html_write(Buffer *out, const Summary *summary)
 {
     buffer_add(out, page_start, sizeof page_start);
     add_headline(out, summary);
+    if (!report_ended_badly(summary))
+        add_departure(out, summary);
     add_findings(out, summary);
+    add_stacks(out, summary);
     add_timelines(out, summary);
     add_accounts(out, &summary->users, "Per user", "User");
     add_accounts(out, &summary->jobs, "Per job", "Job");

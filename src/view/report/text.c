@@ -3,6 +3,7 @@
 #include "base/format.h"
 #include "model/commands/command.h"
 #include "view/report/figures.h"
+#include "view/report/places.h"
 #include "view/text/cells.h"
 #include "view/text/grid.h"
 #include "view/text/meter.h"
@@ -101,6 +102,49 @@ static void add_accounts(Page *page, const Accounts *accounts, const char *title
     finish_table(&grid, page, accounts->list.count, width);
 }
 
+static void add_notice(Page *page, bool warns, const char *message, const char *detail, int width)
+{
+    Finding shown = {.message = value_text(message),
+                     .severity = value_number(warns ? SEVERITY_WARNING : SEVERITY_NOTICE),
+                     .cure = value_text_if_any(detail, VALUE_NONE)};
+    page_add_finding(page, &shown, CURES_ALL, width);
+}
+
+static void add_departure(Page *page, const Summary *summary, int width)
+{
+    const Departure *departure = &summary->departure;
+    if (departure->processes.count)
+        add_notice(page, report_ended_badly(summary), departure->message, departure->memory_message,
+                   width);
+}
+
+static void add_place_table(Page *page, const PlaceTable *table, int width)
+{
+    page_add(page);
+    page_add_wrapped(page, page_add(page), STYLE_BOLD, table->title, 0, width);
+    if (table->remark[0])
+        page_add_wrapped(page, page_add(page), STYLE_FAINT, table->remark, 0, width);
+    Grid grid = {.gap = 2, .skips_header = !table->row_count};
+    place_table_fill(table, &grid);
+    grid_finish(&grid, page, width);
+    if (table->left_out)
+        line_printf(page_add(page), STYLE_FAINT, "and %zu more, which the JSON has",
+                    table->left_out);
+}
+
+static void add_stacks(Page *page, const Summary *summary, int width)
+{
+    const StackSummary *stacks = &summary->stacks;
+    PlaceTable tables[MOST_PLACE_TABLES];
+    size_t count = report_place_tables(stacks, report_ended_badly(summary), tables);
+    for (size_t i = 0; i < count; i++)
+        add_place_table(page, &tables[i], width);
+    if (stacks->unread_reason[0]) {
+        page_add(page);
+        add_notice(page, true, report_unread(stacks).text, stacks->unread_cure, width);
+    }
+}
+
 static void add_headline(Page *page, const Summary *summary, int width)
 {
     Buffer title = {0};
@@ -109,6 +153,8 @@ static void add_headline(Page *page, const Summary *summary, int width)
     line_add(line, STYLE_FAINT, "warptop: ");
     line_add_clipped(line, STYLE_BOLD, buffer_text(&title), width - line->width);
     buffer_free(&title);
+    if (report_ended_badly(summary))
+        add_departure(page, summary, width);
 
     Figure figures[REPORT_MOST_FIGURES];
     size_t count = report_figures(summary, figures);
@@ -149,6 +195,8 @@ static void add_notices(Page *page, const Summary *summary, int width)
 void report_text_render(Page *page, const Summary *summary, int width, bool brief)
 {
     add_headline(page, summary, width);
+    if (!report_ended_badly(summary))
+        add_departure(page, summary, width);
     add_notices(page, summary, width);
     if (summary->gpus.count && !brief)
         add_gpus(page, summary, width);
@@ -156,4 +204,5 @@ void report_text_render(Page *page, const Summary *summary, int width, bool brie
         add_processes(page, summary, width);
     add_accounts(page, &summary->users, "<USER", width);
     add_accounts(page, &summary->jobs, "<JOB", width);
+    add_stacks(page, summary, width);
 }
