@@ -263,7 +263,8 @@ def test_a_tight_loop_gives_no_impossible_stack(machine, version):
     process = launch(machine, python(version), "-c", TIGHT_LOOP)
     reader = Reader(machine, process.pid)
     until(lambda: any(len(thread["frames"]) > 1 for thread in reader.threads()))
-    seen = collections.Counter()
+    lines, leaves = collections.Counter(), set()
+    has_leaves = version not in ("3.9", "3.10")  # where calls this short go to the calling line
 
     def has_seen_every_call():
         for thread in (thread for read in reader.reads(5000) for thread in read["threads"]):
@@ -272,11 +273,12 @@ def test_a_tight_loop_gives_no_impossible_stack(machine, version):
             names = [frame[0] for frame in frames]
             assert module == ["<module>", "<string>", 13, False]
             assert names == ["main", *CALLS.get(line, [])][: len(names)], frames
-            seen[line] += 1
-        return all(seen[line] > seen.total() / 20 for line in CALLS)
+            lines[line] += 1
+            leaves.update(names[3:])
+        is_fair = all(lines[line] > lines.total() / 10 for line in CALLS)
+        return is_fair and lines.total() >= 4000 and (len(leaves) == 2 or not has_leaves)
 
-    until(has_seen_every_call, lambda: seen)
-    assert seen.total() > 4500
+    until(has_seen_every_call, lambda: (lines, leaves))
 
 
 def test_whose_code_each_file_is(machine):

@@ -16,6 +16,7 @@ target_sources(test_findings PRIVATE job_scene.c)
 # For tests/program/test_python_stacks.py.
 add_executable(python_stacks python_stacks.c)
 target_link_libraries(python_stacks PRIVATE warptop_core)
+add_library(python_layout OBJECT EXCLUDE_FROM_ALL python_layout.c) # tells the linter of it
 
 # It is a user of the library, and so sees nothing of the core.
 add_executable(library_test library.c)

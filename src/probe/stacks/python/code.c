@@ -4,7 +4,7 @@
 
 enum {
     LONGEST_TEXT = 1024, /* in characters; the rest is cut */
-    LARGEST_LINE_TABLE = 1 << 20,
+    LARGEST_LINE_TABLE = 256 << 10,
     FIRST_READ = 512, /* holds most objects whole, and so saves a second read */
     MOST_BYTES_KEPT = 512 << 10,
     MOST_BYTES_IN_A_ROUND = 16 << 20,
@@ -30,6 +30,7 @@ static const uint8_t *contents_of(CodeCache *cache, const Object *object, size_t
 {
     if (offset + size <= object->size)
         return object->bytes + offset;
+    cache->size += size; /* even if it fails, so that junk too is bounded */
     char *room = buffer_reserve(&cache->scratch, size);
     return room && memory_read(cache->runtime->memory, object->address + offset, room, size)
                ? (const uint8_t *)room

@@ -32,7 +32,7 @@ typedef struct {
     ARRAY(Code) codes;
     Index by_address;
     Arena texts;
-    size_t size; /* of the codes and their texts, in bytes */
+    size_t size; /* in bytes, of all that was loaded */
     Buffer scratch;
 } CodeCache;
 

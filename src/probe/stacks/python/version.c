@@ -15,7 +15,7 @@ enum {
 static void decode_number(PythonVersion *version, uint32_t number)
 {
     unsigned level = number >> 4 & 0xF;
-    *version = (PythonVersion){(int)(number >> 24), number >> 16 & 0xFF, level == LEVEL_FINAL};
+    *version = (PythonVersion){(int)(number >> 24), (uint8_t)(number >> 16), level == LEVEL_FINAL};
     char suffix[8] = "";
     if (!version->is_final)
         text_format(suffix, sizeof suffix, "%s%u",

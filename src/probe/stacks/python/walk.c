@@ -158,9 +158,10 @@ static uint64_t hash_of(const FrameChain *chain)
 {
     uint64_t hash = HASH_START;
     ARRAY_EACH (frame, *chain) {
-        uint64_t call[] = {frame->address, frame->code,
-                           frame == chain->items ? 0 : frame->position};
-        hash = hash_bytes(hash, call, sizeof call);
+        hash = hash_bytes(hash, &frame->address, sizeof frame->address);
+        hash = hash_bytes(hash, &frame->code, sizeof frame->code);
+        if (frame != chain->items)
+            hash = hash_bytes(hash, &frame->position, sizeof frame->position);
     }
     return hash;
 }
