@@ -482,6 +482,40 @@ class Process(Record):
     """Command line, with a backslash before each blank or backslash within an argument."""
     host: str | None = None
     """Its host, where there are several."""
+    state: str | None = None
+    """Its main thread is running, sleeping, blocked (as on a disk), stopped or a zombie."""
+    local_world_size: int | None = None
+    """Ranks in the launch on this host."""
+    waits_for: str | None = None
+    """What its main thread sleeps on."""
+    cpu_wait_percent: float | None = None
+    """Share of time in which its main thread could have run, but had no CPU."""
+    cpu_quota: float | None = None
+    """CPUs' worth of time that its cgroup may use."""
+    cpu_throttled_percent: float | None = None
+    """Share of that quota's periods in which it ran out."""
+    allowed_cpu_count: int | None = None
+    """CPUs that its main thread may run on."""
+    bound_cpus: str | None = None
+    """Which those are, unless they are all."""
+    io_read_bytes_per_second: int | None = None
+    """What it and its children read from files and pipes."""
+    io_write_bytes_per_second: int | None = None
+    """What they write to them."""
+    child_count: int | None = None
+    """Its descendants, without those on a GPU and theirs."""
+    children_cpu_percent: float | None = None
+    """Their CPU use; 100 is one core."""
+    children_cpu_seconds: float | None = None
+    """Their CPU time, with that of those that have ended."""
+    loader_count: int | None = None
+    """Those that are workers of a PyTorch DataLoader."""
+    worker_count: int | None = None
+    """Those loaders or, if there are none, the children that have its own name."""
+    workers_busy_percent: float | None = None
+    """Share of the workers that are not waiting for work."""
+    workers_cpu_wait_percent: float | None = None
+    """Share of time in which a worker could have run, but had no CPU."""
     unknown: dict[str, str]
     """Why keys are None: unsupported, denied or stale."""
     _headline = ("pid", "gpu", "sm_percent", "gpu_memory_bytes")
@@ -564,6 +598,8 @@ class Finding(Record):
     """The job that it is about."""
     rank: int | None = None
     """The rank that it is about."""
+    suspects: str | None = None
+    """All the ranks that the evidence points to, such as 2,5-7."""
     id: str | None = None
     """The same for as long as it lasts."""
     severity: str | None = None

@@ -39,7 +39,7 @@ static void write_numbers(Buffer *out, const char *key, const Numbers *numbers)
     json_close(out, ']');
 }
 
-static void write_place_group(Buffer *out, const PlaceGroup *group)
+static void write_last_group(Buffer *out, const LastGroup *group)
 {
     json_open(out, '{');
     write_numbers(out, "ranks", &group->ranks);
@@ -67,7 +67,7 @@ void stack_summary_json_write(Buffer *out, const StackSummary *stacks)
     json_key(out, "last_places");
     json_open(out, '[');
     ARRAY_EACH (group, stacks->groups)
-        write_place_group(out, group);
+        write_last_group(out, group);
     json_close(out, ']');
     put_text(out, "unread_reason", stacks->unread_reason);
     put_text(out, "unread_cure", stacks->unread_cure);
@@ -123,9 +123,9 @@ static void read_numbers(Numbers *numbers, const json_t *list)
     numbers_settle(numbers);
 }
 
-static void read_place_group(PlaceGroups *groups, const json_t *object)
+static void read_last_group(LastGroups *groups, const json_t *object)
 {
-    PlaceGroup *group = ARRAY_PUSH(*groups);
+    LastGroup *group = ARRAY_PUSH(*groups);
     if (!group)
         return;
     group->at = (LastPlace){
@@ -150,7 +150,7 @@ void stack_summary_json_read(StackSummary *stacks, const json_t *object)
                      number_at(object, "worker_seconds"));
     const json_t *groups = json_object_get(object, "last_places");
     for (size_t i = 0; i < json_array_size(groups); i++)
-        read_place_group(&stacks->groups, json_array_get(groups, i));
+        read_last_group(&stacks->groups, json_array_get(groups, i));
     KEEP_TEXT(stacks->unread_reason, text_at(object, "unread_reason"));
     KEEP_TEXT(stacks->unread_cure, text_at(object, "unread_cure"));
 }

@@ -49,14 +49,14 @@ static bool take_stacks(void *context, Watch *watch, Error *error)
 
 static void tell_places(const LastPlaces *places)
 {
-    PlaceGroups groups = {0};
+    LastGroups groups = {0};
     Buffer text = {0};
-    place_groups_find(&groups, places);
+    last_groups_find(&groups, places);
     for (size_t i = 0; i < MIN(groups.count, MOST_GROUPS_TOLD); i++) {
         buffer_clear(&text);
-        place_group_add_name(&text, &groups.items[i]);
+        last_group_add_name(&text, &groups.items[i]);
         buffer_add_text(&text, ": ");
-        place_group_add_state(&text, &groups.items[i]);
+        last_group_add_state(&text, &groups.items[i]);
         buffer_add_text(&text, kept_place_is_known(&groups.items[i].at.place) ? " at " : "");
         kept_place_describe(&text, &groups.items[i].at.place);
         console_complain("  %s", buffer_text(&text));
@@ -64,7 +64,7 @@ static void tell_places(const LastPlaces *places)
     if (groups.count > MOST_GROUPS_TOLD)
         console_complain("  and %zu more places", groups.count - MOST_GROUPS_TOLD);
     buffer_free(&text);
-    place_groups_free(&groups);
+    last_groups_free(&groups);
 }
 
 static bool tell_of_hang(void *context, Watch *watch, Error *error)

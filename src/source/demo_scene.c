@@ -199,8 +199,8 @@ static Process describe_process(const Snapshot *snapshot, const DemoProcess *dem
     double sm = demo_process->sm + demo_process->sm_swing * (0.7 * wander(seconds, 6, salt) +
                                                              0.3 * wander(seconds, 1, -salt));
     sm *= resting ? 0.3 : 1;
-    double gib = demo_process->gib *
-                 (demo_process->who.trial ? 1 + 0.15 * wander(seconds, 25, salt + 1) : 1);
+    double gib =
+        demo_process->gib * (demo_process->who.trial ? 1 + 0.15 * wander(seconds, 7, salt + 1) : 1);
 
     Process process = describe_identity(snapshot, &demo_process->who, seconds, demo_process->cpu);
     process.gpu = value_number(demo_process->gpu);

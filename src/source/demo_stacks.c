@@ -2,6 +2,7 @@
 
 enum {
     SAMPLES = 10,
+    FFMPEG = 63388,
     RUNS = -1 /* in place of a Wait */
 };
 
@@ -24,6 +25,7 @@ static const DemoPlace places[] = {
     {52331, 1, 1, 0, "sweep.py", 34, "augment", NULL, ACTIVITY_OTHER, RUNS, SAMPLES},
     {30977, 1, 1, 0, NULL, 0, NULL, "BaseEventLoop.run_forever", ACTIVITY_AWAITING_WORK,
      WAIT_CONNECTION, SAMPLES},
+    {61204, 1, 1, 0, NULL, 0, NULL, "EngineCore.step", ACTIVITY_OTHER, RUNS, SAMPLES},
     {70511, 1, 1, 0, "finetune.py", 96, "train_step", NULL, ACTIVITY_OTHER, RUNS, SAMPLES},
     {70512, 1, 1, 0, "finetune.py", 91, "train_step", "_BaseDataLoaderIter.__next__",
      ACTIVITY_LOADING, WAIT_POLL, SAMPLES},
@@ -75,5 +77,11 @@ void demo_stacks_describe(Snapshot *snapshot)
             ARRAY_ADD(snapshot->stacks, stack);
         }
     }
+    ARRAY_ADD(snapshot->stacks,
+              (Stack){value_number(FFMPEG), value_number(FFMPEG), value_text("ffmpeg"),
+                      .activity = value_unknown(VALUE_UNSUPPORTED),
+                      .state = value_number(STATE_RUNNING), .sample_count = value_number(SAMPLES),
+                      .share_percent = value_number(100),
+                      .unread_reason = value_text("it runs no Python")});
     ARRAY_SORT(snapshot->stacks, by_pid_then_samples);
 }

@@ -1,6 +1,5 @@
 #include "watch/sinks.h"
 
-#include "model/commands/roles.h"
 #include "model/commands/secrets.h"
 
 static bool record(void *recorder, Watch *watch, Error *error)
@@ -57,28 +56,6 @@ static bool inquire(void *inquiry, Watch *watch, Error *error)
 Sink sink_to_inquiry(Inquiry *inquiry)
 {
     return (Sink){inquire, inquiry, .wants_backlog = true};
-}
-
-static bool follow_stacks(void *context, Watch *watch, Error *error)
-{
-    (void)context;
-    (void)error;
-    Hosts hosts = watch_hosts(watch);
-    PidList pids = {0};
-    for (size_t i = 0; i < hosts.count; i++) {
-        pids.count = 0;
-        ARRAY_EACH (process, hosts.items[i].processes)
-            if (value_true(process->resolved) && process_is_job(process))
-                ARRAY_ADD(pids, value_int(process->pid));
-        source_follow_stacks(watch->source, i, &pids);
-    }
-    ARRAY_FREE(pids);
-    return true;
-}
-
-Sink sink_following_stacks(void)
-{
-    return (Sink){follow_stacks};
 }
 
 static bool remember(void *context, Watch *watch, Error *error)

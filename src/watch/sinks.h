@@ -17,9 +17,6 @@ Sink sink_to_means(Means *means);
 /* It also has the source sample the stacks that the inquiry wants. */
 Sink sink_to_inquiry(Inquiry *inquiry);
 
-/* Has the source sample the stacks of the jobs' processes that pass the filter. */
-Sink sink_following_stacks(void);
-
 /* Starts zeroed but for `gpus_only`. */
 typedef struct {
     bool gpus_only;

@@ -1,6 +1,6 @@
 /* The rule about a rank that has gone or never came, while the others of its launch go on. */
+#include "base/numbers.h"
 #include "model/findings/progress.h"
-#include "model/progress/rank_list.h"
 
 #define AFTER_FAILURE_SECONDS 5.0 /* in which a launcher usually ends the others too */
 
@@ -51,20 +51,21 @@ static void word_fate(Buffer *out, const AbsentRank *absent, double now)
 }
 
 /* `first` went before the others that are missing, and so is the likeliest cause. */
-static void report(LaunchCheck *check, const AbsentRank *first, RankList *ranks, double seconds)
+static void report(LaunchCheck *check, const AbsentRank *first, Numbers *ranks, double seconds)
 {
     Buffer text = {0};
     launch_clear_suspects(&check->launch);
     Report found = check_report(check, FINDING_RANK_MISSING, seconds);
     found.host = first->host;
     found.rank = first->rank;
-    rank_list_write(&text, ranks);
+    numbers_settle(ranks);
+    numbers_write(&text, ranks);
     if (ranks->count)
         found.suspects = snapshot_text(check->snapshot, span_of(buffer_text(&text)));
 
     buffer_clear(&text);
     if (ranks->count)
-        rank_list_word(&text, ranks);
+        numbers_word(&text, "rank", ranks);
     else
         buffer_printf(&text, "local rank %d", value_int(first->local_rank));
     buffer_add_text(&text, ": ");
@@ -82,7 +83,7 @@ static void report(LaunchCheck *check, const AbsentRank *first, RankList *ranks,
 bool rules_check_missing_ranks(LaunchCheck *check)
 {
     const AbsentRank *first = NULL;
-    RankList ranks = {0};
+    Numbers ranks = {0};
     bool any_failed = false;
     ARRAY_EACH (absent, check->snapshot->absent_ranks) {
         if (!is_missing(check, absent))

@@ -1,6 +1,6 @@
 #include "model/findings/progress.h"
 
-#include "model/progress/rank_list.h"
+#include "base/numbers.h"
 
 /* Rates and stacks take a snapshot or two to come, so less of a short window can be asked for. */
 #define WINDOW_SHARE 0.75
@@ -41,9 +41,9 @@ const RankSigns *check_first_suspect(const LaunchCheck *check)
     return NULL;
 }
 
-static RankList list_suspects(const Launch *launch)
+static Numbers list_suspects(const Launch *launch)
 {
-    RankList ranks = {0};
+    Numbers ranks = {0};
     EACH_RANK(rank, launch)
     if (rank->is_suspect && value_known(rank->process->rank))
         ARRAY_ADD(ranks, value_int(rank->process->rank));
@@ -52,13 +52,13 @@ static RankList list_suspects(const Launch *launch)
 
 void check_word_suspects(const LaunchCheck *check, Buffer *out)
 {
-    RankList ranks = list_suspects(&check->launch);
+    Numbers ranks = list_suspects(&check->launch);
     if (!process_is_one_of_many(check->launch.ranks->process))
         buffer_add_text(out, "it");
     else if (ranks.count == check->launch.count && !launch_is_partial(&check->launch))
         buffer_add_text(out, "every rank");
     else
-        rank_list_word(out, &ranks);
+        numbers_word(out, "rank", &ranks);
     ARRAY_FREE(ranks);
 }
 
@@ -68,9 +68,9 @@ Report check_report(LaunchCheck *check, FindingKind kind, double seconds)
     const Process *first = launch->ranks->process;
     Report report = {kind, .job_id = first->job_id, .host = first->host,
                      .part = value_text_or(first->job_step, ""), .seconds = seconds};
-    RankList ranks = list_suspects(launch);
+    Numbers ranks = list_suspects(launch);
     Buffer text = {0};
-    rank_list_write(&text, &ranks);
+    numbers_write(&text, &ranks);
     if (ranks.count)
         report.suspects = snapshot_text(check->snapshot, span_of(buffer_text(&text)));
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #define SCALE_FACTOR 8
+#define SETTLING_PERIODS 15
 #define LEAST_RISE (32 * MIB)
 #define STEADY 0.7 /* the later rise, as a share of the earlier */
 
@@ -23,6 +24,8 @@ void growth_add(Growth *growth, double bytes, double elapsed, double shortest_sp
         scale->seconds += (float)elapsed;
         if (scale->seconds < 0.99 * period_of(growth, scale))
             continue;
+        bool fell = scale->count && *open < open[-1];
+        scale->settling = fell ? SETTLING_PERIODS : MAX(scale->settling - 1, 0);
         memmove(scale->lowest, scale->lowest + 1, GROWTH_PERIODS * sizeof *open);
         memmove(scale->lengths, scale->lengths + 1, (GROWTH_PERIODS - 1) * sizeof *open);
         scale->lengths[GROWTH_PERIODS - 1] = scale->seconds;
@@ -34,11 +37,8 @@ void growth_add(Growth *growth, double bytes, double elapsed, double shortest_sp
 static bool climbs(const float *lowest, bool was_climbing)
 {
     int rises = 0;
-    for (int i = 1; i < GROWTH_PERIODS; i++) {
-        if (lowest[i] < lowest[i - 1])
-            return false;
+    for (int i = 1; i < GROWTH_PERIODS; i++)
         rises += lowest[i] > lowest[i - 1];
-    }
     double earlier = lowest[2] - lowest[0];
     double later = lowest[4] - lowest[2];
     if (was_climbing)
@@ -53,7 +53,8 @@ Climb growth_climb(const Growth *growth, bool was_climbing)
 {
     Climb climb = {0};
     TABLE_EACH (scale, growth->scales) {
-        if (scale->count < GROWTH_PERIODS || !climbs(scale->lowest, was_climbing))
+        if (scale->count < GROWTH_PERIODS || scale->settling ||
+            !climbs(scale->lowest, was_climbing))
             continue;
 
         /* While it climbs, a period's lowest reading is its first. */

@@ -15,6 +15,7 @@ typedef struct {
     float lowest[GROWTH_PERIODS + 1]; /* bytes, the oldest first; the last period is under way */
     float lengths[GROWTH_PERIODS];    /* seconds */
     float seconds;                    /* of the one under way */
+    int settling;                     /* periods for which a fall still shows that it swings */
     int count;                        /* of whole periods */
 } GrowthScale;
 

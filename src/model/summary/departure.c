@@ -1,8 +1,8 @@
 #include "model/summary/departure.h"
 
+#include "base/numbers.h"
 #include "model/commands/command.h"
 #include "model/summary/keep.h"
-#include "model/summary/numbered.h"
 
 /* In seconds. */
 #define SHORT_LIVED 60.0
@@ -144,10 +144,10 @@ static void add_who(Buffer *out, const Departure *departure)
     numbers_settle(&pids);
     bool has_ranks = ranks.count;
     if (has_ranks) {
-        numbered_add(out, "rank", &ranks);
+        numbers_word(out, "rank", &ranks);
         buffer_add_text(out, " (");
     }
-    numbered_add(out, "pid", &pids);
+    numbers_word(out, "pid", &pids);
     buffer_printf(out, " %son %s%s", has_ranks ? "" : "(", first->host,
                   spans_hosts ? " and elsewhere" : "");
     add_command(out, first->command);

@@ -127,9 +127,9 @@ static bool is_same_group(const LastPlace *a, const LastPlace *b)
            value_int(a->waits_for) == value_int(b->waits_for);
 }
 
-static void join_group(PlaceGroups *groups, const LastPlace *last)
+static void join_group(LastGroups *groups, const LastPlace *last)
 {
-    PlaceGroup *group = NULL;
+    LastGroup *group = NULL;
     ARRAY_EACH (known, *groups)
         if (is_same_group(&known->at, last))
             group = known;
@@ -144,8 +144,8 @@ static void join_group(PlaceGroups *groups, const LastPlace *last)
 
 static int largest_first(const void *first, const void *second)
 {
-    const PlaceGroup *a = first;
-    const PlaceGroup *b = second;
+    const LastGroup *a = first;
+    const LastGroup *b = second;
     int order = COMPARE(a->at.of_workers, b->at.of_workers);
     if (!order)
         order = COMPARE(b->pids.count, a->pids.count);
@@ -154,7 +154,7 @@ static int largest_first(const void *first, const void *second)
     return order ? order : COMPARE(a->at.pid, b->at.pid);
 }
 
-void place_groups_find(PlaceGroups *groups, const LastPlaces *places)
+void last_groups_find(LastGroups *groups, const LastPlaces *places)
 {
     ARRAY_EACH (last, places->list)
         if (last->is_confirmed && was_there_at_end(last, places))
@@ -166,7 +166,7 @@ void place_groups_find(PlaceGroups *groups, const LastPlaces *places)
     ARRAY_SORT(*groups, largest_first);
 }
 
-void place_groups_free(PlaceGroups *groups)
+void last_groups_free(LastGroups *groups)
 {
     ARRAY_EACH (group, *groups) {
         ARRAY_FREE(group->ranks);
@@ -175,17 +175,17 @@ void place_groups_free(PlaceGroups *groups)
     ARRAY_FREE(*groups);
 }
 
-void place_group_add_name(Buffer *out, const PlaceGroup *group)
+void last_group_add_name(Buffer *out, const LastGroup *group)
 {
     if (group->at.of_workers)
         buffer_add_text(out, group->pids.count > 1 ? "workers of " : "a worker of ");
     if (group->ranks.count)
-        numbered_add(out, "rank", &group->ranks);
+        numbers_word(out, "rank", &group->ranks);
     else
-        numbered_add(out, "pid", &group->pids);
+        numbers_word(out, "pid", &group->pids);
 }
 
-void place_group_add_state(Buffer *out, const PlaceGroup *group)
+void last_group_add_state(Buffer *out, const LastGroup *group)
 {
     if (value_known(group->at.state))
         buffer_add_text(out, unit_choice_name(UNIT_PROCESS_STATE, value_int(group->at.state)));

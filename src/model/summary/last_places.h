@@ -1,9 +1,9 @@
 /* Where each process was last seen, so that a job that hung or was killed can be explained. */
 #pragma once
 
+#include "base/numbers.h"
 #include "model/summary/kept_place.h"
 #include "model/summary/moment.h"
-#include "model/summary/numbered.h"
 #include "model/summary/sampled.h"
 
 /* A process, or one of its workers. */
@@ -37,14 +37,14 @@ void last_places_free(LastPlaces *places);
 typedef struct {
     LastPlace at;        /* the one that was seen last */
     Numbers ranks, pids; /* for workers, their owners' */
-} PlaceGroup;
+} LastGroup;
 
-typedef ARRAY(PlaceGroup) PlaceGroups;
+typedef ARRAY(LastGroup) LastGroups;
 
 /* Of the processes that were there at the end: the largest group first, and workers last. */
-void place_groups_find(PlaceGroups *groups, const LastPlaces *places);
-void place_groups_free(PlaceGroups *groups);
+void last_groups_find(LastGroups *groups, const LastPlaces *places);
+void last_groups_free(LastGroups *groups);
 
 /* Append "ranks 0-1,3" or "a worker of rank 2"; and "running" or "sleeping (pipe)". */
-void place_group_add_name(Buffer *out, const PlaceGroup *group);
-void place_group_add_state(Buffer *out, const PlaceGroup *group);
+void last_group_add_name(Buffer *out, const LastGroup *group);
+void last_group_add_state(Buffer *out, const LastGroup *group);

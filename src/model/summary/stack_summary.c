@@ -90,7 +90,7 @@ void stack_summary_finish(StackSummary *summary)
         idle_places_leave_out_launchers(&summary->own);
     idle_places_finish(&summary->own);
     idle_places_finish(&summary->workers);
-    place_groups_find(&summary->groups, &summary->last);
+    last_groups_find(&summary->groups, &summary->last);
     if (!stack_summary_lacks_stacks(summary))
         summary->unread_reason[0] = summary->unread_cure[0] = '\0';
 }
@@ -100,7 +100,7 @@ void stack_summary_free(StackSummary *summary)
     idle_places_free(&summary->own);
     idle_places_free(&summary->workers);
     last_places_free(&summary->last);
-    place_groups_free(&summary->groups);
+    last_groups_free(&summary->groups);
 }
 
 bool stack_summary_lacks_stacks(const StackSummary *summary)

@@ -10,7 +10,7 @@ typedef struct {
     IdlePlaces own, workers; /* their seconds are means over the processes of each snapshot */
     double unknown_seconds;  /* likewise, in which it is unknown whether they were idle */
     LastPlaces last;
-    PlaceGroups groups; /* of those, once it is finished */
+    LastGroups groups; /* of those, once it is finished */
 
     char unread_reason[384], unread_cure[384]; /* the latest */
     size_t unread_count;                       /* of snapshots that gave one for a GPU process */

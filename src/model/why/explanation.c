@@ -52,7 +52,7 @@ static void take_findings(const Snapshot *snapshot, const Followed *followed,
     explanation->outcome = OUTCOME_FINDING;
     buffer_printf(&explanation->message, "%s.", first->message.text);
     buffer_printf(&explanation->cure, "%s.", value_text_or(first->cure, ""));
-    rank_list_parse(&explanation->suspects, value_text_or(first->suspects, ""));
+    numbers_parse(&explanation->suspects, value_text_or(first->suspects, ""));
 }
 
 static void group_ranks(const Inquiry *inquiry, const Followed *followed, Explanation *explanation)
@@ -86,7 +86,7 @@ static void group_ranks(const Inquiry *inquiry, const Followed *followed, Explan
 static void word_group(Buffer *out, PlaceGroup *group)
 {
     if (group->ranks.count)
-        rank_list_word(out, &group->ranks);
+        numbers_word(out, "rank", &group->ranks);
     else
         buffer_add_text(out, "it");
 }

@@ -16,7 +16,7 @@ typedef struct {
     bool is_waiting;      /* its GPUs may look busy, but do no work */
     Buffer message, cure; /* which may be empty */
     FindingList findings; /* the one that explains most comes first */
-    RankList suspects;
+    Numbers suspects;
     PlaceGroups groups;
 } Explanation;
 

@@ -50,7 +50,8 @@ static void observe(void *context, const Launch *launch, Stall stall)
     EACH_RANK(rank, launch)
     {
         ARRAY_ADD(followed->ranks, *rank);
-        mean_add(&followed->gpu_busy, gpu_sm_share(rank->gpu, rank->process->sm_percent), seconds);
+        mean_add(&followed->gpu_busy, rank->gpu ? rank->gpu->util_percent : (Value){0}, seconds);
+        mean_add(&followed->sm, gpu_sm_share(rank->gpu, rank->process->sm_percent), seconds);
     }
 }
 

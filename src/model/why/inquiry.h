@@ -13,7 +13,7 @@ typedef struct {
     char id[160];
     ARRAY(RankSigns) ranks; /* in the latest snapshot; none once it has ended */
     Stall stall;
-    Mean gpu_busy, working; /* percent */
+    Mean sm, gpu_busy, working; /* percent */
 } Followed;
 
 /* Starts zeroed but for the first four, and never moves. */

@@ -2,12 +2,12 @@
 
 #include "base/hash.h"
 #include "model/snapshot/lookup.h"
+#include "model/summary/kept_place.h"
 
 #define LEAST_SHARE 0.25 /* of a place other than a process's most usual */
 
 enum {
-    MOST_ROWS = 1 << 16,
-    LEAST_SAMPLES = 2 /* what was read only once may be a torn read */
+    MOST_ROWS = 1 << 16
 };
 
 static void add_frames(Places *places, const Snapshot *snapshot, size_t first)
@@ -120,7 +120,8 @@ static void list_stays(const Places *places, Stays *stays)
             stays->items[i].share = stays->items[i].samples / total;
     }
     ARRAY_KEEP(stay, *stays,
-               stay->samples >= LEAST_SAMPLES && (stay->is_usual || stay->share >= LEAST_SHARE));
+               stay->samples >= PLACE_LEAST_SAMPLES &&
+                   (stay->is_usual || stay->share >= LEAST_SHARE));
 }
 
 static void find_frames(const Places *places, PlaceGroup *group)
@@ -151,7 +152,7 @@ static PlaceGroup *join(const Places *places, PlaceGroups *groups, const Stay *s
         return NULL;
 
     int rank = value_int(owner->process->rank);
-    if (rank >= 0 && !(group->ranks.count && group->ranks.items[group->ranks.count - 1] == rank))
+    if (rank >= 0)
         ARRAY_ADD(group->ranks, rank);
     if (stay->samples > 0)
         group->share = value_number(group->share.number + (stay->share - group->share.number) /
@@ -220,8 +221,12 @@ void places_group(const Places *places, const Placed *processes, size_t count, P
             end++;
         place_family(places, placed, end > first ? stays.items + first : NULL, end - first, groups);
     }
-    ARRAY_EACH (group, *groups)
+    ARRAY_EACH (group, *groups) {
+        numbers_settle(&group->ranks);
+        ARRAY_EACH (child, group->children)
+            numbers_settle(&child->ranks);
         ARRAY_SORT(group->children, busiest_first);
+    }
     index_free(&owners);
     ARRAY_FREE(stays);
 }
@@ -255,10 +260,14 @@ const char *place_group_state(const PlaceGroup *group)
 const char *place_group_doing(const PlaceGroup *group)
 {
     static const char *const words[] = {
-        [WAIT_LOCK] = "awaiting a lock",    [WAIT_PIPE] = "awaiting a pipe",
-        [WAIT_POLL] = "awaiting input",     [WAIT_SOCKET] = "awaiting a socket",
-        [WAIT_CONNECTION] = "listening",    [WAIT_TIMER] = "sleeping",
-        [WAIT_CHILD] = "awaiting a child",  [WAIT_STORAGE] = "awaiting storage",
+        [WAIT_LOCK] = "waiting",
+        [WAIT_PIPE] = "awaiting a pipe",
+        [WAIT_POLL] = "awaiting input",
+        [WAIT_SOCKET] = "awaiting a socket",
+        [WAIT_CONNECTION] = "listening",
+        [WAIT_TIMER] = "sleeping",
+        [WAIT_CHILD] = "awaiting a child",
+        [WAIT_STORAGE] = "awaiting storage",
         [WAIT_TERMINAL] = "awaiting a key",
     };
     size_t wait = (size_t)value_int(group->place.waits_for);

@@ -1,7 +1,7 @@
 /* Where samples have found processes over a whole watch, and the groups that are at one place. */
 #pragma once
 
-#include "model/progress/rank_list.h"
+#include "base/numbers.h"
 #include "model/snapshot/keys.h"
 
 /* A zeroed one is empty and ready to use. */
@@ -27,7 +27,7 @@ struct PlaceGroup {
     Stack place; /* with the most usual state; its `activity` says whether it could be read */
     const StackFrame *frames;
     size_t frame_count;
-    RankList ranks;
+    Numbers ranks;
     PidList pids;
     ARRAY(Value) hosts; /* one for each pid */
     Value share;        /* from 0 to 1: of their samples, as a mean */

@@ -4,6 +4,7 @@
 #include "model/snapshot/lookup.h"
 
 #define WELL_USED_PERCENT 50
+#define OTHERS_PERCENT 10
 #define WATCH_LONGER "If it stays so, ask again with a longer --window."
 
 /* The first phase that any rank is in, as a verb; or NULL. */
@@ -51,7 +52,8 @@ static bool can_tell_spinning(const Launch *launch)
 
 static Outcome word_work(Buffer *out, const Followed *followed, const Launch *launch)
 {
-    double busy = value_or_nan(mean_or(followed->gpu_busy, (Value){0}));
+    double busy = value_or_nan(mean_or(followed->sm, (Value){0}));
+    double with_others = value_or_nan(mean_or(followed->gpu_busy, (Value){0}));
     const char *gpus = launch->count > 1 ? "GPUs" : "GPU";
     if (!can_tell_spinning(launch)) {
         buffer_printf(out,
@@ -60,8 +62,11 @@ static Outcome word_work(Buffer *out, const Followed *followed, const Launch *la
                       gpus);
         return OUTCOME_UNKNOWN;
     }
-    bool is_by_design = process_is_server(launch->ranks->process) || launch_is_pipeline(launch);
-    if (busy < WELL_USED_PERCENT && !is_by_design) {
+    const Process *first = launch->ranks->process;
+    bool is_by_design = process_is_server(first) || launch_is_pipeline(launch) ||
+                        value_or_nan(first->encoder_percent) > 0 ||
+                        value_or_nan(first->decoder_percent) > 0;
+    if (busy < WELL_USED_PERCENT && !(with_others >= WELL_USED_PERCENT) && !is_by_design) {
         buffer_printf(out,
                       "uses its %s only %.0f%% of the time, and neither its input nor a lack of "
                       "CPU was seen to be the cause",
@@ -70,7 +75,9 @@ static Outcome word_work(Buffer *out, const Followed *followed, const Launch *la
     }
     buffer_printf(out, "looks healthy: it works on its %s %.0f%% of the time", gpus, busy);
     const Gpu *gpu = launch->ranks->gpu;
-    if (launch->ranks->work == GPU_WORKING && value_known(gpu->power_watts))
+    if (with_others - busy >= OTHERS_PERCENT)
+        buffer_printf(out, ", or %.0f%% with others' work", with_others);
+    else if (launch->ranks->work == GPU_WORKING && value_known(gpu->power_watts))
         buffer_printf(out, ", %sat %.0f W", launch->count > 1 ? "the first " : "",
                       gpu->power_watts.number);
     buffer_add_text(out, ", and no stall, lack of CPU or climbing memory was seen");
@@ -109,13 +116,14 @@ static Outcome word_pause(Buffer *out, Stall stall, const Launch *launch)
 
 static void word_ranks_out_of_view(Buffer *out, const Snapshot *snapshot, const Launch *launch)
 {
-    RankList absent = {0};
+    Numbers absent = {0};
     ARRAY_EACH (row, snapshot->absent_ranks)
         if (value_known(row->rank) && launch_has_process(launch, row->host, row->peer_pid))
             ARRAY_ADD(absent, value_int(row->rank));
+    numbers_settle(&absent);
     if (absent.count) {
         buffer_add_text(out, " No GPU has ");
-        rank_list_word(out, &absent);
+        numbers_word(out, "rank", &absent);
         buffer_add_char(out, '.');
     }
     int size = value_int(launch->ranks->process->world_size);

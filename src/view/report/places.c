@@ -57,14 +57,14 @@ static void describe_workers(PlaceTable *table, const IdlePlaces *places)
     add_idle_rows(table, places);
 }
 
-static void add_group_row(PlaceTable *table, const PlaceGroup *group)
+static void add_group_row(PlaceTable *table, const LastGroup *group)
 {
     Buffer text = {0};
-    place_group_add_name(&text, group);
+    last_group_add_name(&text, group);
     set_cell(table, 0, &text);
     buffer_printf(&text, "+%s", format_elapsed(group->at.seen.seconds).text);
     set_cell(table, 1, &text);
-    place_group_add_state(&text, group);
+    last_group_add_state(&text, group);
     set_cell(table, 2, &text);
     kept_place_describe(&text, &group->at.place);
     set_cell(table, 3, &text);

@@ -35,12 +35,12 @@ static void add_row(Grid *grid, const char *who, const PlaceGroup *group, bool s
     cell_place(grid_add_cell(grid), group, stands_out ? STYLE_WARNING : STYLE_BOLD);
 }
 
-static void add_group(Grid *grid, PlaceGroup *group, bool stands_out)
+static void add_group(Grid *grid, const PlaceGroup *group, bool stands_out)
 {
     Buffer who = {0};
     buffer_add_text(&who, "  ");
     if (group->ranks.count)
-        rank_list_word(&who, &group->ranks);
+        numbers_word(&who, "rank", &group->ranks);
     else
         buffer_printf(&who, "pid %d", *group->pids.items);
     add_row(grid, buffer_text(&who), group, stands_out);
