@@ -1,7 +1,6 @@
 /* The check of whether a process tree is really computing on a GPU. */
 #include "base/format.h"
 #include "doctor/diagnosis.h"
-#include "model/findings/kinds.h"
 #include "model/snapshot/lookup.h"
 #include "model/summary/usage.h"
 #include "probe/gpu/nvml/installation.h"
@@ -56,8 +55,7 @@ static bool check_finding(Diagnosis *diagnosis, const Explanation *why, bool com
 {
     int kind = value_int(why->findings.items->kind);
     bool has_stopped = kind == FINDING_HANG || kind == FINDING_RANK_MISSING;
-    if (!kind_is_about_progress(kind) && kind != FINDING_MEMORY_GROWING &&
-        kind != FINDING_STRAGGLER)
+    if (!finding_is_about_job(why->findings.items) && kind != FINDING_STRAGGLER)
         return false;
     diagnosis->computing = value_number(computes && !why->is_waiting);
     diagnosis_add(diagnosis, "process", has_stopped ? VERDICT_PROBLEM : VERDICT_WARNING,

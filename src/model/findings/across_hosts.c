@@ -23,8 +23,9 @@ bool hosts_detector_init(HostsDetector *detector, size_t host_count, double inte
 static bool is_judged_across(const HostsDetector *detector, Lookup *host, const Finding *finding)
 {
     int kind = value_int(finding->kind);
-    if ((kind != FINDING_STRAGGLER && !kind_is_about_progress(kind)) ||
-        detector->of_launches.window == 0)
+    bool compares_ranks = kind == FINDING_STRAGGLER ||
+                          (finding_is_about_job(finding) && kind != FINDING_MEMORY_GROWING);
+    if (!compares_ranks || detector->of_launches.window == 0)
         return false;
     const Process *rank = lookup_subject(host, finding);
     for (size_t i = 0; !rank && i < host->snapshot->processes.count; i++) {

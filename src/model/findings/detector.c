@@ -71,6 +71,13 @@ static Finding describe_subject(const Snapshot *snapshot, const Report *report)
     return finding;
 }
 
+void report_on_launch(Report *report, const Process *member)
+{
+    report->job_id = member->job_id;
+    report->is_about_launch = process_is_in_launch(member);
+    report->part = report->is_about_launch ? value_text_or(member->job_step, "") : NULL;
+}
+
 void detector_report(Detector *detector, Snapshot *snapshot, Report report, const char *format, ...)
 {
     char message[SNAPSHOT_TEXT_LIMIT];
@@ -80,8 +87,11 @@ void detector_report(Detector *detector, Snapshot *snapshot, Report report, cons
     va_end(arguments);
 
     Finding finding = describe_subject(snapshot, &report);
+    Finding lasting = report.is_about_launch
+                          ? (Finding){finding.kind, .host = finding.host, .job_id = finding.job_id}
+                          : finding;
     finding.id =
-        snapshot_text(snapshot, span_of(finding_id(&finding, report.part ? report.part : "").text));
+        snapshot_text(snapshot, span_of(finding_id(&lasting, report.part ? report.part : "").text));
     Condition *condition = detector_condition_of(detector, KEY(finding_key(&finding)), report.gpu);
     double began_at = condition && condition->began_at > 0
                           ? condition->began_at

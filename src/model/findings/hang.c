@@ -35,7 +35,9 @@ static void word_waiting(Buffer *out, const RankSigns *waiter, bool is_one)
         buffer_printf(out, "spin%s at %.0f W with no memory traffic", is_one ? "s" : "",
                       waiter->gpu->power_watts.number);
     else
-        buffer_printf(out, "%s%s", rank_awaits_peers(waiter) ? "wait" : "poll", is_one ? "s" : "");
+        buffer_printf(out, "%s%s %s", rank_awaits_peers(waiter) ? "wait" : "poll",
+                      is_one ? "s" : "",
+                      rank_awaits_peers(waiter) ? "in an exchange" : "on the CPU");
 }
 
 static void word_evidence(Buffer *out, const LaunchCheck *check)

@@ -8,7 +8,7 @@
 #define LEAST_SM 2 /* below which a process that computes is not yet in its steps */
 #define LOADING_SHARE 30
 #define WORKERS_BUSY 40 /* a second loader's workers, as for validation, are idle */
-#define FULL_CPU 80
+#define FULL_CPU 70
 
 typedef enum {
     KEEPS_UP,
@@ -16,27 +16,28 @@ typedef enum {
     LOADING,
 } Holdup;
 
-static Holdup holdup_of(const Launch *launch, const RankSigns *rank)
+static Holdup holdup_of(const Launch *launch, const RankSigns *rank, double leeway)
 {
     const Levels *recent = &rank->recent;
     const Process *process = rank->process;
     bool has_loader = value_or_nan(process->loader_count) > 0;
-    if (!(recent->gpu_busy < WAITING_BELOW) || rank_is_in_phase(rank) || rank_awaits_peers(rank))
+    if (!(recent->gpu_busy < WAITING_BELOW / leeway) || rank_is_in_phase(rank) ||
+        rank_awaits_peers(rank))
         return KEEPS_UP;
 
     bool is_stepping = recent->sm >= LEAST_SM;
-    bool workers_lag = recent->workers_busy >= WORKERS_BUSY && !(recent->cpu >= FULL_CPU);
-    bool loads = rank_has_stacks(rank) && has_loader
-                     ? recent->loading >= LOADING_SHARE
-                     : recent->loading >= LOADING_SHARE || workers_lag;
+    bool workers_lag = recent->workers_busy >= leeway * WORKERS_BUSY && !(recent->cpu >= FULL_CPU);
+    bool stacks_tell = rank_has_stacks(rank) && has_loader;
+    bool loads = recent->loading >= leeway * LOADING_SHARE || (workers_lag && !stacks_tell);
     if (loads && (is_stepping || has_loader))
         return LOADING;
 
     /* Without stacks, polling in MPI looks just like work. */
-    bool computes = recent->cpu + recent->cpu_wait >= FULL_CPU &&
+    bool computes = recent->cpu + recent->cpu_wait >= leeway * FULL_CPU &&
                     rank_activity(rank) != ACTIVITY_GPU_WAIT &&
                     (rank_has_stacks(rank) || !launch_is_mpi(launch));
-    return computes && is_stepping && recent->gpu_busy < CPU_BOUND_BELOW ? OWN_CPU : KEEPS_UP;
+    return computes && is_stepping && recent->gpu_busy < CPU_BOUND_BELOW / leeway ? OWN_CPU
+                                                                                  : KEEPS_UP;
 }
 
 static void word_workers(Buffer *out, const RankSigns *rank)
@@ -69,7 +70,7 @@ static void report(LaunchCheck *check, const RankSigns *rank, Holdup holdup, dou
         found.cure = "Move loading into workers, use larger batches, or move that work to the GPU";
     } else {
         if (recent->loading >= LOADING_SHARE)
-            buffer_printf(&text, ", and spend%s %.0f%% of it all on getting data",
+            buffer_printf(&text, ", and wait%s for data in %.0f%% of the samples",
                           is_one ? "s" : "", recent->loading);
         word_workers(&text, rank);
     }
@@ -83,11 +84,12 @@ bool rules_check_input(LaunchCheck *check)
 {
     Launch *launch = &check->launch;
     bool is_exempt = check->stall == STALL_UNEVEN || check->stall == STALL_SERVING;
+    double leeway = check_leeway(check, FINDING_INPUT_BOUND);
     Holdup gravest = KEEPS_UP;
     const RankSigns *example = NULL;
     EACH_RANK(rank, launch)
     {
-        Holdup holdup = is_exempt ? KEEPS_UP : holdup_of(launch, rank);
+        Holdup holdup = is_exempt ? KEEPS_UP : holdup_of(launch, rank, leeway);
         if (holdup != KEEPS_UP &&
             (process_is_server(rank->process) || (holdup == OWN_CPU && launch_is_pipeline(launch))))
             holdup = KEEPS_UP;

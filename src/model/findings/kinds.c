@@ -16,12 +16,6 @@ const KindFacts *kind_facts(FindingKind kind)
     return &kinds[kind];
 }
 
-bool kind_is_about_progress(int kind)
-{
-    return kind == FINDING_RANK_MISSING || kind == FINDING_HANG || kind == FINDING_CPU_STARVED ||
-           kind == FINDING_INPUT_BOUND;
-}
-
 static bool is_against_health(const Finding *finding)
 {
     return finding_warns(finding) && kinds[value_int(finding->kind)].topic == ABOUT_HARDWARE;
@@ -110,12 +104,9 @@ static Key ground_of(const Finding *finding)
 static void drop_symptoms(FindingList *findings)
 {
     Index causes = {0};
-    ARRAY_EACH (finding, *findings) {
-        int kind = value_int(finding->kind);
-        if ((kind_is_about_progress(kind) || kind == FINDING_MEMORY_GROWING) &&
-            finding_warns(finding))
+    ARRAY_EACH (finding, *findings)
+        if (finding_is_about_job(finding) && finding_warns(finding))
             index_add(&causes, ground_of(finding), 0);
-    }
     const FindingKinds symptoms =
         1 << FINDING_STRAGGLER | 1 << FINDING_IDLE_HOLDER | 1 << FINDING_MEMORY_NEARLY_FULL;
     if (causes.count)

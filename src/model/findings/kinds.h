@@ -24,9 +24,6 @@ typedef struct {
 
 const KindFacts *kind_facts(FindingKind kind);
 
-/* Whether it says why a whole launch gets less done, which explains its idle and uneven ranks. */
-bool kind_is_about_progress(int kind);
-
 /* The gravest finding that makes a GPU less than healthy, or NULL. */
 const Finding *finding_against_health(const Snapshot *snapshot, const Gpu *gpu);
 

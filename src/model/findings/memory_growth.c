@@ -61,6 +61,7 @@ static void report(Detector *detector, Snapshot *snapshot, const Leak *leak, siz
     const Process *process = leak->process;
     Report found = {FINDING_MEMORY_GROWING, snapshot_gpu(snapshot, process->gpu), process,
                     .seconds = leak->climb.seconds};
+    report_on_launch(&found, process);
     char whose[32] = "";
     char more[48] = "";
     if (process_is_one_of_many(process)) {

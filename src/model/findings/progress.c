@@ -5,6 +5,8 @@
 /* Rates and stacks take a snapshot or two to come, so less of a short window can be asked for. */
 #define WINDOW_SHARE 0.75
 
+#define LEEWAY 0.85
+
 Condition *check_condition(LaunchCheck *check, FindingKind kind)
 {
     Key subject = launch_key(&check->launch);
@@ -31,6 +33,12 @@ double check_weigh(LaunchCheck *check, FindingKind kind, bool holds)
     double needed = check_wait_seconds(check, PROGRESS_SECONDS);
     condition->flagged = condition->credit >= (condition->flagged ? needed / 2 : needed);
     return condition->flagged ? detector->now - condition->since : 0;
+}
+
+double check_leeway(LaunchCheck *check, FindingKind kind)
+{
+    const Condition *condition = check_condition(check, kind);
+    return condition && condition->flagged ? LEEWAY : 1;
 }
 
 const RankSigns *check_first_suspect(const LaunchCheck *check)
@@ -66,8 +74,8 @@ Report check_report(LaunchCheck *check, FindingKind kind, double seconds)
 {
     const Launch *launch = &check->launch;
     const Process *first = launch->ranks->process;
-    Report report = {kind, .job_id = first->job_id, .host = first->host,
-                     .part = value_text_or(first->job_step, ""), .seconds = seconds};
+    Report report = {kind, .host = first->host, .seconds = seconds};
+    report_on_launch(&report, first);
     Numbers ranks = list_suspects(launch);
     Buffer text = {0};
     numbers_write(&text, &ranks);

@@ -30,6 +30,10 @@ double check_wait_seconds(const LaunchCheck *check, double seconds);
  * 0 until that is long enough. */
 double check_weigh(LaunchCheck *check, FindingKind kind, bool holds);
 
+/* What a rule multiplies its least figures by, and divides its most by: under 1 while it reports
+ * this kind, so that a job at a threshold does not flap. */
+double check_leeway(LaunchCheck *check, FindingKind kind);
+
 /* A report about its suspects, or about the whole launch if all or none of its ranks are. */
 Report check_report(LaunchCheck *check, FindingKind kind, double seconds);
 

@@ -55,15 +55,19 @@ typedef struct {
     FindingKind kind;
     const Gpu *gpu;
     const Process *process;
-    Value job_id;     /* where it is about a job, and not one of its processes */
-    Value host, rank; /* of that job, and one of its ranks that has no process */
-    Value suspects;   /* the snapshot's own text */
-    Value rank_count; /* how many of that job's ranks */
-    const char *part; /* see finding_id */
-    Severity at_most; /* to lower the kind's own */
-    const char *cure; /* in place of the kind's own; a literal */
-    double seconds;   /* for which it is known to have held */
+    Value job_id;         /* where it is about a job, and not one of its processes */
+    Value host, rank;     /* of that job, and one of its ranks that has no process */
+    Value suspects;       /* the snapshot's own text */
+    Value rank_count;     /* how many of that job's ranks */
+    const char *part;     /* see finding_id */
+    bool is_about_launch; /* so it stays the same finding when it names another rank */
+    Severity at_most;     /* to lower the kind's own */
+    const char *cure;     /* in place of the kind's own; a literal */
+    double seconds;       /* for which it is known to have held */
 } Report;
+
+/* Makes it a report about the launch that this process is in, if it is in one. */
+void report_on_launch(Report *report, const Process *member);
 
 /* Adds it to the snapshot's findings. The text is its sentence or, for the kinds in wording.h, what
  * follows the subject. */

@@ -28,20 +28,20 @@ static double longest_wait(const Levels *recent)
     return recent->workers_wait > recent->cpu_wait ? recent->workers_wait : recent->cpu_wait;
 }
 
-static Want want_of(const Launch *launch, const RankSigns *rank)
+static Want want_of(const Launch *launch, const RankSigns *rank, double leeway)
 {
     const Levels *recent = &rank->recent;
     const Process *process = rank->process;
-    bool gpu_waits = recent->gpu_busy < UNDERUSED_PERCENT && recent->sm >= 1;
-    if ((!gpu_waits && rank->work != GPU_SPINNING) || rank_is_in_phase(rank))
+    if (!(recent->gpu_busy < UNDERUSED_PERCENT / leeway && recent->sm >= 1) ||
+        rank_is_in_phase(rank))
         return FED;
-    if (recent->throttled >= THROTTLED)
+    if (recent->throttled >= leeway * THROTTLED)
         return OVER_QUOTA;
-    if (longest_wait(recent) >= BOUND_WAIT && value_known(process->bound_cpus) &&
+    if (longest_wait(recent) >= leeway * BOUND_WAIT && value_known(process->bound_cpus) &&
         (double)count_bound_alike(launch, process) * (1 + value_or_nan(process->worker_count)) >
             value_or_nan(process->allowed_cpu_count))
         return BOUND;
-    return gpu_waits && recent->cpu_wait >= CROWDED_WAIT && !(recent->loading > 50) ? CROWDED : FED;
+    return recent->cpu_wait >= leeway * CROWDED_WAIT && !(recent->loading > 50) ? CROWDED : FED;
 }
 
 static void word_binding(Buffer *out, const LaunchCheck *check, const Process *process)
@@ -91,15 +91,15 @@ bool rules_check_starvation(LaunchCheck *check)
 {
     /* Ranks that poll while they wait for another fill any CPU, which is no cause of the wait. */
     Launch *launch = &check->launch;
-    stall_assess(launch);
     bool awaits_one = check->stall == STALL_UNEVEN || check->stall == STALL_SERVING ||
-                      (stall_has_waiters(check->stall) && launch_count_suspects(launch));
+                      stall_has_waiters(check->stall);
 
+    double leeway = check_leeway(check, FINDING_CPU_STARVED);
     Want gravest = FED;
     const RankSigns *example = NULL;
     EACH_RANK(rank, launch)
     {
-        Want want = awaits_one ? FED : want_of(launch, rank);
+        Want want = awaits_one ? FED : want_of(launch, rank, leeway);
         rank->is_suspect = want != FED;
         if (want > gravest) {
             gravest = want;

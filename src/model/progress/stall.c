@@ -86,7 +86,8 @@ static bool awaits_requests(const RankSigns *rank)
  */
 static bool loops(const RankSigns *rank)
 {
-    return rank_stays(rank) && !rank->recent.is_in_library && value_int(rank->process->rank) > 0;
+    return rank_stays(rank) && rank_activity(rank) != ACTIVITY_PREPARING &&
+           !rank->recent.is_in_library && value_int(rank->process->rank) > 0;
 }
 
 static bool is_busy(const RankSigns *rank)

@@ -74,6 +74,7 @@ typedef enum {
     ACTIVITY_VALIDATION,
     ACTIVITY_COMPILING,
     ACTIVITY_STARTING,
+    ACTIVITY_PREPARING, /* by a name that says so only if it computes */
     ACTIVITY_AWAITING_WORK,
     ACTIVITY_DEBUGGER,
 } Activity;

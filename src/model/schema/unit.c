@@ -26,9 +26,9 @@ static const char *const process_states[] = {
 };
 
 static const char *const waits[] = {
-    [WAIT_OTHER] = "other",     [WAIT_LOCK] = "lock",         [WAIT_PIPE] = "pipe",
-    [WAIT_POLL] = "poll",       [WAIT_SOCKET] = "socket",     [WAIT_CONNECTION] = "connection",
-    [WAIT_TIMER] = "timer",     [WAIT_CHILD] = "child",       [WAIT_STORAGE] = "storage",
+    [WAIT_OTHER] = "other",       [WAIT_LOCK] = "lock",     [WAIT_PIPE] = "pipe",
+    [WAIT_POLL] = "poll",         [WAIT_SOCKET] = "socket", [WAIT_CONNECTION] = "connection",
+    [WAIT_TIMER] = "timer",       [WAIT_CHILD] = "child",   [WAIT_STORAGE] = "storage",
     [WAIT_TERMINAL] = "terminal",
 };
 
@@ -42,6 +42,7 @@ static const char *const activities[] = {
     [ACTIVITY_VALIDATION] = "validation",
     [ACTIVITY_COMPILING] = "compiling",
     [ACTIVITY_STARTING] = "starting",
+    [ACTIVITY_PREPARING] = "preparing",
     [ACTIVITY_AWAITING_WORK] = "awaiting_work",
     [ACTIVITY_DEBUGGER] = "debugger",
 };

@@ -119,6 +119,10 @@ FindingKey finding_key(const Finding *finding)
 
 Key finding_subject_key(const Finding *finding)
 {
+    bool is_about_launch = finding_is_about_job(finding) && value_known(finding->job_id) &&
+                           (value_known(finding->rank) || !value_known(finding->pid));
+    if (is_about_launch)
+        return (Key){{value_int(finding->kind), key_value(finding->job_id)}};
     return (Key){{value_int(finding->kind), value_int(finding->gpu), value_int(finding->pid),
                   value_known(finding->gpu) ? 0 : key_value(finding->host)}};
 }

@@ -197,6 +197,13 @@ bool finding_warns(const Finding *finding)
     return value_int(finding->severity) != SEVERITY_NOTICE;
 }
 
+bool finding_is_about_job(const Finding *finding)
+{
+    int kind = value_int(finding->kind);
+    return kind == FINDING_RANK_MISSING || kind == FINDING_HANG || kind == FINDING_CPU_STARVED ||
+           kind == FINDING_INPUT_BOUND || kind == FINDING_MEMORY_GROWING;
+}
+
 bool process_uses_gpu(const Process *process)
 {
     return value_known(process->type) && value_int(process->type) != PROCESS_HOLDER;

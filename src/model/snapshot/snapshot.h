@@ -95,6 +95,9 @@ uint64_t gpu_throttle_bits(const Gpu *gpu);
 /* Whether it is a warning or worse, and so is drawn to catch the eye. */
 bool finding_warns(const Finding *finding);
 
+/* Whether its kind is about how a job gets on, whichever of its processes it names. */
+bool finding_is_about_job(const Finding *finding);
+
 /* Whether the driver lists it, as opposed to a holder or a relative. */
 bool process_uses_gpu(const Process *process);
 bool process_computes(const Process *process);

@@ -2,17 +2,11 @@
 
 #include "model/commands/command.h"
 
-static bool is_about_job(int kind)
-{
-    return kind == FINDING_RANK_MISSING || kind == FINDING_HANG || kind == FINDING_CPU_STARVED ||
-           kind == FINDING_INPUT_BOUND || kind == FINDING_MEMORY_GROWING;
-}
-
 bool finding_names_subject(const Finding *finding)
 {
     int kind = value_int(finding->kind);
-    return is_about_job(kind) || kind == FINDING_STRAGGLER || kind == FINDING_RANKS_SHARE_GPU ||
-           kind == FINDING_IDLE_HOLDER;
+    return finding_is_about_job(finding) || kind == FINDING_STRAGGLER ||
+           kind == FINDING_RANKS_SHARE_GPU || kind == FINDING_IDLE_HOLDER;
 }
 
 static Span name_of(const Process *process)
@@ -34,9 +28,9 @@ static void write_subject(char text[SNAPSHOT_TEXT_LIMIT], const Finding *finding
     else if (value_int(finding->kind) == FINDING_RANKS_SHARE_GPU)
         text_format(text, SNAPSHOT_TEXT_LIMIT, "%d ranks of %s ", value_int(finding->rank_count),
                     job);
-    else if (is_about_job(value_int(finding->kind)) && value_known(finding->job_id))
+    else if (finding_is_about_job(finding) && value_known(finding->job_id))
         text_format(text, SNAPSHOT_TEXT_LIMIT, "%s ", job);
-    else if (is_about_job(value_int(finding->kind)))
+    else if (finding_is_about_job(finding))
         text_format(text, SNAPSHOT_TEXT_LIMIT, "process %d ", value_int(finding->pid));
     else
         text_format(text, SNAPSHOT_TEXT_LIMIT, "%.*s ", (int)name.length, name.start);

@@ -4,8 +4,6 @@
 #include "model/snapshot/lookup.h"
 #include "model/why/without_finding.h"
 
-#include <ctype.h>
-
 void place_word_line(Buffer *out, const Stack *place)
 {
     Span file = span_basename(span_of(value_text_or(place->file, "")));
@@ -83,22 +81,14 @@ static void group_ranks(const Inquiry *inquiry, const Followed *followed, Explan
     index_free(&suspects);
 }
 
-static void word_group(Buffer *out, PlaceGroup *group)
-{
-    if (group->ranks.count)
-        numbers_word(out, "rank", &group->ranks);
-    else
-        buffer_add_text(out, "it");
-}
-
 static bool has_place(const PlaceGroup *group)
 {
     return value_known(group->place.function) || value_known(group->place.call);
 }
 
-static PlaceGroup *find_culprit(const Explanation *explanation, int kind)
+static const PlaceGroup *find_culprit(const Explanation *explanation, int kind)
 {
-    PlaceGroup *found = NULL;
+    const PlaceGroup *found = NULL;
     ARRAY_EACH (group, explanation->groups) {
         bool loads = value_int(group->place.activity) == ACTIVITY_LOADING;
         if (group->has_suspect && has_place(group) &&
@@ -109,47 +99,61 @@ static PlaceGroup *find_culprit(const Explanation *explanation, int kind)
     return found;
 }
 
+static void word_where(Buffer *out, const PlaceGroup *group)
+{
+    if (group->ranks.count)
+        numbers_word(out, " Rank", &group->ranks);
+    else
+        buffer_add_text(out, " It");
+    buffer_add_text(out, group->ranks.count > 1 ? " are at " : " is at ");
+    place_word_line(out, &group->place);
+    buffer_add_char(out, '.');
+}
+
+static const PlaceGroup *find_busy_worker(const PlaceGroup *group)
+{
+    const PlaceGroup *first = group && group->children.count ? group->children.items : NULL;
+    return first && has_place(first) && !place_group_is_idle(first) ? first : NULL;
+}
+
+static const char *advise_on_hang(const Explanation *explanation)
+{
+    ARRAY_EACH (group, explanation->groups) {
+        int activity = value_int(group->place.activity);
+        if (!group->has_suspect || activity == ACTIVITY_COLLECTIVE || activity == ACTIVITY_MESSAGE)
+            continue;
+        int state = value_int(group->place.state);
+        return state == STATE_STOPPED   ? "Let it go on with 'kill -CONT', or detach its debugger."
+               : state == STATE_RUNNING ? "Find out why it does not get past that."
+                                        : "Find out what it waits for.";
+    }
+    return "Check that every rank makes the same collective calls in the same order, and then the "
+           "network.";
+}
+
 /* Findings are sent and served, so they name no files. Here the line is added. */
 static void point_at_code(Explanation *explanation)
 {
-    int kind = value_int(explanation->findings.items->kind);
-    Buffer *message = &explanation->message;
+    const Finding *finding = explanation->findings.items;
+    int kind = value_int(finding->kind);
+    if (kind != FINDING_HANG && kind != FINDING_INPUT_BOUND)
+        return;
+    const PlaceGroup *culprit = find_culprit(explanation, kind);
+    const PlaceGroup *worker = find_busy_worker(culprit);
+    if (culprit)
+        word_where(&explanation->message, culprit);
+
     Buffer *cure = &explanation->cure;
-    PlaceGroup *culprit = kind == FINDING_HANG || kind == FINDING_INPUT_BOUND
-                              ? find_culprit(explanation, kind)
-                              : NULL;
-    if (kind == FINDING_HANG) {
-        buffer_clear(cure);
-        buffer_add_text(cure, explanation->suspects.count || explanation->groups.items->has_suspect
-                                  ? "Find out what it waits for."
-                                  : "Check that every rank makes the same collective calls in the "
-                                    "same order, and then the network.");
+    buffer_clear(cure);
+    if (worker) {
+        buffer_add_text(cure, "Look at ");
+        place_word_line(cure, &worker->place);
+        buffer_printf(cure, ", where a worker is %s.", place_group_doing(worker));
     }
-    if (!culprit)
-        return;
-
-    size_t start = message->length + 1;
-    buffer_add_char(message, ' ');
-    word_group(message, culprit);
-    if (!message->failed)
-        message->data[start] = (char)toupper(message->data[start]);
-    buffer_add_text(message, culprit->ranks.count > 1 ? " are at " : " is at ");
-    place_word_line(message, &culprit->place);
-    buffer_add_char(message, '.');
-
-    const PlaceGroup *worker = culprit->children.count ? culprit->children.items : NULL;
-    worker = worker && has_place(worker) && !place_group_is_idle(worker) ? worker : NULL;
-    if (kind != FINDING_HANG && !worker)
-        return;
-    Buffer advice = {0};
-    SWAP(advice, *cure);
-    buffer_add_text(cure, "Look at ");
-    place_word_line(cure, &(worker ? worker : culprit)->place);
-    buffer_add_text(cure, worker ? ", where a worker is " : ", where it is ");
-    buffer_printf(cure, "%s.", place_group_doing(worker ? worker : culprit));
-    if (kind != FINDING_HANG)
-        buffer_printf(cure, " %s", buffer_text(&advice));
-    buffer_free(&advice);
+    if (kind == FINDING_INPUT_BOUND)
+        buffer_printf(cure, "%s%s.", worker ? " " : "", value_text_or(finding->cure, ""));
+    else if (!worker)
+        buffer_add_text(cure, advise_on_hang(explanation));
 }
 
 /* Says how to get the stacks that would tell more. */
@@ -171,9 +175,9 @@ static void explain_launch(const Inquiry *inquiry, const Followed *followed,
     explanation->is_waiting = stall_has_waiters(followed->stall);
     take_findings(&inquiry->judged, followed, explanation);
     group_ranks(inquiry, followed, explanation);
-    if (explanation->outcome == OUTCOME_FINDING && explanation->groups.count)
+    if (explanation->outcome == OUTCOME_FINDING)
         point_at_code(explanation);
-    else if (explanation->outcome != OUTCOME_FINDING)
+    else
         explain_without_finding(inquiry, followed, explanation);
 }
 

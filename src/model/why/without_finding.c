@@ -91,8 +91,12 @@ static Outcome word_pause(Buffer *out, Stall stall, const Launch *launch)
     const char *pause =
         stall == STALL_UNEVEN ? "some of its ranks wait" : "its GPU work has paused";
     if (phase) {
-        buffer_printf(out, "looks healthy: %s while it is %s", pause, phase);
-        return OUTCOME_HEALTHY;
+        bool moves = work || stall == STALL_UNEVEN;
+        buffer_printf(out,
+                      moves ? "looks healthy: %s while it is %s"
+                            : "shows no progress: %s, and its stack says that it is %s",
+                      pause, phase);
+        return moves ? OUTCOME_HEALTHY : OUTCOME_UNKNOWN;
     }
     if (stall == STALL_UNEVEN)
         buffer_add_text(

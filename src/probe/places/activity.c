@@ -7,6 +7,7 @@
 typedef enum {
     BELOW_USER, /* a library function that the user's line is in */
     ANYWHERE,   /* also one of the user's own, or a caller of those */
+    USERS_OWN,  /* only the innermost of the user's own */
 } Reach;
 
 typedef struct {
@@ -55,6 +56,8 @@ static const Sign signs[] = {
     {ACTIVITY_AWAITING_WORK, BELOW_USER, NULL,
      "accept accept4 serve_forever run_forever wait_for_termination raw_input prompt"},
     {ACTIVITY_AWAITING_WORK, BELOW_USER, "/ray/_private/worker.py", "main_loop"},
+    {ACTIVITY_PREPARING, USERS_OWN, NULL,
+     "<module> *set*up* *start*up* init* __init__ prep* build* load* *compil* *tokeni[sz]* *warm*"},
 };
 
 const char *frame_bare_name(const ThreadFrame *frame)
@@ -86,10 +89,15 @@ static bool shows_sign(const ThreadFrame *frame, const Sign *sign)
 
 ActivityMatch activity_recognise(const ThreadFrame *frames, size_t count, size_t library_count)
 {
-    TABLE_EACH (sign, signs)
-        for (size_t depth = sign->reach == ANYWHERE ? count : library_count; depth--;)
+    TABLE_EACH (sign, signs) {
+        size_t first = sign->reach == USERS_OWN ? library_count : 0;
+        size_t end = sign->reach == BELOW_USER  ? library_count
+                     : sign->reach == USERS_OWN ? MIN(first + 1, count)
+                                                : count;
+        for (size_t depth = end; depth-- > first;)
             if (shows_sign(&frames[depth], sign))
                 return (ActivityMatch){sign->activity,
                                        depth < library_count ? &frames[depth] : NULL};
+    }
     return (ActivityMatch){ACTIVITY_OTHER};
 }
