@@ -18,7 +18,7 @@ MAY_USE = {
     "sampler": "os model probe",
     "source": "os model probe codec sampler",
     "watch": "os model codec store source",
-    "run": "os model codec store source watch",
+    "run": "os model probe codec store source watch",
     "view": "os model codec source watch",
     "compat": "os model codec source watch view",
     "doctor": "os model probe",

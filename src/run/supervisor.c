@@ -61,6 +61,7 @@ int supervisor_start(Supervisor *supervisor, char *const *argv)
     if (read(report[0], &supervisor->exec_failure, sizeof supervisor->exec_failure) <= 0)
         supervisor->exec_failure = 0;
     close(report[0]);
+    stack_server_start(&supervisor->stacks);
     return 0;
 }
 
@@ -75,17 +76,19 @@ static void raise_with_default_action(int number)
     sigprocmask(SIG_BLOCK, &one, NULL);
 }
 
+/* Only waitid tells a real stop from the brief one in which native stacks are read. */
 static void collect_children(Supervisor *supervisor)
 {
-    int status;
-    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED)) > 0;) {
-        if (pid != supervisor->command)
+    const int changes = WEXITED | WSTOPPED | WCONTINUED;
+    for (siginfo_t child; waitid(P_ALL, 0, &child, changes | WNOHANG) == 0 && child.si_pid;) {
+        if (child.si_pid != supervisor->command || child.si_code == CLD_TRAPPED)
             continue;
-        supervisor->stopped_by = WIFSTOPPED(status) ? WSTOPSIG(status) : 0;
-        if (WIFEXITED(status) || WIFSIGNALED(status)) {
-            supervisor->ended = true;
-            supervisor->status = status;
-        }
+        supervisor->stopped_by = child.si_code == CLD_STOPPED ? child.si_status : 0;
+        supervisor->ended = child.si_code != CLD_STOPPED && child.si_code != CLD_CONTINUED;
+        if (child.si_code == CLD_EXITED)
+            supervisor->exit_code = child.si_status;
+        else if (supervisor->ended)
+            supervisor->killed_by = child.si_status;
     }
 }
 
@@ -135,6 +138,10 @@ void supervisor_attend(Supervisor *supervisor)
         else if (leads_own_group) /* it is not in our group, so it missed the signal */
             kill(-command, number);
     }
+    if (supervisor->ended)
+        stack_server_stop(&supervisor->stacks);
+    else
+        stack_server_accept(&supervisor->stacks);
     stop_with_command(supervisor);
     double now = clock_monotonic();
     supervisor->wake_at =
@@ -143,14 +150,13 @@ void supervisor_attend(Supervisor *supervisor)
 
 int supervisor_exit_code(const Supervisor *supervisor)
 {
-    return WIFSIGNALED(supervisor->status) ? 128 + WTERMSIG(supervisor->status)
-                                           : WEXITSTATUS(supervisor->status);
+    return supervisor->killed_by ? 128 + supervisor->killed_by : supervisor->exit_code;
 }
 
 void supervisor_imitate_death(const Supervisor *supervisor)
 {
-    if (!WIFSIGNALED(supervisor->status))
+    if (!supervisor->killed_by)
         return;
     prctl(PR_SET_DUMPABLE, 0); /* our core would overwrite the command's */
-    raise_with_default_action(WTERMSIG(supervisor->status));
+    raise_with_default_action(supervisor->killed_by);
 }

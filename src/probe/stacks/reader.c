@@ -1,61 +1,51 @@
 #include "probe/stacks/reader.h"
 
 #include "os/clock.h"
-#include "probe/stacks/denial.h"
-#include "probe/stacks/python/reader.h"
-
-#define RETRY_SECONDS 1.0
+#include "probe/stacks/direct.h"
+#include "probe/stacks/relay/client.h"
 
 struct StackReader {
     int procfs, pid;
-    PythonReader *python;
-    Error failure; /* stands until retry_at */
-    double retry_at;
+    bool native;
+    DirectReader *direct;
+    RelayClient *relay; /* where the kernel refuses us, and an ancestor serves stacks */
+    double connect_at;  /* when to look for such an ancestor again */
 };
 
 StackReader *stack_reader_open(int procfs, int pid, bool native)
 {
-    (void)native;
     StackReader *reader = malloc(sizeof *reader);
-    if (reader)
-        *reader = (StackReader){procfs, pid};
-    return reader;
-}
-
-static bool read_python(StackReader *reader, ProcessStacks *stacks, Error *error)
-{
-    if (!reader->python)
-        reader->python = python_reader_open(reader->procfs, reader->pid, error);
-    if (reader->python && python_reader_read(reader->python, stacks, error))
-        return true;
-    if (reader->python)
-        python_reader_close(reader->python);
-    reader->python = NULL;
-    if (error->cause == CAUSE_DENIED)
-        return denial_explain(reader->procfs, reader->pid, error);
-    if (error->cause == CAUSE_NO_PYTHON) {
-        error_set(error, ERROR_FAILURE, "it runs no Python");
-        error->cause = CAUSE_NO_PYTHON;
-        error_add_cure(error, "Add --native for C, C++ and Fortran");
+    DirectReader *direct = reader ? direct_reader_open(procfs, pid, native) : NULL;
+    if (!direct) {
+        free(reader);
+        return NULL;
     }
-    return false;
+    *reader = (StackReader){procfs, pid, native, direct};
+    return reader;
 }
 
 bool stack_reader_read(StackReader *reader, ProcessStacks *stacks, Error *error)
 {
-    if (clock_monotonic() >= reader->retry_at) {
-        if (read_python(reader, stacks, &reader->failure))
-            return true;
-        reader->retry_at = clock_monotonic() + RETRY_SECONDS;
+    if (reader->relay && relay_client_is_lost(reader->relay)) {
+        relay_client_close(reader->relay);
+        reader->relay = NULL;
     }
-    process_stacks_clear(stacks);
-    *error = reader->failure;
-    return false;
+    if (!reader->relay) {
+        if (direct_reader_read(reader->direct, stacks, error))
+            return true;
+        if (error->cause != CAUSE_DENIED || clock_monotonic() < reader->connect_at)
+            return false;
+        reader->connect_at = clock_monotonic() + STACK_RETRY_SECONDS;
+        reader->relay = relay_client_open(reader->procfs, reader->pid, reader->native);
+    }
+    return reader->relay && relay_client_read(reader->relay, stacks, error);
 }
 
 void stack_reader_close(StackReader *reader)
 {
-    if (reader && reader->python)
-        python_reader_close(reader->python);
+    if (!reader)
+        return;
+    relay_client_close(reader->relay);
+    direct_reader_close(reader->direct);
     free(reader);
 }

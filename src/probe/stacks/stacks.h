@@ -18,7 +18,7 @@ typedef struct {
 } ThreadFrame;
 
 typedef struct {
-    int thread_id;       /* as this /proc numbers it; 0 where that is unknown */
+    int thread_id; /* as this /proc numbers it; 0 where that is unknown */
     bool is_main;
     size_t first, count; /* among the frames, innermost first */
 } ThreadStack;
