@@ -22,7 +22,6 @@ def start_under_run(machine, *command, prefix=(), scope=1):
 
 
 def refused_reader(machine, pid, *words, scope=1):
-    """It lacks no capability, so the refusal that it reports is not Yama's."""
     return Reader(machine, pid, *words, env=yama(machine, scope))
 
 
@@ -90,7 +89,7 @@ def test_run_passes_on_a_refusal_of_its_own(machine):
 
 
 def test_only_descendants_are_served(machine):
-    run, pid = start_under_run(machine, *PYTHON_JOB, scope=1)
+    run, pid = start_under_run(machine, *PYTHON_JOB)
     _, stranger = start_job(machine, *PYTHON_JOB)
     assert b"<module>" in ask(run, pid)
     for other in stranger, run.pid, os.getpid(), 0, -1:

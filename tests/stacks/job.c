@@ -1,6 +1,5 @@
 /* A program whose stacks are read. It prints its pid, and then does what its argument names until a
  * line of input comes. The tests find lines by the comments that end them. */
-#define _GNU_SOURCE 1
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>

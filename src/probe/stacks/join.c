@@ -52,10 +52,12 @@ static size_t find_evaluation(Frames native)
 static Frames above_interpreter(Frames native)
 {
     size_t end = find_evaluation(native);
-    if (end == native.count) /* in a stripped interpreter, parts of that function have no name */
-        for (end = 0; end < native.count && !libraries_have_interpreter(native.first[end].file);)
-            end++;
-    return (Frames){native.first, end};
+    if (end < native.count)
+        return (Frames){native.first, end};
+    for (size_t i = 0; i < native.count; i++) /* parts of a stripped function have no name */
+        if (libraries_have_interpreter(native.first[i].file))
+            return (Frames){native.first, i};
+    return native;
 }
 
 static void add_thread(ProcessStacks *joined, ThreadStack thread, Frames native, Frames python)

@@ -18,7 +18,9 @@
     "libiomp libmpi libopen-pal libopen-rte libpmi mca_ libucp. libucs. libuct "                   \
     "libfabric libibverbs libcuda libcublas libcudnn libcufft libcusolver libcusparse libnccl "    \
     "libnvidia libnvshmem libopenblas libmkl libtorch libc10"
-#define FUNCTION_NAMES "std:: __gnu_cxx:: MPI_ cuda __cudart libcudart_static"
+#define FUNCTION_NAMES                                                                             \
+    "__ _IO_ std:: MPI_ libcudart_static cudaDevice cudaStream cudaEvent cudaMem cudaMalloc "      \
+    "cudaFree cudaLaunch"
 
 static bool starts_with_any(Span text, const char *prefixes)
 {

@@ -89,8 +89,10 @@ static uint64_t fingerprint(const MemoryMap *map)
 {
     uint64_t hash = HASH_START;
     ARRAY_EACH (mapping, map->mappings)
-        if (mapping->is_code && is_part_of_object(mapping))
-            hash = hash_bytes(hash, (uint64_t[]){mapping->start, mapping->inode}, 16);
+        if (mapping->is_code && is_part_of_object(mapping)) {
+            hash = hash_bytes(hash, &mapping->start, sizeof mapping->start);
+            hash = hash_bytes(hash, &mapping->inode, sizeof mapping->inode);
+        }
     return hash;
 }
 
