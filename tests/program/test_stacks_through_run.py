@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import children_of, unshare, until
+from harness import children_of, h100, unshare, until, uses
 from stack_reading import Frame, Reader, at, compiled, own, start_job, status_of, yama
 
 PYTHON_JOB = [sys.executable, "-c", "import os; print(os.getpid(), flush=True); input()"]
@@ -53,7 +53,6 @@ def ask(run, pid, version=1):
         return connection.recv(1 << 16)
 
 
-@pytest.mark.threads
 def test_python_stacks_come_through_run_and_only_so(machine):
     _, alone = start_job(machine, *PYTHON_JOB)
     assert "problem" in refused_reader(machine, alone, "python").read()
@@ -63,13 +62,21 @@ def test_python_stacks_come_through_run_and_only_so(machine):
     assert threads_of(refused_reader(machine, pid, "python")) == expected
 
 
-@pytest.mark.threads
 def test_native_stacks_come_through_run_for_an_orphan_too(machine):
     program = compiled(machine, "job.c", "-g")
     run, pid = start_under_run(machine, "sh", "-c", f"exec 3<&0; ({program} <&3 &); sleep 600")
     until(lambda: status_of(pid, "PPid") == str(run.pid))
     frames = refused_reader(machine, pid, "native").main_in("load_batch")
     assert own(frames) == [at("job.c", mark) for mark in ("await_line", "load_batch", "main")]
+
+
+@pytest.mark.unsanitized
+def test_why_names_the_line_of_a_job_under_run(machine):
+    _, pid = start_under_run(machine, compiled(machine, "job.c", "-g"))
+    machine.show(h100(processes=[uses(pid, sm=0)]))
+    why = ["why", "-p", pid, "--native", "--window", 2]
+    line = f"job.c:{at('job.c', 'await_line').line} await_line"
+    until(lambda: line in machine.run(*why, env=yama(machine), code=None).stdout)
 
 
 def test_run_is_reached_in_other_network_pid_and_mount_namespaces(machine):
@@ -125,7 +132,6 @@ def test_serving_leaves_nothing_behind(machine):
     until(lambda: status_of(run.pid, "Threads") == "1")
 
 
-@pytest.mark.threads
 @pytest.mark.parametrize("ending", [7, -signal.SIGTERM])
 def test_native_reads_change_neither_signals_nor_the_exit_status(machine, ending):
     run, pid = start_under_run(machine, compiled(machine), "signals")
@@ -141,7 +147,7 @@ def test_native_reads_change_neither_signals_nor_the_exit_status(machine, ending
 
 
 def test_ctrl_z_is_neither_missed_nor_imagined_during_native_reads(machine):
-    """A process group with no parent in its session ignores Ctrl-Z, hence the shell."""
+    """A process group ignores Ctrl-Z unless it has a parent in its session, such as a shell."""
     shell = [
         sys.executable,
         "-c",

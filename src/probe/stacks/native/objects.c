@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "probe/stacks/native/libraries.h"
+#include "probe/system/procfs.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -112,12 +113,19 @@ static void join_mappings(Objects *objects, const MemoryMap *map)
     ARRAY_KEEP(object, objects->list, object->extent.is_code);
 }
 
-static bool report(Objects *objects, Object *object, const struct stat *executable)
+/* By path, since inodes repeat across file systems. A deleted file's link has a mark at its end. */
+static bool is_target_of(const Mapping *mapping, const char *link)
+{
+    return *mapping->path && text_starts_with(link, mapping->path) &&
+           link[strlen(mapping->path)] == (mapping->is_deleted ? ' ' : '\0');
+}
+
+static bool report(Objects *objects, Object *object, const char *executable)
 {
     Mapping *extent = &object->extent;
     if (!(extent->path = arena_copy(&objects->paths, extent->path, strlen(extent->path))))
         return false;
-    object->is_executable = extent->inode && extent->inode == executable->st_ino;
+    object->is_executable = is_target_of(extent, executable);
     object->is_interpreter = libraries_have_interpreter(extent->path);
     object->is_library = object->is_interpreter ||
                          (!object->is_executable &&
@@ -140,12 +148,12 @@ bool objects_open(Objects *objects, int procfs, int pid, const MemoryMap *map)
 
     char path[32];
     text_format(path, sizeof path, "%d/exe", pid);
-    struct stat executable = {0};
-    fstatat(procfs, path, &executable, 0);
+    char executable[PATH_MAX];
+    procfs_read_link(&(Procfs){procfs}, path, executable, sizeof executable);
 
     bool ok = objects->session;
     ARRAY_EACH (object, objects->list)
-        ok = ok && report(objects, object, &executable);
+        ok = ok && report(objects, object, executable);
     return ok && libdw.dwfl_report_end(objects->session, NULL, NULL) == 0;
 }
 
