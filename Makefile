@@ -79,9 +79,9 @@ soak: deps dev
 lint: dev
 	@scripts/deps.sh lint
 	$(VENV)/bin/clang-format --dry-run --Werror $(C_FILES)
-	printf '%s\n' $(filter-out examples/% tests/fuzz/%,$(filter %.c,$(C_FILES))) | \
+	printf '%s\n' $(filter-out examples/% tests/fuzz/% tests/program/%,$(filter %.c,$(C_FILES))) | \
 		xargs -P $(JOBS) -n 1 clang-tidy -p build --quiet
-	clang-tidy --quiet examples/c/*.c -- -Iinclude $$(pkg-config --cflags mpich)
+	clang-tidy --quiet examples/c/*.c tests/program/jobs/*.c -- -Iinclude $$(pkg-config --cflags mpich)
 	clang-tidy --quiet tests/fuzz/*.c -- -Isrc -D_GNU_SOURCE
 	$(PYTHON) scripts/check_layers.py
 	$(VENV)/bin/ruff check

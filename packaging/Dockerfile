@@ -7,6 +7,7 @@ RUN apt-get update && apt-get install -y --no-install-recommends make && \
 
 # NVIDIA's container runtime adds the driver's library.
 FROM debian:stable-slim
+RUN apt-get update && apt-get install -y --no-install-recommends libdw1 && rm -rf /var/lib/apt/lists
 COPY --from=build /source/build/warptop /usr/local/bin/warptop
 ENV NVIDIA_VISIBLE_DEVICES=all NVIDIA_DRIVER_CAPABILITIES=utility
 ENTRYPOINT ["warptop"]

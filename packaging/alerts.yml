@@ -45,6 +45,37 @@ groups:
         annotations:
           summary: "GPU {{ $labels.gpu }} of {{ or $labels.host $labels.instance }} is slowed: {{ $labels.kind }}"
 
+      - alert: JobHung
+        expr: warptop_finding{kind="hang", severity="critical"}
+        annotations:
+          summary: "{{ with $labels.job_id }}{{ . }}{{ else }}Process {{ $labels.pid }}{{ end }} has hung{{ with $labels.rank }}; look at rank {{ . }}{{ end }}"
+
+      # A suspicion that lasts this long is of a pause that warptop cannot explain.
+      - alert: JobMayHaveHung
+        expr: warptop_finding{kind="hang", severity="warning"}
+        for: 5m
+        annotations:
+          summary: "{{ with $labels.job_id }}{{ . }}{{ else }}Process {{ $labels.pid }}{{ end }} has done no GPU work for a long time"
+
+      - alert: JobRankMissing
+        expr: warptop_finding{kind="rank_missing"}
+        for: 1m
+        annotations:
+          summary: "{{ $labels.job_id }} is missing {{ with $labels.rank }}rank {{ . }}{{ else }}a rank{{ end }}"
+
+      - alert: JobMemoryGrowing
+        expr: warptop_finding{kind="memory_growing"}
+        for: 2m
+        annotations:
+          summary: "{{ with $labels.job_id }}{{ . }}{{ else }}Process {{ $labels.pid }}{{ end }} is filling GPU {{ $labels.gpu }} of {{ or $labels.host $labels.instance }}"
+
+      - alert: JobWaitsForHost
+        expr: warptop_finding{kind=~"input_bound|cpu_starved", severity!="notice"}
+        for: 15m
+        labels: {severity: info}
+        annotations:
+          summary: "{{ with $labels.job_id }}{{ . }}{{ else }}Process {{ $labels.pid }}{{ end }} leaves its GPUs waiting: {{ $labels.kind }}"
+
       - alert: JobStraggler
         expr: warptop_finding{kind="straggler", severity!="notice"}
         for: 5m

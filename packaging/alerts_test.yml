@@ -91,3 +91,40 @@ tests:
         exp_alerts:
           - exp_labels: {severity: info, instance: a, gpu: "3", kind: idle_holder}
             exp_annotations: {summary: "Memory on GPU 3 of a is held but not used: idle_holder"}
+
+  - name: jobs that hang, lose a rank, leak or wait
+    interval: 1m
+    input_series:
+      - {series: 'warptop_finding{instance="a",kind="hang",severity="critical",job_id="slurm:7",rank="2"}', values: "1x30"}
+      - {series: 'warptop_finding{instance="a",kind="hang",severity="warning",pid="41"}', values: "1x30"}
+      - {series: 'warptop_finding{instance="a",kind="rank_missing",severity="critical",job_id="slurm:8",rank="0"}', values: "1x30"}
+      - {series: 'warptop_finding{instance="a",gpu="1",kind="memory_growing",severity="warning",pid="42"}', values: "1x30"}
+      - {series: 'warptop_finding{instance="a",kind="cpu_starved",severity="warning",job_id="slurm:9"}', values: "1x30"}
+      - {series: 'warptop_finding{instance="a",kind="input_bound",severity="notice",pid="43"}', values: "1x30"}
+    alert_rule_test:
+      - eval_time: 1m
+        alertname: JobHung
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a, kind: hang, job_id: "slurm:7", rank: "2"}
+            exp_annotations: {summary: "slurm:7 has hung; look at rank 2"}
+      - {eval_time: 4m, alertname: JobMayHaveHung}
+      - eval_time: 6m
+        alertname: JobMayHaveHung
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, kind: hang, pid: "41"}
+            exp_annotations: {summary: "Process 41 has done no GPU work for a long time"}
+      - eval_time: 2m
+        alertname: JobRankMissing
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a, kind: rank_missing, job_id: "slurm:8", rank: "0"}
+            exp_annotations: {summary: "slurm:8 is missing rank 0"}
+      - eval_time: 3m
+        alertname: JobMemoryGrowing
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, gpu: "1", kind: memory_growing, pid: "42"}
+            exp_annotations: {summary: "Process 42 is filling GPU 1 of a"}
+      - eval_time: 16m
+        alertname: JobWaitsForHost
+        exp_alerts:
+          - exp_labels: {severity: info, instance: a, kind: cpu_starved, job_id: "slurm:9"}
+            exp_annotations: {summary: "slurm:9 leaves its GPUs waiting: cpu_starved"}

@@ -55,6 +55,8 @@ void command_write_help(Buffer *out, const Command *command)
     if (command->operands != OPERANDS_NONE)
         line_add(usage, STYLE_PLAIN,
                  command->operands == OPERANDS_FILES ? " FILE..." : " -- COMMAND...");
+    if (command->operand && usage->width + text_width(command->operand) + 3 > HELP_WIDTH)
+        line_pad(usage = page_add(&page), COMMAND_COLUMN - 1);
     if (command->operand)
         line_printf(usage, STYLE_PLAIN, " [%s]", command->operand);
     page_add(&page);

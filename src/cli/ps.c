@@ -139,8 +139,8 @@ static void print_listing(Listing *listing, Error *error)
         listing->options->given[OPTION_JSON] ? FORMAT_JSON : listing->options->format;
     if (format != FORMAT_TABLE && !listing->columns.count)
         METRIC_EACH (metric, &process_scope)
-            if (metric->group & (GROUPS_CHEAP | GROUP_ACTIVITY |
-                                 (listing->hosts.items == listing->snapshot ? 0 : GROUP_MERGED)))
+            if (metric->group &
+                (GROUPS_CHEAP | (listing->hosts.items == listing->snapshot ? 0 : GROUP_MERGED)))
                 listing->columns.items[listing->columns.count++] = metric;
     collect_rows(listing, format == FORMAT_TABLE);
 

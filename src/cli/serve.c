@@ -48,7 +48,7 @@ static ErrorKind run_serve(const Options *options, Error *error)
 
     Watch watch;
     MetricGroups groups = GROUPS_CHEAP | (options->given[OPTION_PCIE] ? GROUP_PCIE : 0);
-    if (session_open(&watch, options, (Demand){groups | GROUP_ACTIVITY}, SESSION_ENDLESS, error))
+    if (session_open(&watch, options, (Demand){groups}, SESSION_ENDLESS, error))
         server_run(&watch, &server, error);
     else
         close(server.listener.socket);

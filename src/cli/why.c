@@ -34,8 +34,11 @@ static Options settle_options(const Options *given, Buffer *own_user)
     return options;
 }
 
-static bool check_pids(const Options *options, Error *error)
+static bool check_options(const Options *options, Error *error)
 {
+    if (options->given[OPTION_NATIVE] && options->given[OPTION_READONLY])
+        return error_set(error, ERROR_USAGE,
+                         "--native stops processes briefly, which --readonly forbids");
     ARRAY_EACH (pid, options->pids)
         if (!options_name_hosts(options) && !options->given[OPTION_DEMO] &&
             !source_process_is_running(*pid))
@@ -88,7 +91,7 @@ static bool answer(const Inquiry *inquiry, const Options *options, Error *error)
 
 static ErrorKind run_why(const Options *given, Error *error)
 {
-    if (!check_pids(given, error))
+    if (!check_options(given, error))
         return error->kind;
     Buffer own_user = {0};
     Options options = settle_options(given, &own_user);

@@ -30,7 +30,7 @@ static void write_member(Buffer *out, const Snapshot *snapshot, const JobMember 
         PROCESS_METRIC(pid),        PROCESS_METRIC(rank),     PROCESS_METRIC(local_rank),
         PROCESS_METRIC(job_step),   PROCESS_METRIC(task),     PROCESS_METRIC(gpu),
         PROCESS_METRIC(gpu_uuid),   PROCESS_METRIC(mig_uuid), PROCESS_METRIC(gpu_memory_bytes),
-        PROCESS_METRIC(sm_percent), PROCESS_METRIC(state),
+        PROCESS_METRIC(sm_percent),
     };
     Process folded = *member->lead;
     folded.gpu_memory_bytes = member->gpu_memory_bytes;

@@ -41,7 +41,7 @@ static bool read_stacks(Connection *connection, RelayRequest request, Error *err
     if (request.version != RELAY_VERSION ||
         memcmp(&request, &connection->first, sizeof request) != 0)
         return error_set(error, ERROR_FAILURE, "'warptop run' does not understand the request");
-    if (!pids_are_ours(&connection->procfs))
+    if (!procfs_has_our_pids(&connection->procfs))
         return error_set(error, ERROR_FAILURE, "'warptop run' has the /proc of another namespace");
     if (!is_descendant(&connection->procfs, request.pid))
         return error_set(error, ERROR_FAILURE, "it has ended, or 'warptop run' did not start it");

@@ -4,7 +4,9 @@
 #include "model/jobs/jobs.h"
 #include "model/progress/gpu_work.h"
 
-#define LEAST_TREE_AGE 0.9 /* seconds */
+/* In seconds. */
+#define LEAST_READ_AGE 0.2 /* the counters are too coarse for rates over less */
+#define LEAST_TREE_AGE 0.9
 
 enum {
     MOST_DESCENDANTS = 256
@@ -52,8 +54,9 @@ static void read_task(GpuProcesses *processes, const Snapshot *snapshot, Index *
 static bool is_due(const Tasks *tasks, const TaskActivity *activity)
 {
     double age = tasks->now - activity->read_at;
-    return age > 0 && (activity->read_count < 2 || demand_is_due(tasks->demand, age) ||
-                       (tasks->demand->groups & GROUP_STACKS));
+    return age >= LEAST_READ_AGE &&
+           (activity->read_count < 2 || demand_is_due(tasks->demand, age) ||
+            (tasks->demand->groups & GROUP_STACKS));
 }
 
 void process_activity_describe(GpuProcesses *processes, const Demand *demand, Snapshot *snapshot)
@@ -74,7 +77,7 @@ void process_activity_describe(GpuProcesses *processes, const Demand *demand, Sn
             continue;
         if (is_due(tasks, task->activity))
             read_task(processes, snapshot, &on_gpus, task);
-        activity_describe(task->activity, process);
+        activity_describe(task->activity, &task->stat, process);
         snapshot->groups |= GROUP_ACTIVITY;
     }
     index_free(&on_gpus);

@@ -16,6 +16,7 @@ COMMANDS = [
     "status",
     "ps",
     "jobs",
+    "why",
     "stream",
     "serve",
     "licenses",
@@ -259,9 +260,11 @@ def test_the_demo_moves_and_tells_its_story(machine):
     stream = machine.stream("--demo")
     first = stream.next()
     assert len(first["gpus"]) == 8
-    assert {job["launcher"] for job in first["jobs"]} == {"openmpi", "ray", "jupyter"}
+    assert {job["launcher"] for job in first["jobs"]} == {"openmpi", "torchrun", "ray", "jupyter"}
     assert [finding["kind"] for finding in first["findings"]] == [
+        "hang",
         "straggler",
+        "cpu_starved",
         "throttled",
         "idle_holder",
     ]

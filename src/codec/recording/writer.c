@@ -38,14 +38,12 @@ struct RecordingWriter {
     Buffer lines, sample, packed;
 };
 
-/* These follow from other values, come straight from an environment, which is never stored, or
- * would need a new description in most samples. */
+/* These follow from other values, or come straight from an environment, which is never stored. */
 static bool is_left_out(const Metric *metric)
 {
     return !(metric->group & (RECORDING_GROUPS | GROUP_STACKS | GROUP_MERGED)) ||
            metric == PROCESS_METRIC(run_seconds) || metric == PROCESS_METRIC(rss_percent) ||
-           metric == PROCESS_METRIC(cpu_seconds) || metric == PROCESS_METRIC(visible_devices) ||
-           metric == PROCESS_METRIC(state);
+           metric == PROCESS_METRIC(cpu_seconds) || metric == PROCESS_METRIC(visible_devices);
 }
 
 static void sort_metrics(TableWriter *table, const Scope *scope)

@@ -70,8 +70,9 @@ void rules_check_idle_holders(Detector *detector, Snapshot *snapshot, const Inde
                             : detector_wait_seconds(detector, IDLE_SECONDS);
         bool is_preparing = value_or_nan(process->cpu_percent) >= BUSY_PERCENT ||
                             value_or_nan(process->children_cpu_percent) >= BUSY_PERCENT;
-        bool is_explained = index_has(paused, KEY(process_launch_key(process))) ||
-                            (is_preparing && seconds < LONG_PAUSE_SECONDS);
+        bool is_explained =
+            index_has(paused, KEY(process_launch_key(process))) ||
+            (is_preparing && !process_is_server(process) && seconds < LONG_PAUSE_SECONDS);
         if (!starting_up && !is_explained && seconds >= needed)
             report(detector, snapshot, process, seconds);
     }

@@ -45,14 +45,14 @@ GpuWork gpu_work_of(const Gpu *gpu, Value sm_percent)
     return share.number == 0 ? GPU_IDLE : spins(gpu, share) ? GPU_SPINNING : GPU_WORKING;
 }
 
-bool gpu_has_traffic(const Gpu *gpu)
+bool gpu_shows_work(const Gpu *gpu)
 {
-    return gpu && value_or_nan(gpu->memory_bus_percent) > NO_TRAFFIC_PERCENT;
+    return gpu && (value_or_nan(gpu->memory_bus_percent) > NO_TRAFFIC_PERCENT ||
+                   value_or_nan(gpu->power_watts) > idle_watts(gpu));
 }
 
 bool gpu_may_hide_spinning(const Gpu *gpu, Value sm_percent)
 {
     return gpu && gpu_busy_percent(gpu, sm_percent) >= ALWAYS_BUSY_PERCENT &&
-           !gpu_has_traffic(gpu) && !(value_or_nan(gpu->power_watts) > idle_watts(gpu)) &&
-           !spins(gpu, sm_percent);
+           !gpu_shows_work(gpu) && !spins(gpu, sm_percent);
 }

@@ -21,8 +21,8 @@ GpuWork gpu_work_of(const Gpu *gpu, Value sm_percent);
 /* Whether it is always busy, and lacks a reading that would tell spinning from work. */
 bool gpu_may_hide_spinning(const Gpu *gpu, Value sm_percent);
 
-/* Whether it moves data, which waiting never does. */
-bool gpu_has_traffic(const Gpu *gpu);
+/* Whether it moves data or draws power, as waiting never does. */
+bool gpu_shows_work(const Gpu *gpu);
 
 /* How busy the GPU is with anyone's work; NaN if that is unknown. */
 double gpu_busy_percent(const Gpu *gpu, Value sm_percent);

@@ -130,7 +130,7 @@ static bool find_suspects(Launch *launch)
 
 static bool works_in_earnest(const RankSigns *rank)
 {
-    return works(rank) && gpu_has_traffic(rank->gpu);
+    return works(rank) && gpu_shows_work(rank->gpu);
 }
 
 static bool has_stopped(const RankSigns *rank)
@@ -143,7 +143,7 @@ static bool some_work_alone(const Launch *launch)
 {
     const RankSigns *first = launch->ranks;
     bool is_rank_0_alone = launch->count > 1 && value_int(first->process->rank) == 0 &&
-                           works(first) && count_ranks(launch, works) == 1 &&
+                           works_in_earnest(first) && count_ranks(launch, works) == 1 &&
                            !count_ranks(launch, is_unread);
     return is_rank_0_alone ||
            (count_ranks(launch, has_stopped) && count_ranks(launch, works_in_earnest));

@@ -115,7 +115,7 @@ static void mark_process_stale(Process *process)
 {
     process_forget_gpu_readings(process, VALUE_STALE);
     process->cpu_percent = process->cpu_seconds = process->run_seconds = process->rss_bytes =
-        process->rss_percent = process->state = value_unknown(VALUE_STALE);
+        process->rss_percent = value_unknown(VALUE_STALE);
     METRIC_EACH (metric, &process_scope)
         if (metric->group == GROUP_ACTIVITY && value_known(metric_get(metric, process)))
             metric_set(metric, process, value_unknown(VALUE_STALE));

@@ -39,7 +39,7 @@ static bool note_failure(const DirectReader *reader, Part *part)
     if (error->cause == CAUSE_NO_PYTHON) {
         error_set(error, ERROR_FAILURE, "it runs no Python");
         error->cause = CAUSE_NO_PYTHON;
-        error_add_cure(error, "Add --native for C, C++ and Fortran");
+        error_add_cure(error, "For C, C++ and Fortran, use 'warptop why --native'");
     }
     return false;
 }

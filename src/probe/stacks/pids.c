@@ -17,12 +17,6 @@ static size_t scan_levels(const char *status, double pids[MOST_LEVELS])
     return list ? procfs_scan_numbers(list, pids, MOST_LEVELS) : 0;
 }
 
-bool pids_are_ours(Procfs *procfs)
-{
-    double pids[MOST_LEVELS];
-    return scan_levels(procfs_read(procfs, "self/status"), pids) == 1 && pids[0] == getpid();
-}
-
 int pids_as_seen_by(Procfs *procfs, int pid, int observer)
 {
     double pids[MOST_LEVELS];

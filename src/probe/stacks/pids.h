@@ -7,9 +7,6 @@ enum {
     PIDS_MOST_ANCESTORS = 256 /* that are followed; reused pids could make a loop */
 };
 
-/* Whether this /proc numbers processes as our system calls do. */
-bool pids_are_ours(Procfs *procfs);
-
 /* The number by which `observer` knows the process; 0 if it has none at that depth. */
 int pids_as_seen_by(Procfs *procfs, int pid, int observer);
 

@@ -142,11 +142,14 @@ void activity_read(TaskActivity *activity, Procfs *procfs, const Family *family,
     activity->read_count++;
 }
 
-void activity_describe(const TaskActivity *activity, Process *process)
+void activity_describe(const TaskActivity *activity, const ProcStat *stat, Process *process)
 {
     METRIC_EACH (metric, &process_scope)
         if (metric->group == GROUP_ACTIVITY)
             metric_set(metric, process, metric_get(metric, &activity->readings));
+    process->state = thread_state_of(stat->state);
+    if (value_int(process->state) == STATE_RUNNING)
+        process->waits_for = value_unknown(VALUE_NONE);
     process->bound_cpus = value_text_if_any(activity->bound_cpus, VALUE_NONE);
 }
 

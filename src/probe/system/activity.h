@@ -26,8 +26,8 @@ typedef struct {
 
 void activity_read(TaskActivity *activity, Procfs *procfs, const Family *family, double now);
 
-/* Writes the latest readings. Texts are borrowed. */
-void activity_describe(const TaskActivity *activity, Process *process);
+/* Writes the latest readings, and the state in a `stat` that may be newer. Texts are borrowed. */
+void activity_describe(const TaskActivity *activity, const ProcStat *stat, Process *process);
 
 /* Frees one from calloc, or NULL. */
 void activity_free(TaskActivity *activity);

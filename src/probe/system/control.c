@@ -42,11 +42,7 @@ static bool numbers_like_kill(const char *root)
 {
     Procfs procfs;
     procfs_open(&procfs, root);
-    const char *status = procfs_read(&procfs, "self/status");
-    const char *nested = status ? text_after(status, "\nNSpid:") : NULL;
-    double pids[2];
-    bool same = procfs_labelled_number(status, "Pid:") == getpid() &&
-                (!nested || procfs_scan_numbers(nested, pids, COUNT_OF(pids)) == 1);
+    bool same = procfs_has_our_pids(&procfs);
     procfs_close(&procfs);
     return same;
 }

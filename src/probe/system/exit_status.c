@@ -18,14 +18,9 @@ typedef struct {
 #define GET_INFO _IOWR(0xFF, 11, PidfdInfo)
 #define INFO_EXIT 8U
 
-int exit_status_watch(const Procfs *procfs, int pid)
+int exit_status_watch(Procfs *procfs, int pid)
 {
-    char self[16];
-    int own_pid;
-    bool numbers_as_we_do = procfs->is_kernels &&
-                            procfs_read_link(procfs, "self", self, sizeof self) &&
-                            parse_index(span_of(self), &own_pid) && own_pid == getpid();
-    return numbers_as_we_do ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;
+    return procfs_has_our_pids(procfs) ? (int)syscall(SYS_pidfd_open, pid, 0) : -1;
 }
 
 Value exit_status_read(int watch)

@@ -5,7 +5,7 @@
 #include "probe/system/procfs.h"
 
 /* A descriptor to ask later, which the caller closes; negative where there can be none. */
-int exit_status_watch(const Procfs *procfs, int pid);
+int exit_status_watch(Procfs *procfs, int pid);
 
 /* As from waitpid, once its parent has collected it. Linux keeps that from 6.15 on. */
 Value exit_status_read(int watch);

@@ -128,3 +128,12 @@ double procfs_labelled_number(const char *text, const char *label)
         procfs_scan_numbers(found + strlen(label), &number, 1);
     return number;
 }
+
+bool procfs_has_our_pids(Procfs *procfs)
+{
+    const char *status = procfs_read(procfs, "self/status");
+    const char *nested = status ? text_after(status, "\nNSpid:") : NULL;
+    double pids[2];
+    return procfs_labelled_number(status, "Pid:") == getpid() &&
+           (!nested || procfs_scan_numbers(nested, pids, COUNT_OF(pids)) == 1);
+}

@@ -40,3 +40,6 @@ double procfs_labelled_number(const char *text, const char *label);
 
 /* Reads up to `count` whole numbers that blanks separate, and returns how many there were. */
 size_t procfs_scan_numbers(const char *text, double *numbers, size_t count);
+
+/* Whether it numbers processes as our system calls do. */
+bool procfs_has_our_pids(Procfs *procfs);

@@ -3,7 +3,6 @@
 #include "base/format.h"
 #include "model/snapshot/snapshot.h"
 #include "os/clock.h"
-#include "probe/system/thread_state.h"
 
 #include <limits.h>
 #include <sys/resource.h>
@@ -265,7 +264,6 @@ void tasks_describe(Tasks *tasks, const Task *task, Value host_memory, Process *
                         ? value_text(users_name(tasks->users, (uid_t)task->uid.number))
                         : task->uid;
     process->name = value_text(stat->name);
-    process->state = thread_state_of(stat->state);
     process->command = value_text(task->command.length ? task->command.data : stat->name);
     process->arguments = value_text(task->arguments.data);
     process->cpu_percent = task->cpu_percent;

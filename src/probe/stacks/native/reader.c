@@ -53,7 +53,7 @@ static bool check_access(NativeReader *reader, Error *error)
     if (!proc_stat_parse(procfs_read_of(&reader->procfs, reader->pid, "stat"), &stat))
         return explain(ESRCH, error);
     reader->start_ticks = stat.start_ticks;
-    if (!pids_are_ours(&reader->procfs))
+    if (!procfs_has_our_pids(&reader->procfs))
         return error_set(error, ERROR_FAILURE, "it is outside this PID namespace");
     int failure = read_map(reader);
     return !failure || explain(failure, error);

@@ -23,7 +23,7 @@ struct RelayClient {
 RelayClient *relay_client_open(int procfs, int pid, bool native)
 {
     Procfs files = {.root = procfs};
-    int server = pids_are_ours(&files) ? pid : 0;
+    int server = procfs_has_our_pids(&files) ? pid : 0;
     int socket = -1;
     for (int step = 0; socket < 0 && step < PIDS_MOST_ANCESTORS; step++) {
         if (!(server = pids_parent(&files, server)))
