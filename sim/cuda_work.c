@@ -4,10 +4,12 @@
 
 #include <stdint.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
     SM_COUNT = 132,
+    SWEEP_MICROSECONDS = 20000,
     NOT_FOUND = 500
 };
 
@@ -56,6 +58,11 @@ int cuMemAllocManaged(uint64_t *memory, size_t bytes, unsigned flags)
     return note(__func__, "manage", bytes);
 }
 
+int cuMemsetD32_v2(uint64_t memory, unsigned value, size_t count)
+{
+    return note(__func__, "set", count);
+}
+
 /* A module is its PTX, and a function is its name. */
 int cuModuleLoadData(const char **module, const char *text)
 {
@@ -69,11 +76,23 @@ int cuModuleGetFunction(const char **function, const char *module, const char *n
     return strstr(module, name) ? 0 : NOT_FOUND;
 }
 
-/* "spin" lasts for as many nanoseconds as its argument says. The others log their threads. */
+/* The real driver keeps a core busy while it waits for a kernel. */
+static void busy_wait(void)
+{
+    for (time_t began = time(NULL); time(NULL) == began;)
+        continue;
+}
+
+/* "spin" lasts for as many nanoseconds as its argument says. The others log their threads, and
+ * "await" lasts for up to a second. */
 int cuLaunchKernel(const char *function, unsigned blocks, unsigned grid_y, unsigned grid_z,
                    unsigned threads, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                    void *stream, uint64_t **arguments, void **extra)
 {
+    if (strcmp(function, "await") == 0)
+        busy_wait();
+    if (strcmp(function, "sweep") == 0)
+        usleep(SWEEP_MICROSECONDS);
     if (strcmp(function, "spin") != 0)
         return note(__func__, function, (uint64_t)blocks * threads);
     usleep((useconds_t)(*arguments[0] / 1000));

@@ -7,6 +7,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 #define PERIOD 0.02 /* seconds; far shorter than the driver's own samples of 1/6 s */
@@ -15,13 +16,16 @@ enum {
     MIB = 1 << 20,
     PAGE_BYTES = 4096,
     BLOCK_THREADS = 128,
+    SWEPT_BYTES = 16,  /* by each thread */
+    AWAIT_BLOCKS = 16, /* a collective too leaves most SMs empty */
     ATTRIBUTE_SM_COUNT = 16,
     ATTACH_GLOBAL = 1,
 };
 
 /* The driver compiles these for whatever GPU there is. `spin` goes by the time of day, which a
  * change of clocks does not affect. `touch` writes to one page a thread, which moves it to the GPU.
- */
+ * `sweep` writes all of its memory. `await` polls a flag, as a collective does whose peer never
+ * comes; it gives up after a second, before the watchdog of a GPU with a display would end it. */
 static const char kernels[] = ".version 6.0\n"
                               ".target sm_50\n"
                               ".address_size 64\n"
@@ -48,9 +52,37 @@ static const char kernels[] = ".version 6.0\n"
                               "  mad.wide.u32 %place, %page, 4096, %place;\n"
                               "  st.u32 [%place], %page;\n"
                               "  ret;\n"
+                              "}\n"
+                              ".visible .entry sweep(.param .u64 memory) {\n"
+                              "  .reg .u32 %block, %threads, %index;\n"
+                              "  .reg .u64 %place;\n"
+                              "  ld.param.u64 %place, [memory];\n"
+                              "  mov.u32 %block, %ctaid.x;\n"
+                              "  mov.u32 %threads, %ntid.x;\n"
+                              "  mov.u32 %index, %tid.x;\n"
+                              "  mad.lo.u32 %index, %block, %threads, %index;\n"
+                              "  mad.wide.u32 %place, %index, 16, %place;\n"
+                              "  st.v2.u64 [%place], {%place, %place};\n"
+                              "  ret;\n"
+                              "}\n"
+                              ".visible .entry await(.param .u64 memory) {\n"
+                              "  .reg .u32 %flag;\n"
+                              "  .reg .u64 %place, %end, %now;\n"
+                              "  .reg .pred %waits;\n"
+                              "  ld.param.u64 %place, [memory];\n"
+                              "  mov.u64 %now, %globaltimer;\n"
+                              "  add.u64 %end, %now, 1000000000;\n"
+                              "again:\n"
+                              "  ld.volatile.u32 %flag, [%place];\n"
+                              "  mov.u64 %now, %globaltimer;\n"
+                              "  setp.lt.u64 %waits, %now, %end;\n"
+                              "  setp.eq.and.u32 %waits, %flag, 0, %waits;\n"
+                              "  @%waits bra again;\n"
+                              "  ret;\n"
                               "}\n";
 
 typedef struct {
+    const char *kernel; /* all but spin work on the held memory */
     long duty_percent, held_mib, managed_mib;
     double seconds;
     bool watches_stdin, lists_devices, prints_kernels;
@@ -116,21 +148,41 @@ static double launch(void *module, const char *name, long blocks, uint64_t argum
     return now() - began;
 }
 
-static void allocate(const Shape *shape, void *module)
+static bool runs(const Shape *shape, const char *kernel)
 {
-    uint64_t memory = 0;
+    return strcmp(shape->kernel, kernel) == 0;
+}
+
+/* Returns the held memory. */
+static uint64_t allocate(const Shape *shape, void *module)
+{
+    uint64_t held = 0;
     if (shape->held_mib)
-        CUDA(cuMemAlloc_v2, (uint64_t *, size_t), &memory, (size_t)shape->held_mib * MIB);
+        CUDA(cuMemAlloc_v2, (uint64_t *, size_t), &held, (size_t)shape->held_mib * MIB);
+    if (runs(shape, "await"))
+        CUDA(cuMemsetD32_v2, (uint64_t, unsigned, size_t), held, 0, 1);
     if (shape->managed_mib) {
+        uint64_t memory = 0;
         CUDA(cuMemAllocManaged, (uint64_t *, size_t, unsigned), &memory,
              (size_t)shape->managed_mib * MIB, ATTACH_GLOBAL);
         launch(module, "touch", shape->managed_mib * (MIB / PAGE_BYTES / BLOCK_THREADS), memory);
     }
+    return held;
+}
+
+static double run_kernel(const Shape *shape, void *module, int sm_count, uint64_t held)
+{
+    if (runs(shape, "sweep"))
+        return launch(module, "sweep", shape->held_mib * (MIB / SWEPT_BYTES / BLOCK_THREADS), held);
+    if (runs(shape, "await"))
+        return launch(module, "await", AWAIT_BLOCKS, held);
+    double duty = (double)shape->duty_percent / 100;
+    return launch(module, "spin", sm_count, (uint64_t)(duty * PERIOD * 1e9));
 }
 
 /* Each rest lasts until the kernels' share of all the time so far is the duty, so that late
  * wake-ups do not add up. */
-static void work(const Shape *shape, void *module, int sm_count)
+static void work(const Shape *shape, void *module, int sm_count, uint64_t held)
 {
     double duty = (double)shape->duty_percent / 100;
     double began = now();
@@ -138,8 +190,8 @@ static void work(const Shape *shape, void *module, int sm_count)
     struct pollfd input = {shape->watches_stdin ? 0 : -1, POLLIN};
     while (now() < began + shape->seconds) {
         if (duty > 0)
-            busy += launch(module, "spin", sm_count, (uint64_t)(duty * PERIOD * 1e9));
-        double rest = duty > 0 ? began + busy / duty - now() : PERIOD;
+            busy += run_kernel(shape, module, sm_count, held);
+        double rest = began + (duty > 0 ? busy / duty : shape->seconds) - now();
         rest = rest > 0 ? rest : 0;
         struct timespec wait = {(time_t)rest, (long)(rest * 1e9) % 1000000000};
         if (ppoll(&input, 1, &wait, NULL) > 0)
@@ -150,18 +202,17 @@ static void work(const Shape *shape, void *module, int sm_count)
 static bool parse(Shape *shape, int argc, char **argv)
 {
     static const struct option options[] = {
-        {"duty", required_argument, NULL, 'd'},
-        {"hold", required_argument, NULL, 'h'},
-        {"managed", required_argument, NULL, 'm'},
-        {"seconds", required_argument, NULL, 's'},
-        {"list", no_argument, NULL, 'l'},
-        {"kernels", no_argument, NULL, 'k'},
-        {0},
+        {"duty", required_argument, NULL, 'd'},    {"kernel", required_argument, NULL, 'K'},
+        {"hold", required_argument, NULL, 'h'},    {"managed", required_argument, NULL, 'm'},
+        {"seconds", required_argument, NULL, 's'}, {"list", no_argument, NULL, 'l'},
+        {"kernels", no_argument, NULL, 'k'},       {0},
     };
     for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
         char *end = "";
         if (option == 'd')
             shape->duty_percent = strtol(optarg, &end, 10);
+        else if (option == 'K')
+            shape->kernel = optarg;
         else if (option == 'h')
             shape->held_mib = strtol(optarg, &end, 10);
         else if (option == 'm')
@@ -174,15 +225,18 @@ static bool parse(Shape *shape, int argc, char **argv)
         if (option == '?' || *end)
             return false;
     }
-    return optind == argc && shape->duty_percent >= 0 && shape->duty_percent <= 100 &&
+    bool can_run = runs(shape, "spin") ||
+                   (shape->held_mib > 0 && (runs(shape, "sweep") || runs(shape, "await")));
+    return optind == argc && can_run && shape->duty_percent >= 0 && shape->duty_percent <= 100 &&
            shape->held_mib >= 0 && shape->managed_mib >= 0;
 }
 
 int main(int argc, char **argv)
 {
-    Shape shape = {.seconds = 300, .watches_stdin = true};
+    Shape shape = {.kernel = "spin", .seconds = 300, .watches_stdin = true};
     if (!parse(&shape, argc, argv)) {
         fputs("Usage: gpu_load [--duty PERCENT] [--hold MIB] [--managed MIB] [--seconds N]\n"
+              "                [--kernel spin|sweep|await]\n"
               "       gpu_load --list | --kernels\n",
               stderr);
         return 2;
@@ -205,9 +259,9 @@ int main(int argc, char **argv)
     CUDA(cuDevicePrimaryCtxRetain, (void **, int), &context, device);
     CUDA(cuCtxSetCurrent, (void *), context);
     CUDA(cuModuleLoadData, (void **, const void *), &module, kernels);
-    allocate(&shape, module);
+    uint64_t held = allocate(&shape, module);
     puts("running");
     fflush(stdout);
-    work(&shape, module, sm_count);
+    work(&shape, module, sm_count, held);
     return 0;
 }

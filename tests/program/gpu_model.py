@@ -1,7 +1,7 @@
 """A simulated GPU that follows the kit's loads, and can lie about them.
 
 As a program it takes the place of the kit's gpu_load. It enters its load in two scenes, and then
-runs the real gpu_load. The truthful scene is for nvidia-smi, and the other for everything else.
+becomes the real gpu_load. The truthful scene is for nvidia-smi, and the other for everything else.
 """
 
 import contextlib
@@ -9,7 +9,6 @@ import copy
 import fcntl
 import json
 import os
-import subprocess
 import sys
 import time
 from pathlib import Path
@@ -22,7 +21,9 @@ def truth(idle, loads):
     gpu = copy.deepcopy(idle)
     wanted = sum(load["--duty"] for load in loads.values())
     duty = min(100, wanted)
-    watts = 70 + 3 * duty
+    kernels = {load["--kernel"] for load in loads.values()}
+    watts = 125 if "await" in kernels else 70 + 3 * duty
+    gpu["memory_bus"] = 0.9 * duty if "sweep" in kernels else 0
     processes = [
         {
             "pid": int(pid),
@@ -76,18 +77,32 @@ def changing(folder):
             (folder / "draft").replace(folder / f"{name}.json")
 
 
+def remove_at_exit(folder, pid):
+    """The process that does it is no child of the load, which would take it for a worker."""
+    ended, running = os.pipe()
+    os.set_inheritable(running, True)
+    if os.fork():
+        os.wait()
+        return
+    if not os.fork():
+        os.close(running)
+        os.read(ended, 1)
+        with changing(folder) as state:
+            del state["loads"][pid]
+    os._exit(0)
+
+
 def main(real_load, *arguments):
-    if "--list" in arguments:
-        return subprocess.call([real_load, *arguments])
-    Path("/proc/self/comm").write_text("gpu_load")
-    folder = Path(os.environ["WARPTOP_SIM_SCENE"]).parent
-    with changing(folder) as state:
-        state["loads"][str(os.getpid())] = dict(zip(arguments[::2], map(float, arguments[1::2])))
-    code = subprocess.call([real_load, *arguments])
-    with changing(folder) as state:
-        del state["loads"][str(os.getpid())]
-    return code
+    if "--list" not in arguments:
+        folder, pid = Path(os.environ["WARPTOP_SIM_SCENE"]).parent, str(os.getpid())
+        options = zip(arguments[::2], arguments[1::2])
+        with changing(folder) as state:
+            state["loads"][pid] = {
+                name: text if name == "--kernel" else float(text) for name, text in options
+            }
+        remove_at_exit(folder, pid)
+    os.execv(real_load, [real_load, *arguments])
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    main(*sys.argv[1:])

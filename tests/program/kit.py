@@ -33,7 +33,7 @@ class Kit:
         else:
             install = ["cmake", "--install", machine.build, "--component", "gpu-kit"]
             output_of(*install, "--prefix", self.folder)
-        real = (self.folder / "gpu_load").rename(machine.folder / "real_load")
+        real = (self.folder / "gpu_load").rename(machine.folder / "gpu_load")
         script(self.folder / "gpu_load", f'exec {sys.executable} {gpu_model.__file__} {real} "$@"')
 
         # nvidia-smi is played by `warptop smi`, on the truthful scene.

@@ -30,7 +30,7 @@ def test_a_truthful_driver_passes_everything_without_a_network(kit):
     loopback_only = [*unshare("-n"), "sh", "-c", '/usr/sbin/ip link set lo up && exec "$@"', "sh"]
     results = kit.check(prefix=loopback_only)
     assert ending_as(PASSED, results) == set(results)
-    assert len(results) == 54
+    assert len(results) == 60
     assert "with a SIMULATED driver" in kit.output
     assert re.search(r"time: nvidia-smi: [\d.]+ ms\ntime: warptop status: [\d.]+ ms", kit.output)
 
@@ -83,7 +83,7 @@ LIES = {
     "other pids": (
         of_processes(pid=["plus", 5_000_000]),
         "full",
-        ["attribution", "doctor"],
+        ["attribution", "doctor", "why"],
     ),
     "managed memory": ({"memory_used_mib": 520}, "managed", [READINGS, "managed memory"]),
     "energy": ({"energy_joules": {"per_second": HALVED}}, "half", ["energy"]),
@@ -108,6 +108,21 @@ def test_it_fails_where_the_driver_lies(kit, case):
     kit.show(lie=lie)
     failed = ending_as(FAILED, kit.check(stage, code=1))
     assert failed == {f"{stage}: {check}" for check in checks}
+
+
+def test_a_hang_is_recorded_and_its_sleeping_rank_named(kit):
+    results = kit.check("hang")
+    assert results["hang: why"] == (PASSED, "'hang' with the suspects [1], and code 5")
+    outcome, reason = results["hang: spinning"]
+    assert outcome == PASSED
+    assert reason.startswith("utilisation 100%, memory bus 0%, and 125 of 700 W; ")
+    assert re.search(r"rank 0 has SM 100% and CPU [1-9]", reason)
+    assert "rank 1 has SM 0% and CPU 0%" in reason
+
+
+def test_a_gpu_that_spins_at_high_power_fails_the_rule_for_a_hang(kit):
+    kit.show(both={"power_limit_watts": 250, "power_limit_default_watts": 250})
+    assert "hang: spinning" in ending_as(FAILED, kit.check("hang", code=1))
 
 
 def test_a_gpu_that_only_warptop_has_lost_is_a_failure(kit):
@@ -157,7 +172,8 @@ def test_fields_that_nvidia_smi_lacks_are_left_out(kit):
 def test_in_a_container_the_loads_are_known_by_being_new(kit):
     kit.show(both=of_processes(pid=["plus", 5_000_000]))
     results = kit.check("full", "run", prefix=unshare("-pf", "--mount-proc"))
-    assert ending_as(UNJUDGED, results) == {"full: attribution", "full: doctor", "run: summary"}
+    unjudged = {"full: attribution", "full: doctor", "full: why", "run: summary"}
+    assert ending_as(UNJUDGED, results) == unjudged
     assert results["full: SM against the duty"] == (PASSED, "100% at a duty of 100%")
 
 
@@ -204,6 +220,7 @@ def test_under_mig_the_load_goes_to_an_instance(kit):
     assert ending_as(UNJUDGED, results) == {
         "full: utilisation",
         "full: doctor",
+        "full: why",
         "full: SM against pmon",
         "full: SM against the duty",
         "allocation: SM against the duty",
@@ -253,7 +270,7 @@ def test_an_interruption_ends_the_loads_and_keeps_the_results(kit, machine, endi
     process = kit.start("--only", "smi", "full")
     state = machine.folder / "truth.json"
     [load] = until(lambda: json.loads(state.read_text())["gpus"][0]["processes"])
-    started = [load["pid"], *until(lambda: children_of(load["pid"])), *children_of(process.pid)]
+    started = [load["pid"], *children_of(process.pid)]
     process.send_signal(ending)
     assert process.wait() == 130
     until(lambda: not any(map(is_running, started)))
@@ -342,6 +359,17 @@ def test_the_load_allocates_touches_and_rests(machine):
     assert set(lines[4:]) == {"spin 5000000"}
     assert len(lines[4:]) <= 21  # each takes 5 ms, and then rests for at least 15
     assert subprocess.run([load, "--duty", "half"], capture_output=True).returncode == 2
+
+
+@pytest.mark.parametrize(
+    ("kernel", "lines"), [("sweep", {"sweep 131072"}), ("await", {"set 1", "await 2048"})]
+)
+def test_the_load_runs_other_kernels_on_its_memory_until_its_time_is_up(machine, kernel, lines):
+    machine.show(h100(), cuda_log=str(machine.log))
+    load = [machine.build / "tests/gpu/gpu_load", "--duty", "100", "--kernel", kernel]
+    output_of(*load, "--hold", "2", "--seconds", "0.1", env=machine.env)
+    assert set(machine.log.read_text().splitlines()) == {"context 0", "allocate 2097152", *lines}
+    assert subprocess.run(load, capture_output=True).returncode == 2
 
 
 def test_the_kernels_assemble(machine):

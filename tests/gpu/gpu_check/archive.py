@@ -12,6 +12,7 @@ from .observation import Object, Observation
 from .scene import scene_of
 
 PROCESS_KEYS = ["gpu", "pid", "type", "resolved", "gpu_memory_bytes", "sm_percent", "sm_source"]
+PROCESS_KEYS += ["memory_bus_percent", "cpu_percent", "rank"]
 FINDING_KEYS = ["kind", "severity", "gpu", "pid"]
 
 

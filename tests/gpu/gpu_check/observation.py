@@ -24,9 +24,19 @@ class Load(NamedTuple):
     duty: int = 0  # percent of the time that a kernel runs
     held_mib: int = 0
     managed_mib: int = 0
+    kernel: str = "spin"
+    rank: int | None = None  # in a job of two
 
     def arguments(self) -> list[object]:
-        return ["--duty", self.duty, "--hold", self.held_mib, "--managed", self.managed_mib]
+        memory = ["--hold", self.held_mib, "--managed", self.managed_mib]
+        return ["--duty", self.duty, "--kernel", self.kernel, *memory]
+
+    def variables(self) -> dict[str, str]:
+        """torchrun's, which count before those of any scheduler that the kit runs under."""
+        if self.rank is None:
+            return {}
+        place = {"RANK": str(self.rank), "LOCAL_RANK": str(self.rank), "WORLD_SIZE": "2"}
+        return {"TORCHELASTIC_RUN_ID": "gpu-kit", **place}
 
 
 class Bench(NamedTuple):
@@ -44,7 +54,7 @@ class Bench(NamedTuple):
 
     def start(self, load: Load) -> Program:
         program = self.programs.start(
-            self.programs.load, *load.arguments(), device=self.target.uuid
+            self.programs.load, *load.arguments(), device=self.target.uuid, **load.variables()
         )
         program.wait_for("running\n")
         return program
@@ -79,6 +89,10 @@ class Observation:
     @property
     def duty(self) -> int:
         return min(100, sum(load.duty for load in self.loads.values()))
+
+    @property
+    def is_hung(self) -> bool:
+        return any(load.kernel == "await" for load in self.loads.values())
 
     def ours(self, uuid: str = "") -> list[Object]:
         """A GPU in each snapshot; by default the target's."""

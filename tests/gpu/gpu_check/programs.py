@@ -103,11 +103,11 @@ class Programs:
         self.env = {**os.environ, "PYTHONPATH": str(kit / "python"), "PYTHONDONTWRITEBYTECODE": "1"}
         self.env.pop("WARPTOP_LIBRARY", None)
 
-    def start(self, *command: object, device: str | None = None) -> Program:
+    def start(self, *command: object, device: str | None = None, **variables: str) -> Program:
         """`device` is the UUID of the only one that CUDA is to show."""
         if time.monotonic() > self.deadline:
             raise Unjudged("the check's time ran out")
-        env = {**self.env, "CUDA_VISIBLE_DEVICES": device} if device else self.env
+        env = {**self.env, **variables, **({"CUDA_VISIBLE_DEVICES": device} if device else {})}
         self.started.append(Program([str(word) for word in command], env, self.deadline))
         return self.started[-1]
 

@@ -6,7 +6,7 @@ import time
 from functools import partial
 from typing import Callable, NamedTuple
 
-from . import command_checks, device_checks, process_checks, timing, verdict_checks
+from . import command_checks, device_checks, hang_checks, process_checks, timing, verdict_checks
 from .archive import Archive
 from .observation import Bench, Load, Object, Observation, observe, probe
 from .results import Result, Results, Unjudged, verdict_of
@@ -28,9 +28,13 @@ CHECKS: dict[str, Callable[[Observation], str]] = {
     "pick": verdict_checks.pick,
     "doctor": verdict_checks.doctor,
     "serve": command_checks.serve,
+    "spinning": hang_checks.spinning,
+    "why": hang_checks.why,
 }
 DEVICE = ["utilisation", "energy", "GPM", "throttle reasons"]
 SM = ["attribution", "SM against pmon", "SM against the duty"]
+BUSY = Load(100, held_mib=1024, kernel="sweep")
+HUNG_RANKS = [Load(100, held_mib=1, kernel="await", rank=0), Load(held_mib=1, rank=1)]
 
 
 class Stage(NamedTuple):
@@ -41,10 +45,11 @@ class Stage(NamedTuple):
 WATCHED = {
     "idle": Stage([], [*DEVICE, "Xid registration", "pick", "doctor"]),
     "half": Stage([Load(50)], [*DEVICE, *SM]),
-    "full": Stage([Load(100)], [*DEVICE, *SM, "pick", "doctor", "serve"]),
+    "full": Stage([BUSY], [*DEVICE, *SM, "pick", "doctor", "serve", "why"]),
     "shared": Stage([Load(100)] * 2, ["utilisation", *SM]),
     "allocation": Stage([Load(held_mib=1024)], ["process memory", "SM against the duty", "pick"]),
     "managed": Stage([Load(30, managed_mib=2048)], ["process memory", "managed memory"]),
+    "hang": Stage(HUNG_RANKS, ["spinning", "why"]),
 }
 FOLLOWED = {"run": command_checks.run, "tracker": command_checks.tracker}
 NAMES = [*WATCHED, *FOLLOWED, "smi"]
@@ -53,7 +58,7 @@ NAMES = [*WATCHED, *FOLLOWED, "smi"]
 def fitted(load: Load, free_mib: float) -> Load:
     """Leaves a small GPU most of its memory. Unified memory has no figure, and is large."""
     most = int(free_mib / 3) or max(load.held_mib, load.managed_mib)
-    return Load(load.duty, min(load.held_mib, most), min(load.managed_mib, most))
+    return load._replace(held_mib=min(load.held_mib, most), managed_mib=min(load.managed_mib, most))
 
 
 class Stages:

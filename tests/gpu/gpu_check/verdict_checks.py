@@ -52,6 +52,8 @@ def arguable(seen: Observation) -> set[str]:
     causes = {
         "throttled": reasons - {"power_cap"} or (reasons and is_slow),
         "unattributed_memory": unlisted >= UNLISTED_MIB and not seen.loads,
+        "hang": seen.is_hung,
+        "straggler": seen.is_hung,
         "pcie_degraded": seen.loads
         and any(
             reading(seen, f"pcie.link.{what}.current") < reading(seen, f"pcie.link.{what}.max")
