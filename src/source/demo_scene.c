@@ -73,7 +73,7 @@ static const DemoProcess cast[] = {
     RANK(3, 94, 5),
     TRIAL(0, 4, 18.2, 48, 23, 0),
     TRIAL(1, 4, 11.7, 31, 31, 0),
-    TRIAL(2, 5, 24.9, 41, 19, 0),
+    TRIAL(2, 5, 24.9, 50, 19, 0),
     TRIAL(3, 5, 9.4, 14, 37, 0.5),
     {{30977, 30512, "yuki", "python",
       "/home/yuki/.venv/bin/python -m ipykernel_launcher -f k1.json", 183400, "jupyter:30977",

@@ -64,6 +64,13 @@ def gpu_of(pid, readings, memory_mib=20_000):
     return h100(**readings, processes=[process])
 
 
+def marked_line(source, mark):
+    """The number of the line whose comment is "mark: MARK"."""
+    lines = enumerate(source.read_text().splitlines(), 1)
+    [number] = [number for number, line in lines if f"mark: {mark} " in f"{line} "]
+    return number
+
+
 def run_time(pid):
     """Of the main thread, in nanoseconds."""
     return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0])
@@ -124,10 +131,7 @@ class Job:
         return (self.folder / "output").read_text()
 
     def line(self, mark):
-        """The number of the source's line whose comment is "mark: MARK"."""
-        lines = enumerate(self.source.read_text().splitlines(), 1)
-        [number] = [number for number, line in lines if f"mark: {mark} " in f"{line} "]
-        return number
+        return marked_line(self.source, mark)
 
     def workers(self, rank):
         return children_of(self.pids[rank])
