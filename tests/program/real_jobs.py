@@ -47,7 +47,6 @@ SOURCES = Path(__file__).with_name("jobs")
 TRAIN, SERVER, SOLVER = SOURCES / "train.py", SOURCES / "server.py", SOURCES / "solver.c"
 TORCH_PYTHON = ROOT / "build/torch/bin/python"
 MASTER = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": "29500"}
-KEEP_SURVIVORS = {"openmpi": "--enable-recovery", "mpich": "-disable-auto-cleanup"}
 
 # The readings of a rank's GPU, whose limit is 700 W.
 WORKING = {"util": 97, "memory_bus": 45, "power_watts": 610}
@@ -167,6 +166,11 @@ class Job:
         (self.folder / f"late.{rank}").unlink()
         if not any(self.folder.glob("late.*")):
             self._await("stepped", self.ranks)
+
+    def pause_launcher(self):
+        """So that it cannot end the other ranks when one dies."""
+        for pid in set(self.processes()) - set(self.pids):
+            os.kill(pid, signal.SIGSTOP)
 
     def kill(self, rank):
         self.processes()  # while they can still be seen
@@ -330,10 +334,9 @@ def solver(flavour):
     return f"{folder}/solver"
 
 
-def mpirun(machine, flavour, ranks=3, keeps_survivors=False, outside=()):
+def mpirun(machine, flavour, ranks=3, outside=()):
     """`flavour` is "openmpi" or "mpich", and there are at most four ranks."""
     flags = [*FLAGS[flavour], "--bind-to", "none", "-n", ranks]
-    flags += [KEEP_SURVIVORS[flavour]] if keeps_survivors else []
     job = Job(machine, SOLVER, ranks)
     job.start([f"mpirun.{flavour}", *flags, solver(flavour)], outside=outside)
     job.switch("healthy")

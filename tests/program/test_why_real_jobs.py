@@ -241,11 +241,11 @@ def test_mpi_faults(machine, flavour):
 
 @pytest.mark.parametrize("flavour", ["openmpi", "mpich"])
 def test_an_mpi_rank_that_died(machine, flavour):
-    job = mpirun(machine, flavour, keeps_survivors=True)
-    job.switch("blocked", culprit=2)
-    job.kill(2)
-    job.show(SPINNING, SPINNING, None)
-    assert expect_finding(machine, "rank_missing")["rank"] == 2
+    job = mpirun(machine, flavour)
+    job.pause_launcher()
+    job.kill(1)
+    job.show(SPINNING, None, SPINNING)
+    assert expect_finding(machine, "rank_missing")["rank"] == 1
 
 
 @pytest.mark.parametrize("flavour", ["openmpi", "mpich"])

@@ -56,15 +56,17 @@ void why_screen_draw(const Ui *ui, Page *page)
     /* What has been found stands at once, but that nothing is wrong takes time to show. */
     Explanations jobs = {0};
     inquiry_explain(inquiry, &jobs);
-    if (inquiry->seconds >= FIRST_VERDICT - 0.5 ||
-        (jobs.count && jobs.items->outcome == OUTCOME_FINDING))
-        why_table_render(page, &jobs, ui->width);
-    else
+    bool is_early = inquiry->seconds < FIRST_VERDICT - 0.5;
+    Explanations shown = jobs;
+    while (is_early && shown.count && shown.items[shown.count - 1].outcome != OUTCOME_FINDING)
+        shown.count--;
+    why_table_render(page, &shown, ui->width);
+    if (!jobs.count)
+        line_add(page_add(page), STYLE_FAINT, "No job is on a GPU.");
+    else if (shown.count < jobs.count)
         line_printf(page_add(page), STYLE_FAINT,
                     ui->paused ? "Resume with p, as it must watch for %.0f s."
                                : "Watching for %.0f s…",
                     FIRST_VERDICT);
-    if (!jobs.count)
-        line_add(page_add(page), STYLE_FAINT, "No job is on a GPU.");
     explanations_free(&jobs);
 }

@@ -1,6 +1,5 @@
 /* An MPI solver that behaves as real_jobs.py orders. */
 #include <mpi.h>
-#include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -154,7 +153,6 @@ static bool solve(Order *order)
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
-    signal(SIGUSR1, SIG_IGN); /* how MPICH's launcher says that another rank has died */
     team = MPI_COMM_WORLD;
     MPI_Comm_rank(team, &rank);
     write_pid();
