@@ -36,7 +36,10 @@ static int make_proc(void)
                                         "7/status",
                                         "7/cmdline",
                                         "7/environ",
-                                        "7/cgroup"};
+                                        "7/cgroup",
+                                        "7/schedstat",
+                                        "7/io",
+                                        "7/wchan"};
     int file = memfd_create("input", 0);
     char target[64];
     text_format(target, sizeof target, "/proc/self/fd/%d", file);
@@ -69,6 +72,12 @@ static void describe_process(Procfs *procfs, const Demand *demand, Snapshot *sna
         task->uid = value_number(0); /* each new one would be looked up, and kept */
         tasks_describe(&tasks, task, snapshot->host.memory_total_bytes, process);
         task_jobs_describe(&tasks, task, process);
+        task->activity = calloc(1, sizeof *task->activity);
+        REQUIRE(task->activity);
+        for (int second = 1; second <= 2; second++) /* as its own child */
+            activity_read(task->activity, procfs, &(Family){PID, &task->stat, &(int){PID}, 1},
+                          second);
+        activity_describe(task->activity, &task->stat, process);
         process->type = value_number(PROCESS_COMPUTE);
         METRIC_EACH (metric, &process_scope) /* as the sampler's protocol cleans them */
             if (metric->unit == UNIT_TEXT && value_known(metric_get(metric, process)))

@@ -1,9 +1,30 @@
 /* A line from another host, as two hosts of a cluster. */
 #include "codec/snapshot_parse.h"
+#include "codec/why_json.h"
 #include "fuzz.h"
 #include "model/commands/secrets.h"
 #include "model/findings/across_hosts.h"
 #include "model/summary/history.h"
+#include "view/table/why_table.h"
+
+static void ask_why(Snapshot *snapshot)
+{
+    Inquiry inquiry = {.window = 2};
+    for (int second = 0; second < 4; second++) {
+        snapshot->uptime = second;
+        inquiry_add(&inquiry, snapshot);
+    }
+    Explanations jobs = {0};
+    Buffer json = {0};
+    Page page = {0};
+    inquiry_explain(&inquiry, &jobs);
+    why_json_write(&json, &inquiry, &jobs);
+    why_table_render(&page, &jobs, 100);
+    page_free(&page);
+    buffer_free(&json);
+    explanations_free(&jobs);
+    inquiry_free(&inquiry);
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -23,6 +44,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         hosts_detector_examine(&detector, hosts, &whole);
         hosts_detector_merge(&detector, hosts, &whole);
         history_add(&history, hosts, 1);
+        ask_why(&whole);
         secrets_prepare_for_others(&whole, size % 2);
         fuzz_show(hosts);
         fuzz_show(&whole);

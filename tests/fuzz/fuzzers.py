@@ -28,6 +28,7 @@ QUERY = """timestamp, index, name, uuid, utilization.gpu [%], memory.used [MiB],
 2026/12/25 10:00:01.100, 0, H100, GPU-1, [N/A], 200 MiB, 80.5 W
 """
 STAT = "7 (python) S 1 0 0 0 -1 0 0 0 0 0 5 0 0 0 20 0 1 0 900 0 256 0\nTgid:\t7\nUid:\t0\t0\n"
+STAT += "rchar: 5\nwchar: 6\nCpus_allowed_list:\t0-1,4\n3:cpu,cpuacct:/a\n"
 CGROUPS = [
     "slurmstepd.scope/job_7/step_0/user",
     f"kubepods/burstable/pod{'1' * 36}/{'a' * 64}",
@@ -47,13 +48,21 @@ MACHINE = """cpu  1 2 3 4 5 6 7 8\ncpu0 1\nbtime 1700000000\nMemTotal: 9 kB\nMem
 NVRM version: NVIDIA UNIX Open Kernel Module for x86_64  580.95.05  x\n"""
 
 
+def demo_line(*options: str) -> str:
+    command = [str(ROOT / "build/warptop"), "stream", "--demo", "-c1", *options]
+    return subprocess.run(command, input="", capture_output=True, text=True, check=True).stdout
+
+
 def streamed() -> list[str]:
-    command = [str(ROOT / "build/warptop"), "stream", "--demo", "--tree", "-c1", "-g2"]
-    line = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    line = demo_line("--tree", "-g2")
+    hung = json.loads(demo_line("--stacks", "-g6,7", "-uines"))
+    absent = {"peer_pid": hung["processes"][0]["pid"], "rank": 2, "pid": 9, "signal": 9}
+    one_short = hung | {"absent_ranks": [absent], "findings": []}
+    starved = demo_line("--stacks", "-g5")
     snapshot = json.loads(line)
     snapshot["gpus"][0]["mig"] = [{"gpu": 2, "index": 0, "uuid": 'M\u00e9\U0001f642"'}]
     snapshot["processes"][0] |= {"cluster_step": "a:1", "local_rank": 9}
-    return [line.strip(), json.dumps(snapshot)]
+    return [line.strip(), starved.strip(), *map(json.dumps, (snapshot, hung, one_short))]
 
 
 def seeds() -> dict[str, tuple[int, list[bytes]]]:

@@ -156,6 +156,14 @@ static bool keeps_process(const Filter *filter, const Choice *choice, Families *
            is_any_user(process, filter->users) && is_in_any_job(process, filter->jobs);
 }
 
+/* A stack may be of a process that is on no GPU yet, and so is in no table. */
+static bool keeps_stack(Lookup *all, Lookup *kept, const Stack *stack)
+{
+    const Process *owner = lookup_process(all, stack->host, stack->owner_pid);
+    return !owner || !process_uses_gpu(owner) ||
+           lookup_process(kept, stack->host, stack->owner_pid);
+}
+
 static void filter_processes(const Filter *filter, const Choice *choice, Snapshot *snapshot)
 {
     int top = filter->own_tree ? value_int(snapshot->host.monitor_pid)
@@ -184,6 +192,7 @@ static void filter_processes(const Filter *filter, const Choice *choice, Snapsho
     }
     ARRAY_KEEP(absent, snapshot->absent_ranks,
                lookup_process(&among_kept, absent->host, absent->peer_pid));
+    ARRAY_KEEP(stack, snapshot->stacks, keeps_stack(&families.lookup, &among_kept, stack));
     SWAP(snapshot->processes, kept.processes);
     SWAP(snapshot->ancestors, kept.ancestors);
     snapshot_free(&kept);

@@ -3,6 +3,11 @@
 #include "model/findings/kinds.h"
 #include "model/snapshot/lookup.h"
 
+/* An inquiry that outlasts its window is about the present, so its past fades by this factor in
+ * each period. */
+#define FADING 0.25
+#define LEAST_PERIOD 5.0 /* seconds */
+
 typedef struct {
     Inquiry *inquiry;
     Lookup lookup;
@@ -66,11 +71,28 @@ static void borrow_rows(Snapshot *judged, const Snapshot *snapshot)
     judged->groups &= ~GROUP_HEALTH; /* so that the GPUs' health is left alone */
 }
 
+static void fade_past(Inquiry *inquiry)
+{
+    places_fade(&inquiry->places, FADING);
+    ARRAY_EACH (followed, inquiry->followed) {
+        Mean *means[] = {&followed->sm, &followed->gpu_busy, &followed->working};
+        TABLE_EACH (mean, means)
+            **mean = (Mean){(*mean)->sum * FADING, (*mean)->seconds * FADING};
+        if (!followed->ranks.count)
+            ARRAY_FREE(followed->ranks);
+    }
+    if (!inquiry->pids)
+        ARRAY_KEEP(followed, inquiry->followed, followed->ranks.count);
+    inquiry->faded_at = inquiry->seconds;
+}
+
 void inquiry_add(Inquiry *inquiry, const Snapshot *snapshot)
 {
     Detector *detector = &inquiry->detector;
     Snapshot *judged = &inquiry->judged;
     borrow_rows(judged, snapshot);
+    if (inquiry->seconds - inquiry->faded_at > MAX(inquiry->window, LEAST_PERIOD) + 1)
+        fade_past(inquiry);
     places_add(&inquiry->places, snapshot);
 
     Round round = {inquiry, {judged}};

@@ -27,7 +27,7 @@ typedef struct {
     Snapshot judged; /* the latest snapshot's rows, borrowed, with that detector's findings added */
     ARRAY(Followed) followed;
     Places places;
-    double seconds; /* watched so far */
+    double seconds, faded_at; /* watched so far, and until its past last faded */
 } Inquiry;
 
 /* The snapshot must stay as it is until the next one is added. */

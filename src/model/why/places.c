@@ -49,6 +49,17 @@ void places_add(Places *places, const Snapshot *snapshot)
     index_free(&frames);
 }
 
+void places_fade(Places *places, double factor)
+{
+    Places faded = {0};
+    ARRAY_EACH (stack, places->seen.stacks)
+        stack->sample_count.number *= factor;
+    ARRAY_KEEP(stack, places->seen.stacks, stack->sample_count.number >= 1);
+    places_add(&faded, &places->seen);
+    places_free(places);
+    *places = faded;
+}
+
 void places_free(Places *places)
 {
     snapshot_free(&places->seen);

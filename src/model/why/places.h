@@ -11,6 +11,10 @@ typedef struct {
 } Places;
 
 void places_add(Places *places, const Snapshot *snapshot);
+
+/* Multiplies the counts so far, and forgets the places that are left with under one sample. */
+void places_fade(Places *places, double factor);
+
 void places_free(Places *places);
 
 /* A process to be placed. */
