@@ -61,7 +61,7 @@ typedef struct {
      gib,                                                                                          \
      sm,                                                                                           \
      9,                                                                                            \
-     (quota) ? 100 * (quota) : 180,                                                                \
+     (quota) > 0 ? 100 * (quota) : 180,                                                            \
      rest,                                                                                         \
      0,                                                                                            \
      quota}
