@@ -12,16 +12,21 @@
 #define USUAL_WINDOW 5.0
 #define USUAL_INTERVAL 0.5
 
+#define LEAST_SNAPSHOTS 10
+
 /* A pid may be that of one rank, so the inquiry chooses by pids and the watch keeps them all. */
 static Options settle_options(const Options *given, Buffer *own_user)
 {
     Options options = *given;
     options.given[OPTION_PID] = false;
     options.pids = (PidList){0};
-    if (!given->given[OPTION_INTERVAL])
-        options.interval = USUAL_INTERVAL;
     if (!given->given[OPTION_WINDOW] && !given->given[OPTION_DEMO]) /* the demo brings its past */
         options.window = USUAL_WINDOW;
+
+    /* Sampling begins with the second snapshot, so a window needs several. */
+    double longest = MAX(options.window / LEAST_SNAPSHOTS, USUAL_INTERVAL);
+    options.interval =
+        given->given[OPTION_INTERVAL] ? MIN(given->interval, longest) : USUAL_INTERVAL;
 
     if (!given->pids.count && !given->given[OPTION_JOB] && !given->given[OPTION_USER] &&
         !given->given[OPTION_DEMO]) {

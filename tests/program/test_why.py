@@ -1,4 +1,4 @@
-"""`warptop why`, and the findings about progress wherever they show, on light stand-ins for ranks."""
+"""`warptop why`, and the findings about progress wherever they show, on stand-ins for ranks."""
 
 import json
 import os
@@ -222,6 +222,30 @@ def test_stacks_merge_across_hosts(machine, hung_on_two_hosts):
     (finding,) = machine.json("jobs", "--hosts", "a,b", "--window", 4, "-d", 0.5)["findings"]
     assert (finding["kind"], finding["host"], finding["rank"]) == ("hang", "b", 2)
     assert why(machine, "--hosts", "a", code=0)[0]["verdict"] == "unknown"
+
+
+def test_512_ranks_in_three_places_are_three_rows(machine, cluster):
+    snapshot = json.loads(machine.run("stream", "--demo", "--stacks", "-c1", "-uines").stdout)
+    waiter = next(stack for stack in snapshot["stacks"] if stack["owner_pid"] == 70511)
+    for host in range(64):
+        processes, stacks = [], []
+        for local, rank in enumerate(range(8 * host, 8 * host + 8)):
+            own = {"pid": 100 + local, "rank": rank, "world_size": 512, "gpu": 6}
+            names = {"cluster_job_id": "torchrun:head:1", "cluster_step": "head:1"}
+            processes.append(snapshot["processes"][0] | own | names)
+            line = 20 if rank == 300 else 30 if rank >= 400 else 10
+            stacks.append(waiter | {"pid": own["pid"], "owner_pid": own["pid"], "line": line})
+        said = machine.folder / f"said{host}"
+        said.write_text(
+            json.dumps(snapshot | {"processes": processes, "stacks": stacks, "findings": []}) + "\n"
+        )
+        cluster.script(f"n{host}", f"cat {said}; exec cat >/dev/null")
+    text = machine.run("why", "--hosts", "n[0-63]", "-uines", *BRIEFLY, code=5).stdout
+    assert re.findall(r"^  (ranks? \S+) .* finetune.py:(\d+)", text, re.M) == [
+        ("ranks 0-299,301-399", "10"),
+        ("rank 300", "20"),
+        ("ranks 400-511", "30"),
+    ]
 
 
 def test_a_host_that_is_too_old_for_stacks_gives_the_rest(machine, cluster, hung_on_two_hosts):

@@ -70,6 +70,7 @@ typedef enum {
     ACTIVITY_MESSAGE,    /* sends to one rank, or receives from one */
     ACTIVITY_GPU_WAIT,
     ACTIVITY_LOADING,
+    ACTIVITY_QUEUE, /* takes from a queue that a thread or a child fills */
     ACTIVITY_CHECKPOINT,
     ACTIVITY_VALIDATION,
     ACTIVITY_COMPILING,
@@ -151,5 +152,5 @@ typedef uint32_t FindingKinds;
 
 static inline bool kinds_include(FindingKinds kinds, int kind)
 {
-    return kinds >> kind & 1;
+    return kind >= 0 && kinds >> kind & 1;
 }

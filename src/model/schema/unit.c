@@ -33,17 +33,12 @@ static const char *const waits[] = {
 };
 
 static const char *const activities[] = {
-    [ACTIVITY_OTHER] = "other",
-    [ACTIVITY_COLLECTIVE] = "collective",
-    [ACTIVITY_MESSAGE] = "message",
-    [ACTIVITY_GPU_WAIT] = "gpu_wait",
-    [ACTIVITY_LOADING] = "loading",
-    [ACTIVITY_CHECKPOINT] = "checkpoint",
-    [ACTIVITY_VALIDATION] = "validation",
-    [ACTIVITY_COMPILING] = "compiling",
-    [ACTIVITY_STARTING] = "starting",
-    [ACTIVITY_PREPARING] = "preparing",
-    [ACTIVITY_AWAITING_WORK] = "awaiting_work",
+    [ACTIVITY_OTHER] = "other",           [ACTIVITY_COLLECTIVE] = "collective",
+    [ACTIVITY_MESSAGE] = "message",       [ACTIVITY_GPU_WAIT] = "gpu_wait",
+    [ACTIVITY_LOADING] = "loading",       [ACTIVITY_QUEUE] = "queue",
+    [ACTIVITY_CHECKPOINT] = "checkpoint", [ACTIVITY_VALIDATION] = "validation",
+    [ACTIVITY_COMPILING] = "compiling",   [ACTIVITY_STARTING] = "starting",
+    [ACTIVITY_PREPARING] = "preparing",   [ACTIVITY_AWAITING_WORK] = "awaiting_work",
     [ACTIVITY_DEBUGGER] = "debugger",
 };
 

@@ -142,6 +142,10 @@ static void point_at_code(Explanation *explanation)
     const PlaceGroup *worker = find_busy_worker(culprit);
     if (culprit)
         word_where(&explanation->message, culprit);
+    else if (kind == FINDING_HANG && explanation->groups.count > 1 &&
+             has_place(explanation->groups.items))
+        buffer_printf(&explanation->message, " They are at %zu different places.",
+                      explanation->groups.count);
 
     Buffer *cure = &explanation->cure;
     buffer_clear(cure);

@@ -1,6 +1,5 @@
 #include "model/why/places.h"
 
-#include "base/hash.h"
 #include "model/snapshot/lookup.h"
 #include "model/summary/kept_place.h"
 
@@ -31,7 +30,7 @@ void places_add(Places *places, const Snapshot *snapshot)
     INDEX_ARRAY(&frames, frame, snapshot->frames, KEY(key_value(frame->stack_id)));
     ARRAY_EACH (stack, snapshot->stacks) {
         size_t known = index_find(&places->rows, stack_key(stack));
-        if (known != INDEX_NONE) {
+        if (known < seen->stacks.count) {
             value_accumulate(&seen->stacks.items[known].sample_count, stack->sample_count);
             continue;
         }
@@ -72,9 +71,8 @@ static uint64_t group_key(const Stack *stack)
 {
     if (value_known(stack->activity))
         return stack_place(stack);
-    uint64_t parts[] = {value_int(stack->state), value_int(stack->waits_for),
-                        key_value(stack->unread_reason)};
-    return hash_bytes(HASH_START, parts, sizeof parts);
+    return key_value(stack->unread_reason) ^ (uint8_t)value_int(stack->state) ^
+           (uint64_t)(uint8_t)value_int(stack->waits_for) << 8;
 }
 
 /* One process at one place, in whatever state. */
@@ -111,7 +109,7 @@ static void list_stays(const Places *places, Stays *stays)
         if (!index_has(&known, key) && ARRAY_ADD(*stays, (Stay){*row}))
             index_add(&known, key, stays->count - 1);
         size_t position = index_find(&known, key);
-        if (position == INDEX_NONE)
+        if (position >= stays->count)
             continue;
         Stay *stay = &stays->items[position];
         stay->samples += row->sample_count.number;
@@ -204,11 +202,18 @@ static void place_family(const Places *places, const Placed *placed, const Stay 
             join(places, &group->children, &stays[i], placed);
 }
 
+static bool loads(const PlaceGroup *group)
+{
+    return value_int(group->place.activity) == ACTIVITY_LOADING;
+}
+
 static int busiest_first(const void *first, const void *second)
 {
     const PlaceGroup *a = first;
     const PlaceGroup *b = second;
     int order = COMPARE(place_group_is_idle(a), place_group_is_idle(b));
+    if (!order)
+        order = COMPARE(loads(b), loads(a));
     if (!order)
         order = COMPARE(value_known(b->place.file), value_known(a->place.file));
     return order ? order
@@ -291,5 +296,5 @@ bool place_group_is_idle(const PlaceGroup *group)
     const Stack *place = &group->place;
     return value_int(place->activity) == ACTIVITY_AWAITING_WORK ||
            (!value_known(place->file) && value_int(place->state) == STATE_SLEEPING &&
-            value_int(place->activity) != ACTIVITY_LOADING);
+            !loads(group));
 }

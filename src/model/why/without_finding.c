@@ -6,6 +6,8 @@
 #define WELL_USED_PERCENT 50
 #define OTHERS_PERCENT 10
 #define WATCH_LONGER "If it stays so, ask again with a longer --window."
+#define AWAIT_END                                                                                  \
+    "It counts as hung after 10 minutes of this, which the live view or --window 11m can tell."
 
 /* The first phase that any rank is in, as a verb; or NULL. */
 static const char *word_phase(const Launch *launch)
@@ -102,7 +104,8 @@ static Outcome word_pause(Buffer *out, Stall stall, const Launch *launch)
         buffer_add_text(
             out, "works on some of its GPUs alone, as in validation or when a rank finishes early");
     else if (stall == STALL_PARTIAL)
-        buffer_add_text(out, "waits with all its ranks here, perhaps for one that is elsewhere");
+        buffer_add_text(out,
+                        "waits with each rank that is on a GPU here, perhaps for one that is not");
     else if (stall == STALL_KERNEL)
         buffer_add_text(out, "is in a kernel all the time, at idle power and with no memory "
                              "traffic, so it may be waiting");
@@ -110,12 +113,24 @@ static Outcome word_pause(Buffer *out, Stall stall, const Launch *launch)
         buffer_printf(out, "does no GPU work now, and is %s", work);
     else if (stall == STALL_IDLE)
         buffer_add_text(
-            out,
-            "does nothing, on the GPU or off it, and waits for no other rank that can be seen");
+            out, "runs no kernels and uses no CPU, and waits for no other rank that can be seen");
     else
-        buffer_add_text(out,
-                        "waits, but has not been at a standstill for long enough to call it hung");
+        buffer_add_text(out, "is at a standstill just now");
     return OUTCOME_UNKNOWN;
+}
+
+/* An event loop awaits requests or something that never comes, and looks the same. */
+static Outcome word_serving(Buffer *out, const Launch *launch)
+{
+    const RankSigns *head = launch->ranks;
+    bool is_sure =
+        process_is_server(head->process) || rank_activity(head) == ACTIVITY_AWAITING_WORK;
+    buffer_add_text(
+        out,
+        is_sure
+            ? "looks healthy: it is idle while it awaits requests or a user"
+            : "does no GPU work while it awaits an event or a key, as a server or a prompt would");
+    return is_sure ? OUTCOME_HEALTHY : OUTCOME_UNKNOWN;
 }
 
 static void word_ranks_out_of_view(Buffer *out, const Snapshot *snapshot, const Launch *launch)
@@ -160,8 +175,7 @@ void explain_without_finding(const Inquiry *inquiry, const Followed *followed,
     if (stall == STALL_NONE || (mostly_works && !stall_has_waiters(stall))) {
         explanation->outcome = word_work(out, followed, &launch);
     } else if (stall == STALL_SERVING) {
-        explanation->outcome = OUTCOME_HEALTHY;
-        buffer_add_text(out, "looks healthy: it is idle while it awaits requests or a user");
+        explanation->outcome = word_serving(out, &launch);
     } else if (stall == STALL_UNKNOWN) {
         buffer_add_text(
             out, launch.ranks->work == GPU_WORK_UNKNOWN
@@ -173,5 +187,7 @@ void explain_without_finding(const Inquiry *inquiry, const Followed *followed,
     buffer_add_char(out, '.');
     word_ranks_out_of_view(out, &inquiry->judged, &launch);
     if (explanation->outcome == OUTCOME_UNKNOWN)
-        buffer_add_text(&explanation->cure, WATCH_LONGER);
+        buffer_add_text(&explanation->cure, stall_has_waiters(stall) && stall != STALL_STUCK
+                                                ? AWAIT_END
+                                                : WATCH_LONGER);
 }
