@@ -19,7 +19,8 @@ FAULTS = {
 }
 HARDWARE_ALARMS = {"hw_thermal", "power_brake"}
 SLOWDOWNS = {"power_cap", "hw_slowdown", "sw_thermal", *HARDWARE_ALARMS}
-ABOUT_JOBS = {"idle_holder", "straggler", "ranks_share_gpu"}
+ABOUT_PROGRESS = {"hang", "rank_missing", "cpu_starved", "input_bound", "memory_growing"}
+ABOUT_JOBS = {"idle_holder", "straggler", "ranks_share_gpu", *ABOUT_PROGRESS}
 UNLISTED_MIB = 512
 NO_FREE_GPU = 3  # pick's exit code
 
@@ -54,6 +55,7 @@ def arguable(seen: Observation) -> set[str]:
         "unattributed_memory": unlisted >= UNLISTED_MIB and not seen.loads,
         "hang": seen.is_hung,
         "straggler": seen.is_hung,
+        "cpu_starved": seen.loads,  # as under a container's quota, which nvidia-smi cannot show
         "pcie_degraded": seen.loads
         and any(
             reading(seen, f"pcie.link.{what}.current") < reading(seen, f"pcie.link.{what}.max")
