@@ -125,6 +125,11 @@ def test_a_gpu_that_spins_at_high_power_fails_the_rule_for_a_hang(kit):
     assert "hang: spinning" in ending_as(FAILED, kit.check("hang", code=1))
 
 
+def test_a_hang_cannot_be_judged_on_a_gpu_without_a_power_limit(kit):
+    kit.show(both={"power_limit_watts": None, "power_limit_default_watts": None})
+    assert ending_as(UNJUDGED, kit.check("hang")) == {"hang: spinning", "hang: why"}
+
+
 def test_a_gpu_that_only_warptop_has_lost_is_a_failure(kit):
     kit.show(lie=failing("*", 15))
     assert "idle: readings of GPU 0" in ending_as(FAILED, kit.check("idle", code=1))

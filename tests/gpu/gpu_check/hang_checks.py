@@ -10,6 +10,7 @@ from .results import Unjudged, expect
 
 # What the rule for a hang takes to be spinning, in percent.
 LEAST_UTILISATION, MOST_MEMORY_BUS, MOST_POWER = 98, 1, 35
+SIGNS = ["util_percent", "memory_bus_percent", "power_watts", "power_limit_watts"]
 NOT_WELL = 5  # why's exit code
 
 
@@ -26,8 +27,7 @@ def each_rank(seen: Observation) -> str:
 
 def spinning(seen: Observation) -> str:
     seen.bench.require_quiet()
-    keys = ["util_percent", "memory_bus_percent", "power_watts", "power_limit_watts"]
-    util, bus, watts, limit = (mean(gpu[key] for gpu in seen.ours()) for key in keys)
+    util, bus, watts, limit = (mean(gpu[key] for gpu in seen.ours()) for key in SIGNS)
     reason = (
         f"utilisation {show(util)}%, memory bus {show(bus)}%, "
         f"and {show(watts)} of {show(limit)} W; {each_rank(seen)}"
@@ -52,6 +52,8 @@ def why(seen: Observation) -> str:
     job = json.loads(output.text)["jobs"][0]
     if job["verdict"] == "unknown":
         require_samples(seen)
+        if any(gpu[key] is None for gpu in seen.ours() for key in SIGNS):
+            raise Unjudged("the GPU lacks a reading that tells work from spinning")
     sleepers = [load.rank for load in seen.loads.values() if not load.duty]
     wanted = (NOT_WELL, "hang", sleepers) if seen.is_hung else (0, "healthy", [])
     reason = f"'{job['verdict']}' with the suspects {job['suspects']}, and code {output.code}"
