@@ -83,6 +83,15 @@ static double count_listed(const char *ranges)
     return count;
 }
 
+/* The C library reads a file each time that it is asked. */
+static double count_online(void)
+{
+    static long count;
+    if (!count)
+        count = sysconf(_SC_NPROCESSORS_ONLN);
+    return (double)count;
+}
+
 static void read_binding(TaskActivity *activity, Procfs *procfs, int pid)
 {
     const char *status = procfs_read_of(procfs, pid, "status");
@@ -93,7 +102,7 @@ static void read_binding(TaskActivity *activity, Procfs *procfs, int pid)
         text_copy_span(list, sizeof list, ranges);
 
     double allowed = count_listed(list);
-    double online = (double)sysconf(_SC_NPROCESSORS_ONLN);
+    double online = count_online();
     text_copy(activity->bound_cpus, sizeof activity->bound_cpus, allowed < online ? list : "");
     activity->readings.allowed_cpu_count =
         allowed > 0 ? value_number(MIN(allowed, online)) : value_unknown(VALUE_UNSUPPORTED);

@@ -4,6 +4,14 @@
 #include "probe/system/holders.h"
 #include "probe/system/stat.h"
 
+#include <limits.h>
+
+#define LONGEST_KEPT 30.0 /* seconds */
+
+enum {
+    LINKS_PER_READ = 8 /* that can be listed in the time that it takes to read one process */
+};
+
 static int by_parent(const void *first, const void *second)
 {
     const TreeLink *a = first;
@@ -24,11 +32,31 @@ static bool find_parent(const ProcessTree *tree, Procfs *procfs, TreeLink *link)
     return true;
 }
 
-void process_tree_refresh(ProcessTree *tree, Procfs *procfs, double most_age)
+/* The pid that the kernel gave out last, or 0. It is always numbered as the reader's are. */
+static int read_last_pid(Procfs *procfs)
 {
-    double now = clock_monotonic();
-    bool is_due = tree->listed_at == 0 || now - tree->listed_at > most_age;
-    DIR *listing = is_due ? procfs_list(procfs, ".") : NULL;
+    const char *text = procfs_read(procfs, "loadavg");
+    const char *field = text ? strrchr(text, ' ') : NULL;
+    double pid;
+    return field && procfs_scan_numbers(field, &pid, 1) ? (int)MIN(pid, INT_MAX) : 0;
+}
+
+/* Tries the pids since the last check, where that is cheaper than a list. */
+static bool may_lack_processes(const ProcessTree *tree, Procfs *procfs, int last_pid)
+{
+    if (!tree->last_pid || last_pid < tree->last_pid ||
+        (size_t)(last_pid - tree->last_pid) > tree->links.count / LINKS_PER_READ)
+        return true;
+    ProcStat stat;
+    for (int pid = last_pid; pid > tree->last_pid; pid--)
+        if (proc_stat_parse(procfs_read_of(procfs, pid, "stat"), &stat) && stat.is_surely_process)
+            return true;
+    return false;
+}
+
+static void list_processes(ProcessTree *tree, Procfs *procfs, double now)
+{
+    DIR *listing = procfs_list(procfs, ".");
     if (!listing)
         return;
     __typeof__(tree->links) links = {0};
@@ -46,6 +74,20 @@ void process_tree_refresh(ProcessTree *tree, Procfs *procfs, double most_age)
     tree->listed_at = now;
     INDEX_ARRAY(&tree->by_pid, link, links, KEY(link->pid));
     INDEX_ARRAY(&tree->by_parent, link, links, KEY(link->ppid));
+}
+
+void process_tree_refresh(ProcessTree *tree, Procfs *procfs, double most_age)
+{
+    double now = clock_monotonic();
+    if (tree->listed_at > 0 && now - tree->checked_at <= most_age)
+        return;
+    if (tree->listed_at == 0)
+        tree->has_our_pids = procfs->is_kernels && procfs_has_our_pids(procfs);
+    int last_pid = tree->has_our_pids ? read_last_pid(procfs) : 0;
+    if (now - tree->listed_at > LONGEST_KEPT || may_lack_processes(tree, procfs, last_pid))
+        list_processes(tree, procfs, now);
+    tree->last_pid = last_pid;
+    tree->checked_at = now;
 }
 
 void process_tree_add_children(const ProcessTree *tree, int parent, PidList *pids)

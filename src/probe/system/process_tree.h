@@ -15,10 +15,13 @@ typedef struct {
 typedef struct {
     ARRAY(TreeLink) links; /* by parent */
     Index by_pid, by_parent;
-    double listed_at; /* monotonic; 0 for never */
+    double listed_at, checked_at; /* monotonic; 0 for never */
+    int last_pid;                 /* that the kernel had given out at that check, or 0 */
+    bool has_our_pids;
 } ProcessTree;
 
-/* Lists /proc again if the last list is more than `most_age` seconds old. */
+/* Afterwards it has every process that is over `most_age` seconds old, and perhaps some that have
+ * ended. */
 void process_tree_refresh(ProcessTree *tree, Procfs *procfs, double most_age);
 
 void process_tree_add_children(const ProcessTree *tree, int parent, PidList *pids);
