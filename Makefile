@@ -105,6 +105,7 @@ bench: dev
 	$(PYTHON) bench/peers.py
 	$(PYTHON) bench/recordings.py
 	$(PYTHON) bench/library.py
+	$(PYTHON) bench/why.py
 	$(PYTHON) bench/fleet.py
 	build/bench/straggler_trials
 

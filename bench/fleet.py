@@ -4,11 +4,9 @@ It runs in a network namespace of its own, with nothing but loopback.
 """
 
 import contextlib
-import os
 import re
 import socket
 import subprocess
-import sys
 import tempfile
 import time
 import urllib.request
@@ -21,6 +19,7 @@ from rig import (
     Command,
     Env,
     family,
+    isolate_network,
     measure_live,
     print_header,
     print_rows,
@@ -91,9 +90,7 @@ def watch_cluster(env: Env, folder: str) -> None:
 
 
 def main() -> None:
-    if sys.argv[1:] != ["isolated"]:
-        script = 'PATH=$PATH:/usr/sbin ip link set lo up && exec "$@" isolated'
-        os.execvp("unshare", ["unshare", "-rn", "sh", "-c", script, "sh", sys.executable, __file__])
+    isolate_network()
     with tempfile.TemporaryDirectory() as folder:
         env = simulated(folder)
         print_header()

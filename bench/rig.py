@@ -168,6 +168,13 @@ def measure_live(views: dict[str, tuple[Command, Env]]) -> dict[str, LiveCost]:
         }
 
 
+def isolate_network() -> None:
+    """Starts this script again, in a network namespace with nothing but loopback."""
+    if sys.argv[1:] != ["isolated"]:
+        script = 'PATH=$PATH:/usr/sbin ip link set lo up && exec "$@" isolated'
+        os.execvp("unshare", ["unshare", "-rn", "sh", "-c", script, "sh", *sys.orig_argv])
+
+
 def simulated(folder: str) -> Env:
     return {
         "PATH": os.environ["PATH"],
