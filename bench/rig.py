@@ -91,9 +91,9 @@ def write_scene(env: Env, pids: list[int], host: int = 0, **settings: Any) -> No
             ],
         }
 
-    Path(env["WARPTOP_SIM_SCENE"]).write_text(
-        json.dumps({"gpus": [gpu(i) for i in range(GPUS)], **settings})
-    )
+    draft = Path(env["WARPTOP_SIM_SCENE"] + ".draft")
+    draft.write_text(json.dumps({"gpus": [gpu(i) for i in range(GPUS)], **settings}))
+    draft.replace(env["WARPTOP_SIM_SCENE"])
 
 
 def time_one_shots(commands: dict[str, Command], env: Env, runs: int) -> dict[str, float]:

@@ -190,23 +190,21 @@ def compare_runs(env: Env, others: list[int], steps: int) -> None:
 
 
 def compare_slices(job: Job, steps: int) -> None:
-    """One job, with warptop stopped for half of its slices, as the machine's speed drifts."""
-
-    def signal_watchers(number: int) -> None:
-        for pid in job.watchers:
-            os.kill(pid, number)
+    """One job, with the sampler stopped for half of its slices, as the machine's speed drifts."""
+    [sampler] = [pid for pid in job.watchers if os.getsid(pid) == pid]
 
     def measure(is_watched: bool) -> Times:
-        signal_watchers(signal.SIGCONT if is_watched else signal.SIGSTOP)
+        os.kill(sampler, signal.SIGCONT if is_watched else signal.SIGSTOP)
         return job.compute(steps)
 
     try:
         print_slowdown("Slices of one run", measure, SLICE_PAIRS)
     finally:
-        signal_watchers(signal.SIGCONT)
+        os.kill(sampler, signal.SIGCONT)
 
 
 def measure_slowdown(env: Env, others: list[int]) -> None:
+    write_scene(env, others)
     with cpu_bound_job(WATCHED, env, others) as job:
         steps_a_second = 5000 / job.compute(5000).cpu
         compare_slices(job, round(SLICE_SECONDS * steps_a_second))
