@@ -21,6 +21,7 @@ typedef struct {
     /* For rules whose evidence must last. In seconds. */
     double credit, waited;
     bool flagged;
+    int verdict; /* on a rank, in the rule's own terms */
 
     /* For the straggler rule. */
     double sm, power;

@@ -6,6 +6,7 @@
 #define IDLE_SECONDS 30.0
 #define FORGOTTEN_SECONDS 3600.0 /* people and programs pause for less than this */
 #define LEAST_HELD GIB
+#define PREPARING_PERCENT 20 /* of a CPU */
 
 /* Where the driver has no per-process figures, a GPU at rest still proves its processes idle. */
 static bool is_idle(const Snapshot *snapshot, const Process *process)
@@ -24,6 +25,14 @@ static Key worker_key(const Process *process)
     return process_is_one_of_many(process) && job.id
                ? (Key){{job.id, job.user, job.host, ~(uint64_t)value_int(process->rank)}}
                : KEY(process_key(process));
+}
+
+/* As when it compiles, or writes a checkpoint. */
+static bool is_preparing(const Process *process)
+{
+    return value_or_nan(process->cpu_percent) >= PREPARING_PERCENT ||
+           value_or_nan(process->children_cpu_percent) >= PREPARING_PERCENT ||
+           value_int(process->state) == STATE_BLOCKED;
 }
 
 static void report(Detector *detector, Snapshot *snapshot, const Process *process, double seconds)
@@ -59,8 +68,8 @@ void rules_check_idle_holders(Detector *detector, Snapshot *snapshot, const Inde
         if (index_has(&working, worker_key(process)))
             continue;
 
-        const Condition *condition = detector_condition(
-            detector, FINDING_IDLE_HOLDER, snapshot_gpu(snapshot, process->gpu), process);
+        Condition *condition = detector_condition(detector, FINDING_IDLE_HOLDER,
+                                                  snapshot_gpu(snapshot, process->gpu), process);
         double seconds = condition ? detector->now - condition->since : 0;
         bool starting_up = value_or_nan(process->run_seconds) < IDLE_SECONDS;
 
@@ -68,11 +77,15 @@ void rules_check_idle_holders(Detector *detector, Snapshot *snapshot, const Inde
         double needed = process_is_one_of_many(process)
                             ? IDLE_SECONDS
                             : detector_wait_seconds(detector, IDLE_SECONDS);
-        bool is_preparing = value_or_nan(process->cpu_percent) >= BUSY_PERCENT ||
-                            value_or_nan(process->children_cpu_percent) >= BUSY_PERCENT;
+
+        /* Such work has pauses of its own, as for a compiler or an fsync. */
+        if (condition)
+            condition->credit =
+                is_preparing(process) ? IDLE_SECONDS : condition->credit - detector->interval;
+        bool has_prepared = condition && condition->credit > 0;
         bool is_explained =
             index_has(paused, KEY(process_launch_key(process))) ||
-            (is_preparing && !process_is_server(process) && seconds < LONG_PAUSE_SECONDS);
+            (has_prepared && !process_is_server(process) && seconds < LONG_PAUSE_SECONDS);
         if (!starting_up && !is_explained && seconds >= needed)
             report(detector, snapshot, process, seconds);
     }

@@ -26,7 +26,8 @@ static Holdup holdup_of(const Launch *launch, const RankSigns *rank, double leew
         return KEEPS_UP;
 
     bool is_stepping = recent->sm >= LEAST_SM;
-    bool workers_lag = recent->workers_busy >= leeway * WORKERS_BUSY && !(recent->cpu >= FULL_CPU);
+    bool workers_lag =
+        recent->workers_busy >= leeway * WORKERS_BUSY && !(recent->cpu >= FULL_CPU / leeway);
     bool stacks_tell = rank_has_stacks(rank) && has_loader;
     bool loads = recent->loading >= leeway * LOADING_SHARE || (workers_lag && !stacks_tell);
     if (loads && (is_stepping || has_loader))
@@ -93,6 +94,7 @@ bool rules_check_input(LaunchCheck *check)
         if (holdup != KEEPS_UP &&
             (process_is_server(rank->process) || (holdup == OWN_CPU && launch_is_pipeline(launch))))
             holdup = KEEPS_UP;
+        holdup = (Holdup)check_hold_verdict(check, FINDING_INPUT_BOUND, rank, (int)holdup);
         rank->is_suspect = holdup != KEEPS_UP;
         if (holdup > gravest) {
             gravest = holdup;

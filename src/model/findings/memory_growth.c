@@ -8,9 +8,10 @@
 #define SHORTEST_SPAN 30.0
 #define FURTHEST_END 86400.0
 
-/* A young process that allocates while it is idle is loading its model. */
+/* A young process that allocates while it does no work is loading its model. */
 #define LOADING_PAUSE 3.0
 #define LOADING_AGE 1800.0
+#define LOADING_BYTES (32 * MIB)
 
 #define MOST_SPANS_AHEAD 500 /* to which a climb is taken to go on */
 
@@ -27,6 +28,19 @@ static double free_bytes(const Snapshot *snapshot, const Process *process, const
     return value_or_nan(mig ? mig->memory_free_bytes : gpu->memory_free_bytes);
 }
 
+static bool is_loading(Condition *condition, const Gpu *gpu, const Process *process, double elapsed,
+                       double span)
+{
+    double bytes = process->gpu_memory_bytes.number;
+    bool is_idle = gpu_at_most_copies(gpu, process->sm_percent);
+    condition->waited = is_idle ? condition->waited + elapsed : 0;
+    if (!is_idle)
+        condition->growth.bytes_at_work = bytes;
+    return condition->waited >= MIN(LOADING_PAUSE, span / 2) && !condition->flagged &&
+           bytes >= condition->growth.bytes_at_work + LOADING_BYTES &&
+           value_or_nan(process->run_seconds) < LOADING_AGE;
+}
+
 static Leak observe(Detector *detector, const Snapshot *snapshot, const Process *process,
                     double span)
 {
@@ -38,10 +52,7 @@ static Leak observe(Detector *detector, const Snapshot *snapshot, const Process 
     if (!condition)
         return (Leak){0};
 
-    bool is_idle = value_or_nan(gpu_sm_share(gpu, process->sm_percent)) == 0;
-    condition->waited = is_idle ? condition->waited + detector->elapsed : 0;
-    if (condition->waited >= MIN(LOADING_PAUSE, span / 2) &&
-        value_or_nan(process->run_seconds) < LOADING_AGE)
+    if (is_loading(condition, gpu, process, detector->elapsed, span))
         condition->growth = (Growth){0};
     growth_add(&condition->growth, process->gpu_memory_bytes.number,
                condition->since == detector->now ? 0 : detector->interval, span);

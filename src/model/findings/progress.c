@@ -6,6 +6,7 @@
 #define WINDOW_SHARE 0.75
 
 #define LEEWAY 0.85
+#define HOLD_SECONDS 5.0
 
 Condition *check_condition(LaunchCheck *check, FindingKind kind)
 {
@@ -24,7 +25,8 @@ double check_weigh(LaunchCheck *check, FindingKind kind, bool holds)
 {
     const Detector *detector = check->detector;
     Condition *condition = check_condition(check, kind);
-    if (!condition || (check->stall == STALL_UNKNOWN && !holds))
+    bool is_stale = gpu_is_stale(check->launch.ranks->gpu);
+    if (!condition || (check->stall == STALL_UNKNOWN && (is_stale || !holds)))
         return 0;
     if (condition->credit == 0)
         condition->since = detector->now - detector->elapsed;
@@ -39,6 +41,20 @@ double check_leeway(LaunchCheck *check, FindingKind kind)
 {
     const Condition *condition = check_condition(check, kind);
     return condition && condition->flagged ? LEEWAY : 1;
+}
+
+int check_hold_verdict(LaunchCheck *check, FindingKind kind, const RankSigns *rank, int verdict)
+{
+    Detector *detector = check->detector;
+    const Condition *whole = check_condition(check, kind);
+    bool is_reported = whole && whole->flagged && detector->window > PROGRESS_SECONDS;
+    Condition *own = is_reported ? detector_condition(detector, kind, NULL, rank->process) : NULL;
+    if (!own)
+        return verdict;
+    own->waited = verdict ? 0 : own->waited + detector->interval;
+    if (verdict || own->waited > HOLD_SECONDS)
+        own->verdict = verdict;
+    return own->verdict;
 }
 
 const RankSigns *check_first_suspect(const LaunchCheck *check)

@@ -34,6 +34,11 @@ double check_weigh(LaunchCheck *check, FindingKind kind, bool holds);
  * this kind, so that a job at a threshold does not flap. */
 double check_leeway(LaunchCheck *check, FindingKind kind);
 
+/* A rule's verdict on a rank, where 0 is none. While it reports this kind, the last other verdict
+ * stands for a few seconds, so that a burst of work does not interrupt the finding. A short window
+ * is judged as it ends. */
+int check_hold_verdict(LaunchCheck *check, FindingKind kind, const RankSigns *rank, int verdict);
+
 /* A report about its suspects, or about the whole launch if all or none of its ranks are. */
 Report check_report(LaunchCheck *check, FindingKind kind, double seconds);
 

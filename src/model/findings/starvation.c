@@ -100,6 +100,7 @@ bool rules_check_starvation(LaunchCheck *check)
     EACH_RANK(rank, launch)
     {
         Want want = awaits_one ? FED : want_of(launch, rank, leeway);
+        want = (Want)check_hold_verdict(check, FINDING_CPU_STARVED, rank, (int)want);
         rank->is_suspect = want != FED;
         if (want > gravest) {
             gravest = want;

@@ -140,7 +140,7 @@ static void judge(Detector *detector, Snapshot *snapshot, const JobMember *rank,
 {
     const Gpu *gpu = snapshot_gpu(snapshot, rank->lead->gpu);
     Condition *condition = detector_condition(detector, FINDING_STRAGGLER, NULL, rank->lead);
-    if (!gpu || !condition)
+    if (!gpu || !condition || gpu_is_stale(gpu))
         return;
 
     /* Within a short window, a side that has stopped may be starting up or saving a checkpoint. */

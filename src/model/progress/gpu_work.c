@@ -2,6 +2,7 @@
 
 #define ALWAYS_BUSY_PERCENT 98
 #define NO_TRAFFIC_PERCENT 2
+#define COPYING_PERCENT 20 /* the most that copies from the host keep a GPU busy */
 
 /* A GPU at its top clock draws this much with nothing to do. */
 #define IDLE_POWER_SHARE 0.35 /* of its limit */
@@ -18,6 +19,11 @@ double gpu_busy_percent(const Gpu *gpu, Value sm_percent)
 {
     double whole = gpu ? value_or_nan(gpu->util_percent) : NAN;
     return isnan(whole) || value_or_nan(sm_percent) > whole ? value_or_nan(sm_percent) : whole;
+}
+
+bool gpu_is_stale(const Gpu *gpu)
+{
+    return gpu && value_int(gpu->state) == GPU_STALE;
 }
 
 bool gpu_is_underused(const Gpu *gpu, Value sm_percent)
@@ -49,6 +55,12 @@ bool gpu_shows_work(const Gpu *gpu)
 {
     return gpu && (value_or_nan(gpu->memory_bus_percent) > NO_TRAFFIC_PERCENT ||
                    value_or_nan(gpu->power_watts) > idle_watts(gpu));
+}
+
+bool gpu_at_most_copies(const Gpu *gpu, Value sm_percent)
+{
+    double share = value_or_nan(gpu_sm_share(gpu, sm_percent));
+    return share == 0 || (share < COPYING_PERCENT && !gpu_shows_work(gpu));
 }
 
 bool gpu_may_hide_spinning(const Gpu *gpu, Value sm_percent)

@@ -24,8 +24,14 @@ bool gpu_may_hide_spinning(const Gpu *gpu, Value sm_percent);
 /* Whether it moves data or draws power, as waiting never does. */
 bool gpu_shows_work(const Gpu *gpu);
 
+/* Whether the process does no more on it than to load a model would. */
+bool gpu_at_most_copies(const Gpu *gpu, Value sm_percent);
+
 /* How busy the GPU is with anyone's work; NaN if that is unknown. */
 double gpu_busy_percent(const Gpu *gpu, Value sm_percent);
+
+/* Whether the driver has stopped answering for it. That is evidence neither way. */
+bool gpu_is_stale(const Gpu *gpu);
 
 bool gpu_is_underused(const Gpu *gpu, Value sm_percent);
 

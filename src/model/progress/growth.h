@@ -15,14 +15,16 @@ typedef struct {
     float lowest[GROWTH_PERIODS + 1]; /* bytes, the oldest first; the last period is under way */
     float lengths[GROWTH_PERIODS];    /* seconds */
     float seconds;                    /* of the one under way */
-    int settling;                     /* periods for which a fall still shows that it swings */
-    int count;                        /* of whole periods */
+    float fastest; /* bytes a second that the present climb has kept up for three periods */
+    int settling;  /* periods for which a fall still shows that it swings */
+    int count;     /* of whole periods */
 } GrowthScale;
 
 /* A zeroed one is ready to use. */
 typedef struct {
     GrowthScale scales[GROWTH_SCALES];
     double shortest_span;
+    double bytes_at_work; /* for its user: the last reading at which the process worked */
 } Growth;
 
 typedef struct {
@@ -33,5 +35,6 @@ typedef struct {
 /* `shortest_span` is the seconds that the finest scale covers, and must not change. */
 void growth_add(Growth *growth, double bytes, double elapsed, double shortest_span);
 
-/* At the longest span that shows one. A climb that was known already may pause for longer. */
+/* At the longest of the spans that show it best. A climb that was known already may pause for
+ * longer. */
 Climb growth_climb(const Growth *growth, bool was_climbing);

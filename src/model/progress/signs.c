@@ -4,6 +4,7 @@
 #include "model/snapshot/lookup.h"
 
 #define SMOOTHING_SECONDS 3.0
+#define LONGEST_BURST 10.0 /* seconds */
 #define ACTIVE_CPU_PERCENT 10
 #define STAYING_PERCENT 80
 
@@ -11,6 +12,9 @@
  * second lets the mean fall soon after a checkpoint. */
 #define EARNEST_IO (64 * KIB)
 #define IO_CEILING (8 * EARNEST_IO)
+
+#define FILLING_RATE (16 * MIB) /* a second */
+#define FILLING_PERCENT 30
 
 #define MESSAGING_PERCENT 10
 #define LIKE_MEMORY 0.1 /* the share by which ranks with the same work differ at most */
@@ -22,7 +26,8 @@ void signs_index_stacks(const Snapshot *snapshot, Index *stacks)
 
 Levels levels_unknown(void)
 {
-    return (Levels){NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, .activity = -1};
+    return (Levels){NAN, NAN, NAN, NAN, NAN, NAN, NAN,           NAN,
+                    NAN, NAN, NAN, NAN, NAN, NAN, .activity = -1};
 }
 
 /* A stale reading leaves the mean as it is. */
@@ -87,6 +92,31 @@ static Value io_of(const Process *process)
     return value_known(io) ? value_number(MIN(io.number, IO_CEILING)) : io;
 }
 
+/* Activity is not read while a GPU is in full use, so the means must outlast a burst of work. */
+static void observe_activity(Levels *levels, const Process *process, double elapsed)
+{
+    bool is_read = process->children_cpu_percent.status != VALUE_NONE;
+    levels->unread_seconds = is_read ? 0 : levels->unread_seconds + elapsed;
+    if (!is_read && levels->unread_seconds < LONGEST_BURST)
+        return;
+    smooth(&levels->cpu_wait, process->cpu_wait_percent, elapsed);
+    smooth(&levels->throttled, process->cpu_throttled_percent, elapsed);
+    smooth(&levels->children_cpu, process->children_cpu_percent, elapsed);
+    smooth(&levels->workers_busy, process->workers_busy_percent, elapsed);
+    smooth(&levels->workers_wait, process->workers_cpu_wait_percent, elapsed);
+    smooth(&levels->io, io_of(process), elapsed);
+}
+
+static void observe_memory(Levels *levels, const Gpu *gpu, const JobMember *member, double elapsed)
+{
+    double bytes = value_or_nan(member->gpu_memory_bytes);
+    double taken = bytes - levels->memory_bytes;
+    bool fills = taken > FILLING_RATE * elapsed && gpu_at_most_copies(gpu, member->sm_percent);
+    if (!isnan(taken))
+        smooth(&levels->filling, value_number(100 * fills), elapsed);
+    levels->memory_bytes = bytes;
+}
+
 RankSigns signs_observe(Levels *levels, const Snapshot *snapshot, const Index *stacks,
                         const JobMember *member, double elapsed)
 {
@@ -97,12 +127,8 @@ RankSigns signs_observe(Levels *levels, const Snapshot *snapshot, const Index *s
     smooth(&levels->gpu_busy, isnan(busy) ? value_unknown(VALUE_STALE) : value_number(busy),
            elapsed);
     smooth(&levels->cpu, process->cpu_percent, elapsed);
-    smooth(&levels->cpu_wait, process->cpu_wait_percent, elapsed);
-    smooth(&levels->throttled, process->cpu_throttled_percent, elapsed);
-    smooth(&levels->children_cpu, process->children_cpu_percent, elapsed);
-    smooth(&levels->workers_busy, process->workers_busy_percent, elapsed);
-    smooth(&levels->workers_wait, process->workers_cpu_wait_percent, elapsed);
-    smooth(&levels->io, io_of(process), elapsed);
+    observe_activity(levels, process, elapsed);
+    observe_memory(levels, gpu, member, elapsed);
 
     const StackList *all = &snapshot->stacks;
     Key key = pid_key(process->host, process->pid);
@@ -139,12 +165,18 @@ bool rank_awaits_peers(const RankSigns *rank)
     return rank_activity(rank) == ACTIVITY_COLLECTIVE || rank_activity(rank) == ACTIVITY_MESSAGE;
 }
 
+bool rank_loads_model(const RankSigns *rank)
+{
+    return rank->recent.filling >= FILLING_PERCENT;
+}
+
 /* Work within a phase moves about, so where it usually is will do. */
 bool rank_is_in_phase(const RankSigns *rank)
 {
     int activity = rank_has_stacks(rank) ? rank->recent.activity : -1;
     return activity == ACTIVITY_CHECKPOINT || activity == ACTIVITY_VALIDATION ||
-           activity == ACTIVITY_COMPILING || activity == ACTIVITY_STARTING;
+           activity == ACTIVITY_COMPILING || activity == ACTIVITY_STARTING ||
+           rank_loads_model(rank);
 }
 
 bool rank_uses_cpu(const RankSigns *rank)

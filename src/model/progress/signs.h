@@ -5,14 +5,17 @@
 #include "model/progress/gpu_work.h"
 #include "model/snapshot/keys.h"
 
-/* Means over the last few seconds, in percent but for `io`. What is unknown is NaN. */
+/* Means over the last few seconds, in percent unless noted. What is unknown is NaN. */
 typedef struct {
     double sm, gpu_busy;
     double cpu, cpu_wait, throttled;
     double children_cpu, workers_busy, workers_wait;
     double io;                 /* bytes a second, up to a ceiling */
+    double filling;            /* of the time: it takes GPU memory fast, and does no work */
+    double memory_bytes;       /* the last reading */
     double loading, messaging; /* of its stack samples */
     double staying;            /* of those, in the function and call that it is usually in */
+    double unread_seconds;     /* since its activity was last read */
     uint64_t usual_place;
     int activity; /* of that place, or -1 */
     bool is_in_library;
@@ -56,7 +59,10 @@ Activity rank_activity(const RankSigns *rank);
 /* Whether its stacks have it in a collective, a send or a receive. */
 bool rank_awaits_peers(const RankSigns *rank);
 
-/* Whether they have it in a phase that takes its time, such as a checkpoint. */
+/* Whether it fills its GPU's memory without working on it. This needs no stacks. */
+bool rank_loads_model(const RankSigns *rank);
+
+/* Whether it does that, or they have it in a phase that takes its time, such as a checkpoint. */
 bool rank_is_in_phase(const RankSigns *rank);
 
 /* Whether it wants the CPU. That is no progress in itself, as CUDA and MPI poll while they wait. */

@@ -3,6 +3,7 @@
 #include "model/commands/roles.h"
 
 #define TRICKLE 20 /* bytes a second; a loader that delivers at all passes more */
+#define QUEUEING_PERCENT 30
 
 typedef bool RankTest(const RankSigns *rank);
 
@@ -133,9 +134,10 @@ static bool works_in_earnest(const RankSigns *rank)
     return works(rank) && gpu_shows_work(rank->gpu);
 }
 
+/* One that queues for a CPU is only slow. */
 static bool has_stopped(const RankSigns *rank)
 {
-    return rank->work == GPU_IDLE;
+    return rank->work == GPU_IDLE && !(rank->recent.cpu_wait >= QUEUEING_PERCENT);
 }
 
 /* Ranks that go on working while another has stopped are not waiting for it. */
@@ -149,11 +151,16 @@ static bool some_work_alone(const Launch *launch)
            (count_ranks(launch, has_stopped) && count_ranks(launch, works_in_earnest));
 }
 
+static bool some_still_load(const Launch *launch)
+{
+    return launch->count > 1 && count_ranks(launch, rank_loads_model);
+}
+
 Stall stall_assess(Launch *launch)
 {
     launch_clear_suspects(launch);
     if (count_ranks(launch, works))
-        return some_work_alone(launch) ? STALL_UNEVEN : STALL_NONE;
+        return some_work_alone(launch) || some_still_load(launch) ? STALL_UNEVEN : STALL_NONE;
     if (count_ranks(launch, is_unread))
         return STALL_UNKNOWN;
     if (count_ranks(launch, awaits_requests))
