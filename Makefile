@@ -108,6 +108,7 @@ bench: dev
 	$(PYTHON) bench/why.py
 	$(PYTHON) bench/fleet.py
 	build/bench/straggler_trials
+	build/bench/progress_trials
 
 pictures: deps dev
 	$(PYTHON) scripts/pictures.py

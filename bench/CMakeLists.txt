@@ -7,5 +7,8 @@ add_executable(straggler_trials straggler_trials.c ${PROJECT_SOURCE_DIR}/tests/u
 target_include_directories(straggler_trials PRIVATE ${PROJECT_SOURCE_DIR}/tests/unit)
 target_link_libraries(straggler_trials PRIVATE warptop_core)
 
+add_executable(progress_trials progress_trials.c)
+target_link_libraries(progress_trials PRIVATE progress_scenes)
+
 add_executable(make_recording make_recording.c)
 target_link_libraries(make_recording PRIVATE warptop_core)

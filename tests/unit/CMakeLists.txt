@@ -13,6 +13,13 @@ endforeach()
 
 target_sources(test_findings PRIVATE job_scene.c)
 
+# The benchmark uses these too.
+add_library(progress_scenes STATIC progress_plots.c progress_scene.c progress_score.c)
+target_include_directories(progress_scenes PUBLIC .)
+target_compile_options(progress_scenes PRIVATE -Wno-unused-parameter)
+target_link_libraries(progress_scenes PUBLIC warptop_core m)
+target_link_libraries(test_progress PRIVATE progress_scenes)
+
 # For tests/program/test_python_stacks.py.
 add_executable(python_stacks python_stacks.c)
 target_link_libraries(python_stacks PRIVATE warptop_core)
