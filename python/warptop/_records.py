@@ -516,6 +516,8 @@ class Process(Record):
     """Share of the workers that are not waiting for work."""
     workers_cpu_wait_percent: float | None = None
     """Share of time in which a worker could have run, but had no CPU."""
+    wakeups_per_second: float | None = None
+    """How often its main thread is given a CPU."""
     unknown: dict[str, str]
     """Why keys are None: unsupported, denied or stale."""
     _headline = ("pid", "gpu", "sm_percent", "gpu_memory_bytes")
@@ -599,7 +601,7 @@ class Finding(Record):
     rank: int | None = None
     """The rank that it is about."""
     suspects: str | None = None
-    """All the ranks that the evidence points to, such as 2,5-7."""
+    """All the ranks that the evidence points to, as a text such as 2,5-7."""
     id: str | None = None
     """The same for as long as it lasts."""
     severity: str | None = None

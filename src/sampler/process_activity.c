@@ -7,19 +7,56 @@
 /* In seconds. */
 #define LEAST_READ_AGE 0.2 /* the counters are too coarse for rates over less */
 #define LEAST_TREE_AGE 0.9
+#define SMOOTHING_SECONDS 5.0
 
 enum {
     MOST_DESCENDANTS = 256
 };
 
-static bool is_suspect(const Snapshot *snapshot, const Process *process)
+static GpuWork work_of(const Snapshot *snapshot, const Process *process)
+{
+    return gpu_work_of(snapshot_gpu(snapshot, process->gpu), process->sm_percent);
+}
+
+/* Whether anything on the host looks as if it waits for a rank. */
+static bool has_waiters(const Snapshot *snapshot)
+{
+    ARRAY_EACH (process, snapshot->processes)
+        if (process_computes(process) &&
+            (gpu_could_spin(snapshot_gpu(snapshot, process->gpu), process) ||
+             (work_of(snapshot, process) == GPU_IDLE && process_is_one_of_many(process) &&
+              value_or_nan(process->cpu_percent) > 0)))
+            return true;
+    return snapshot->absent_ranks.count;
+}
+
+/* A moment's dip is no reason to look, except in a short window. */
+static bool stays_underused(Task *task, const Demand *demand, const Gpu *gpu,
+                            const Process *process)
+{
+    double unused = 100 - gpu_busy_percent(gpu, process->sm_percent);
+    double weight =
+        demand->thorough ? 1 : demand->interval / (demand->interval + SMOOTHING_SECONDS);
+    if (!isnan(unused))
+        task->gpu_unused_percent += weight * (unused - task->gpu_unused_percent);
+
+    /* The rules let go of a job later than they take it up. */
+    double least = 100 - UNDERUSED_PERCENT;
+    return task->gpu_unused_percent > (task->is_underusing ? least / 2 : least);
+}
+
+static bool is_suspect(Task *task, const Demand *demand, const Snapshot *snapshot,
+                       const Process *process, bool waiters)
 {
     const Gpu *gpu = snapshot_gpu(snapshot, process->gpu);
-    GpuWork work = gpu_work_of(gpu, process->sm_percent);
-    bool may_be_at_fault = work == GPU_SPINNING ||
-                           (work == GPU_WORKING && gpu_is_underused(gpu, process->sm_percent)) ||
-                           (work == GPU_IDLE && process_is_one_of_many(process));
-    return may_be_at_fault && process_is_job(process);
+    bool is_idle = work_of(snapshot, process) == GPU_IDLE;
+    task->is_underusing = stays_underused(task, demand, gpu, process);
+
+    bool is_active = !is_idle || value_or_nan(process->cpu_percent) > 0 || task->stat.state == 'D';
+    bool may_wait =
+        waiters && (process_is_one_of_many(process) ? is_idle || gpu_could_spin(gpu, process)
+                                                    : work_of(snapshot, process) == GPU_SPINNING);
+    return (may_wait || (task->is_underusing && is_active)) && process_is_job(process);
 }
 
 /* A child that is on a GPU answers for itself, and for its own children. */
@@ -69,11 +106,12 @@ void process_activity_describe(GpuProcesses *processes, const Demand *demand, Sn
         return;
 
     Index on_gpus = {0};
+    bool waiters = !is_demanded && has_waiters(snapshot);
     ARRAY_EACH (process, snapshot->processes) {
-        Task *task = value_true(process->resolved) && (is_demanded || is_suspect(snapshot, process))
-                         ? tasks_get(tasks, value_int(process->pid))
-                         : NULL;
-        if (!task || (!task->activity && !(task->activity = calloc(1, sizeof *task->activity))))
+        Task *task =
+            value_true(process->resolved) ? tasks_get(tasks, value_int(process->pid)) : NULL;
+        if (!task || !(is_demanded || is_suspect(task, demand, snapshot, process, waiters)) ||
+            (!task->activity && !(task->activity = calloc(1, sizeof *task->activity))))
             continue;
         if (is_due(tasks, task->activity))
             read_task(processes, snapshot, &on_gpus, task);

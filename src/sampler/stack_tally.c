@@ -43,7 +43,9 @@ static void describe_place(Snapshot *seen, const ChosenThread *thread, uint64_t 
     Place place = place_of(thread);
     row->stack_id = snapshot_printf(seen, "%016" PRIx64, hash);
     row->activity = value_number(place.activity);
-    if (place.call)
+    if (place.call && text_starts_with(place.call->function, "0x")) /* its object says more */
+        row->call = snapshot_text(seen, span_basename(span_of(place.call->file)));
+    else if (place.call)
         row->call = name_value(seen, place.call->function);
     if (place.own) {
         StackFrame own = describe_frame(seen, place.own);

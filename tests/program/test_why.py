@@ -10,7 +10,7 @@ import time
 import pytest
 from fake_proc import FakeProc
 from harness import GIB, h100, is_running, kinds, until, uses
-from real_jobs import IDLE, SOURCES, SPINNING, WORKING, gpu_of, marked_line
+from real_jobs import IDLE, SOURCES, SPINNING, UNDERFED, WORKING, gpu_of, marked_line
 from servers import Server
 from stack_reading import yama
 
@@ -94,7 +94,7 @@ def test_without_the_readings_that_would_tell_it_is_unknown(machine):
     process = machine.process()
     machine.show(h100(util=100, power_watts=None, processes=[uses(process, sm=100)]))
     (job,) = why(machine, code=0)
-    assert (job["verdict"], "gives no power" in job["message"]) == ("unknown", True)
+    assert (job["verdict"], "neither power nor" in job["message"]) == ("unknown", True)
 
 
 def test_a_broken_gpu_is_the_verdict(machine):
@@ -115,6 +115,75 @@ def test_under_yama_it_gives_the_rest_and_the_cure(machine):
         ([0, 1, 3], "timer", None, {"frames": "denied"}),
         ([2], "pipe", None, {"frames": "denied"}),
     ]
+
+
+@pytest.mark.parametrize(
+    "readings", [{"power_watts": 150, "power_limit_watts": 300}, {"memory_bus": 3}]
+)
+def test_a_spin_that_is_less_plain_counts_beside_a_stopped_rank(machine, hung, readings):
+    waiting = SPINNING | readings
+    show(machine, hung, waiting, waiting, IDLE, waiting)
+    assert why(machine)[0]["suspects"] == [2]
+    show(machine, hung, *[waiting] * 4)
+    assert why(machine, code=0)[0]["verdict"] == "unknown"
+
+
+STALLS = """
+import asyncio, multiprocessing, queue, socket, threading
+def exchange():
+    threading.Event().wait()
+def evaluate():
+    threading.Event().wait()
+def save_checkpoint():
+    time.sleep(600)
+def upload():
+    here, there = socket.socketpair()
+    drain = lambda: [(there.recv(1 << 20), time.sleep(0.005)) for _ in range(100_000)]
+    threading.Thread(target=drain).start()
+    while True:
+        here.sendall(bytes(1 << 22))
+def log():
+    while True:
+        open(sys.executable, "rb").read(10_000), time.sleep(0.01)
+print(0, flush=True)
+"""
+
+
+@pytest.mark.parametrize(
+    ("idle", "its_code", "others_code", "verdict"),
+    [
+        (1, "evaluate()", "evaluate()", "hang"),
+        (0, "evaluate()", "exchange()", "hang"),
+        (1, "save_checkpoint()", "exchange()", "hang"),
+        (1, "time.sleep(600)", "threading.Thread(target=log).start(); exchange()", "hang"),
+        (0, "save_checkpoint()", "exchange()", "unknown"),
+        (0, "upload()", "exchange()", "unknown"),
+        (0, "asyncio.run(asyncio.sleep(600))", "exchange()", "unknown"),
+    ],
+)
+def test_what_excuses_a_rank_that_is_waited_for(machine, idle, its_code, others_code, verdict):
+    script = machine.folder / "train.py"
+    script.write_text(f"import os, sys, time{STALLS}exec(os.environ['CODE'])")
+    ranks = []
+    for rank in range(3):
+        env = {"RANK": str(rank), "WORLD_SIZE": "3", "MASTER_PORT": "1"}
+        env["CODE"] = its_code if rank == idle else others_code
+        ranks.append(machine.start([sys.executable, script], env, stdout=-1))
+        ranks[-1].stdout.readline()
+    show(machine, ranks, *[IDLE if rank == idle else SPINNING for rank in range(3)])
+    (job,) = why(machine, code=None)
+    assert (job["verdict"], job["suspects"]) == (verdict, [idle] if verdict == "hang" else [])
+
+
+def test_a_queue_that_a_thread_fills_is_input_too(machine):
+    process, _ = machine.python("import queue; print(0, flush=True); queue.Queue().get()")
+    machine.show(gpu_of(process, UNDERFED))
+    assert why(machine, "-d", 10)[0]["verdict"] == "input_bound"
+
+
+def test_a_model_that_is_being_loaded_is_no_leak(machine):
+    machine.show(gpu_of(machine.process(), IDLE, {"per_second": 1400, "since": time.time()}))
+    assert "as when a model is loaded" in why(machine, code=0)[0]["message"]
 
 
 def test_a_stopped_rank(machine, hung):
@@ -195,6 +264,12 @@ def test_a_leak_has_its_rate_and_its_time(machine):
     ).groups()
     assert float(rate) * GIB == pytest.approx(6000 << 20, rel=0.1)
     assert 8 <= int(minutes) <= 11
+
+
+def test_a_leak_in_steps_is_judged_over_the_whole_window(machine):
+    steps = [[time.time() + 1.5 * turn, 50_000 + 1024 * turn] for turn in range(-2, 25)]
+    machine.show(gpu_of(machine.process(), WORKING, {"steps": steps}))
+    assert "may be leaking" in why(machine, "--window", 8)[0]["message"]
 
 
 def test_an_allocator_that_levels_off_is_no_leak(machine):

@@ -7,8 +7,10 @@ from harness import kinds, until
 from real_jobs import (
     IDLE,
     SPINNING,
+    TORCH_PYTHON,
     UNDERFED,
     WORKING,
+    gpu_of,
     lone_script,
     mpirun,
     ranks_by_hand,
@@ -183,6 +185,23 @@ def test_a_torch_rank_that_died(machine):
     job.kill(1)
     job.show(SPINNING, None, SPINNING)
     assert expect(machine, "rank_missing")["suspects"] == [1]
+
+
+def test_a_spawned_worker_is_told_from_multiprocessings_helper(machine):
+    script = machine.folder / "spawn.py"
+    script.write_text(
+        "import threading, torch\n"
+        "class Stuck(torch.utils.data.Dataset):\n"
+        "    def __getitem__(self, index):\n"
+        "        print(flush=True), threading.Event().wait()\n"
+        "if __name__ == '__main__':\n"
+        "    options = dict(sampler=[0], num_workers=1, multiprocessing_context='spawn')\n"
+        "    list(torch.utils.data.DataLoader(Stuck(), **options))\n"
+    )
+    process = machine.start([TORCH_PYTHON, script], stdout=-1)
+    process.stdout.readline()
+    machine.show(gpu_of(process, IDLE))
+    assert "Look at spawn.py:4," in expect(machine, "hang")["cure"]
 
 
 def test_a_lone_script(machine):

@@ -147,7 +147,8 @@ static bool is_activity_read(const Scene *scene, const Gpu *gpu, const Process *
     GpuWork work = gpu_work_of(gpu, process->sm_percent);
     bool is_suspect = work == GPU_IDLE
                           ? process_is_one_of_many(process)
-                          : work == GPU_SPINNING || gpu_is_underused(gpu, process->sm_percent);
+                          : work == GPU_SPINNING ||
+                                gpu_busy_percent(gpu, process->sm_percent) < UNDERUSED_PERCENT;
     return scene->detector.window != DETECTOR_UNLIMITED || (is_suspect && scene->detector.rounds);
 }
 

@@ -125,7 +125,7 @@ static void list_lone_processes(const Snapshot *snapshot, JobMembers *lone)
         size_t known = index_find(&positions, KEY(process_key(process)));
         if (known == INDEX_NONE && ARRAY_ADD(*lone, member))
             index_add(&positions, KEY(process_key(process)), lone->count - 1);
-        else if (known != INDEX_NONE && value_or_nan(member.gpu_memory_bytes) >
+        else if (known < lone->count && value_or_nan(member.gpu_memory_bytes) >
                                             value_or_nan(lone->items[known].gpu_memory_bytes))
             lone->items[known] = member;
     }

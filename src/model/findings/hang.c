@@ -15,7 +15,7 @@ static const char *word_state(const RankSigns *rank, bool is_one)
     if (rank_activity(rank) == ACTIVITY_LOADING)
         return is_one ? "waits for data" : "wait for data";
     if (rank_awaits_peers(rank))
-        return is_one ? "is in another exchange" : "are in another exchange";
+        return is_one ? "is at another point" : "are at another point";
     if (rank_uses_cpu(rank) || rank_shows_progress(rank))
         return is_one ? "is busy off the GPU" : "are busy off the GPU";
     return is_one ? "is asleep" : "are asleep";
@@ -23,21 +23,25 @@ static const char *word_state(const RankSigns *rank, bool is_one)
 
 static const RankSigns *find_waiter(const Launch *launch)
 {
-    EACH_RANK(rank, launch)
-    if (!rank->is_suspect)
-        return rank;
+    EACH_RANK (rank, launch)
+        if (!rank->is_suspect)
+            return rank;
     return NULL;
 }
 
 static void word_waiting(Buffer *out, const RankSigns *waiter, bool is_one)
 {
-    if (waiter->work == GPU_SPINNING)
+    if (waiter->work == GPU_SPINNING &&
+        (gpu_shows_work(waiter->gpu) || !value_known(waiter->gpu->power_watts) ||
+         !value_known(waiter->gpu->memory_bus_percent)))
+        buffer_printf(out, "seem%s to spin on the GPU", is_one ? "s" : "");
+    else if (waiter->work == GPU_SPINNING)
         buffer_printf(out, "spin%s at %.0f W with no memory traffic", is_one ? "s" : "",
                       waiter->gpu->power_watts.number);
     else
         buffer_printf(out, "%s%s %s", rank_awaits_peers(waiter) ? "wait" : "poll",
                       is_one ? "s" : "",
-                      rank_awaits_peers(waiter) ? "in an exchange" : "on the CPU");
+                      rank_awaits_peers(waiter) ? "for a collective or a message" : "on the CPU");
 }
 
 static void word_evidence(Buffer *out, const LaunchCheck *check)
@@ -57,6 +61,8 @@ static void word_evidence(Buffer *out, const LaunchCheck *check)
         buffer_add_text(out, is_one ? " while the other " : " while the others ");
     else if (waiter && is_one)
         buffer_add_text(out, launch_is_partial(launch) ? "its one rank here " : "it ");
+    else if (waiter && launch->count == 2)
+        buffer_add_text(out, launch_is_partial(launch) ? "both ranks here " : "both ranks ");
     else if (waiter)
         buffer_printf(out, "all %zu ranks %s", launch->count,
                       launch_is_partial(launch) ? "here " : "");

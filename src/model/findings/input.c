@@ -3,9 +3,8 @@
 #include "model/findings/progress.h"
 
 /* In percent. */
-#define WAITING_BELOW 70 /* of the GPU's use */
-#define CPU_BOUND_BELOW 50
-#define LEAST_SM 2 /* below which a process that computes is not yet in its steps */
+#define CPU_BOUND_BELOW 50 /* of the GPU's use */
+#define LEAST_SM 2         /* below which a process that computes is not yet in its steps */
 #define LOADING_SHARE 30
 #define WORKERS_BUSY 40 /* a second loader's workers, as for validation, are idle */
 #define FULL_CPU 70
@@ -21,7 +20,7 @@ static Holdup holdup_of(const Launch *launch, const RankSigns *rank, double leew
     const Levels *recent = &rank->recent;
     const Process *process = rank->process;
     bool has_loader = value_or_nan(process->loader_count) > 0;
-    if (!(recent->gpu_busy < WAITING_BELOW / leeway) || rank_is_in_phase(rank) ||
+    if (!(recent->gpu_busy < UNDERUSED_PERCENT / leeway) || rank_is_in_phase(rank) ||
         rank_awaits_peers(rank))
         return KEEPS_UP;
 
@@ -88,8 +87,7 @@ bool rules_check_input(LaunchCheck *check)
     double leeway = check_leeway(check, FINDING_INPUT_BOUND);
     Holdup gravest = KEEPS_UP;
     const RankSigns *example = NULL;
-    EACH_RANK(rank, launch)
-    {
+    EACH_RANK (rank, launch) {
         Holdup holdup = is_exempt ? KEEPS_UP : holdup_of(launch, rank, leeway);
         if (holdup != KEEPS_UP &&
             (process_is_server(rank->process) || (holdup == OWN_CPU && launch_is_pipeline(launch))))

@@ -42,7 +42,7 @@ static bool is_loading(Condition *condition, const Gpu *gpu, const Process *proc
 }
 
 static Leak observe(Detector *detector, const Snapshot *snapshot, const Process *process,
-                    double span)
+                    GrowthSpans spans)
 {
     const Gpu *gpu = snapshot_gpu(snapshot, process->gpu);
     Condition *condition =
@@ -52,10 +52,10 @@ static Leak observe(Detector *detector, const Snapshot *snapshot, const Process 
     if (!condition)
         return (Leak){0};
 
-    if (is_loading(condition, gpu, process, detector->elapsed, span))
+    if (is_loading(condition, gpu, process, detector->elapsed, spans.shortest))
         condition->growth = (Growth){0};
     growth_add(&condition->growth, process->gpu_memory_bytes.number,
-               condition->since == detector->now ? 0 : detector->interval, span);
+               condition->since == detector->now ? 0 : detector->interval, spans);
 
     Leak leak = {process, growth_climb(&condition->growth, condition->flagged)};
     leak.seconds_left = leak.climb.bytes_per_second > 0
@@ -81,13 +81,14 @@ static void report(Detector *detector, Snapshot *snapshot, const Leak *leak, siz
     }
     if (others)
         text_format(more, sizeof more, " and %zu more", others);
-    detector_report(detector, snapshot, found,
-                    "keeps taking GPU memory%s%s: %s a minute over the last %s. At that rate GPU "
-                    "%d is full in %s",
-                    whose, more, format_bytes_in_words(60 * leak->climb.bytes_per_second).text,
-                    format_elapsed_in_words(leak->climb.seconds).text,
-                    value_int(gpu_own_index(found.gpu)),
-                    format_elapsed_in_words(leak->seconds_left).text);
+    detector_report(
+        detector, snapshot, found,
+        "%s GPU memory%s%s: %s a minute over the last %s. At that rate GPU %d is full in %s",
+        leak->climb.seconds < SHORTEST_SPAN - 1 ? "may be leaking, or warming up, as it takes"
+                                                : "keeps taking",
+        whose, more, format_bytes_in_words(60 * leak->climb.bytes_per_second).text,
+        format_elapsed_in_words(leak->climb.seconds).text, value_int(gpu_own_index(found.gpu)),
+        format_elapsed_in_words(leak->seconds_left).text);
 }
 
 static bool is_same_work(const Process *a, const Process *b)
@@ -100,10 +101,12 @@ void rules_check_memory_growth(Detector *detector, Snapshot *snapshot)
     double span = detector_wait_seconds(detector, SHORTEST_SPAN);
     if (isinf(span))
         return;
-    span = span < SHORTEST_SPAN ? 0.5 * span : span; /* periods end only at snapshots */
+
+    /* Periods end only at snapshots, so those that should just fill a short window may not. */
+    GrowthSpans spans = span < SHORTEST_SPAN ? (GrowthSpans){span / 2, 2} : (GrowthSpans){span, 8};
     ARRAY(Leak) leaks = {0};
     ARRAY_EACH (process, snapshot->processes) {
-        Leak leak = observe(detector, snapshot, process, span);
+        Leak leak = observe(detector, snapshot, process, spans);
         if (leak.process)
             ARRAY_ADD(leaks, leak);
     }

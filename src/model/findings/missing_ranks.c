@@ -14,8 +14,7 @@ static bool is_waited_for(const LaunchCheck *check, const AbsentRank *absent)
 {
     bool is_quiet = check->stall == STALL_IDLE;
     bool has_waiters = stall_has_waiters(check->stall);
-    EACH_RANK(rank, &check->launch)
-    {
+    EACH_RANK (rank, &check->launch) {
         is_quiet &= !rank_uses_cpu(rank) || launch_is_mpi(&check->launch);
         if (rank_shows_progress(rank) || rank_is_in_phase(rank) || isnan(rank->recent.children_cpu))
             return false;

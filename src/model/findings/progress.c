@@ -59,18 +59,18 @@ int check_hold_verdict(LaunchCheck *check, FindingKind kind, const RankSigns *ra
 
 const RankSigns *check_first_suspect(const LaunchCheck *check)
 {
-    EACH_RANK(rank, &check->launch)
-    if (rank->is_suspect)
-        return rank;
+    EACH_RANK (rank, &check->launch)
+        if (rank->is_suspect)
+            return rank;
     return NULL;
 }
 
 static Numbers list_suspects(const Launch *launch)
 {
     Numbers ranks = {0};
-    EACH_RANK(rank, launch)
-    if (rank->is_suspect && value_known(rank->process->rank))
-        ARRAY_ADD(ranks, value_int(rank->process->rank));
+    EACH_RANK (rank, launch)
+        if (rank->is_suspect && value_known(rank->process->rank))
+            ARRAY_ADD(ranks, value_int(rank->process->rank));
     return ranks;
 }
 

@@ -17,9 +17,9 @@ typedef enum {
 static size_t count_bound_alike(const Launch *launch, const Process *process)
 {
     size_t count = 0;
-    EACH_RANK(rank, launch)
-    count += value_same_text(rank->process->bound_cpus, process->bound_cpus) &&
-             key_value(rank->process->host) == key_value(process->host);
+    EACH_RANK (rank, launch)
+        count += value_same_text(rank->process->bound_cpus, process->bound_cpus) &&
+                 key_value(rank->process->host) == key_value(process->host);
     return count;
 }
 
@@ -97,8 +97,7 @@ bool rules_check_starvation(LaunchCheck *check)
     double leeway = check_leeway(check, FINDING_CPU_STARVED);
     Want gravest = FED;
     const RankSigns *example = NULL;
-    EACH_RANK(rank, launch)
-    {
+    EACH_RANK (rank, launch) {
         Want want = awaits_one ? FED : want_of(launch, rank, leeway);
         want = (Want)check_hold_verdict(check, FINDING_CPU_STARVED, rank, (int)want);
         rank->is_suspect = want != FED;

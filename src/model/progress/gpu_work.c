@@ -8,6 +8,10 @@
 #define IDLE_POWER_SHARE 0.35 /* of its limit */
 #define IDLE_POWER_MARGIN 25  /* watts, which matter in a small card */
 
+/* The most that a spin is taken to show on any card. */
+#define LIGHT_TRAFFIC_PERCENT 5
+#define LIGHT_POWER_SHARE 0.55
+
 Value gpu_sm_share(const Gpu *gpu, Value sm_percent)
 {
     bool speaks_for_it =
@@ -24,11 +28,6 @@ double gpu_busy_percent(const Gpu *gpu, Value sm_percent)
 bool gpu_is_stale(const Gpu *gpu)
 {
     return gpu && value_int(gpu->state) == GPU_STALE;
-}
-
-bool gpu_is_underused(const Gpu *gpu, Value sm_percent)
-{
-    return gpu_busy_percent(gpu, sm_percent) < UNDERUSED_PERCENT;
 }
 
 static double idle_watts(const Gpu *gpu)
@@ -63,8 +62,13 @@ bool gpu_at_most_copies(const Gpu *gpu, Value sm_percent)
     return share == 0 || (share < COPYING_PERCENT && !gpu_shows_work(gpu));
 }
 
-bool gpu_may_hide_spinning(const Gpu *gpu, Value sm_percent)
+bool gpu_could_spin(const Gpu *gpu, const Process *process)
 {
-    return gpu && gpu_busy_percent(gpu, sm_percent) >= ALWAYS_BUSY_PERCENT &&
-           !gpu_shows_work(gpu) && !spins(gpu, sm_percent);
+    if (!gpu || !(gpu_busy_percent(gpu, process->sm_percent) >= ALWAYS_BUSY_PERCENT))
+        return false;
+    if (value_int(gpu->compute_process_count) > 1 && value_or_nan(process->memory_bus_percent) == 0)
+        return true;
+    return !(value_or_nan(gpu->memory_bus_percent) > LIGHT_TRAFFIC_PERCENT) &&
+           !(value_or_nan(gpu->power_watts) >
+             LIGHT_POWER_SHARE * value_or_nan(gpu->power_limit_watts));
 }

@@ -18,8 +18,8 @@ Value gpu_sm_share(const Gpu *gpu, Value sm_percent);
 
 GpuWork gpu_work_of(const Gpu *gpu, Value sm_percent);
 
-/* Whether it is always busy, and lacks a reading that would tell spinning from work. */
-bool gpu_may_hide_spinning(const Gpu *gpu, Value sm_percent);
+/* Whether it is always busy, with readings that are missing or fit light work as well as a spin. */
+bool gpu_could_spin(const Gpu *gpu, const Process *process);
 
 /* Whether it moves data or draws power, as waiting never does. */
 bool gpu_shows_work(const Gpu *gpu);
@@ -33,6 +33,4 @@ double gpu_busy_percent(const Gpu *gpu, Value sm_percent);
 /* Whether the driver has stopped answering for it. That is evidence neither way. */
 bool gpu_is_stale(const Gpu *gpu);
 
-bool gpu_is_underused(const Gpu *gpu, Value sm_percent);
-
-#define UNDERUSED_PERCENT 80
+#define UNDERUSED_PERCENT 70

@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#define SCALE_FACTOR 8
 #define SETTLING_PERIODS 15
 #define LEAST_RISE (32 * MIB)
 
@@ -15,9 +14,9 @@
 
 static double period_of(const Growth *growth, const GrowthScale *scale)
 {
-    double seconds = growth->shortest_span / GROWTH_PERIODS;
+    double seconds = growth->spans.shortest / GROWTH_PERIODS;
     for (const GrowthScale *finer = growth->scales; finer < scale; finer++)
-        seconds *= SCALE_FACTOR;
+        seconds *= growth->spans.factor;
     return seconds;
 }
 
@@ -68,9 +67,9 @@ static void end_period(GrowthScale *scale, float bytes)
     scale->fastest = rise(scale, 0, 4) > 0 ? (float)MAX(scale->fastest, kept_up) : 0;
 }
 
-void growth_add(Growth *growth, double bytes, double elapsed, double shortest_span)
+void growth_add(Growth *growth, double bytes, double elapsed, GrowthSpans spans)
 {
-    growth->shortest_span = shortest_span;
+    growth->spans = spans;
     TABLE_EACH (scale, growth->scales) {
         float *open = &scale->lowest[GROWTH_PERIODS];
         *open = *open == 0 ? (float)bytes : MIN(*open, (float)bytes);

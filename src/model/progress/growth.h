@@ -20,10 +20,15 @@ typedef struct {
     int count;     /* of whole periods */
 } GrowthScale;
 
+typedef struct {
+    double shortest; /* seconds that the finest scale covers */
+    double factor;   /* by which each next one covers more */
+} GrowthSpans;
+
 /* A zeroed one is ready to use. */
 typedef struct {
     GrowthScale scales[GROWTH_SCALES];
-    double shortest_span;
+    GrowthSpans spans;
     double bytes_at_work; /* for its user: the last reading at which the process worked */
 } Growth;
 
@@ -32,8 +37,8 @@ typedef struct {
     double seconds;          /* that this was seen over */
 } Climb;
 
-/* `shortest_span` is the seconds that the finest scale covers, and must not change. */
-void growth_add(Growth *growth, double bytes, double elapsed, double shortest_span);
+/* The spans must not change. */
+void growth_add(Growth *growth, double bytes, double elapsed, GrowthSpans spans);
 
 /* At the longest of the spans that show it best. A climb that was known already may pause for
  * longer. */

@@ -13,6 +13,8 @@
 #define EARNEST_IO (64 * KIB)
 #define IO_CEILING (8 * EARNEST_IO)
 
+#define TRANSFER_WAKEUPS 30 /* a second; a loop that waits with a timeout has fewer */
+
 #define FILLING_RATE (16 * MIB) /* a second */
 #define FILLING_PERCENT 30
 
@@ -71,7 +73,9 @@ static void observe_stacks(Levels *levels, const Stack *rows, size_t count, doub
         levels->loading = levels->messaging = levels->staying = NAN;
         return;
     }
-    smooth(&levels->loading, share_doing(rows, count, ACTIVITY_LOADING), elapsed);
+    Value loading = share_doing(rows, count, ACTIVITY_LOADING);
+    value_accumulate(&loading, share_doing(rows, count, ACTIVITY_QUEUE));
+    smooth(&levels->loading, loading, elapsed);
     smooth(&levels->messaging, share_doing(rows, count, ACTIVITY_MESSAGE), elapsed);
 
     /* A new place has yet to show that the process stays there. */
@@ -85,8 +89,13 @@ static void observe_stacks(Levels *levels, const Stack *rows, size_t count, doub
     smooth(&levels->staying, value_number(at_usual), elapsed);
 }
 
+/* The counters miss sockets, but a thread that one keeps waking is in a transfer. */
 static Value io_of(const Process *process)
 {
+    int wait = value_int(process->waits_for);
+    if ((wait == WAIT_SOCKET || wait == WAIT_POLL) &&
+        value_or_nan(process->wakeups_per_second) >= TRANSFER_WAKEUPS)
+        return value_number(IO_CEILING);
     Value io = process->io_read_bytes_per_second;
     value_accumulate(&io, process->io_write_bytes_per_second);
     return value_known(io) ? value_number(MIN(io.number, IO_CEILING)) : io;
@@ -198,9 +207,9 @@ Key launch_key(const Launch *launch)
 
 bool launch_has_process(const Launch *launch, Value host, Value pid)
 {
-    EACH_RANK(rank, launch)
-    if (key_equal(pid_key(host, pid), pid_key(rank->process->host, rank->process->pid)))
-        return true;
+    EACH_RANK (rank, launch)
+        if (key_equal(pid_key(host, pid), pid_key(rank->process->host, rank->process->pid)))
+            return true;
     return false;
 }
 
@@ -215,9 +224,9 @@ bool launch_is_mpi(const Launch *launch)
 static bool most_hold_like_memory(const Launch *launch)
 {
     ARRAY(double) held = {0};
-    EACH_RANK(rank, launch)
-    if (!isnan(rank->memory_bytes))
-        ARRAY_ADD(held, rank->memory_bytes);
+    EACH_RANK (rank, launch)
+        if (!isnan(rank->memory_bytes))
+            ARRAY_ADD(held, rank->memory_bytes);
     ARRAY_SORT(held, array_compare_doubles);
     size_t alike = 0;
     ARRAY_EACH (bytes, held)
@@ -229,9 +238,9 @@ static bool most_hold_like_memory(const Launch *launch)
 
 bool launch_is_pipeline(const Launch *launch)
 {
-    EACH_RANK(rank, launch)
-    if (rank->recent.messaging >= MESSAGING_PERCENT && !launch_is_mpi(launch))
-        return true;
+    EACH_RANK (rank, launch)
+        if (rank->recent.messaging >= MESSAGING_PERCENT && !launch_is_mpi(launch))
+            return true;
     return process_names_pipeline(launch->ranks->process) || !most_hold_like_memory(launch);
 }
 
@@ -243,13 +252,13 @@ bool launch_is_partial(const Launch *launch)
 size_t launch_count_suspects(const Launch *launch)
 {
     size_t count = 0;
-    EACH_RANK(rank, launch)
-    count += rank->is_suspect;
+    EACH_RANK (rank, launch)
+        count += rank->is_suspect;
     return count;
 }
 
 void launch_clear_suspects(Launch *launch)
 {
-    EACH_RANK(rank, launch)
-    rank->is_suspect = false;
+    EACH_RANK (rank, launch)
+        rank->is_suspect = false;
 }

@@ -10,8 +10,8 @@ typedef bool RankTest(const RankSigns *rank);
 static size_t count_ranks(const Launch *launch, RankTest *test)
 {
     size_t count = 0;
-    EACH_RANK(rank, launch)
-    count += test(rank);
+    EACH_RANK (rank, launch)
+        count += test(rank);
     return count;
 }
 
@@ -20,8 +20,8 @@ static bool suspect_all_but(Launch *launch, RankTest *waits)
 {
     size_t waiting = count_ranks(launch, waits);
     bool parts = waiting && waiting < launch->count;
-    EACH_RANK(rank, launch)
-    rank->is_suspect = parts && !waits(rank);
+    EACH_RANK (rank, launch)
+        rank->is_suspect = parts && !waits(rank);
     return parts;
 }
 
@@ -36,13 +36,12 @@ static void suspect_minority(Launch *launch)
     /* If a place has a majority, this vote finds it. */
     uint64_t common = 0;
     size_t lead = 0;
-    EACH_RANK(rank, launch)
-    {
+    EACH_RANK (rank, launch) {
         common = lead ? common : whereabouts(rank);
         lead = whereabouts(rank) == common ? lead + 1 : lead - 1;
     }
-    EACH_RANK(rank, launch)
-    rank->is_suspect = whereabouts(rank) != common;
+    EACH_RANK (rank, launch)
+        rank->is_suspect = whereabouts(rank) != common;
     if (2 * launch_count_suspects(launch) >= launch->count)
         launch_clear_suspects(launch);
 }
@@ -64,7 +63,7 @@ static bool waits(const RankSigns *rank)
 
 static bool polls(const RankSigns *rank)
 {
-    return rank_uses_cpu(rank) && !rank_has_stacks(rank);
+    return rank_uses_cpu(rank) && (!rank_has_stacks(rank) || rank_stays(rank));
 }
 
 static bool has_stuck_loader(const RankSigns *rank)
@@ -91,15 +90,40 @@ static bool loops(const RankSigns *rank)
            !rank->recent.is_in_library && value_int(rank->process->rank) > 0;
 }
 
+/* A name such as `evaluate` excuses no deadlock, and no rank but the one that usually does that
+ * alone. */
+static bool phase_explains(const RankSigns *rank)
+{
+    int wait = value_int(rank->process->waits_for);
+    int activity = rank->recent.activity;
+    bool is_for_any_rank = activity == ACTIVITY_STARTING || activity == ACTIVITY_COMPILING;
+    bool is_own_task = value_int(rank->process->rank) <= 0 && !waits(rank);
+    return rank_loads_model(rank) || (rank_is_in_phase(rank) && wait != WAIT_LOCK &&
+                                      wait != WAIT_PIPE && (is_for_any_rank || is_own_task));
+}
+
 static bool is_busy(const RankSigns *rank)
 {
     const Process *process = rank->process;
     bool is_on_storage =
         value_int(process->state) == STATE_BLOCKED || value_int(process->waits_for) == WAIT_STORAGE;
-    bool computes = rank_uses_cpu(rank) && !waits(rank) && !loops(rank);
-    return rank_shows_progress(rank) || rank_is_in_phase(rank) ||
+    bool computes = rank_uses_cpu(rank) && !waits(rank) && (!loops(rank) || rank_is_in_phase(rank));
+    return rank_shows_progress(rank) || phase_explains(rank) ||
            (rank_has_stacks(rank) && !rank_stays(rank)) ||
            (rank->is_suspect && (computes || is_on_storage));
+}
+
+/* Where it is plain who is waited for, what the others do on the side makes no difference. */
+static bool something_goes_on(const Launch *launch)
+{
+    bool is_plain = launch_count_suspects(launch);
+    EACH_RANK (rank, launch)
+        is_plain &= rank->is_suspect != waits(rank);
+    EACH_RANK (rank, launch)
+        if (is_busy(rank) &&
+            (rank->is_suspect || !is_plain || (rank_has_stacks(rank) && !rank_stays(rank))))
+            return true;
+    return false;
 }
 
 static bool lacks_activity(const RankSigns *rank)
@@ -124,8 +148,8 @@ static bool find_suspects(Launch *launch)
         return true;
 
     bool are_all_stuck = count_ranks(launch, has_stuck_loader) == launch->count;
-    EACH_RANK(rank, launch)
-    rank->is_suspect = are_all_stuck;
+    EACH_RANK (rank, launch)
+        rank->is_suspect = are_all_stuck;
     return are_all_stuck;
 }
 
@@ -156,8 +180,20 @@ static bool some_still_load(const Launch *launch)
     return launch->count > 1 && count_ranks(launch, rank_loads_model);
 }
 
+/* Some cards spin at half their power, and others' work hides a spin. So readings that could be one
+ * count as one where something else speaks for it. */
+static void find_hidden_spinning(Launch *launch)
+{
+    bool one_has_stopped = count_ranks(launch, has_stopped);
+    EACH_RANK (rank, launch)
+        if (works(rank) && gpu_could_spin(rank->gpu, rank->process) &&
+            (one_has_stopped || rank_awaits_peers(rank)))
+            rank->work = GPU_SPINNING;
+}
+
 Stall stall_assess(Launch *launch)
 {
+    find_hidden_spinning(launch);
     launch_clear_suspects(launch);
     if (count_ranks(launch, works))
         return some_work_alone(launch) || some_still_load(launch) ? STALL_UNEVEN : STALL_NONE;
@@ -168,7 +204,7 @@ Stall stall_assess(Launch *launch)
     if (!find_suspects(launch))
         return STALL_IDLE;
 
-    if (count_ranks(launch, is_busy))
+    if (something_goes_on(launch))
         return STALL_BUSY;
     if (count_ranks(launch, lacks_activity))
         return STALL_UNKNOWN;

@@ -13,7 +13,7 @@ typedef enum {
 typedef struct {
     char id[160];
     Outcome outcome;
-    bool is_waiting;      /* its GPUs may look busy, but do no work */
+    bool is_waiting;      /* its GPUs look busy, but may do no work */
     Buffer message, cure; /* which may be empty */
     FindingList findings; /* the one that explains most comes first */
     Numbers suspects;

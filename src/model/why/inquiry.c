@@ -17,10 +17,11 @@ typedef struct {
 static bool is_asked_about(Round *round, const Launch *launch)
 {
     const Inquiry *inquiry = round->inquiry;
-    EACH_RANK(rank, launch)
-    if (!inquiry->pids || ((!inquiry->host || inquiry->host == key_value(rank->process->host)) &&
-                           lookup_descends_from(&round->lookup, rank->process, &round->roots)))
-        return true;
+    EACH_RANK (rank, launch)
+        if (!inquiry->pids ||
+            ((!inquiry->host || inquiry->host == key_value(rank->process->host)) &&
+             lookup_descends_from(&round->lookup, rank->process, &round->roots)))
+            return true;
     return false;
 }
 
@@ -52,8 +53,7 @@ static void observe(void *context, const Launch *launch, Stall stall)
     followed->stall = stall;
     if (stall != STALL_UNKNOWN)
         mean_add(&followed->working, value_number(stall == STALL_NONE ? 100 : 0), seconds);
-    EACH_RANK(rank, launch)
-    {
+    EACH_RANK (rank, launch) {
         ARRAY_ADD(followed->ranks, *rank);
         mean_add(&followed->gpu_busy, rank->gpu ? rank->gpu->util_percent : (Value){0}, seconds);
         mean_add(&followed->sm, gpu_sm_share(rank->gpu, rank->process->sm_percent), seconds);

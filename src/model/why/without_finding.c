@@ -18,9 +18,9 @@ static const char *word_phase(const Launch *launch)
         [ACTIVITY_COMPILING] = "compiling",
         [ACTIVITY_STARTING] = "starting up",
     };
-    EACH_RANK(rank, launch)
-    if (rank_is_in_phase(rank))
-        return words[rank->recent.activity];
+    EACH_RANK (rank, launch)
+        if (rank_is_in_phase(rank) && !rank_loads_model(rank))
+            return words[rank->recent.activity];
     return NULL;
 }
 
@@ -28,11 +28,12 @@ static const char *word_phase(const Launch *launch)
 static const char *word_other_work(const Launch *launch)
 {
     const char *words = NULL;
-    EACH_RANK(rank, launch)
-    {
+    EACH_RANK (rank, launch) {
+        if (rank_loads_model(rank))
+            return "taking GPU memory, as when a model is loaded";
         if (rank_shows_progress(rank))
             return rank->recent.children_cpu > rank->recent.cpu ? "computing in child processes"
-                                                                : "reading or writing files";
+                                                                : "reading or writing";
         if (rank_uses_cpu(rank) && (rank->is_suspect || !launch_count_suspects(launch)))
             words = "busy on the CPU";
         if (value_int(rank->process->state) == STATE_BLOCKED)
@@ -45,10 +46,10 @@ static const char *word_other_work(const Launch *launch)
 
 static bool can_tell_spinning(const Launch *launch)
 {
-    EACH_RANK(rank, launch)
-    if (gpu_may_hide_spinning(rank->gpu, rank->process->sm_percent) &&
-        !(rank_has_stacks(rank) && !rank_stays(rank)))
-        return false;
+    EACH_RANK (rank, launch)
+        if (gpu_could_spin(rank->gpu, rank->process) &&
+            !(rank_has_stacks(rank) && !rank_stays(rank)))
+            return false;
     return true;
 }
 
@@ -57,13 +58,6 @@ static Outcome word_work(Buffer *out, const Followed *followed, const Launch *la
     double busy = value_or_nan(mean_or(followed->sm, (Value){0}));
     double with_others = value_or_nan(mean_or(followed->gpu_busy, (Value){0}));
     const char *gpus = launch->count > 1 ? "GPUs" : "GPU";
-    if (!can_tell_spinning(launch)) {
-        buffer_printf(out,
-                      "keeps its %s busy, but the driver gives no power or memory traffic, which "
-                      "would tell work from waiting",
-                      gpus);
-        return OUTCOME_UNKNOWN;
-    }
     const Process *first = launch->ranks->process;
     bool is_by_design = process_is_server(first) || launch_is_pipeline(launch) ||
                         value_or_nan(first->encoder_percent) > 0 ||
@@ -172,7 +166,11 @@ void explain_without_finding(const Inquiry *inquiry, const Followed *followed,
 
     /* Work that comes in bursts may be between two of them just now. */
     bool mostly_works = value_or_nan(mean_or(followed->working, (Value){0})) >= WELL_USED_PERCENT;
-    if (stall == STALL_NONE || (mostly_works && !stall_has_waiters(stall))) {
+    if (stall == STALL_NONE && !can_tell_spinning(&launch)) {
+        explanation->is_waiting = true;
+        buffer_add_text(out, "is always in a kernel, but neither power nor memory traffic shows "
+                             "whether it works or waits");
+    } else if (stall == STALL_NONE || (mostly_works && !stall_has_waiters(stall))) {
         explanation->outcome = word_work(out, followed, &launch);
     } else if (stall == STALL_SERVING) {
         explanation->outcome = word_serving(out, &launch);

@@ -35,6 +35,9 @@ static const Sign signs[] = {
     {ACTIVITY_COLLECTIVE, BELOW_USER, NULL,
      "MPI_All* MPI_Barrier* MPI_Bcast* MPI_Reduce* MPI_Gather* MPI_Scatter* MPI_Finalize*"
      " ncclAll* ncclGroupEnd sync_global_devices"},
+    {ACTIVITY_COLLECTIVE, USERS_OWN, NULL, "*all*reduce* *all*gather* barrier *_barrier"},
+    {ACTIVITY_MESSAGE, USERS_OWN, NULL,
+     "send recv send_*ward* recv_*ward* send_activation* recv_activation*"},
     {ACTIVITY_CHECKPOINT, BELOW_USER, "/torch/serialization.py", "*"},
     {ACTIVITY_CHECKPOINT, BELOW_USER, "/torch/distributed/checkpoint/", "*"},
     {ACTIVITY_CHECKPOINT, ANYWHERE, NULL,

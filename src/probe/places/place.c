@@ -59,10 +59,10 @@ Place place_of(const ChosenThread *thread)
     ActivityMatch match = activity_recognise(thread->frames, thread->count, below);
     Place place = {below < thread->count ? &thread->frames[below] : NULL, match.call,
                    match.activity};
-    if (place.own) {
+    if (below < thread->count) {
         if (!place.call && below)
             place.call = &thread->frames[below - 1];
-    } else if (!place.call) {
+    } else if (!place.call && thread->count) {
         const ThreadFrame *outermost = &thread->frames[thread->count - 1];
         bool is_idle_worker = is_function(outermost, "/torch/utils/data/", "_worker_loop");
         place.call = is_idle_worker ? outermost : thread->frames;

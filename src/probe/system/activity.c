@@ -22,14 +22,19 @@ typedef struct {
     Workers loaders, forks;
 } Sums;
 
-/* Hundredths of a second that its main thread has waited for a CPU. */
-static Value read_run_queue(Procfs *procfs, int pid)
+/* Counters of a process's main thread. */
+typedef struct {
+    Value run_queue; /* hundredths of a second that it has waited for a CPU */
+    Value slices;
+} Scheduling;
+
+static Scheduling read_scheduling(Procfs *procfs, int pid)
 {
     const char *text = procfs_read_of(procfs, pid, "schedstat");
-    double nanoseconds[2]; /* running, and waiting to */
-    return text && procfs_scan_numbers(text, nanoseconds, 2) == 2
-               ? value_number(nanoseconds[1] / 1e7)
-               : value_unknown(VALUE_UNSUPPORTED);
+    double numbers[3]; /* nanoseconds of running and of waiting to, and slices */
+    if (!text || procfs_scan_numbers(text, numbers, COUNT_OF(numbers)) < COUNT_OF(numbers))
+        return (Scheduling){value_unknown(VALUE_UNSUPPORTED), value_unknown(VALUE_UNSUPPORTED)};
+    return (Scheduling){value_number(numbers[1] / 1e7), value_number(numbers[2])};
 }
 
 static void add_io(Sums *sums, Procfs *procfs, int pid)
@@ -69,7 +74,7 @@ static void add_child(Sums *sums, Procfs *procfs, const Family *family, int pid)
     Value state = thread_state_of(stat.state);
     workers->count++;
     workers->busy += is_busy(state, thread_wait(procfs, pid, pid, state), is_loader);
-    value_accumulate(&workers->run_queue, read_run_queue(procfs, pid));
+    value_accumulate(&workers->run_queue, read_scheduling(procfs, pid).run_queue);
 }
 
 static double count_listed(const char *ranges)
@@ -124,8 +129,10 @@ void activity_read(TaskActivity *activity, Procfs *procfs, const Family *family,
     Process *own = &activity->readings;
     own->waits_for =
         thread_wait(procfs, family->pid, family->pid, thread_state_of(family->stat->state));
-    own->cpu_wait_percent = share_of_time(
-        rate_update(&activity->run_queue, read_run_queue(procfs, family->pid), now), 1);
+    Scheduling scheduling = read_scheduling(procfs, family->pid);
+    own->wakeups_per_second = rate_update(&activity->slices, scheduling.slices, now);
+    own->cpu_wait_percent =
+        share_of_time(rate_update(&activity->run_queue, scheduling.run_queue, now), 1);
     own->io_read_bytes_per_second = rate_update(&activity->read, sums.read, now);
     own->io_write_bytes_per_second = rate_update(&activity->written, sums.written, now);
 

@@ -12,7 +12,7 @@ typedef struct {
     Process readings; /* those of GROUP_ACTIVITY */
     char bound_cpus[64];
     CpuQuota quota;
-    Rate run_queue, workers_run_queue, children_cpu, read, written;
+    Rate run_queue, slices, workers_run_queue, children_cpu, read, written;
     double read_at; /* monotonic */
     unsigned read_count;
 } TaskActivity;

@@ -18,8 +18,10 @@ typedef struct Task {
     Value uid;
     Value cpu_percent;
     Rate cpu;
-    double stat_read_at;    /* monotonic */
-    TaskActivity *activity; /* its own; NULL until that is first read */
+    double stat_read_at;       /* monotonic */
+    TaskActivity *activity;    /* its own; NULL until that is first read */
+    double gpu_unused_percent; /* lately, which decides whether it is read unasked */
+    bool is_underusing;
 
     /* From its ProcessStrings. */
     double strings_read_at; /* monotonic; 0 asks for a read now */
