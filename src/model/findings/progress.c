@@ -110,10 +110,22 @@ Report check_report(LaunchCheck *check, FindingKind kind, double seconds)
     return report;
 }
 
+/* As most launches are, most of the time. No rule then has anything to say or to remember. */
+static bool is_plainly_well(const LaunchCheck *check)
+{
+    EACH_RANK (rank, &check->launch)
+        if (!(rank->recent.gpu_busy >= UNDERUSED_PERCENT / LEEWAY))
+            return false;
+    return check->stall == STALL_NONE && !check->snapshot->absent_ranks.count;
+}
+
 /* A launch whose ranks wait, or do unlike work on purpose, has no stragglers or idle holders. */
 static Symptoms judge(LaunchCheck *check)
 {
     check->stall = stall_assess(&check->launch);
+    if (is_plainly_well(check))
+        return (Symptoms){.hides_uneven_work = launch_is_pipeline(&check->launch)};
+
     Condition *pause = check_condition(check, FINDING_STRAGGLER);
     bool is_pausing = check->stall == STALL_UNEVEN || check->stall == STALL_SERVING ||
                       stall_has_waiters(check->stall);

@@ -238,6 +238,8 @@ static bool most_hold_like_memory(const Launch *launch)
 
 bool launch_is_pipeline(const Launch *launch)
 {
+    if (!process_is_one_of_many(launch->ranks->process))
+        return false;
     EACH_RANK (rank, launch)
         if (rank->recent.messaging >= MESSAGING_PERCENT && !launch_is_mpi(launch))
             return true;
