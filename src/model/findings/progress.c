@@ -10,7 +10,7 @@
 
 Condition *check_condition(LaunchCheck *check, FindingKind kind)
 {
-    Key subject = launch_key(&check->launch);
+    Key subject = check->key;
     subject.words[COUNT_OF(subject.words) - 1] = ~(uint64_t)kind;
     return detector_condition_of(check->detector, subject, check->launch.ranks->gpu);
 }
@@ -126,6 +126,7 @@ static Symptoms judge(LaunchCheck *check)
     if (is_plainly_well(check))
         return (Symptoms){.hides_uneven_work = launch_is_pipeline(&check->launch)};
 
+    check->key = launch_key(&check->launch);
     Condition *pause = check_condition(check, FINDING_STRAGGLER);
     bool is_pausing = check->stall == STALL_UNEVEN || check->stall == STALL_SERVING ||
                       stall_has_waiters(check->stall);

@@ -12,6 +12,7 @@ typedef struct {
     Snapshot *snapshot;
     Launch launch;
     Stall stall;
+    Key key; /* of the launch */
 } LaunchCheck;
 
 /* In this order, until one returns true: it explains the launch, or will if its evidence lasts. */

@@ -39,9 +39,7 @@ static const char *ascii_for(uint32_t character)
 /* U+2500 to U+25BF, of which bars and graphs are made. */
 static bool starts_with_drawing(const char *text, const char *end)
 {
-    const unsigned char *bytes = (const unsigned char *)text;
-    return use_unicode && end - text >= 3 && bytes[0] == 0xE2 && bytes[1] >= 0x94 &&
-           bytes[1] <= 0x96 && bytes[2] >> 6 == 2;
+    return use_unicode && line_starts_with_drawing(text, end);
 }
 
 static Glyph next_glyph(const char **cursor, const char *end)

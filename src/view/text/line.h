@@ -56,6 +56,14 @@ typedef struct {
     int width;
 } Glyph;
 
+/* Whether it begins with a box or block character, which has three bytes and fills one column. */
+static inline bool line_starts_with_drawing(const char *text, const char *end)
+{
+    const unsigned char *bytes = (const unsigned char *)text;
+    return end - text >= 3 && bytes[0] == 0xE2 && bytes[1] >= 0x94 && bytes[1] <= 0x96 &&
+           bytes[2] >> 6 == 2;
+}
+
 /* Takes one character of a run, with the accents that combine with it. */
 Glyph line_next_cell(const char **cursor, const char *end);
 

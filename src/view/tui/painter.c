@@ -101,10 +101,40 @@ typedef struct {
     int x, y, width;
 } Row;
 
+/* The bytes of an ASCII or a drawing character; 0 for any other. */
+static size_t simple_size(const char *text, const char *end)
+{
+    return text >= end                           ? 0
+           : (unsigned char)*text <= '~'         ? 1
+           : line_starts_with_drawing(text, end) ? 3
+                                                 : 0;
+}
+
+/* Most of a line that changed is as it was, and made of ASCII and drawing characters. Each of those
+ * fills one cell, and only what is neither can be an accent that joins it. */
+static const char *skip_unchanged(Row *row, const char *text, const char *end, Style style)
+{
+    uint32_t blank = cell_of((Glyph){{" ", 1}, 1}, style);
+    uint32_t styled = (uint32_t)style << STYLE_SHIFT;
+    const unsigned char *bytes = (const unsigned char *)text;
+    for (size_t size = simple_size(text, end), next; size && row->x < row->width; size = next) {
+        uint32_t code = size == 1 ? bytes[0] : bytes[0] << 16 | bytes[1] << 8 | bytes[2];
+        next = simple_size(text + size, end);
+        if (row->cells[row->x] != (code == BLANK ? blank : code | styled) ||
+            (!next && text + size < end))
+            break;
+        row->x++;
+        text += size;
+        bytes += size;
+    }
+    return text;
+}
+
 static void paint_run(Painter *painter, Row *row, Span run, Style style)
 {
     const char *sent_until = NULL; /* within this run, where the cursor stands */
-    for (const char *end = run.start + run.length; run.start < end;) {
+    for (const char *end = run.start + run.length;
+         (run.start = skip_unchanged(row, run.start, end, style)) < end;) {
         const char *start = run.start;
         Glyph glyph = line_next_cell(&run.start, end);
         int x = row->x;
