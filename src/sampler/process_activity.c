@@ -23,7 +23,7 @@ static bool has_waiters(const Snapshot *snapshot)
 {
     ARRAY_EACH (process, snapshot->processes)
         if (process_computes(process) &&
-            (gpu_could_spin(snapshot_gpu(snapshot, process->gpu), process) ||
+            (gpu_could_spin(snapshot_gpu(snapshot, process->gpu), process->sm_percent) ||
              (work_of(snapshot, process) == GPU_IDLE && process_is_one_of_many(process) &&
               value_or_nan(process->cpu_percent) > 0)))
             return true;
@@ -53,9 +53,9 @@ static bool is_suspect(Task *task, const Demand *demand, const Snapshot *snapsho
     task->is_underusing = stays_underused(task, demand, gpu, process);
 
     bool is_active = !is_idle || value_or_nan(process->cpu_percent) > 0 || task->stat.state == 'D';
-    bool may_wait =
-        waiters && (process_is_one_of_many(process) ? is_idle || gpu_could_spin(gpu, process)
-                                                    : work_of(snapshot, process) == GPU_SPINNING);
+    bool may_wait = waiters && (process_is_one_of_many(process)
+                                    ? is_idle || gpu_could_spin(gpu, process->sm_percent)
+                                    : work_of(snapshot, process) == GPU_SPINNING);
     return (may_wait || (task->is_underusing && is_active)) && process_is_job(process);
 }
 

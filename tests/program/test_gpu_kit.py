@@ -125,9 +125,9 @@ def test_a_gpu_that_spins_at_high_power_fails_the_rule_for_a_hang(kit):
     assert "hang: spinning" in ending_as(FAILED, kit.check("hang", code=1))
 
 
-def test_a_hang_cannot_be_judged_on_a_gpu_without_a_power_limit(kit):
+def test_without_a_power_limit_a_spin_cannot_be_judged_but_a_hang_can(kit):
     kit.show(both={"power_limit_watts": None, "power_limit_default_watts": None})
-    assert ending_as(UNJUDGED, kit.check("hang")) == {"hang: spinning", "hang: why"}
+    assert ending_as(UNJUDGED, kit.check("hang")) == {"hang: spinning"}
 
 
 def test_a_gpu_that_only_warptop_has_lost_is_a_failure(kit):

@@ -77,7 +77,8 @@ def test_torchrun_hangs(machine):
         (0, 1): job.line("backward"),
         (2,): job.line("next_batch"),
     }
-    culprit = answer["groups"][1]
+    waiting, culprit = answer["groups"]
+    assert {child["activity"] for child in waiting["children"]} == {"awaiting_work"}
     assert (culprit["pids"], culprit["state"], culprit["share"]) == ([job.pids[2]], "sleeping", 1)
     assert culprit["frames"][-1]["function"] == "<module>"
     worker = culprit["children"][0]

@@ -62,13 +62,10 @@ bool gpu_at_most_copies(const Gpu *gpu, Value sm_percent)
     return share == 0 || (share < COPYING_PERCENT && !gpu_shows_work(gpu));
 }
 
-bool gpu_could_spin(const Gpu *gpu, const Process *process)
+bool gpu_could_spin(const Gpu *gpu, Value sm_percent)
 {
-    if (!gpu || !(gpu_busy_percent(gpu, process->sm_percent) >= ALWAYS_BUSY_PERCENT))
-        return false;
-    if (value_int(gpu->compute_process_count) > 1 && value_or_nan(process->memory_bus_percent) == 0)
-        return true;
-    return !(value_or_nan(gpu->memory_bus_percent) > LIGHT_TRAFFIC_PERCENT) &&
+    return gpu && gpu_busy_percent(gpu, sm_percent) >= ALWAYS_BUSY_PERCENT &&
+           !(value_or_nan(gpu->memory_bus_percent) > LIGHT_TRAFFIC_PERCENT) &&
            !(value_or_nan(gpu->power_watts) >
              LIGHT_POWER_SHARE * value_or_nan(gpu->power_limit_watts));
 }

@@ -19,7 +19,7 @@ Value gpu_sm_share(const Gpu *gpu, Value sm_percent);
 GpuWork gpu_work_of(const Gpu *gpu, Value sm_percent);
 
 /* Whether it is always busy, with readings that are missing or fit light work as well as a spin. */
-bool gpu_could_spin(const Gpu *gpu, const Process *process);
+bool gpu_could_spin(const Gpu *gpu, Value sm_percent);
 
 /* Whether it moves data or draws power, as waiting never does. */
 bool gpu_shows_work(const Gpu *gpu);

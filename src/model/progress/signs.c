@@ -13,7 +13,7 @@
 #define EARNEST_IO (64 * KIB)
 #define IO_CEILING (8 * EARNEST_IO)
 
-#define TRANSFER_WAKEUPS 30 /* a second; a loop that waits with a timeout has fewer */
+#define TRANSFER_WAKEUPS 15 /* a second; a loop that waits with a timeout has fewer */
 
 #define FILLING_RATE (16 * MIB) /* a second */
 #define FILLING_PERCENT 30
@@ -93,7 +93,7 @@ static void observe_stacks(Levels *levels, const Stack *rows, size_t count, doub
 static Value io_of(const Process *process)
 {
     int wait = value_int(process->waits_for);
-    if ((wait == WAIT_SOCKET || wait == WAIT_POLL) &&
+    if ((wait == WAIT_SOCKET || wait == WAIT_POLL || wait == WAIT_OTHER) &&
         value_or_nan(process->wakeups_per_second) >= TRANSFER_WAKEUPS)
         return value_number(IO_CEILING);
     Value io = process->io_read_bytes_per_second;

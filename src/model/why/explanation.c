@@ -13,22 +13,24 @@ void place_word_line(Buffer *out, const Stack *place)
         buffer_add_text(out, value_text_or(place->function, value_text_or(place->call, "?")));
 }
 
+static bool is_about(const Snapshot *snapshot, const Finding *finding, const Process *process)
+{
+    bool is_on_host =
+        key_value(snapshot_host_of(snapshot, process->host)) == key_value(finding->host);
+    if (kind_facts(value_int(finding->kind))->topic == ABOUT_HARDWARE)
+        return value_known(finding->gpu) ? value_same_number(finding->gpu, process->gpu)
+                                         : is_on_host;
+    if (value_known(finding->pid))
+        return is_on_host && value_same_number(finding->pid, process->pid);
+    return is_on_host && process_is_one_of_many(process) &&
+           value_same_text(finding->job_id, process->job_id);
+}
+
 static bool concerns(const Snapshot *snapshot, const Finding *finding, const Followed *followed)
 {
-    int kind = value_int(finding->kind);
-    bool is_about_hardware = kind_facts(kind)->topic == ABOUT_HARDWARE;
-    ARRAY_EACH (rank, followed->ranks) {
-        const Process *process = rank->process;
-        bool is_on_host =
-            key_value(snapshot_host_of(snapshot, process->host)) == key_value(finding->host);
-        if (is_about_hardware ? value_same_number(finding->gpu, process->gpu) ||
-                                    (!value_known(finding->gpu) && is_on_host)
-            : value_known(finding->pid) ? key_equal(finding_pid_key(snapshot, finding),
-                                                    pid_key(process->host, process->pid))
-                                        : is_on_host && process_is_one_of_many(process) &&
-                                              value_same_text(finding->job_id, process->job_id))
+    ARRAY_EACH (rank, followed->ranks)
+        if (is_about(snapshot, finding, rank->process))
             return true;
-    }
     return false;
 }
 

@@ -62,11 +62,14 @@ Place place_of(const ChosenThread *thread)
     if (below < thread->count) {
         if (!place.call && below)
             place.call = &thread->frames[below - 1];
-    } else if (!place.call && thread->count) {
+    } else if (thread->count) {
+        /* A worker that is in none of the user's code, and at most at its queue, has no work. */
         const ThreadFrame *outermost = &thread->frames[thread->count - 1];
-        bool is_idle_worker = is_function(outermost, "/torch/utils/data/", "_worker_loop");
-        place.call = is_idle_worker ? outermost : thread->frames;
-        place.activity = is_idle_worker ? ACTIVITY_AWAITING_WORK : place.activity;
+        bool is_loader = is_function(outermost, "/torch/utils/data/", "_worker_loop");
+        if (place.call ? place.activity == ACTIVITY_QUEUE && begins_worker(outermost) : is_loader)
+            place = (Place){.call = outermost, .activity = ACTIVITY_AWAITING_WORK};
+        else if (!place.call)
+            place.call = thread->frames;
     }
     return place;
 }

@@ -34,7 +34,7 @@ static Wait wait_of(const char *channel)
         {WAIT_STORAGE,
          "folio_ _page io_schedule blk_ jbd2 ext4 xfs nfs rpc_ fuse request_wait_answer"
          " ceph lustre cl_sync osc_"},
-        {WAIT_SOCKET, "sk_ skb_ unix_stream tcp_ inet_"},
+        {WAIT_SOCKET, "sk_ skb_ sock_ unix_stream tcp_ inet_"},
         {WAIT_TERMINAL, "tty"},
     };
     TABLE_EACH (row, waits) {
