@@ -47,7 +47,7 @@ foreach(header jansson.h zlib.h event2/http.h curses.h) # which may be in CMAKE_
 endforeach()
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER core_sources EXCLUDE REGEX "/src/(api|cli)/[^/]*$")
+list(FILTER core_sources EXCLUDE REGEX "/src/(api|cli|tracer)/[^/]*$")
 add_library(warptop_core STATIC ${core_sources})
 set(embeddable POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden) # in libwarptop
 set_target_properties(warptop_core PROPERTIES ${embeddable})

@@ -104,6 +104,8 @@ static bool is_listed(const Snapshot *snapshot, TableId table)
     case TABLE_ABSENT_RANKS:
     case TABLE_STACKS:
     case TABLE_FRAMES:
+    case TABLE_TRACES:
+    case TABLE_KERNELS:
         return table_count(&snapshot_tables[table], snapshot);
     default:
         return true;

@@ -98,6 +98,9 @@ Source *source_open_spawned(Demand demand, Error *error);
 /* What that program then does. It returns only if it was started in some other way. */
 void source_be_sampler(void);
 
+/* This machine's traced processes and nothing else, for when there is no driver to read. */
+Source *source_open_traces(Demand demand, Error *error);
+
 /* A made-up machine. */
 Source *source_open_demo(Demand demand, Error *error);
 

@@ -14,6 +14,7 @@ enum {
 
 #define RECORDING_GROUPS                                                                           \
     (GROUPS_FOR_FINDINGS | GROUP_HOST | GROUP_ENERGY | GROUP_FAN | GROUP_GPM | GROUP_NVLINK)
+#define RECORDING_EXTRA_GROUPS (GROUP_STACKS | GROUP_TRACES | GROUP_KERNELS | GROUP_MERGED)
 #define RECORDING_ROWS ROWS_ANCESTORS
 
 /* A description has an `id` of its own, so a finding's goes by this key. */

@@ -91,6 +91,7 @@ bool sample_parse(const RecordingParser *parser, const char *line, Snapshot *sna
                value_known(finding->kind) && value_known(finding->message));
     derive_left_out(snapshot);
     snapshot->groups |= snapshot->stacks.count ? GROUP_STACKS : 0;
+    snapshot->groups |= snapshot->traces.count ? GROUP_TRACES | GROUP_KERNELS : 0;
     return ok && json_take(&line, '}') && !json_peek(&line) && snapshot->time >= 0 &&
            snapshot->time < 1e11 && fabs(snapshot->uptime) < 1e11;
 }

@@ -41,7 +41,7 @@ struct RecordingWriter {
 /* These follow from other values, or come straight from an environment, which is never stored. */
 static bool is_left_out(const Metric *metric)
 {
-    return !(metric->group & (RECORDING_GROUPS | GROUP_STACKS | GROUP_MERGED)) ||
+    return !(metric->group & (RECORDING_GROUPS | RECORDING_EXTRA_GROUPS)) ||
            metric == PROCESS_METRIC(run_seconds) || metric == PROCESS_METRIC(rss_percent) ||
            metric == PROCESS_METRIC(cpu_seconds) || metric == PROCESS_METRIC(visible_devices);
 }

@@ -334,6 +334,7 @@ void summary_add_at(Summary *summary, const Snapshot *snapshot, SamplePlace plac
 
     if (summary->subject.kind == SUBJECT_COMMAND && !summary->stays_are_read)
         stays_add(&summary->stays, snapshot, summary->seconds);
+    kernel_profile_add(&summary->kernels, snapshot);
     if (place != SAMPLE_OPENING)
         stack_summary_add(&summary->stacks, snapshot, (Moment){snapshot->time, summary->seconds},
                           step.seconds);

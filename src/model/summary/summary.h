@@ -4,6 +4,7 @@
  * several intervals counts towards the length alone: not towards any mean, nor towards energy. */
 #pragma once
 
+#include "model/kernels/profile.h"
 #include "model/summary/accounts.h"
 #include "model/summary/departure.h"
 #include "model/summary/stack_summary.h"
@@ -81,6 +82,7 @@ typedef struct {
     bool stays_are_read; /* from its files, so the snapshots add nothing to them */
     Departure departure; /* set when it is finished */
     StackSummary stacks;
+    KernelProfile kernels; /* has samples only if kernels were traced; a copy leaves it out */
     Index gpu_index, process_index, finding_index; /* until it is finished */
 } Summary;
 

@@ -120,10 +120,19 @@ static void note_unused(Summary *summary)
     text_copy(finding->id, sizeof finding->id, finding_id(&subject, "").text);
 }
 
+static bool has_traced_work(const Summary *summary)
+{
+    ARRAY_EACH (process, summary->kernels.processes)
+        if (process->devices.count)
+            return true;
+    return false;
+}
+
 void summary_finish(Summary *summary)
 {
     if (summary->subject.kind == SUBJECT_COMMAND && !summary->processes.count &&
-        !summary_is_blind(summary) && !kinds_include(summary->ignored, FINDING_GPU_UNUSED))
+        !has_traced_work(summary) && !summary_is_blind(summary) &&
+        !kinds_include(summary->ignored, FINDING_GPU_UNUSED))
         note_unused(summary);
     ARRAY_EACH (gpu, summary->gpus) {
         if (!(*gpu)->counts) {
@@ -171,6 +180,7 @@ bool summary_copy(Summary *copy, const Summary *summary)
     copy->gpus = (__typeof__(copy->gpus)){0};
     copy->processes = (__typeof__(copy->processes)){0};
     copy->findings = (__typeof__(copy->findings)){0};
+    copy->kernels = (KernelProfile){0};
     copy->users = copy->jobs = (Accounts){0};
     copy->gpu_index = copy->process_index = copy->finding_index = (Index){0};
 
@@ -199,6 +209,7 @@ void summary_free(Summary *summary)
     stays_free(&summary->stays);
     departure_free(&summary->departure);
     stack_summary_free(&summary->stacks);
+    kernel_profile_free(&summary->kernels);
     index_free(&summary->gpu_index);
     index_free(&summary->process_index);
     index_free(&summary->finding_index);

@@ -1,0 +1,119 @@
+#include "model/kernels/report.h"
+
+static int by_rank(const void *first, const void *second)
+{
+    const TracedProcess *a = *(const TracedProcess *const *)first;
+    const TracedProcess *b = *(const TracedProcess *const *)second;
+    int order = COMPARE(a->folded_count, b->folded_count);
+    if (!order)
+        order = strverscmp(a->job, b->job);
+    if (!order)
+        order = COMPARE((unsigned)value_int(a->rank), (unsigned)value_int(b->rank));
+    if (!order)
+        order = strverscmp(a->host, b->host);
+    if (!order)
+        order = COMPARE(value_int(a->pid), value_int(b->pid));
+    return order ? order : COMPARE(a, b);
+}
+
+static int by_gpu(const void *first, const void *second)
+{
+    return COMPARE(value_int(((const TraceLine *)first)->gpu),
+                   value_int(((const TraceLine *)second)->gpu));
+}
+
+static int longest_first(const void *first, const void *second)
+{
+    const KernelLine *a = first;
+    const KernelLine *b = second;
+    return a->seconds != b->seconds ? COMPARE(b->seconds, a->seconds) : strcmp(a->name, b->name);
+}
+
+static KernelTotals listed_totals(const TracedDevice *device, bool is_recent)
+{
+    return kernel_totals_since(&device->readings[READING_LISTED],
+                               is_recent ? &device->readings[READING_OLDER] : &(KernelTotals){0});
+}
+
+static void add_traces(KernelReport *report, const TracedProcess *process, bool is_recent)
+{
+    double dropped = process->dropped_count - (is_recent ? process->dropped[READING_OLDER] : 0);
+    size_t first = report->traces.count;
+    ARRAY_EACH (device, process->devices) {
+        KernelTotals totals = is_recent ? listed_totals(device, true) : device->latest;
+        ARRAY_ADD(report->traces, (TraceLine){process, device->gpu, totals, dropped});
+        kernel_totals_add(&report->totals, &totals);
+        if (!process->folded_count)
+            report->seconds = MAX(report->seconds, totals.traced_seconds);
+    }
+    if (report->traces.count > first)
+        array_sort(report->traces.items + first, report->traces.count - first, sizeof(TraceLine),
+                   by_gpu);
+    report->dropped_count += dropped;
+    report->late_count += process->late_count;
+    report->has_trace |= process->devices.count || dropped > 0 || !process->fault[0];
+    if (!process->has_ended && value_known(process->age_seconds) &&
+        !(value_or_nan(report->age_seconds) > process->age_seconds.number))
+        report->age_seconds = process->age_seconds;
+}
+
+/* The lines stand at their names' positions until they are sorted. */
+static void add_kernels(KernelReport *report, const TracedProcess *process, bool is_recent)
+{
+    double seconds = 0;
+    ARRAY_EACH (device, process->devices)
+        seconds = MAX(seconds, listed_totals(device, is_recent).traced_seconds);
+    ARRAY_EACH (kernel, process->kernels) {
+        KernelRuns now = kernel->readings[READING_LISTED];
+        KernelRuns before = is_recent ? kernel->readings[READING_OLDER] : (KernelRuns){0};
+        if (kernel->name >= report->kernels.count || now.count <= before.count)
+            continue;
+        KernelLine *line = &report->kernels.items[kernel->name];
+        line->count += now.count - before.count;
+        line->seconds += MAX(now.seconds - before.seconds, 0);
+        line->launches_per_second += seconds > 0 ? (now.count - before.count) / seconds : NAN;
+    }
+}
+
+static void finish_kernels(KernelReport *report)
+{
+    double seconds = 0;
+    ARRAY_KEEP(line, report->kernels, line->count > 0);
+    ARRAY_EACH (line, report->kernels)
+        seconds += line->seconds;
+    ARRAY_EACH (line, report->kernels)
+        line->share = seconds > 0 ? line->seconds / seconds : NAN;
+    ARRAY_SORT(report->kernels, longest_first);
+}
+
+KernelReport kernel_report_make(const KernelProfile *profile, KernelSelection selection)
+{
+    KernelReport report = {0};
+    ARRAY_EACH (process, profile->processes)
+        if (!selection.takes || selection.takes(process, selection.context))
+            ARRAY_ADD(report.processes, process);
+    ARRAY_SORT(report.processes, by_rank);
+    ARRAY_EACH (name, profile->names)
+        if (!ARRAY_ADD(report.kernels, (KernelLine){*name}))
+            break;
+
+    ARRAY_EACH (entry, report.processes) {
+        const TracedProcess *process = *entry;
+        add_traces(&report, process, selection.is_recent);
+        add_kernels(&report, process, selection.is_recent);
+        if (process->fault[0])
+            ARRAY_ADD(report.faulty, process);
+        report.spans_hosts |=
+            !process->folded_count && !text_equal(process->host, report.processes.items[0]->host);
+    }
+    finish_kernels(&report);
+    return report;
+}
+
+void kernel_report_free(KernelReport *report)
+{
+    ARRAY_FREE(report->kernels);
+    ARRAY_FREE(report->traces);
+    ARRAY_FREE(report->processes);
+    ARRAY_FREE(report->faulty);
+}
