@@ -1,25 +1,12 @@
 #include "probe/stacks/native/names.h"
 
 #include "base/text.h"
+#include "os/demangle.h"
 
 #include <ctype.h>
-#include <dlfcn.h>
-#include <pthread.h>
 #include <stdlib.h>
 
 #define FORTRAN_MODULE "_MOD_" /* as in __module_MOD_name */
-
-enum {
-    LONGEST_SYMBOL = 1024 /* the demangler's own limit, since it recurses */
-};
-
-static char *(*demangle)(const char *symbol, char *room, size_t *size, int *status);
-
-static void load_demangler(void)
-{
-    void *library = dlopen("libstdc++.so.6", RTLD_NOW | RTLD_LOCAL);
-    demangle = library ? dlsym(library, "__cxa_demangle") : NULL;
-}
 
 static bool is_cxx(const char *symbol)
 {
@@ -98,16 +85,15 @@ void name_add_shortened(Buffer *name, const char *declaration)
 
 static void add_demangled(Buffer *name, const char *symbol)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load_demangler);
-    char *declaration = demangle ? demangle(symbol, NULL, NULL, &(int){0}) : NULL;
+    char *declaration = demangle(symbol);
     name_add_shortened(name, declaration ? declaration : symbol);
     free(declaration);
 }
 
 void name_add_readable(Buffer *name, const char *symbol)
 {
-    char plain[LONGEST_SYMBOL]; /* without a version, or a compiler's ".cold" or ".isra.0" */
+    /* Without a version, or a compiler's ".cold" or ".isra.0". */
+    char plain[DEMANGLE_LONGEST_SYMBOL];
     text_copy_span(plain, sizeof plain, (Span){symbol, strcspn(symbol, ".@")});
 
     if (is_cxx(plain)) {
