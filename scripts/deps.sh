@@ -79,9 +79,21 @@ pip_install() {
     cat requirements-*.txt >"$stamp"
 }
 
+# Arguments: a release of CUDA, and NVIDIA's wheels with its CUPTI and the headers that those include.
+cupti_install() {
+    local folder=build/cupti/$1
+    shift
+    [ "$(cat "$folder/installed.txt" 2>/dev/null)" = "$*" ] && return
+    rm -rf "$folder"
+    .venv/bin/python -m pip install --quiet --disable-pip-version-check --no-compile --no-deps \
+        --root-user-action=ignore --target "$folder" "$@"
+    echo "$*" >"$folder/installed.txt"
+}
+
 install_for_dev() {
     tools_install libcmocka-dev python3-venv tmux util-linux mount procps iproute2
     pip_install core
+    cupti_install 13.5 nvidia-cuda-{cupti,runtime}==13.5.76 nvidia-cuda-crt==13.5.79
 }
 
 # The stack reader is tried on each CPython that it knows, and the verdicts on real PyTorch jobs.

@@ -1,5 +1,6 @@
 /* libcuda.so.1's allocations and kernels, as far as tests/gpu/load.c uses them. They only take time
  * and leave a line in the scene's "cuda_log"; what NVML then shows is for the scene to say. */
+#include "libcuda.h"
 #include "scene.h"
 
 #include <stdint.h>
@@ -89,14 +90,17 @@ int cuLaunchKernel(const char *function, unsigned blocks, unsigned grid_y, unsig
                    unsigned threads, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                    void *stream, uint64_t **arguments, void **extra)
 {
+    SimWork kernel = {SIM_KERNEL, function, sim_cuda_now()};
+    bool spins = strcmp(function, "spin") == 0;
     if (strcmp(function, "await") == 0)
         busy_wait();
     if (strcmp(function, "sweep") == 0)
         usleep(SWEEP_MICROSECONDS);
-    if (strcmp(function, "spin") != 0)
-        return note(__func__, function, (uint64_t)blocks * threads);
-    usleep((useconds_t)(*arguments[0] / 1000));
-    return note(__func__, function, *arguments[0]);
+    if (spins)
+        usleep((useconds_t)(*arguments[0] / 1000));
+    kernel.end = sim_cuda_now();
+    sim_cuda_report(&kernel);
+    return note(__func__, function, spins ? *arguments[0] : (uint64_t)blocks * threads);
 }
 
 int cuStreamSynchronize(void *stream)
