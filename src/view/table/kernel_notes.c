@@ -1,0 +1,114 @@
+#include "view/table/kernel_table.h"
+
+#include "base/numbers.h"
+
+enum {
+    MOST_FAULTS = 4,
+    INDENT = 2
+};
+
+/* CUDA is asked for its records more often than this. */
+#define USUAL_AGE_SECONDS 2.5
+
+static void add_note(Page *page, Style style, Buffer *text, int width)
+{
+    Line *line = page_add(page);
+    line_add(line, style, style == STYLE_FAINT ? "note: " : "! ");
+    page_add_wrapped(page, line, style, buffer_text(text), line->width, width);
+    buffer_free(text);
+}
+
+static void add_losses(Page *page, const KernelReport *report, int width)
+{
+    Buffer text = {0};
+    if (report->dropped_count > 0) {
+        buffer_printf(&text,
+                      "%.0f record%s dropped, so kernel time is at least what is shown, and idle "
+                      "time at most",
+                      report->dropped_count, report->dropped_count == 1 ? " was" : "s were");
+        add_note(page, STYLE_WARNING, &text, width);
+    }
+    if (report->late_count > 0) {
+        buffer_printf(&text,
+                      "%.0f record%s came too late for the bars, which may overstate idle time",
+                      report->late_count, report->late_count == 1 ? "" : "s");
+        add_note(page, STYLE_FAINT, &text, width);
+    }
+}
+
+static void add_silence(Page *page, const KernelReport *report, int width)
+{
+    Buffer text = {0};
+    bool is_running = false;
+    ARRAY_EACH (process, report->processes)
+        is_running |= !(*process)->has_ended && !(*process)->fault[0];
+    if (value_or_nan(report->age_seconds) > USUAL_AGE_SECONDS)
+        buffer_printf(&text, "%s last reported %s ago",
+                      report->processes.count > 1 ? "the quietest process" : "it",
+                      format_elapsed_in_words(report->age_seconds.number).text);
+    else if (report->has_trace && !report->traces.count && !report->dropped_count)
+        buffer_add_text(&text,
+                        is_running ? "no work has been reported yet" : "no work was reported");
+    if (!text.length)
+        return;
+    buffer_add_text(&text, "; CUDA reports a kernel only when it ends");
+    add_note(page, STYLE_FAINT, &text, width);
+}
+
+/* Names those that have the same fault as the first. */
+static void word_sufferers(Buffer *text, const KernelReport *report, const TracedProcess *first)
+{
+    Numbers ranks = {0};
+    size_t count = 0;
+    ARRAY_EACH (entry, report->faulty) {
+        if (!text_equal((*entry)->fault, first->fault))
+            continue;
+        count++;
+        if (value_known((*entry)->rank) && text_equal((*entry)->job, first->job))
+            ARRAY_ADD(ranks, value_int((*entry)->rank));
+    }
+    numbers_settle(&ranks);
+    if (ranks.count == count)
+        numbers_word(text, "rank", &ranks);
+    else if (count > 1)
+        buffer_printf(text, "%zu processes", count);
+    else if (value_known(first->pid))
+        buffer_printf(text, "pid %d%s%s", value_int(first->pid), report->spans_hosts ? " on " : "",
+                      report->spans_hosts ? first->host : "");
+    if (text->length)
+        buffer_add_text(text, ": ");
+    ARRAY_FREE(ranks);
+}
+
+static void add_fault(Page *page, const KernelReport *report, const TracedProcess *first, int width)
+{
+    Buffer text = {0};
+    word_sufferers(&text, report, first);
+    buffer_add_text(&text, first->fault);
+    add_note(page, STYLE_WARNING, &text, width);
+    if (!first->cure[0])
+        return;
+    Line *line = page_add(page);
+    line_pad(line, INDENT);
+    page_add_wrapped(page, line, STYLE_FAINT, first->cure, INDENT, width);
+}
+
+static void add_faults(Page *page, const KernelReport *report, int width)
+{
+    Index seen = {0};
+    size_t count = 0;
+    ARRAY_EACH (process, report->faulty)
+        if (index_add(&seen, KEY(key_text((*process)->fault)), 0) && count++ < MOST_FAULTS)
+            add_fault(page, report, *process, width);
+    if (count > MOST_FAULTS)
+        line_printf(page_add(page), STYLE_FAINT, "  and %zu more, which --json lists",
+                    count - MOST_FAULTS);
+    index_free(&seen);
+}
+
+void kernel_table_add_notes(Page *page, const KernelReport *report, int width)
+{
+    add_losses(page, report, width);
+    add_silence(page, report, width);
+    add_faults(page, report, width);
+}
