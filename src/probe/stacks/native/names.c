@@ -1,5 +1,6 @@
 #include "probe/stacks/native/names.h"
 
+#include "base/brackets.h"
 #include "base/text.h"
 #include "os/demangle.h"
 
@@ -36,19 +37,6 @@ static size_t operator_length(const char *text)
                                          : strspn(text + length, "<>=!+-*/%&|^~,[]"));
 }
 
-/* Steps past the bracket that closes this one. Within parentheses, < and > may be comparisons. */
-static const char *skip_brackets(const char *text)
-{
-    int round = 0;
-    int angle = 0;
-    do {
-        round += (*text == '(' || *text == '[') - (*text == ')' || *text == ']');
-        if (!round)
-            angle += (*text == '<') - (*text == '>');
-    } while (*++text && (round > 0 || angle > 0));
-    return text;
-}
-
 static size_t qualifier_length(const char *text)
 {
     static const char *const qualifiers[] = {" const", " volatile", " &&", " &"};
@@ -71,7 +59,7 @@ void name_add_shortened(Buffer *name, const char *declaration)
         } else if (text_starts_with(rest, anonymous)) {
             rest += strlen(anonymous);
         } else if (strchr("(<[", *rest)) {
-            rest = skip_brackets(rest);
+            rest = brackets_skip(rest);
         } else if (qualifier_length(rest)) {
             rest += qualifier_length(rest);
         } else if (*rest == ' ') { /* so far it was the type of the result */
