@@ -4,7 +4,7 @@
 #   dev       the simulator, and tests that need no browser, MPI, Ray or server
 #   all       every test
 #   lint, fuzz, bench, portable    those targets
-# Python tools go into .venv, conda-forge's into build/, and everything else comes from the system.
+# Python tools go into .venv, conda-forge's and NVIDIA's into build/, and the rest comes from the system.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 wanted=${1:-all}
@@ -106,6 +106,18 @@ install_pythons() {
     conda_install torch python=3.13 pytorch-cpu=2.14 numpy
 }
 
+# The tracer is held against older CUPTIs, and against the real libcuda, from Debian's non-free.
+# That one is only unpacked, as installing it would bring in a driver.
+install_real_cuda() {
+    local folder=$PWD/build/libcuda
+    cupti_install 11.8 nvidia-cuda-cupti-cu11==11.8.87 nvidia-cuda-{runtime,nvcc}-cu11==11.8.89
+    cupti_install 12.0 nvidia-cuda-{cupti,runtime}-cu12==12.0.146
+    cupti_install 12.9 nvidia-cuda-{cupti,runtime}-cu12==12.9.79
+    { [ -d "$folder/usr" ] || ! command -v apt-get >/dev/null; } && return
+    apt_apart "$folder" deb non-free download libcuda1
+    dpkg-deb -x "$folder"/libcuda1_*.deb "$folder"
+}
+
 install_for_tests() {
     install_for_dev
     tools_install openmpi-bin mpich libmpich-dev pkg-config locales zsh fish tcsh man-db time jq \
@@ -113,6 +125,7 @@ install_for_tests() {
         libopenmpi-dev libdw-dev g++ gfortran
     install_pythons
     if command -v apt-get >/dev/null; then unpack_servers; fi
+    install_real_cuda
     pip_install dev
 }
 
