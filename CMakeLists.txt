@@ -71,6 +71,8 @@ foreach(path ${page_files})
   warptop_embed(${name} ${path})
 endforeach()
 warptop_embed(notices LICENSE ${WARPTOP_NOTICES})
+set_source_files_properties(src/probe/kernels/library.c PROPERTIES
+  COMPILE_DEFINITIONS TRACER_PATH="${PROJECT_SOURCE_DIR}/LICENSE")
 
 target_link_libraries(warptop_core PUBLIC ${JANSSON} ${ZLIB} ${EVENT_HTTP} ${EVENT}
   ${NCURSES} $<$<BOOL:${TINFO}>:${TINFO}> Threads::Threads ${CMAKE_DL_LIBS})

@@ -168,6 +168,17 @@ class StackSummary(Record):
     _lists = {"idle_places": IdlePlace, "worker_places": IdlePlace, "last_places": LastPlace}
 
 
+class KernelSummary(Record):
+    """All runs of the kernels that have one name."""
+
+    name: str
+    count: int
+    seconds: float
+    launches_per_second: float | None
+    mean_seconds: float
+    share_percent: float | None
+
+
 class Summary(Record):
     schema: int
     demo: bool
@@ -196,6 +207,15 @@ class Summary(Record):
     """Of a command or a tracker; None if no process was seen to leave."""
     stacks: StackSummary | None = None
     """None unless stacks were sampled."""
+    kernels: list[KernelSummary] | None = None
+    """The longest first. This and the next six are None without `warptop run --kernels`."""
+    kernel_seconds: float | None = None
+    communication_seconds: float | None = None
+    copied_to_device_bytes: int | None = None
+    copied_to_host_bytes: int | None = None
+    kernel_records_dropped: int | None = None
+    kernel_trace: dict[str, Any] | None = None
+    """Each rank's figures, and why any has none; docs/kernels.md has the keys."""
     phases: dict[str, Summary]
     """A tracker's, in the order in which they first began."""
     timeline: list[Step]
@@ -217,11 +237,13 @@ class Summary(Record):
             self.first_to_leave = Departure(departure)
         if stacks := data.get("stacks"):
             self.stacks = StackSummary(stacks)
+        if kernels := data.get("kernels"):
+            self.kernels = [KernelSummary(kernel) for kernel in kernels]
 
     @property
     def used_gpu(self) -> bool | None:
         """None if it could not be seen."""
-        if self.processes:
+        if self.processes or self.kernels:
             return True
         return False if any(finding.kind == "gpu_unused" for finding in self.findings) else None
 

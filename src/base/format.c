@@ -152,3 +152,16 @@ Formatted format_timestamp(double unix_seconds)
                 utc.tm_sec, (int)(milliseconds % 1000));
     return result;
 }
+
+Formatted format_uuid(const uint8_t bytes[16])
+{
+    Formatted uuid = {""};
+    char *next = uuid.text;
+    for (int i = 0; i < 16; i++) {
+        if (i == 4 || i == 6 || i == 8 || i == 10)
+            *next++ = '-';
+        *next++ = "0123456789abcdef"[bytes[i] >> 4];
+        *next++ = "0123456789abcdef"[bytes[i] & 15];
+    }
+    return uuid;
+}

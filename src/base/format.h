@@ -30,3 +30,6 @@ Formatted format_elapsed_in_words(double seconds);
 
 /* RFC 3339 in UTC, to the millisecond. */
 Formatted format_timestamp(double unix_seconds);
+
+/* In hexadecimal, with dashes. */
+Formatted format_uuid(const uint8_t bytes[16]);

@@ -177,9 +177,11 @@ static ErrorKind run_doctor(const Options *options, Error *error)
         diagnose_machine(&diagnosis, snapshot, &failure);
     if (snapshot)
         diagnose_gpus(&diagnosis, snapshot);
+    double timeout = options->given[OPTION_TIMEOUT] ? options->timeout : CUDA_TIMEOUT;
     if (!is_demo)
-        diagnose_cuda(&diagnosis, snapshot,
-                      options->given[OPTION_TIMEOUT] ? options->timeout : CUDA_TIMEOUT);
+        diagnose_cuda(&diagnosis, snapshot, timeout);
+    if (!is_demo && !diagnosis.cuda_is_stuck)
+        diagnose_tracing(&diagnosis, timeout);
     if (snapshot && tree.pid) {
         Explanations why = {0};
         inquiry_explain(&inquiry, &why);

@@ -82,10 +82,13 @@ static ErrorKind run_run(const Options *options, Error *error)
     if (!claim_files(&run, options, error))
         return error->kind;
 
+    if (options->given[OPTION_KERNELS])
+        tracing_start(&run.measured.tracing);
     int failure = supervisor_start(&run.measured.supervisor, options->operands);
     if (failure || run.measured.supervisor.exec_failure) {
         failure = failure ? failure : run.measured.supervisor.exec_failure;
         console_complain("cannot run %s: %s", options->operands[0], strerror(failure));
+        tracing_stop(&run.measured.tracing);
         abandon_files(&run);
         return (ErrorKind)(failure == ENOENT ? 127 : 126);
     }
@@ -107,11 +110,12 @@ const Command run_command = {
     .name = "run",
     .summary = "Runs a command, and reports the GPU use of its process tree.",
     .options = OPTIONS(OPTION_IGNORE, OPTION_OUTPUT, OPTION_SUMMARY, OPTION_HTML, OPTION_FORCE,
-                       OPTION_QUIET, OPTION_WHY, OPTION_INTERVAL, OPTION_TIMEOUT, OPTION_READONLY,
-                       OPTIONS_LOOKS),
+                       OPTION_QUIET, OPTION_WHY, OPTION_KERNELS, OPTION_INTERVAL, OPTION_TIMEOUT,
+                       OPTION_READONLY, OPTIONS_LOOKS),
     .operands = OPERANDS_COMMAND,
     .examples = "warptop run -- python train.py\n"
                 "warptop run --why -o run.jsonl.gz -- torchrun --nproc-per-node 8 train.py\n"
+                "warptop run --kernels -- ./app      then 'warptop kernels' in another terminal\n"
                 "warptop run -o run.jsonl.gz --html run.html -- mpirun -n 4 ./app\n"
                 "mpirun warptop run -q -o 'job-%h-%r.jsonl.gz' -- ./app      all nodes\n",
     .run = run_run,

@@ -126,20 +126,21 @@ static uint32_t take_escape(const char **cursor, const char *end)
                                      : UTF8_REPLACEMENT;
 }
 
-static Value text_of(Span escaped, Snapshot *snapshot)
+static Value text_of(Span escaped, const Metric *metric, Snapshot *snapshot)
 {
+    __auto_type keep = metric->group == GROUP_KERNELS ? snapshot_long_text : snapshot_text;
     if (!memchr(escaped.start, '\\', escaped.length))
-        return snapshot_text(snapshot, escaped);
-    char text[SNAPSHOT_TEXT_LIMIT + UTF8_MAX_BYTES];
+        return keep(snapshot, escaped);
+    char text[SNAPSHOT_LONG_TEXT_LIMIT + UTF8_MAX_BYTES];
     size_t length = 0;
     const char *end = escaped.start + escaped.length;
-    for (const char *cursor = escaped.start; cursor < end && length < SNAPSHOT_TEXT_LIMIT;) {
+    for (const char *cursor = escaped.start; cursor < end && length < SNAPSHOT_LONG_TEXT_LIMIT;) {
         if (*cursor == '\\')
             length += utf8_write(take_escape(&cursor, end), text + length);
         else
             text[length++] = *cursor++;
     }
-    return snapshot_text(snapshot, (Span){text, length});
+    return keep(snapshot, (Span){text, length});
 }
 
 /* From RFC 3339, or NaN. A time without an offset is in UTC. */
@@ -196,7 +197,7 @@ bool json_take_metric(const char **cursor, const Metric *metric, Snapshot *snaps
     }
     if (json_take_string(cursor, &text)) {
         if (unit->type == TYPE_TEXT) {
-            *value = text_of(text, snapshot);
+            *value = text_of(text, metric, snapshot);
             return true;
         }
         if (unit->type == TYPE_TIME) {

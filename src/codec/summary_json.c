@@ -1,6 +1,7 @@
 #include "codec/summary_json.h"
 
 #include "codec/json.h"
+#include "codec/kernel_json.h"
 #include "codec/stack_summary_json.h"
 #include "model/summary/summary_fields.h"
 
@@ -116,6 +117,9 @@ void summary_json_write(Buffer *out, const Summary *summary)
         stack_summary_json_write(out, &summary->stacks);
     else
         json_text(out, NULL);
+    KernelReport kernels = kernel_report_make(&summary->kernels, (KernelSelection){0});
+    kernel_json_write(out, summary->kernels.samples ? &kernels : NULL);
+    kernel_report_free(&kernels);
     json_close(out, '}');
     buffer_add_char(out, '\n');
 }

@@ -90,6 +90,8 @@ void diagnose_cuda(Diagnosis *diagnosis, const Snapshot *snapshot, double second
     cuda_inventory_take(&inventory, seconds);
     diagnosis->cuda_answered =
         inventory.outcome == CUDA_ANSWERED || inventory.code == CUDA_NO_DEVICE;
+    diagnosis->cuda_is_stuck =
+        inventory.outcome == CUDA_TIMED_OUT || inventory.outcome == CUDA_CRASHED;
     for (int i = 0; i < inventory.count; i++)
         ARRAY_ADD(diagnosis->cuda_devices, match(diagnosis, snapshot, &inventory.devices[i]));
     if (snapshot && snapshot->gpus.count)
@@ -100,7 +102,7 @@ void diagnose_cuda(Diagnosis *diagnosis, const Snapshot *snapshot, double second
                       "Install the driver's CUDA library. A container needs "
                       "NVIDIA_DRIVER_CAPABILITIES=compute,utility",
                       "libcuda.so.1 was not found, so no CUDA program can run");
-    else if (inventory.outcome == CUDA_TIMED_OUT || inventory.outcome == CUDA_CRASHED)
+    else if (diagnosis->cuda_is_stuck)
         diagnosis_add(diagnosis, "cuda", VERDICT_PROBLEM,
                       "Look for Xid errors in 'dmesg'; if it is only slow, raise --timeout",
                       "CUDA %s while starting",

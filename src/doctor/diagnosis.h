@@ -28,7 +28,7 @@ typedef struct {
 /* A zeroed one is ready to use. Its texts are its own, and clean. */
 typedef struct {
     ARRAY(Check) checks;
-    bool cuda_answered;
+    bool cuda_answered, cuda_is_stuck; /* the latter hung or crashed, and is best left alone */
     ARRAY(CudaOrdinal) cuda_devices;
     Value
         computing; /* whether the process tree is, where one was asked about and it can be known */
@@ -40,6 +40,7 @@ typedef struct {
 void diagnose_machine(Diagnosis *diagnosis, const Snapshot *snapshot, const Error *failure);
 void diagnose_gpus(Diagnosis *diagnosis, const Snapshot *snapshot);
 void diagnose_cuda(Diagnosis *diagnosis, const Snapshot *snapshot, double seconds);
+void diagnose_tracing(Diagnosis *diagnosis, double seconds);
 
 /* What was seen of a process tree over a few snapshots. It starts zeroed. */
 typedef struct {

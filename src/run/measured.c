@@ -1,5 +1,6 @@
 #include "run/measured.h"
 
+#include "codec/recording/format.h"
 #include "os/clock.h"
 #include "os/console.h"
 
@@ -85,10 +86,28 @@ static bool tell_of_hang(void *context, Watch *watch, Error *error)
     return true;
 }
 
+static bool take_traces(void *context, Watch *watch, Error *error)
+{
+    (void)error;
+    MeasuredRun *run = context;
+    tracing_describe(&run->tracing, &watch->snapshot, run->supervisor.ended);
+    return true;
+}
+
+/* Kernels are traced without the driver, so then snapshots must go on coming. */
+static void do_without_driver(MeasuredRun *run)
+{
+    Source *source = run->watch.source;
+    Demand demand = {RECORDING_GROUPS, RECORDING_ROWS, .interval = run->summary.subject.interval};
+    if (source)
+        source->methods->close(source);
+    run->watch.source = run->tracing.is_on ? source_open_traces(demand, &(Error){0}) : NULL;
+}
+
 static void give_up(MeasuredRun *run, const Error *error)
 {
     console_complain("warning: GPU use is not measured: %s", error_text(error).text);
-    watch_close(&run->watch);
+    do_without_driver(run);
 }
 
 /* Returns whether a snapshot came. */
@@ -106,15 +125,20 @@ static bool measure(MeasuredRun *run, Wakeup wakeup)
     return event == SOURCE_SNAPSHOT;
 }
 
-/* One more sample closes the energy count. */
+/* One more sample closes the energy count, and has the traces' last totals. */
 static void take_last_sample(MeasuredRun *run)
 {
     Wakeup limit = {-1, clock_monotonic() + LAST_SAMPLE_TIMEOUT};
     source_hurry(run->watch.source);
-    while (!measure(run, limit) && run->watch.source && clock_monotonic() < limit.deadline)
-        continue;
+    bool came = false;
+    while (!came && run->watch.source && clock_monotonic() < limit.deadline)
+        came = measure(run, limit);
     if (run->watch.source && !run->summary.samples)
         console_complain("warning: the driver did not answer before the command ended");
+    if (!came && run->tracing.is_on) {
+        do_without_driver(run);
+        measure(run, limit);
+    }
 }
 
 static void measure_until_end(MeasuredRun *run)
@@ -149,6 +173,8 @@ void measured_run_follow(MeasuredRun *run, const Error *failure)
         follow_stacks(run);
         watch_add_sink(&run->watch, (Sink){take_stacks, run});
     }
+    if (run->tracing.is_on)
+        watch_add_sink(&run->watch, (Sink){take_traces, run});
     if (run->recording_file.is_open) {
         if ((run->writer = recording_writer_open(file_take(&run->recording_file), subject)))
             watch_add_sink(&run->watch, (Sink){record, run});
@@ -167,6 +193,7 @@ void measured_run_follow(MeasuredRun *run, const Error *failure)
     if (run->watch.source)
         take_last_sample(run);
     watch_close(&run->watch);
+    tracing_stop(&run->tracing);
     if (run->writer)
         note_write(run, recording_writer_close(run->writer, subject));
     summary_finish(&run->summary);

@@ -3,11 +3,13 @@
 #pragma once
 
 #include "run/supervisor.h"
+#include "run/tracing.h"
 #include "watch/sinks.h"
 
 typedef struct {
     Supervisor supervisor;
-    Watch watch; /* without a source once that has failed */
+    Watch watch;     /* once its source has failed, it has none, or one for traces alone */
+    Tracing tracing; /* started before the command, or off */
     Summary summary;
     OutputFile recording_file; /* may be zeroed */
     RecordingWriter *writer;
@@ -15,6 +17,6 @@ typedef struct {
 } MeasuredRun;
 
 /* Takes a command that has started, and a watch that has been opened or else gave `failure`.
- * Returns when the command has ended, with the watch and the recording closed and the summary
- * finished. If the watch demands stacks, those of the command are sampled. */
+ * Returns when the command has ended, with the watch, the tracing and the recording closed and the
+ * summary finished. If the watch demands stacks, those of the command are sampled. */
 void measured_run_follow(MeasuredRun *run, const Error *failure);

@@ -4,6 +4,7 @@
 #include "os/clock.h"
 #include "os/descriptor.h"
 #include "os/io.h"
+#include "probe/kernels/reader.h"
 #include "probe/system/control.h"
 #include "sampler/protocol.h"
 #include "sampler/sampler.h"
@@ -32,6 +33,7 @@ typedef struct {
     Buffer last;   /* the latest snapshot's payload, which stands in while the sampler is silent */
     Error trouble; /* why there is no sampler, while there is none */
     char driver_version[96];
+    TraceReader traces;
 } Local;
 
 static bool start_sampler(Local *local, Error *error)
@@ -58,16 +60,21 @@ static void ask(Local *local, double now)
     io_send_all(local->sampler.socket, local->followed.items, request.followed_count * sizeof(int));
 }
 
+void local_begin_blank_snapshot(Snapshot *snapshot, const Demand *demand)
+{
+    snapshot_clear(snapshot);
+    snapshot->time = clock_unix();
+    snapshot->uptime = clock_monotonic();
+    snapshot->groups = demand_groups(demand);
+    snapshot->rows = demand->rows;
+    record_fill(&host_scope, &snapshot->host, VALUE_STALE);
+    snapshot->host.name = snapshot_text(snapshot, span_of(names_own_host().text));
+}
+
 static SourceEvent give_stale_snapshot(Local *local, Snapshot *snapshot, const char *reason)
 {
-    if (!protocol_read_snapshot((Span){local->last.data, local->last.length}, snapshot)) {
-
-        snapshot_clear(snapshot);
-        snapshot->groups = demand_groups(&local->source.demand);
-        snapshot->rows = local->source.demand.rows;
-        record_fill(&host_scope, &snapshot->host, VALUE_STALE);
-        snapshot->host.name = snapshot_text(snapshot, span_of(names_own_host().text));
-    }
+    if (!protocol_read_snapshot((Span){local->last.data, local->last.length}, snapshot))
+        local_begin_blank_snapshot(snapshot, &local->source.demand);
     snapshot->time = clock_unix();
     snapshot->uptime = clock_monotonic();
     snapshot_mark_stale(snapshot, reason);
@@ -299,11 +306,29 @@ static bool fork_sampler(Starter *starter, Child *sampler, Error *error)
            error_set(error, ERROR_FAILURE, "cannot start the sampler: %s", strerror(failure));
 }
 
+/* Traces are read here and not in the sampler, so that they go on while the driver hangs. */
+static SourceEvent step_with_traces(Source *source, Snapshot *snapshot, Error *error)
+{
+    const MetricGroups groups = GROUP_TRACES | GROUP_KERNELS;
+    SourceEvent event = step(source, snapshot, error);
+    if (event == SOURCE_SNAPSHOT)
+        snapshot->groups = (snapshot->groups & ~groups) | (source->demand.groups & groups);
+    if (event == SOURCE_SNAPSHOT && snapshot->groups & GROUP_TRACES)
+        trace_reader_add_running(&((Local *)source)->traces, snapshot);
+    return event;
+}
+
+static void close_with_traces(Source *source)
+{
+    trace_reader_free(&((Local *)source)->traces);
+    close_local(source);
+}
+
 Source *source_open_local(Demand demand, Error *error)
 {
     static Starter forker = {.start = fork_sampler};
-    static const SourceMethods methods = {step, close_local, send_signal, read_environment,
-                                          follow_stacks};
+    static const SourceMethods methods = {step_with_traces, close_with_traces, send_signal,
+                                          read_environment, follow_stacks};
     Source *source = local_open(&forker, demand, error);
     if (source)
         source->methods = &methods;

@@ -17,3 +17,6 @@ struct Starter {
 
 /* Unless it fails, the starter must last until the source closes. */
 Source *local_open(Starter *starter, Demand demand, Error *error);
+
+/* Makes it a snapshot of this moment that knows only the host's name. */
+void local_begin_blank_snapshot(Snapshot *snapshot, const Demand *demand);

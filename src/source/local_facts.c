@@ -8,16 +8,12 @@
 
 int source_own_rank(void)
 {
-    JobEvidence evidence = {.environment_status = VALUE_KNOWN};
+    Buffer entries = {0};
     for (char **entry = environ; *entry; entry++)
-        job_environment_keep(&evidence.environment, *entry, strlen(*entry) + 1);
-    Attribution attribution;
-    attribution_decide(
-        &(JobSubject){
-            .name = "", .command = "", .folder = "", .evidence = &evidence, .parent_command = ""},
-        &attribution);
-    job_evidence_free(&evidence);
-    return value_int(attribution.rank);
+        buffer_add(&entries, *entry, strlen(*entry) + 1);
+    int rank = value_int(attribution_rank_in(entries.data, entries.length));
+    buffer_free(&entries);
+    return rank;
 }
 
 bool source_process_is_running(int pid)

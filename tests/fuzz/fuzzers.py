@@ -14,6 +14,9 @@ from pathlib import Path
 
 import python_seeds
 
+sys.path.append(str(Path(__file__).parent.parent / "program"))
+import trace_files
+
 ROOT = Path(__file__).resolve().parents[2]
 WORK = ROOT / "build/fuzz/work"
 
@@ -97,6 +100,7 @@ def seeds() -> dict[str, tuple[int, list[bytes]]]:
         "proc": (10000, encoded([MACHINE, *processes])),
         "hosts": (10000, encoded(hosts)),
         "devices": (20000, encoded(devices)),
+        "trace": (4000, [trace_files.contents(), trace_files.contents(fault=4, detail=b"x")]),
         "python": (10000, python_seeds.processes()),
     }
 

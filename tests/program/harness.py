@@ -128,6 +128,7 @@ class Machine:
             "LD_LIBRARY_PATH": self.libraries("580", "cuda"),
             "WARPTOP_SIM_SCENE": str(folder / "scene.json"),
             "WARPTOP_SYS_ROOT": str(folder / "sys"),
+            "WARPTOP_TRACE_ROOT": str(folder),
             # Samplers have no stderr, so every sanitizer report goes to a file that close() checks.
             "ASAN_OPTIONS": f"log_path={folder}/sanitizer",
             "LSAN_OPTIONS": f"suppressions={ROOT}/tests/program/leaks.supp:print_suppressions=0",

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "model/kernels/profile.h"
 #include "model/snapshot/keys.h"
 
 typedef enum {
@@ -14,11 +15,21 @@ typedef enum {
     EXPORT_PROCESSES
 } ExportTable;
 
+typedef struct {
+    const char *name; /* the profile's */
+    char title[96];
+} ChartedKernel;
+
 /* A process or finding that has a track or an open slice in the trace. */
 typedef struct {
     Key key;
     int track;
     bool seen;
+
+    /* Only for a trace of kernels. */
+    KernelTotals counted;
+    size_t charted_count;
+    ChartedKernel *charted;
 } TraceItem;
 
 /* Starts zeroed but for the first two members. */
@@ -29,6 +40,7 @@ typedef struct {
     MetricGroups groups; /* of the first snapshot, so that every row has the same columns */
     ARRAY(TraceItem) items;
     Index index;
+    KernelProfile kernels;
     int tracks;
     double last_uptime;
 } Exporter;

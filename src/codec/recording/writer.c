@@ -172,7 +172,7 @@ static void write_description(RecordingWriter *writer, TableId id, int number, c
     end_line(out);
 }
 
-/* Describes a record unless the sample before had one just like it. */
+/* Describes a record unless the table's last rows had one just like it. */
 static int identify(RecordingWriter *writer, TableId id, const void *record)
 {
     TableWriter *table = &writer->tables[id];
@@ -199,10 +199,10 @@ static void write_rows(RecordingWriter *writer, TableId id, const Snapshot *snap
     TableWriter *table = &writer->tables[id];
     Buffer *out = &writer->sample;
     size_t count = table_count(&snapshot_tables[id], snapshot);
+    if (!count) /* its ids stay, as kernels are in only some samples */
+        return;
     SWAP(table->current, table->previous);
     index_clear(&table->current);
-    if (!count)
-        return;
 
     json_key(out, snapshot_tables[id].name);
     json_open(out, '[');

@@ -164,6 +164,37 @@ static bool keeps_stack(Lookup *all, Lookup *kept, const Stack *stack)
            lookup_process(kept, stack->host, stack->owner_pid);
 }
 
+static bool has_any_pid(const char *list, const Index *pids)
+{
+    int pid;
+    for (Span entry; text_next_token(&list, ",", &entry);)
+        if (parse_index(entry, &pid) && index_has(pids, KEY(pid)))
+            return true;
+    return false;
+}
+
+/* A traced process need not be in any table, as where the driver's pids are not ours. */
+static bool keeps_trace(const Filter *filter, const Choice *choice, Families *families,
+                        Lookup *kept, const Trace *trace)
+{
+    if (narrows_gpus(filter) && !is_chosen(filter, choice, trace->gpu, (Value){0}))
+        return false;
+    const Process *listed = lookup_process(&families->lookup, trace->host, trace->pid);
+    if (listed && process_uses_gpu(listed))
+        return lookup_process(kept, trace->host, trace->pid);
+    return !filter->jobs &&
+           is_any_user(&(Process){.user = trace->user, .uid = trace->uid}, filter->users) &&
+           (!filter->pids || has_any_pid(value_text_or(trace->lineage, ""), &families->pids));
+}
+
+static void filter_kernels(Snapshot *snapshot)
+{
+    Index traces = {0};
+    INDEX_ARRAY(&traces, trace, snapshot->traces, KEY(key_value(trace->trace_id)));
+    ARRAY_KEEP(kernel, snapshot->kernels, index_has(&traces, KEY(key_value(kernel->trace_id))));
+    index_free(&traces);
+}
+
 static void filter_processes(const Filter *filter, const Choice *choice, Snapshot *snapshot)
 {
     int top = filter->own_tree ? value_int(snapshot->host.monitor_pid)
@@ -193,6 +224,8 @@ static void filter_processes(const Filter *filter, const Choice *choice, Snapsho
     ARRAY_KEEP(absent, snapshot->absent_ranks,
                lookup_process(&among_kept, absent->host, absent->peer_pid));
     ARRAY_KEEP(stack, snapshot->stacks, keeps_stack(&families.lookup, &among_kept, stack));
+    ARRAY_KEEP(trace, snapshot->traces, keeps_trace(filter, choice, &families, &among_kept, trace));
+    filter_kernels(snapshot);
     SWAP(snapshot->processes, kept.processes);
     SWAP(snapshot->ancestors, kept.ancestors);
     snapshot_free(&kept);

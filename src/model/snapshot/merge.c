@@ -173,4 +173,7 @@ void merge_ranks_into_one_job(Snapshot *whole)
             process->job_step = process->cluster_step = lowest->job_step;
         }
     }
+    ARRAY_EACH (trace, whole->traces)
+        if (lowest && value_known(trace->rank))
+            trace->job_id = lowest->job_id;
 }

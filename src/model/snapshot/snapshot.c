@@ -24,12 +24,23 @@ void snapshot_free(Snapshot *snapshot)
 #include "model/schema/tables.def"
 }
 
+static Value keep_clean(Snapshot *snapshot, Span raw, char *room, size_t size)
+{
+    size_t length = utf8_clean(room, size, raw.start, raw.length);
+    const char *copy = arena_copy(&snapshot->text, room, length);
+    return copy ? value_text(copy) : value_unknown(VALUE_STALE);
+}
+
 Value snapshot_text(Snapshot *snapshot, Span raw)
 {
-    char clean[SNAPSHOT_TEXT_LIMIT];
-    size_t length = utf8_clean(clean, sizeof clean, raw.start, raw.length);
-    const char *copy = arena_copy(&snapshot->text, clean, length);
-    return copy ? value_text(copy) : value_unknown(VALUE_STALE);
+    char room[SNAPSHOT_TEXT_LIMIT];
+    return keep_clean(snapshot, raw, room, sizeof room);
+}
+
+Value snapshot_long_text(Snapshot *snapshot, Span raw)
+{
+    char room[SNAPSHOT_LONG_TEXT_LIMIT];
+    return keep_clean(snapshot, raw, room, sizeof room);
 }
 
 Value snapshot_printf(Snapshot *snapshot, const char *format, ...)

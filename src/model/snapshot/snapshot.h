@@ -8,7 +8,8 @@
 
 enum {
     SNAPSHOT_SCHEMA = 1,
-    SNAPSHOT_TEXT_LIMIT = 4096, /* bytes in one text value, with its NUL */
+    SNAPSHOT_TEXT_LIMIT = 4096,       /* bytes in one text value, with its NUL */
+    SNAPSHOT_LONG_TEXT_LIMIT = 16384, /* the same for a kernel's name */
 };
 
 typedef enum {
@@ -51,6 +52,7 @@ void snapshot_free(Snapshot *snapshot);
 
 /* The gate for text from outside: a cleaned, bounded copy that lives as long as the snapshot. */
 Value snapshot_text(Snapshot *snapshot, Span raw);
+Value snapshot_long_text(Snapshot *snapshot, Span raw);
 PRINTF_LIKE(2) Value snapshot_printf(Snapshot *snapshot, const char *format, ...);
 
 /* Makes a record's texts, which are clean already, the snapshot's own. */

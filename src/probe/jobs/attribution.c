@@ -279,3 +279,16 @@ void job_evidence_free(JobEvidence *evidence)
 {
     buffer_free(&evidence->environment);
 }
+
+Value attribution_rank_in(const char *entries, size_t size)
+{
+    JobEvidence evidence = {.environment_status = VALUE_KNOWN};
+    job_environment_keep(&evidence.environment, entries, size);
+    Attribution attribution;
+    attribution_decide(
+        &(JobSubject){
+            .name = "", .command = "", .folder = "", .evidence = &evidence, .parent_command = ""},
+        &attribution);
+    job_evidence_free(&evidence);
+    return attribution.rank;
+}

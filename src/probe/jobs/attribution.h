@@ -83,3 +83,6 @@ const char *job_subject_variable(const JobSubject *subject, const char *name);
 
 /* The same as a whole number, or the reason why it is not known. */
 Value job_subject_number(const JobSubject *subject, const char *variable);
+
+/* The rank that an environment gives by itself. `entries` is as for job_environment_keep. */
+Value attribution_rank_in(const char *entries, size_t size);

@@ -23,3 +23,9 @@ const char *users_name(Users *users, uid_t uid)
         ARRAY_ADD(users->known, (KnownUser){uid, name});
     return name;
 }
+
+void users_free(Users *users)
+{
+    ARRAY_FREE(users->known);
+    arena_free(&users->names);
+}

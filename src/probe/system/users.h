@@ -19,3 +19,5 @@ typedef struct {
 
 /* The name, or the uid in digits where it has none. Lives as long as `users`. */
 const char *users_name(Users *users, uid_t uid);
+
+void users_free(Users *users);

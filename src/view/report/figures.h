@@ -32,3 +32,5 @@ Worded report_hours(Value seconds);
 
 /* With its user and host, where two jobs have one id. */
 Worded report_account_name(const Account *account);
+
+#define REPORT_KERNELS_TITLE "Kernels (experimental)"

@@ -3,6 +3,7 @@
 #include "base/format.h"
 #include "model/commands/command.h"
 #include "view/report/figures.h"
+#include "view/report/kernels_html.h"
 #include "view/report/markup.h"
 #include "view/report/places.h"
 
@@ -121,18 +122,10 @@ static void add_process_row(Buffer *out, const Summary *summary, const ProcessSu
     buffer_add_text(out, "</div>\n");
 }
 
-static void add_rest(Buffer *out, size_t count)
-{
-    if (count)
-        buffer_printf(
-            out, "<p class=\"faint\">%zu more are in <code>warptop report --json</code>.</p>\n",
-            count);
-}
-
 static void end_rows(Buffer *out, size_t total)
 {
     buffer_add_text(out, "</div>\n");
-    add_rest(out, total - MIN(total, MOST_CHART_ROWS));
+    markup_add_rest(out, total - MIN(total, MOST_CHART_ROWS));
 }
 
 static void add_timelines(Buffer *out, const Summary *summary)
@@ -224,7 +217,7 @@ static void add_place_table(Buffer *out, const PlaceTable *table)
                                table->cells[row][column]);
     }
     buffer_add_text(out, "</table></div>\n");
-    add_rest(out, table->left_out);
+    markup_add_rest(out, table->left_out);
 }
 
 static void add_stacks(Buffer *out, const Summary *summary)
@@ -274,6 +267,7 @@ void report_html_write(Buffer *out, const Summary *summary)
         add_departure(out, summary);
     add_findings(out, summary);
     add_stacks(out, summary);
+    kernels_html_write(out, &summary->kernels);
     add_timelines(out, summary);
     add_accounts(out, &summary->users, "Per user", "User");
     add_accounts(out, &summary->jobs, "Per job", "Job");

@@ -89,3 +89,11 @@ void markup_add_plot(Buffer *out, const Chart *chart, size_t count, const char *
         "to %s</span><span>%s</span></div></div>",
         report_word(chart->unit, value_number(chart->top)).text, length);
 }
+
+void markup_add_rest(Buffer *out, size_t count)
+{
+    if (count)
+        buffer_printf(
+            out, "<p class=\"faint\">%zu more are in <code>warptop report --json</code>.</p>\n",
+            count);
+}

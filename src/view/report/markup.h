@@ -11,6 +11,9 @@ void markup_add_text(Buffer *out, const char *text);
 /* `tag` may have attributes after its name. */
 void markup_add_element(Buffer *out, const char *tag, const char *text);
 
+/* Says where to find the rows that a page has no room for, if there are any. */
+void markup_add_rest(Buffer *out, size_t count);
+
 enum {
     CHART_HEIGHT = 100
 }; /* and each bucket is 1 wide */

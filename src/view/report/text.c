@@ -4,13 +4,15 @@
 #include "model/commands/command.h"
 #include "view/report/figures.h"
 #include "view/report/places.h"
+#include "view/table/kernel_table.h"
 #include "view/text/cells.h"
 #include "view/text/grid.h"
 #include "view/text/meter.h"
 
 enum {
     SPARKLINE_WIDTH = 20,
-    MOST_ROWS = 32
+    MOST_ROWS = 32,
+    MOST_KERNELS_IN_BRIEF = 10
 };
 
 static void add_sparkline(Line *cell, const Summary *summary, const Timeline *timeline)
@@ -145,6 +147,19 @@ static void add_stacks(Page *page, const Summary *summary, int width)
     }
 }
 
+static void add_kernels(Page *page, const Summary *summary, int width, bool brief)
+{
+    KernelReport report = kernel_report_make(&summary->kernels, (KernelSelection){0});
+    if (report.processes.count) {
+        page_add(page);
+        line_add(page_add(page), STYLE_BOLD, REPORT_KERNELS_TITLE);
+        kernel_table_render(
+            page, &report,
+            (KernelLayout){width, brief ? MOST_KERNELS_IN_BRIEF : MOST_ROWS, MOST_ROWS});
+    }
+    kernel_report_free(&report);
+}
+
 static void add_headline(Page *page, const Summary *summary, int width)
 {
     Buffer title = {0};
@@ -205,4 +220,5 @@ void report_text_render(Page *page, const Summary *summary, int width, bool brie
     add_accounts(page, &summary->users, "<USER", width);
     add_accounts(page, &summary->jobs, "<JOB", width);
     add_stacks(page, summary, width);
+    add_kernels(page, summary, width, brief);
 }

@@ -1,5 +1,6 @@
 #include "probe/gpu/cuda/inventory.h"
 
+#include "base/format.h"
 #include "base/text.h"
 #include "os/child.h"
 #include "os/io.h"
@@ -48,14 +49,8 @@ static void describe(CudaDevice *device, const Cuda *cuda, int ordinal)
     if (cuda->device_at(&handle, ordinal) != CUDA_OK)
         return;
     cuda->name(device->name, sizeof device->name - 1, handle);
-    if (!cuda->uuid || cuda->uuid(uuid, handle) != CUDA_OK)
-        return;
-    for (int i = 0; i < UUID_BYTES; i++) {
-        size_t used = strlen(device->uuid);
-        bool starts_group = i == 4 || i == 6 || i == 8 || i == 10;
-        text_format(device->uuid + used, sizeof device->uuid - used, "%s%02x",
-                    starts_group ? "-" : "", uuid[i]);
-    }
+    if (cuda->uuid && cuda->uuid(uuid, handle) == CUDA_OK)
+        text_copy(device->uuid, sizeof device->uuid, format_uuid(uuid).text);
 }
 
 static void send_inventory(int socket, const void *unused)
