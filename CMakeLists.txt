@@ -77,6 +77,8 @@ set_source_files_properties(src/probe/kernels/library.c PROPERTIES
 target_link_libraries(warptop_core PUBLIC ${JANSSON} ${ZLIB} ${EVENT_HTTP} ${EVENT}
   ${NCURSES} $<$<BOOL:${TINFO}>:${TINFO}> Threads::Threads ${CMAKE_DL_LIBS})
 
+include(cmake/tracer.cmake)
+
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(warptop ${cli_sources})
 target_link_libraries(warptop PRIVATE warptop_core)

@@ -19,6 +19,7 @@ enum {
 /* Results. */
 enum {
     ACTIVITY_OK = 0,
+    ACTIVITY_NO_CALLBACKS = 7, /* "invalid operation", from a flush */
     ACTIVITY_NO_MORE_RECORDS = 12,
     ACTIVITY_NOT_INITIALIZED = 15, /* there is no device, or the driver is too old */
     ACTIVITY_HAS_SUBSCRIBER = 39,

@@ -1,0 +1,26 @@
+/* Clocks, memory and waiting, straight from the kernel. Times are nanoseconds. */
+#pragma once
+
+#include "base/common.h"
+
+#include <stdatomic.h>
+
+#define MILLISECOND UINT64_C(1000000)
+#define SECOND (1000 * MILLISECOND)
+
+uint64_t system_monotonic(void);
+uint64_t system_since_boot(void); /* counts suspended time too, as the wall clock does */
+
+/* Zeroed memory that costs nothing until it is touched, or NULL. It is apart from the program's
+ * heap, and is never freed, as CUPTI may call back for as long as the process lives. */
+void *system_reserve(size_t size);
+
+/* A flag that threads can wait for. It has no lock that a fork or a signal could leave held. */
+typedef atomic_uint Event;
+
+void event_set(Event *event);
+void event_clear(Event *event);
+bool event_is_set(Event *event);
+
+/* Whether it was set before the time ran out. */
+bool event_wait(Event *event, uint64_t timeout);

@@ -1,0 +1,38 @@
+/* Tells usable timestamps from bad ones.
+ *
+ * CUPTI's clock differs between systems, so its times are compared only with each other, and with
+ * how long the trace has run. */
+#pragma once
+
+#include "tracer/system.h"
+
+#define TIME_CHECK_SLACK (600 * SECOND)
+
+enum {
+    TIME_CHECK_PATIENCE =
+        1000, /* how many more bad records than good ones mean that they persist */
+};
+
+/* How a buffer came from CUPTI. */
+typedef struct {
+    uint64_t trace_age; /* no work can be longer, or further from other work */
+    uint64_t held_for;  /* how long CUPTI had the buffer, and so how old its records can be */
+    bool is_forced;     /* so that unfinished work, which has no times, is to be expected */
+} Delivery;
+
+/* Starts zeroed. */
+typedef struct {
+    uint64_t anchor; /* the end of some early work; 0 until there is one */
+    uint64_t latest_end;
+    unsigned bad_surplus;
+} TimeCheck;
+
+/* Whether the times make sense by themselves. */
+bool time_check_is_interval(const Delivery *delivery, uint64_t start, uint64_t end);
+
+/* Takes the median of the first ends, which it sorts, so that a bad one misleads nothing. */
+void time_check_anchor(TimeCheck *check, uint64_t *ends, size_t count);
+
+bool time_check_accepts(TimeCheck *check, const Delivery *delivery, uint64_t start, uint64_t end);
+
+bool time_check_has_given_up(const TimeCheck *check);
