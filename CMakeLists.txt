@@ -71,13 +71,15 @@ foreach(path ${page_files})
   warptop_embed(${name} ${path})
 endforeach()
 warptop_embed(notices LICENSE ${WARPTOP_NOTICES})
-set_source_files_properties(src/probe/kernels/library.c PROPERTIES
-  COMPILE_DEFINITIONS TRACER_PATH="${PROJECT_SOURCE_DIR}/LICENSE")
 
 target_link_libraries(warptop_core PUBLIC ${JANSSON} ${ZLIB} ${EVENT_HTTP} ${EVENT}
   ${NCURSES} $<$<BOOL:${TINFO}>:${TINFO}> Threads::Threads ${CMAKE_DL_LIBS})
 
 include(cmake/tracer.cmake)
+set(tracer ${CMAKE_BINARY_DIR}/libwarptop_tracer.so) # which the program carries within itself
+set_source_files_properties(src/probe/kernels/library.c PROPERTIES
+  COMPILE_DEFINITIONS TRACER_PATH="${tracer}" OBJECT_DEPENDS ${tracer})
+add_dependencies(warptop_core warptop_tracer)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(warptop ${cli_sources})
