@@ -1,5 +1,6 @@
 #include "source/demo_scene.h"
 
+#include "source/demo_kernels.h"
 #include "source/demo_stacks.h"
 
 enum {
@@ -374,4 +375,6 @@ void demo_scene_describe(Snapshot *snapshot, double seconds)
         ARRAY_ADD(snapshot->gpus, describe_gpu(snapshot, index, seconds));
     if (snapshot->groups & GROUP_STACKS)
         demo_stacks_describe(snapshot);
+    if (snapshot->groups & GROUP_TRACES)
+        demo_kernels_describe(snapshot, seconds);
 }
