@@ -55,6 +55,21 @@ static void add_silence(Page *page, const KernelReport *report, int width)
     add_note(page, STYLE_FAINT, &text, width);
 }
 
+static void add_omissions(Page *page, const KernelReport *report, int width)
+{
+    size_t count = 0;
+    ARRAY_EACH (process, report->processes)
+        count += (*process)->devices.count > 0;
+    ARRAY_EACH (trace, report->traces)
+        count -= trace == report->traces.items || trace[-1].process != trace->process;
+    if (!count)
+        return;
+    Buffer text = {0};
+    buffer_printf(&text, "%zu process%s no recent figures, and %s left out", count,
+                  count == 1 ? " has" : "es have", count == 1 ? "is" : "are");
+    add_note(page, STYLE_FAINT, &text, width);
+}
+
 /* Names those that have the same fault as the first. */
 static void word_sufferers(Buffer *text, const KernelReport *report, const TracedProcess *first)
 {
@@ -110,5 +125,52 @@ void kernel_table_add_notes(Page *page, const KernelReport *report, int width)
 {
     add_losses(page, report, width);
     add_silence(page, report, width);
+    add_omissions(page, report, width);
     add_faults(page, report, width);
+}
+
+static void cell_subject(Line *line, const KernelReport *report)
+{
+    const TracedProcess *first = report->processes.items[0];
+    size_t count = 0;
+    bool is_one_job = first->job[0];
+    ARRAY_EACH (process, report->processes) {
+        count += MAX((*process)->folded_count, 1);
+        is_one_job &= text_equal((*process)->job, first->job);
+    }
+    if (is_one_job)
+        line_printf(line, STYLE_BOLD, "%s  ", first->job);
+    Style style = is_one_job ? STYLE_PLAIN : STYLE_BOLD;
+    if (count > 1)
+        line_printf(line, style, "%zu processes  ", count);
+    else if (value_known(first->rank))
+        line_printf(line, style, "rank %d  ", value_int(first->rank));
+    else if (value_known(first->pid))
+        line_printf(line, style, "pid %d%s%s  ", value_int(first->pid), is_one_job ? "" : " ",
+                    is_one_job ? "" : first->name);
+}
+
+void cell_kernel_title(Line *line, const KernelReport *report, bool is_recent, int width)
+{
+    Line title = {0};
+    cell_subject(&title, report);
+    double share = kernel_totals_share(&report->totals, TIME_COMPUTE) +
+                   kernel_totals_share(&report->totals, TIME_COMMUNICATION);
+    if (!isnan(share)) {
+        Formatted seconds = report->seconds < 1 ? format_kernel_time(report->seconds)
+                                                : format_elapsed_in_words(report->seconds);
+        line_add(&title, STYLE_FAINT, "kernel time ");
+        line_printf(&title, STYLE_PLAIN, "%s%%", format_fixed(100 * share, 0).text);
+        line_printf(&title, STYLE_FAINT, " of %s %s traced", is_recent ? "the last" : "all",
+                    seconds.text);
+    }
+    line_append_clipped(line, &title, width);
+    line_free(&title);
+}
+
+void page_add_no_trace(Page *page, const char *reason, int width)
+{
+    page_add_wrapped(page, page_add(page), STYLE_PLAIN, reason, 0, width);
+    page_add_wrapped(page, page_add(page), STYLE_ACCENT,
+                     "To trace a command, start it with: warptop run --kernels -- CMD", 0, width);
 }

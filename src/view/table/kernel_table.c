@@ -9,7 +9,7 @@ enum {
     BAR_FROM_WIDTH = 120,
     BAR_WIDTH = 10,
     LEAST_NAME_WIDTH = 16,
-    MOST_NAME_WIDTH = 120, /* where the page sets no limit */
+    MOST_NAME_WIDTH = 160,
 };
 
 /* `units` are a thousand times apart. */
@@ -18,7 +18,7 @@ static Formatted in_three_digits(double number, const char *const *units, size_t
     size_t unit = 0;
     for (; number >= 999.5 && unit + 1 < count; unit++)
         number /= 1000;
-    bool is_whole = unit == 0 && number == (double)(int)number;
+    bool is_whole = unit == 0 && number < 100 && number == (double)(int)number;
     Formatted digits = format_fixed(number, is_whole || number >= 99.95 ? 0 : 1 + (number < 9.995));
     Formatted result;
     text_format(result.text, sizeof result.text, "%s%s", digits.text, units[unit]);
@@ -28,8 +28,10 @@ static Formatted in_three_digits(double number, const char *const *units, size_t
 Formatted format_kernel_time(double seconds)
 {
     static const char *const units[] = {"ns", "us", "ms", "s"};
-    if (seconds >= 999.5)
-        return format_elapsed(seconds);
+    if (seconds >= 99.95 * 60)
+        return in_three_digits(seconds / 3600, (const char *[]){"h"}, 1);
+    if (seconds >= 99.95)
+        return in_three_digits(seconds / 60, (const char *[]){"min"}, 1);
     return in_three_digits((double)(int64_t)(seconds * 1e9 + 0.5), units, COUNT_OF(units));
 }
 
@@ -44,9 +46,9 @@ static void add_header(Grid *grid, int width)
     grid_add_header(grid, (const char *[]){"> SHARE", NULL});
     if (width >= BAR_FROM_WIDTH)
         grid_add_header(grid, (const char *[]){"<", NULL});
-    grid_add_header(grid, (const char *[]){">   TIME", ">  RUNS/S", ">   MEAN", NULL});
+    grid_add_header(grid, (const char *[]){">   TIME", ">LAUNCH/S", ">   MEAN", NULL});
     if (width >= COUNT_FROM_WIDTH)
-        grid_add_header(grid, (const char *[]){">   RUNS", NULL});
+        grid_add_header(grid, (const char *[]){">LAUNCHES", NULL});
 }
 
 static void add_figures(Grid *grid, const KernelLine *kernel, Style style, int width)

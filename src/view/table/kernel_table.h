@@ -26,7 +26,13 @@ void kernel_table_add_ranks(Page *page, const KernelReport *report, KernelLayout
 /* Lost and late records, the data's age, and faults with their cures. */
 void kernel_table_add_notes(Page *page, const KernelReport *report, int width);
 
-/* With three digits: 850ns, 12.4us, 1.20ms, 38.0s. From 1000 s, as format_elapsed. */
+/* Whose kernels they are, and how much of what time they took. The report has a process. */
+void cell_kernel_title(Line *line, const KernelReport *report, bool is_recent, int width);
+
+/* A sentence that says why there is nothing to show, and then how to get a trace. */
+void page_add_no_trace(Page *page, const char *reason, int width);
+
+/* With three digits: 850ns, 12.4us, 1.20ms, 38.0s, 27.9min, 1.63h. */
 Formatted format_kernel_time(double seconds);
 
 /* 0.25, 12.5, 840, 12.4k, 3.10M. */

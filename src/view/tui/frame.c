@@ -3,6 +3,7 @@
 #include "view/table/jobs_table.h"
 #include "view/text/cells.h"
 #include "view/tui/draw.h"
+#include "view/tui/kernel_screen.h"
 #include "view/tui/why_screen.h"
 
 enum {
@@ -99,6 +100,12 @@ static void draw_cluster(Ui *ui)
     draw_notices(ui, notices);
 }
 
+static void draw_kernels(Ui *ui)
+{
+    draw_host(ui, 1);
+    kernel_screen_draw(ui, lines_left(ui) - 1);
+}
+
 static void draw_findings(const Ui *ui, Page *page)
 {
     line_add(page_add(page), STYLE_BOLD, "Findings");
@@ -123,6 +130,7 @@ static void draw_page(Ui *ui)
         [SCREEN_ENVIRONMENT] = draw_environment,
         [SCREEN_JOBS] = draw_jobs,
         [SCREEN_WHY] = why_screen_draw,
+        [SCREEN_KERNEL_NAME] = kernel_screen_draw_name,
         [SCREEN_FINDINGS] = draw_findings,
         [SCREEN_HELP] = draw_help,
     };
@@ -183,6 +191,8 @@ void draw_frame(Ui *ui)
         draw_overview(ui);
     else if (ui->screen == SCREEN_CLUSTER)
         draw_cluster(ui);
+    else if (ui->screen == SCREEN_KERNELS)
+        draw_kernels(ui);
     else
         draw_page(ui);
 

@@ -1,6 +1,7 @@
 /* What tells the user which keys there are: the key bar and the help screen. */
 #include "os/clock.h"
 #include "view/tui/draw.h"
+#include "view/tui/kernel_screen.h"
 #include "view/tui/keys.h"
 #include "view/tui/requests.h"
 
@@ -17,6 +18,11 @@ static void describe_position(const Ui *ui, Line *line)
         if ((int)ui->cluster.rows.count > ui->table.shown)
             line_printf(line, STYLE_FAINT, " %d/%zu", ui->cluster.cursor + 1,
                         ui->cluster.rows.count);
+        return;
+    }
+    if (ui->screen == SCREEN_KERNELS) {
+        if (ui->kernels.count > ui->table.shown)
+            line_printf(line, STYLE_FAINT, " %d/%d", ui->kernels.cursor + 1, ui->kernels.count);
         return;
     }
     if (ui->screen != SCREEN_OVERVIEW) {
@@ -54,6 +60,7 @@ static bool is_hinted(const Ui *ui, const Binding *binding)
                                !watch_names_hosts(ui->watch);
     bool pointless =
         (binding->key == INPUT_ESCAPE && is_at_top) ||
+        (binding->key == 'K' && kernel_screen_is_open(ui)) ||
         (binding->key == 'k' && (ui->options->readonly || !source->methods->send_signal)) ||
         (binding->key == 'e' && !source->methods->read_environment);
     return binding->label && binding_applies(binding, ui) && !pointless;
@@ -118,6 +125,14 @@ static void add_entry(const Ui *ui, Page *page, const char *name, const char *he
     page_add_wrapped(page, line, STYLE_PLAIN, help, KEY_COLUMN, ui->width);
 }
 
+static void add_bindings(const Ui *ui, Page *page, bool of_kernels)
+{
+    for (const Binding *binding = bindings; binding < bindings + binding_count; binding++)
+        if (binding_exists(binding, ui) && (binding->screens == 1U << SCREEN_KERNELS) == of_kernels)
+            add_entry(ui, page, binding->name, binding->help);
+    page_add(page);
+}
+
 void draw_help(const Ui *ui, Page *page)
 {
     static const char *const legend[][2] = {
@@ -133,10 +148,9 @@ void draw_help(const Ui *ui, Page *page)
     };
     line_add(page_add(page), STYLE_BOLD, "Keys");
     add_entry(ui, page, "↑↓ ←→", "Move and scroll; also PgUp, PgDn, Home, End and the mouse");
-    for (size_t i = 0; i < binding_count; i++)
-        if (binding_exists(&bindings[i], ui))
-            add_entry(ui, page, bindings[i].name, bindings[i].help);
-    page_add(page);
+    add_bindings(ui, page, false);
+    line_add(page_add(page), STYLE_BOLD, "Keys among kernels");
+    add_bindings(ui, page, true);
     line_add(page_add(page), STYLE_BOLD, "Reading the screen");
     TABLE_EACH (entry, legend)
         add_entry(ui, page, (*entry)[0], (*entry)[1]);

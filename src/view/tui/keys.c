@@ -1,6 +1,7 @@
 #include "view/tui/keys.h"
 
 #include "base/utf8.h"
+#include "view/tui/kernel_screen.h"
 #include "view/tui/menu.h"
 #include "view/tui/replay_controls.h"
 #include "view/tui/requests.h"
@@ -34,6 +35,14 @@ static void show_host(Ui *ui)
 static void show_findings(Ui *ui)
 {
     toggle_screen(ui, SCREEN_FINDINGS);
+}
+
+static void show_kernels(Ui *ui)
+{
+    if (kernel_screen_is_open(ui))
+        ui_show(ui, ui_home(ui));
+    else
+        kernel_screen_open(ui);
 }
 
 static void show_details(Ui *ui)
@@ -74,7 +83,7 @@ static void open_previous_host(Ui *ui)
 static void go_back(Ui *ui)
 {
     if (ui->screen != ui_home(ui)) {
-        ui_show(ui, ui_home(ui));
+        ui_show(ui, ui->screen == SCREEN_KERNEL_NAME ? SCREEN_KERNELS : ui_home(ui));
         return;
     }
     if (ui->screen == SCREEN_CLUSTER) {
@@ -154,6 +163,12 @@ static void toggle_pause(Ui *ui)
 const Binding bindings[] = {
     {'?', "?", "help", "This help", ANYWHERE, show_help},
     {INPUT_ESCAPE, "Esc", "back", "Go back; clear the search, filters and tags", ANYWHERE, go_back},
+    {INPUT_ENTER, "Enter", "name", "The kernel's whole name", ON(KERNELS), kernel_screen_show_name},
+    {'\t', "Tab", "rank", "One rank or process, then the next", ON(KERNELS),
+     kernel_screen_next_process},
+    {'a', "a", "job/all", "The whole job, or all that is traced", ON(KERNELS), kernel_screen_widen},
+    {'t', "t", "recent/total", "The last few seconds, or the whole trace", ON(KERNELS),
+     kernel_screen_switch_period},
     {'n', "n", "next finding", "Go to where the next finding begins", ANYWHERE,
      controls_next_finding, FOR_REPLAY},
     {'T', "T", "time", "Go to a time: 14:05, 90s from the start, +10m or -10m", ANYWHERE,
@@ -180,6 +195,8 @@ const Binding bindings[] = {
      show_details},
     {'k', "k", "signal", "Signal the tagged processes, or this one", ON(OVERVIEW) | ON(PROCESS),
      requests_choose_signal},
+    {'K', "K", "kernels", "The kernels of this job, if run --kernels traces it (experimental)",
+     ANYWHERE, show_kernels},
     {'\t', "Tab", "GPUs", "Move between GPUs and processes; next GPU", ON(OVERVIEW) | ON(GPU),
      switch_focus},
     {'!', "!", "findings", "All findings and notes", ANYWHERE, show_findings},
@@ -220,6 +237,8 @@ static void move(Ui *ui, int distance)
 {
     if (ui->screen == SCREEN_CLUSTER)
         ui->cluster.cursor += distance;
+    else if (ui->screen == SCREEN_KERNELS)
+        kernel_screen_select(ui, ui->kernels.cursor + distance);
     else if (ui->screen != SCREEN_OVERVIEW)
         ui->page.scroll += distance;
     else if (ui->gpus.focused)
@@ -296,6 +315,12 @@ static void follow_hit(Ui *ui, const Hit *hit)
         if (ui->cluster.cursor == hit->value)
             open_this_host(ui);
         ui->cluster.cursor = hit->value;
+        return;
+    case HIT_KERNEL:
+        if (ui->kernels.cursor == hit->value)
+            kernel_screen_show_name(ui);
+        else
+            kernel_screen_select(ui, hit->value);
         return;
     case HIT_GPU:
         ui->gpus.cursor = hit->value;

@@ -4,6 +4,7 @@
 
 #include "os/clock.h"
 #include "view/tui/draw.h"
+#include "view/tui/kernel_screen.h"
 #include "view/tui/keys.h"
 #include "view/tui/why_screen.h"
 
@@ -22,6 +23,8 @@ static void update_demand(Ui *ui)
         wanted.groups |= GROUP_ACTIVITY;
     if (ui->screen == SCREEN_WHY)
         wanted.groups |= INQUIRY_GROUPS;
+    if (kernel_screen_is_open(ui) && !watch_names_hosts(ui->watch))
+        wanted.groups |= GROUP_TRACES | GROUP_KERNELS;
     if (ui->preferences.tree)
         wanted.rows |= ROWS_ANCESTORS;
     if (ui->filter.show_all)
@@ -70,6 +73,7 @@ static void run(Ui *ui, Error *error)
 {
     watch_add_sink(ui->watch, sink_to_histories(&ui->histories));
     watch_add_sink(ui->watch, why_screen_sink(ui));
+    watch_add_sink(ui->watch, kernel_screen_sink(ui));
     update_demand(ui);
     while (!ui->quitting) {
         /* Each key acts on what came before it, as if the user had seen that. */

@@ -5,6 +5,7 @@
 #include "model/commands/command.h"
 #include "model/commands/roles.h"
 #include "os/clock.h"
+#include "view/tui/kernel_screen.h"
 #include "view/tui/why_screen.h"
 
 #include <stdarg.h>
@@ -141,6 +142,8 @@ void ui_show(Ui *ui, Screen screen)
     if (screen != SCREEN_WHY)
         why_screen_close(ui);
     ui->screen = screen;
+    if (!kernel_screen_is_open(ui))
+        kernel_screen_close(ui);
     ui->page.scroll = ui->page.side_scroll = 0;
 }
 
@@ -183,6 +186,8 @@ int scroll_to_show(int scroll, int cursor, int shown, int count)
 void ui_free(Ui *ui)
 {
     why_screen_close(ui);
+    kernel_profile_free(&ui->kernels.profile);
+    buffer_free(&ui->kernels.selected);
     histories_free(&ui->histories);
     ARRAY_FREE(ui->cluster.rows);
     buffer_free(&ui->page.environment);

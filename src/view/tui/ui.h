@@ -1,6 +1,7 @@
 /* The live view's state, which its screens draw from and its keys change. */
 #pragma once
 
+#include "model/kernels/profile.h"
 #include "model/snapshot/lookup.h"
 #include "view/table/rows.h"
 #include "view/text/grid.h"
@@ -20,6 +21,8 @@ typedef enum {
     SCREEN_ENVIRONMENT,
     SCREEN_JOBS,
     SCREEN_WHY,
+    SCREEN_KERNELS,
+    SCREEN_KERNEL_NAME,
     SCREEN_FINDINGS,
     SCREEN_HELP,
 } Screen;
@@ -52,6 +55,7 @@ typedef enum {
     HIT_GPU,
     HIT_HOST,
     HIT_COLUMN,
+    HIT_KERNEL,
     HIT_MENU_ITEM
 } HitKind;
 
@@ -112,6 +116,26 @@ typedef struct {
     Inquiry inquiry;
 } WhyPage;
 
+/* Whose kernels are on show. */
+typedef struct {
+    enum {
+        KERNELS_OF_PROCESS,
+        KERNELS_OF_JOB,
+        KERNELS_OF_ALL
+    } scope;
+    int pid;
+    char host[64], job[96];
+} KernelSubject;
+
+typedef struct {
+    KernelProfile profile;
+    double uptime; /* of the latest snapshot */
+    KernelSubject subject;
+    bool shows_totals; /* rather than the last few seconds */
+    int cursor, scroll, count;
+    Buffer selected; /* a name, which the cursor follows; empty until the cursor has moved */
+} KernelPage;
+
 /* What the user is being asked at the foot of the screen. */
 typedef struct {
     bool searching, asking_time;
@@ -152,6 +176,7 @@ struct Ui {
     RowFilter filter;
     DetailPage page;
     WhyPage why;
+    KernelPage kernels;
     Menu menu;
     Prompt prompt;
     Message message;

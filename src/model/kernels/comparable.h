@@ -1,0 +1,8 @@
+/* Reports whose processes all speak of about the same length of time. */
+#pragma once
+
+#include "model/kernels/report.h"
+
+/* As kernel_report_make. But a long trace that has been silent since it was first read has only its
+ * totals, which would swamp the recent figures of others. Beside those, it gets no lines. */
+KernelReport kernel_report_make_comparable(const KernelProfile *profile, KernelSelection selection);
