@@ -29,9 +29,10 @@ typedef struct {
 } Command;
 
 extern const Command top_command, status_command, ps_command, jobs_command, why_command,
-    stream_command, doctor_command, pick_command, fields_command, completions_command,
-    licenses_command, run_command, record_command, replay_command, report_command, export_command,
-    serve_command, smi_command, dmon_command, pmon_command, gpustat_command;
+    kernels_command, stream_command, doctor_command, pick_command, fields_command,
+    completions_command, licenses_command, run_command, record_command, replay_command,
+    report_command, export_command, serve_command, smi_command, dmon_command, pmon_command,
+    gpustat_command;
 
 /* Ends in NULL. The live view comes first. */
 extern const Command *const commands[];

@@ -17,6 +17,7 @@ COMMANDS = [
     "ps",
     "jobs",
     "why",
+    "kernels",
     "stream",
     "serve",
     "licenses",
