@@ -110,6 +110,7 @@ bench: dev
 	$(PYTHON) bench/fleet.py
 	build/bench/straggler_trials
 	build/bench/progress_trials
+	build/bench/tracer build/libwarptop_tracer.so
 
 pictures: deps dev
 	$(PYTHON) scripts/pictures.py

@@ -12,3 +12,6 @@ target_link_libraries(progress_trials PRIVATE progress_scenes)
 
 add_executable(make_recording make_recording.c)
 target_link_libraries(make_recording PRIVATE warptop_core)
+
+add_executable(tracer tracer.c)
+target_link_libraries(tracer PRIVATE warptop_tracer_parts)

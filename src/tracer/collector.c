@@ -170,7 +170,7 @@ static bool buffers_went_elsewhere(uint64_t flushed_at)
     for (int tries = 0; tries < 50; tries++) {
         if (!buffer_pool_awaits_records(&collector.storage->pool, flushed_at))
             return false;
-        event_wait(&(Event){false}, 10 * MILLISECOND);
+        system_sleep(10 * MILLISECOND);
     }
     return true;
 }

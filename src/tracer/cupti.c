@@ -87,7 +87,7 @@ void cupti_stop(const Cupti *cupti)
 {
     TABLE_EACH (kind, optional_kinds)
         cupti->disable(*kind);
-    /* Before Update 1, CUDA 13.0 can deadlock in this. Its records are thrown away instead. */
+    /* Before Update 1, CUDA 13.0 can deadlock in this. The records then go on, unused. */
     if (cupti->version != ACTIVITY_VERSION_13)
         cupti->disable(ACTIVITY_KERNEL);
 }

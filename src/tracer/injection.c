@@ -30,7 +30,7 @@
 
 enum {
     OWN_THREAD_COUNT = 2,
-    MOST_EXITING_THREADS = 8,
+    MOST_EXITING_THREADS = 16,
 };
 
 static TraceWriter writer;
@@ -100,20 +100,29 @@ static void *keep_flushing(void *unused)
     return unused;
 }
 
-/* Exit runs each handler once, on whichever thread reaches it. So this one is registered several
- * times, which keeps other exiting threads from tearing CUPTI down during the last flush. */
+static void finish_trace(void)
+{
+    begin_exit();
+    event_wait(&flushing_ended, LAST_FLUSH_TIMEOUT);
+    end_flushing();
+    event_wait(&writing_ended, LAST_WRITE_TIMEOUT);
+}
+
+/* Each exit handler runs once, on whichever exiting thread reaches it. This one is registered
+ * several times, to hold up other such threads: they would tear CUPTI down during the last flush.
+ */
 static void on_exit_of_process(void)
 {
-    static Event has_finished;
+    static _Atomic pthread_t first_thread;
     if (getpid() != traced_pid) /* a forked child has the handler, but not the threads */
         return;
     int saved_errno = errno;
-    if (!event_is_set(&has_finished)) {
-        begin_exit();
-        event_wait(&flushing_ended, LAST_FLUSH_TIMEOUT);
-        end_flushing();
-        event_wait(&writing_ended, LAST_WRITE_TIMEOUT);
-        event_set(&has_finished);
+    pthread_t first = 0;
+    if (atomic_compare_exchange_strong(&first_thread, &first, pthread_self())) {
+        finish_trace();
+    } else if (!pthread_equal(first, pthread_self())) {
+        event_wait(&writing_ended, LAST_FLUSH_TIMEOUT + LAST_WRITE_TIMEOUT);
+        system_sleep(SECOND); /* glibc is safe only if the first thread goes on alone */
     }
     errno = saved_errno;
 }

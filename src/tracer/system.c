@@ -24,6 +24,12 @@ uint64_t system_since_boot(void)
     return read_clock(CLOCK_BOOTTIME);
 }
 
+void system_sleep(uint64_t duration)
+{
+    Event never = false;
+    event_wait(&never, duration);
+}
+
 void *system_reserve(size_t size)
 {
     void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,

@@ -10,6 +10,7 @@
 
 uint64_t system_monotonic(void);
 uint64_t system_since_boot(void); /* counts suspended time too, as the wall clock does */
+void system_sleep(uint64_t duration);
 
 /* Zeroed memory that costs nothing until it is touched, or NULL. It is apart from the program's
  * heap, and is never freed, as CUPTI may call back for as long as the process lives. */

@@ -1,6 +1,6 @@
 #include "tracer/time_check.h"
 
-#include "tracer/timeline.h"
+#include "tracer/unions.h"
 
 #include <stdlib.h>
 
@@ -17,7 +17,7 @@ void time_check_anchor(TimeCheck *check, uint64_t *ends, size_t count)
 
 bool time_check_is_interval(const Delivery *delivery, uint64_t start, uint64_t end)
 {
-    return end != 0 && start <= end && end <= TIMELINE_LAST_TIME &&
+    return end != 0 && start <= end && end <= UNIONS_LAST_TIME &&
            end - start <= delivery->trace_age + TIME_CHECK_SLACK;
 }
 

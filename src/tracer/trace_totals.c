@@ -60,10 +60,10 @@ static void add_copy(TraceDevice *device, const ActivityCopy *copy)
 /* False if there is no memory for the device. */
 static bool add_work(TraceTotals *totals, const ActivityRecord *record, Work work)
 {
-    Timeline **timeline = &totals->timelines[work.device];
-    if (!*timeline)
-        *timeline = system_reserve(sizeof **timeline);
-    if (!*timeline)
+    Unions **unions = &totals->unions[work.device];
+    if (!*unions)
+        *unions = system_reserve(sizeof **unions);
+    if (!*unions)
         return false;
 
     TraceDevice *device = &totals->devices[work.device];
@@ -76,7 +76,7 @@ static bool add_work(TraceTotals *totals, const ActivityRecord *record, Work wor
     } else if (record->kind != ACTIVITY_MEMSET) {
         add_copy(device, (const ActivityCopy *)record);
     }
-    timeline_add(*timeline, kind, work.start, work.end);
+    unions_add(*unions, kind, work.start, work.end);
     return true;
 }
 
@@ -139,11 +139,11 @@ size_t trace_totals_write(TraceTotals *totals, TraceImage *image)
     header->late_count = header->device_count = 0;
     TraceDevice *out = (TraceDevice *)image->rest;
     for (uint32_t i = 0; i < TRACE_MOST_DEVICES; i++) {
-        if (!totals->timelines[i])
+        if (!totals->unions[i])
             continue;
         *out = totals->devices[i];
         out->device = i;
-        header->late_count += timeline_measure(totals->timelines[i], out++);
+        header->late_count += unions_measure(totals->unions[i], out++);
         header->device_count++;
     }
     return name_table_write(&totals->names, header, (TraceKernel *)out) - (char *)image;

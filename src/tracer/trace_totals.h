@@ -4,7 +4,7 @@
 #include "tracer/cupti_abi.h"
 #include "tracer/name_table.h"
 #include "tracer/time_check.h"
-#include "tracer/timeline.h"
+#include "tracer/unions.h"
 
 /* Room for the largest file. Its parts follow the header without gaps. */
 typedef struct {
@@ -25,7 +25,7 @@ typedef struct {
     uint64_t dropped_count;
     TimeCheck time_check;
     TraceDevice devices[TRACE_MOST_DEVICES];
-    Timeline *timelines[TRACE_MOST_DEVICES]; /* NULL until the device has done some work */
+    Unions *unions[TRACE_MOST_DEVICES]; /* NULL until the device has done some work */
     NameTable names;
 } TraceTotals;
 

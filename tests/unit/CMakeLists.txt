@@ -12,6 +12,7 @@ foreach(source ${test_sources})
 endforeach()
 
 target_sources(test_findings PRIVATE job_scene.c)
+target_link_libraries(test_tracer PRIVATE warptop_tracer_parts)
 
 # The benchmark uses these too.
 add_library(progress_scenes STATIC progress_plots.c progress_scene.c progress_score.c)

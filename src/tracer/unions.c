@@ -1,4 +1,4 @@
-#include "tracer/timeline.h"
+#include "tracer/unions.h"
 
 static const WorkInterval *end_of_run(const WorkInterval *run, const WorkInterval *end)
 {
@@ -37,7 +37,7 @@ static WorkInterval *sort(WorkInterval *intervals, WorkInterval *scratch, size_t
     return intervals;
 }
 
-static void extend(IntervalUnion *covered, uint64_t start, uint64_t end)
+static void extend(Coverage *covered, uint64_t start, uint64_t end)
 {
     uint64_t new_end = MAX(covered->end, end);
     covered->length += new_end - MAX(covered->end, start);
@@ -55,97 +55,97 @@ static void sweep_over(Sweep *sweep, WorkInterval interval)
         extend(&sweep->kernel, start, end);
 }
 
-static WorkInterval *at(Timeline *timeline, uint64_t position)
+static WorkInterval *at(Unions *unions, uint64_t position)
 {
-    return &timeline->sorted[position % TIMELINE_WINDOW];
+    return &unions->sorted[position % UNIONS_WINDOW];
 }
 
-static Sweep *before_block(Timeline *timeline, uint64_t position)
+static Sweep *before_block(Unions *unions, uint64_t position)
 {
-    return &timeline->before_block[position % TIMELINE_WINDOW / TIMELINE_BLOCK];
+    return &unions->before_block[position % UNIONS_WINDOW / UNIONS_BLOCK];
 }
 
 /* `position` is the start of a block, or the end of the last pass. */
-static void sweep_from(Timeline *timeline, uint64_t position, Sweep sweep)
+static void sweep_from(Unions *unions, uint64_t position, Sweep sweep)
 {
     if (position == 0)
-        sweep = (Sweep){.start = at(timeline, 0)->start, .busy.end = at(timeline, 0)->start};
-    for (; position < timeline->end; position++) {
-        if (position % TIMELINE_BLOCK == 0)
-            *before_block(timeline, position) = sweep;
-        sweep_over(&sweep, *at(timeline, position));
+        sweep = (Sweep){.start = at(unions, 0)->start, .busy.end = at(unions, 0)->start};
+    for (; position < unions->end; position++) {
+        if (position % UNIONS_BLOCK == 0)
+            *before_block(unions, position) = sweep;
+        sweep_over(&sweep, *at(unions, position));
     }
-    timeline->sweep = sweep;
+    unions->sweep = sweep;
 }
 
-static void make_room(Timeline *timeline)
+static void make_room(Unions *unions)
 {
-    while (timeline->end - timeline->first + timeline->pending_count > TIMELINE_WINDOW) {
-        timeline->first += TIMELINE_BLOCK;
-        timeline->horizon = at(timeline, timeline->first - 1)->start;
+    while (unions->end - unions->first + unions->pending_count > UNIONS_WINDOW) {
+        unions->first += UNIONS_BLOCK;
+        unions->horizon = at(unions, unions->first - 1)->start;
     }
 }
 
 /* Cuts off what lies before the horizon, where nothing is known any more of the other intervals. */
-static void trim_pending(Timeline *timeline)
+static void trim_pending(Unions *unions)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < timeline->pending_count; i++) {
-        WorkInterval interval = timeline->pending[i];
-        timeline->late_count += interval.start < timeline->horizon;
-        interval.start = MAX(interval.start, timeline->horizon);
+    for (size_t i = 0; i < unions->pending_count; i++) {
+        WorkInterval interval = unions->pending[i];
+        unions->late_count += interval.start < unions->horizon;
+        interval.start = MAX(interval.start, unions->horizon);
         if (interval.start <= interval.end)
-            timeline->pending[kept++] = interval;
+            unions->pending[kept++] = interval;
     }
-    timeline->pending_count = kept;
+    unions->pending_count = kept;
 }
 
 /* Merges from the back, and returns the first position that changed. */
-static uint64_t insert(Timeline *timeline, const WorkInterval *sorted, size_t count)
+static uint64_t insert(Unions *unions, const WorkInterval *sorted, size_t count)
 {
-    uint64_t unmoved = timeline->end, first = timeline->first;
-    timeline->end += count;
+    uint64_t unmoved = unions->end, first = unions->first;
+    unions->end += count;
     for (; count > 0; count--) {
         WorkInterval last = sorted[count - 1];
-        for (; unmoved > first && at(timeline, unmoved - 1)->start > last.start; unmoved--)
-            *at(timeline, unmoved - 1 + count) = *at(timeline, unmoved - 1);
-        *at(timeline, unmoved + count - 1) = last;
+        for (; unmoved > first && at(unions, unmoved - 1)->start > last.start; unmoved--)
+            *at(unions, unmoved - 1 + count) = *at(unions, unmoved - 1);
+        *at(unions, unmoved + count - 1) = last;
     }
     return unmoved;
 }
 
-static void merge_pending(Timeline *timeline)
+static void merge_pending(Unions *unions)
 {
-    make_room(timeline);
-    trim_pending(timeline);
-    size_t count = timeline->pending_count;
-    timeline->pending_count = 0;
+    make_room(unions);
+    trim_pending(unions);
+    size_t count = unions->pending_count;
+    unions->pending_count = 0;
 
-    uint64_t old_end = timeline->end;
-    uint64_t changed = insert(timeline, sort(timeline->pending, timeline->scratch, count), count);
+    uint64_t old_end = unions->end;
+    uint64_t changed = insert(unions, sort(unions->pending, unions->scratch, count), count);
     if (changed == old_end)
-        sweep_from(timeline, changed, timeline->sweep);
+        sweep_from(unions, changed, unions->sweep);
     else
-        sweep_from(timeline, changed - changed % TIMELINE_BLOCK, *before_block(timeline, changed));
+        sweep_from(unions, changed - changed % UNIONS_BLOCK, *before_block(unions, changed));
 }
 
-void timeline_add(Timeline *timeline, WorkKind kind, uint64_t start, uint64_t end)
+void unions_add(Unions *unions, WorkKind kind, uint64_t start, uint64_t end)
 {
-    timeline->pending[timeline->pending_count++] =
-        (WorkInterval){start, end & TIMELINE_LAST_TIME, kind & 3};
-    if (timeline->pending_count == TIMELINE_MOST_PENDING)
-        merge_pending(timeline);
+    unions->pending[unions->pending_count++] =
+        (WorkInterval){start, end & UNIONS_LAST_TIME, kind & 3};
+    if (unions->pending_count == UNIONS_MOST_PENDING)
+        merge_pending(unions);
 }
 
-uint64_t timeline_measure(Timeline *timeline, TraceDevice *device)
+uint64_t unions_measure(Unions *unions, TraceDevice *device)
 {
-    merge_pending(timeline);
-    const Sweep *sweep = &timeline->sweep;
+    merge_pending(unions);
+    const Sweep *sweep = &unions->sweep;
     device->traced = sweep->busy.end - sweep->start;
     device->busy = sweep->busy.length;
     device->kernel = sweep->kernel.length;
     device->communication = sweep->of_kind[WORK_COMMUNICATION].length;
     device->compute = sweep->of_kind[WORK_COMPUTE].length;
     device->short_gaps = sweep->short_gaps;
-    return timeline->late_count;
+    return unions->late_count;
 }

@@ -10,9 +10,9 @@
 #include "tracer/trace_file.h"
 
 enum {
-    TIMELINE_WINDOW = 1 << 19,
-    TIMELINE_BLOCK = 1 << 9,
-    TIMELINE_MOST_PENDING = 1 << 12,
+    UNIONS_WINDOW = 1 << 19,
+    UNIONS_BLOCK = 1 << 9,
+    UNIONS_MOST_PENDING = 1 << 12,
 };
 
 typedef enum {
@@ -22,7 +22,7 @@ typedef enum {
     WORK_KIND_COUNT,
 } WorkKind;
 
-#define TIMELINE_LAST_TIME (UINT64_MAX >> 2)
+#define UNIONS_LAST_TIME (UINT64_MAX >> 2)
 
 typedef struct {
     uint64_t start;
@@ -31,10 +31,10 @@ typedef struct {
 
 typedef struct {
     uint64_t length, end;
-} IntervalUnion;
+} Coverage;
 
 typedef struct {
-    IntervalUnion busy, kernel, of_kind[WORK_KIND_COUNT];
+    Coverage busy, kernel, of_kind[WORK_KIND_COUNT];
     uint64_t start, short_gaps;
 } Sweep;
 
@@ -45,13 +45,13 @@ typedef struct {
     uint64_t late_count;
     Sweep sweep; /* up to `end` */
     size_t pending_count;
-    WorkInterval pending[TIMELINE_MOST_PENDING], scratch[TIMELINE_MOST_PENDING];
-    Sweep before_block[TIMELINE_WINDOW / TIMELINE_BLOCK];
-    WorkInterval sorted[TIMELINE_WINDOW];
-} Timeline;
+    WorkInterval pending[UNIONS_MOST_PENDING], scratch[UNIONS_MOST_PENDING];
+    Sweep before_block[UNIONS_WINDOW / UNIONS_BLOCK];
+    WorkInterval sorted[UNIONS_WINDOW];
+} Unions;
 
-/* Wants start <= end <= TIMELINE_LAST_TIME. */
-void timeline_add(Timeline *timeline, WorkKind kind, uint64_t start, uint64_t end);
+/* Wants start <= end <= UNIONS_LAST_TIME. */
+void unions_add(Unions *unions, WorkKind kind, uint64_t start, uint64_t end);
 
 /* Fills in the device's times, and returns how many intervals are partly or wholly left out. */
-uint64_t timeline_measure(Timeline *timeline, TraceDevice *device);
+uint64_t unions_measure(Unions *unions, TraceDevice *device);
