@@ -20,8 +20,8 @@ enum {
     RECORDS_PER_BUFFER = POOL_BUFFER_SIZE / RECORD_SIZE,
     BUFFERS_PER_WRITE = 32,
     STREAM_COUNT = 4,
-    NAME_COUNT = 300,
-    LONGEST_NAME = 4000,
+    NAME_COUNT = 200,
+    LONGEST_NAME = 3100,
 };
 
 typedef struct {
@@ -44,11 +44,11 @@ static uint64_t random_below(Program *program, uint64_t limit)
     return (program->random >> 33) % limit;
 }
 
-/* Most have a few hundred bytes and a tenth have thousands, as PyTorch's do. */
+/* As in a recorded PyTorch step: 200 names of 330 bytes on average, and some of thousands. */
 static void make_name(Program *program, char *name, uint64_t number)
 {
     const char *start = number % 50 == 0 ? "_Z25ncclDevKernel_AllReduce_" : "_ZN2at6native";
-    size_t length = 60 + random_below(program, number % 10 == 1 ? LONGEST_NAME - 100 : 500);
+    size_t length = 40 + random_below(program, number % 10 == 1 ? LONGEST_NAME - 100 : 300);
     memset(name, 'x', length);
     memcpy(name, start, strlen(start)); // NOLINT(bugprone-not-null-terminated-result)
     snprintf(name + length, LONGEST_NAME - length, "%llu", (unsigned long long)number);

@@ -146,8 +146,7 @@ static NameEntry *entry_by_text(NameTable *table, const char *name)
 
 static NameEntry *entry_by_address(NameTable *table, const char *name)
 {
-    uint64_t hash = (uintptr_t)name * GOLDEN_RATIO >> 40;
-    NameAddress *known = &table->by_address[hash % COUNT_OF(table->by_address)];
+    NameAddress *known = &table->by_address[(uintptr_t)name * GOLDEN_RATIO >> (64 - ADDRESS_BITS)];
     if (known->address == name && known->batch == table->batch)
         return known->entry;
     bool is_same = known->address == name && has_name(table, known->entry, name);

@@ -4,6 +4,10 @@
 #include "base/common.h"
 #include "tracer/trace_file.h"
 
+enum {
+    ADDRESS_BITS = 12,
+};
+
 typedef struct {
     TraceKernel total;
     uint64_t hash;
@@ -25,7 +29,7 @@ typedef struct {
     uint64_t batch;
     NameEntry entries[TRACE_MOST_KERNELS - 1]; /* in the order of their names in `names` */
     uint16_t by_hash[2 * TRACE_MOST_KERNELS];  /* an entry's position plus 1 */
-    NameAddress by_address[2 * TRACE_MOST_KERNELS];
+    NameAddress by_address[1 << ADDRESS_BITS];
     char names[TRACE_MOST_NAME_BYTES];
 } NameTable;
 

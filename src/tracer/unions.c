@@ -1,37 +1,35 @@
 #include "tracer/unions.h"
 
-static const WorkInterval *end_of_run(const WorkInterval *run, const WorkInterval *end)
+enum {
+    DIGIT_BITS = 10,
+    DIGIT_COUNT = 1 << DIGIT_BITS,
+};
+
+static void sort_by_digit(const WorkInterval *in, WorkInterval *out, size_t count, uint64_t origin,
+                          unsigned shift)
 {
-    if (run == end)
-        return end;
-    while (run + 1 < end && run[0].start <= run[1].start)
-        run++;
-    return run + 1;
+    uint32_t places[DIGIT_COUNT + 1] = {0};
+    for (size_t i = 0; i < count; i++)
+        places[((in[i].start - origin) >> shift) % DIGIT_COUNT + 1]++;
+    for (size_t digit = 1; digit < DIGIT_COUNT; digit++)
+        places[digit] += places[digit - 1];
+    for (size_t i = 0; i < count; i++)
+        out[places[((in[i].start - origin) >> shift) % DIGIT_COUNT]++] = in[i];
 }
 
-static void merge_runs(const WorkInterval *left, const WorkInterval *middle,
-                       const WorkInterval *end, WorkInterval *out)
-{
-    const WorkInterval *right = middle;
-    while (left < middle && right < end)
-        *out++ = right->start < left->start ? *right++ : *left++;
-    while (left < middle)
-        *out++ = *left++;
-    while (right < end)
-        *out++ = *right++;
-}
-
-/* A natural merge sort, since each stream's records are in order. Returns one of the two arrays. */
+/* A radix sort, as comparisons of interleaved streams are mispredicted. Returns either array. */
 static WorkInterval *sort(WorkInterval *intervals, WorkInterval *scratch, size_t count)
 {
-    while (end_of_run(intervals, intervals + count) < intervals + count) {
-        const WorkInterval *end = intervals + count;
-        for (const WorkInterval *left = intervals; left < end;) {
-            const WorkInterval *middle = end_of_run(left, end);
-            const WorkInterval *next = end_of_run(middle, end);
-            merge_runs(left, middle, next, scratch + (left - intervals));
-            left = next;
-        }
+    uint64_t earliest = UINT64_MAX, latest = 0;
+    bool is_sorted = true;
+    for (size_t i = 0; i < count; i++) {
+        is_sorted &= intervals[i].start >= latest;
+        earliest = MIN(earliest, intervals[i].start);
+        latest = MAX(latest, intervals[i].start);
+    }
+    uint64_t range = is_sorted ? 0 : latest - earliest;
+    for (unsigned shift = 0; range > 0; shift += DIGIT_BITS, range >>= DIGIT_BITS) {
+        sort_by_digit(intervals, scratch, count, earliest, shift);
         SWAP(intervals, scratch);
     }
     return intervals;

@@ -12,7 +12,7 @@
 enum {
     UNIONS_WINDOW = 1 << 19,
     UNIONS_BLOCK = 1 << 9,
-    UNIONS_MOST_PENDING = 1 << 12,
+    UNIONS_MOST_PENDING = 1 << 15,
 };
 
 typedef enum {
