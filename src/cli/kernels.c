@@ -113,8 +113,10 @@ static bool add_to_profile(void *profile, Watch *watch, Error *error)
 /* Traces are files, which can be read without a driver. */
 static bool await_snapshot(Watch *watch, Error *error)
 {
-    if (watch_next(watch, error) || error->kind != ERROR_NO_GPU)
-        return !error->kind;
+    if (watch_next(watch, error))
+        return true;
+    if (error->kind != ERROR_NO_GPU && error->kind != ERROR_NOT_ANSWERING)
+        return false;
     Demand demand = watch->source->demand;
     watch->source->methods->close(watch->source);
     *error = (Error){0};
@@ -144,7 +146,8 @@ static ErrorKind run_kernels(const Options *options, Error *error)
             continue;
     }
     kernel_profile_free(&profile);
-    return session_close(&watch, error);
+    watch_close(&watch);
+    return error->kind;
 }
 
 const Command kernels_command = {

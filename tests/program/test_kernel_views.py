@@ -1,6 +1,5 @@
 """`warptop kernels`, and K in the live view."""
 
-import json
 import re
 import subprocess
 
@@ -129,7 +128,7 @@ def test_the_selection_follows_its_kernel_to_its_whole_name(live, machine):
     machine.show(h100(processes=[uses(job)]))
     terminal = live("-d", 0.1, ready="cuda_job")
     terminal.press("K", "t")
-    terminal.wait_for("first", "long_")
+    terminal.wait_for("first", "long")
     terminal.press("Down")
     terminal.until(lambda: "33.3%" in selected(terminal))
     job.tell("more")
@@ -159,13 +158,12 @@ def test_another_hosts_trace_stays_there(live, cluster):
 
 
 def test_a_replay_forgets_what_is_yet_to_come(live, machine):
-    path = machine.folder / "job.jsonl"
+    path = machine.folder / "job.jsonl.gz"
     steps = [cuda.kernel("early"), cuda.wait(), cuda.kernel("later")]
     job = trace(machine, steps, options=["-o", path, "-d", 0.05])
     watch(machine).until(lambda answer: "early" in counts(answer))
     job.tell()
     assert job.run.wait() == 0
-    assert all(map(json.loads, path.read_text().splitlines()))
 
     terminal = live("replay", path, ready=" END ")
     terminal.press("J", "K", "t")

@@ -60,7 +60,7 @@ static void add_fault(Scene *scene, int rank, const char *fault)
 {
     ARRAY_ADD(scene->snapshot.traces,
               (Trace){.trace_id = snapshot_printf(&scene->snapshot, "%d", rank),
-                      .rank = rank < 0 ? (Value){0} : value_number(rank),
+                      .rank = rank < 0 ? value_unknown(VALUE_NONE) : value_number(rank),
                       .fault = value_text(fault),
                       .cure = value_text("Mend it")});
 }

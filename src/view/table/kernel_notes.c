@@ -44,7 +44,7 @@ static void add_silence(Page *page, const KernelReport *report, int width)
         is_running |= !(*process)->has_ended && !(*process)->fault[0];
     if (value_or_nan(report->age_seconds) > USUAL_AGE_SECONDS)
         buffer_printf(&text, "%s last reported %s ago",
-                      report->processes.count > 1 ? "the quietest process" : "it",
+                      report->processes.count > 1 ? "the quietest process" : "the process",
                       format_elapsed_in_words(report->age_seconds.number).text);
     else if (report->has_trace && !report->traces.count && !report->dropped_count)
         buffer_add_text(&text,
