@@ -70,7 +70,7 @@ static ErrorKind run_stream(const Options *options, Error *error)
         return error->kind;
     }
     Demand demand = {GROUPS_CHEAP | (options->given[OPTION_PCIE] ? GROUP_PCIE : 0) |
-                         (has_stacks ? GROUP_STACKS | GROUP_FRAMES : 0),
+                         (has_stacks ? GROUP_STACKS | GROUP_FRAMES | GROUP_TRACES : 0),
                      options_rows(options), .native = options->given[OPTION_NATIVE],
                      .eager = has_stacks};
     Watch watch;

@@ -75,6 +75,30 @@ static void close_group(Buffer *out)
     json_close(out, '}');
 }
 
+static void write_trace(Buffer *out, const LaunchTrace *trace, const Losses *losses)
+{
+    json_open(out, '{');
+    json_key(out, "traced_seconds");
+    json_number(out, trace->ranks.count ? trace->seconds : NAN, 3);
+    json_key(out, "time_percent");
+    json_open(out, '{');
+    for (TimePart part = 0; part < TIME_PART_COUNT; part++) {
+        json_key(out, time_part_name(part));
+        json_number(out, 100 * kernel_totals_share(&trace->totals, part), 1);
+    }
+    json_close(out, '}');
+
+    json_key(out, "losses");
+    json_open(out, '[');
+    for (LossKind kind = 0; kind < LOSS_KIND_COUNT; kind++)
+        if (losses->has[kind])
+            json_text(out, loss_name(kind));
+    json_close(out, ']');
+    write_numbers(out, "late_ranks", losses->late_ranks.items, losses->late_ranks.count);
+    json_pair(out, "caveat", trace->caveat.length ? trace->caveat.data : NULL);
+    json_close(out, '}');
+}
+
 static void write_job(Buffer *out, const Snapshot *snapshot, const Explanation *job)
 {
     json_open(out, '{');
@@ -83,6 +107,11 @@ static void write_job(Buffer *out, const Snapshot *snapshot, const Explanation *
     json_pair(out, "message", buffer_text(&job->message));
     json_pair(out, "cure", job->cure.length ? job->cure.data : NULL);
     write_numbers(out, "suspects", job->suspects.items, job->suspects.count);
+    json_key(out, "kernel_trace");
+    if (launch_trace_exists(&job->trace))
+        write_trace(out, &job->trace, &job->losses);
+    else
+        json_text(out, NULL);
 
     json_key(out, "groups");
     json_open(out, '[');

@@ -174,6 +174,20 @@ static void add_cure_for_stacks(Explanation *explanation)
     }
 }
 
+/* Without a finding, the cure so far is to watch for longer, which a known loss makes needless. */
+static void add_trace(const Inquiry *inquiry, const Followed *followed, Explanation *explanation)
+{
+    const Launch launch = {followed->ranks.items, followed->ranks.count};
+    LaunchTrace *trace = &explanation->trace;
+    Losses *losses = &explanation->losses;
+    *trace = trace_window_measure(&inquiry->traces, &inquiry->judged, &launch);
+    *losses = losses_find(trace, &launch, &explanation->findings);
+    if (losses_exist(losses) && explanation->outcome != OUTCOME_FINDING)
+        buffer_clear(&explanation->cure);
+    losses_word(&explanation->message, losses, trace, explanation->outcome == OUTCOME_HEALTHY);
+    losses_word_cures(&explanation->cure, losses, trace, &launch);
+}
+
 static void explain_launch(const Inquiry *inquiry, const Followed *followed,
                            Explanation *explanation)
 {
@@ -185,6 +199,7 @@ static void explain_launch(const Inquiry *inquiry, const Followed *followed,
         point_at_code(explanation);
     else
         explain_without_finding(inquiry, followed, explanation);
+    add_trace(inquiry, followed, explanation);
 }
 
 /* It may be starting, or stuck before it has reached its GPU. */
@@ -253,6 +268,8 @@ void explanations_free(Explanations *explanations)
         ARRAY_FREE(explanation->findings);
         ARRAY_FREE(explanation->suspects);
         place_groups_free(&explanation->groups);
+        launch_trace_free(&explanation->trace);
+        ARRAY_FREE(explanation->losses.late_ranks);
     }
     ARRAY_FREE(*explanations);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/why/inquiry.h"
+#include "model/why/losses.h"
 
 typedef enum {
     OUTCOME_HEALTHY,
@@ -18,6 +19,8 @@ typedef struct {
     FindingList findings; /* the one that explains most comes first */
     Numbers suspects;
     PlaceGroups groups;
+    LaunchTrace trace;
+    Losses losses;
 } Explanation;
 
 typedef ARRAY(Explanation) Explanations;

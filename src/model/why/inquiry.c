@@ -74,6 +74,7 @@ static void borrow_rows(Snapshot *judged, const Snapshot *snapshot)
 static void fade_past(Inquiry *inquiry)
 {
     places_fade(&inquiry->places, FADING);
+    trace_window_advance(&inquiry->traces);
     ARRAY_EACH (followed, inquiry->followed) {
         Mean *means[] = {&followed->sm, &followed->gpu_busy, &followed->working};
         TABLE_EACH (mean, means)
@@ -106,6 +107,7 @@ void inquiry_add(Inquiry *inquiry, const Snapshot *snapshot)
     detector->observer_context = &round;
     detector_examine_progress(detector, judged);
     inquiry->seconds += detector->interval;
+    trace_window_add(&inquiry->traces, snapshot, inquiry->seconds);
 
     /* The watch's own findings may rest on a longer time, so they win. */
     FindingList own = {0};
@@ -150,4 +152,5 @@ void inquiry_free(Inquiry *inquiry)
     arena_free(&inquiry->judged.text);
     detector_free(&inquiry->detector);
     places_free(&inquiry->places);
+    trace_window_free(&inquiry->traces);
 }

@@ -4,8 +4,9 @@
 #include "model/findings/detector.h"
 #include "model/summary/means.h"
 #include "model/why/places.h"
+#include "model/why/trace_window.h"
 
-#define INQUIRY_GROUPS (GROUP_ACTIVITY | GROUP_STACKS | GROUP_FRAMES)
+#define INQUIRY_GROUPS (GROUP_ACTIVITY | GROUP_STACKS | GROUP_FRAMES | GROUP_TRACES)
 
 /* What the rules have made of one launch, or lone process. */
 typedef struct {
@@ -27,6 +28,7 @@ typedef struct {
     Snapshot judged; /* the latest snapshot's rows, borrowed, with that detector's findings added */
     ARRAY(Followed) followed;
     Places places;
+    TraceWindow traces;
     double seconds, faded_at; /* watched so far, and until its past last faded */
 } Inquiry;
 

@@ -90,6 +90,26 @@ static void add_groups(Page *page, const Explanation *job, int width)
     }
 }
 
+static void add_trace(Page *page, const LaunchTrace *trace, int width)
+{
+    Buffer text = {0};
+    for (TimePart part = 0; trace->ranks.count && part < TIME_PART_COUNT; part++)
+        buffer_printf(&text, "%s%s %.0f%%", part ? ", " : "", time_part_name(part),
+                      100 * kernel_totals_share(&trace->totals, part));
+    if (trace->caveat.length)
+        buffer_printf(&text, "%s%s", text.length ? "; " : "", trace->caveat.data);
+
+    Line *line = page_add(page);
+    if (trace->ranks.count)
+        line_printf(line, STYLE_FAINT,
+                    "  Traced %s: ", format_elapsed_in_words(trace->seconds).text);
+    else
+        line_add(line, STYLE_FAINT, "  No usable trace: ");
+    page_add_wrapped(page, line, trace->ranks.count ? STYLE_PLAIN : STYLE_FAINT, buffer_text(&text),
+                     INDENT, width);
+    buffer_free(&text);
+}
+
 void why_table_render(Page *page, const Explanations *explanations, int width)
 {
     ARRAY_EACH (job, *explanations) {
@@ -103,6 +123,8 @@ void why_table_render(Page *page, const Explanations *explanations, int width)
                     "%s: ", explanation_verdict(job));
         page_add_wrapped(page, line, STYLE_PLAIN, buffer_text(&job->message), 0, width);
         add_groups(page, job, width);
+        if (launch_trace_exists(&job->trace))
+            add_trace(page, &job->trace, width);
         if (job->cure.length)
             page_add_wrapped(page, page_add(page), STYLE_ACCENT, job->cure.data, 0, width);
         for (size_t i = 1; i < job->findings.count; i++)
