@@ -49,6 +49,14 @@ ENVIRONMENTS = [
 MACHINE = """cpu  1 2 3 4 5 6 7 8\ncpu0 1\nbtime 1700000000\nMemTotal: 9 kB\nMemAvailable: 4 kB
  8 0 sda 1 2 3 4 5 6 7 8\n 8 1 sda1 1 2 3 4 5 6 7 8\n eth0: 1 2 3 4 5 6 7 8 9 10
 NVRM version: NVIDIA UNIX Open Kernel Module for x86_64  580.95.05  x\n"""
+KERNEL_NAMES = """
+void at::fill<4, at::(anonymous namespace)::FillFunctor<float>, Array<char*, 1> >(int, float*)
+void at::fill<2, at::f<int>(T&)::{lambda()#2}::operator()() const::{lambda(unsigned char)#1}>(int)
+decltype(x) cutlass::Kernel<cutlass_80_tensorop_s1688gemm_128x128_16x4_nn_align4>(P::Params)
+_ZN7cutlass6KernelINS_4conv4GemmINS1_9TileShapeILi64ELin2EEEEEEEvNT_6ParamsE
+ncclDevKernel_AllReduce_Sum_f32_RING_LL(Storage<4096ul>)
+triton_poi_fused_\u884c\u5217_12
+"""
 
 
 def demo_line(*options: str) -> str:
@@ -101,6 +109,7 @@ def seeds() -> dict[str, tuple[int, list[bytes]]]:
         "hosts": (10000, encoded(hosts)),
         "devices": (20000, encoded(devices)),
         "trace": (4000, [trace_files.contents(), trace_files.contents(fault=4, detail=b"x")]),
+        "names": (5000, encoded([KERNEL_NAMES])),
         "python": (10000, python_seeds.processes()),
     }
 

@@ -15,6 +15,8 @@ static bool take_identifier(const char **cursor, Span *identifier)
     if (!parse_index((Span){start, digits}, &length) || !length ||
         strnlen(start + digits, (size_t)length) < (size_t)length)
         return false;
+    if ((start[digits + length] & 0xC0) == 0x80) /* it would end within a character */
+        return false;
     *identifier = (Span){start + digits, (size_t)length};
     *cursor = start + digits + length;
     return true;
@@ -56,9 +58,10 @@ static void add_template_words(Buffer *out, const char *rest)
 static bool add_nccl(Buffer *out, Span name)
 {
     static const char *const placeholders[] = {"Sum", "RING", "LL", "SIMPLE"};
-    if (!span_starts_with(name, "ncclKernel_") && !span_starts_with(name, "ncclDevKernel_"))
-        return false;
     char plain[128];
+    if (name.length >= sizeof plain ||
+        !(span_starts_with(name, "ncclKernel_") || span_starts_with(name, "ncclDevKernel_")))
+        return false;
     text_copy_span(plain, sizeof plain, name);
     const char *rest = plain;
     const char *separator = "";
