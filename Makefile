@@ -126,7 +126,10 @@ gpu-kit:
 
 # Without a GPU the check says that it did not run, which is no failure here.
 check-gpu: gpu-kit
-	@dist/gpu-kit/check -o "$${OUT:-build/check-gpu}" || [ $$? = 3 ]
+	@failed=0; for part in '' --kernels; do \
+		dist/gpu-kit/check $$part -o "$${OUT:-build/check-gpu}"; \
+		case $$? in 0) ;; 3) break ;; 1) failed=1 ;; *) exit 2 ;; esac; \
+	done; exit $$failed
 
 clean:
 	rm -rf build dist

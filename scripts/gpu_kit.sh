@@ -13,7 +13,7 @@ if scripts/deps.sh portable; then
     source scripts/portable.sh
     build_program
     assemble "$work/program"
-    forget_toolchain "$kit"/{warptop,gpu_load,python/warptop/{warptop,libwarptop.so}}
+    forget_toolchain "$kit"/{warptop,gpu_load,gpu_launches,python/warptop/{warptop,libwarptop.so}}
     cat LICENSE "$notices" >"$kit/LICENSE"
 else
     echo "Using this system's compiler instead, so the kit may run only on systems like this one." >&2

@@ -1,9 +1,11 @@
 # The GPU kit: `cmake --install BUILD --component gpu-kit --prefix FOLDER` assembles it.
-add_executable(gpu_load load.c)
-target_link_libraries(gpu_load PRIVATE ${CMAKE_DL_LIBS})
+foreach(name load launches)
+  add_executable(gpu_${name} ${name}.c driver.c)
+  target_link_libraries(gpu_${name} PRIVATE ${CMAKE_DL_LIBS})
+endforeach()
 
 set(kit COMPONENT gpu-kit EXCLUDE_FROM_ALL)
-install(TARGETS warptop gpu_load DESTINATION . ${kit})
+install(TARGETS warptop gpu_load gpu_launches DESTINATION . ${kit})
 install(PROGRAMS check DESTINATION . ${kit})
 install(FILES ${PROJECT_SOURCE_DIR}/docs/gpu-kit.md RENAME README.md DESTINATION . ${kit})
 install(DIRECTORY gpu_check ${PROJECT_SOURCE_DIR}/python/warptop DESTINATION python ${kit}

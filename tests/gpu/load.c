@@ -1,6 +1,7 @@
 /* A CUDA load of known shape, which needs the driver and no toolkit. It prints "running" once it
  * has that shape, and ends when its stdin closes or its time is up. */
-#include <dlfcn.h>
+#include "driver.h"
+
 #include <getopt.h>
 #include <poll.h>
 #include <stdbool.h>
@@ -18,68 +19,8 @@ enum {
     BLOCK_THREADS = 128,
     SWEPT_BYTES = 16,  /* by each thread */
     AWAIT_BLOCKS = 16, /* a collective too leaves most SMs empty */
-    ATTRIBUTE_SM_COUNT = 16,
     ATTACH_GLOBAL = 1,
 };
-
-/* The driver compiles these for whatever GPU there is. `spin` goes by the time of day, which a
- * change of clocks does not affect. `touch` writes to one page a thread, which moves it to the GPU.
- * `sweep` writes all of its memory. `await` polls a flag, as a collective does whose peer never
- * comes; it gives up after a second, before the watchdog of a GPU with a display would end it. */
-static const char kernels[] = ".version 6.0\n"
-                              ".target sm_50\n"
-                              ".address_size 64\n"
-                              ".visible .entry spin(.param .u64 nanoseconds) {\n"
-                              "  .reg .u64 %end, %now;\n"
-                              "  .reg .pred %early;\n"
-                              "  ld.param.u64 %end, [nanoseconds];\n"
-                              "  mov.u64 %now, %globaltimer;\n"
-                              "  add.u64 %end, %end, %now;\n"
-                              "again:\n"
-                              "  mov.u64 %now, %globaltimer;\n"
-                              "  setp.lt.u64 %early, %now, %end;\n"
-                              "  @%early bra again;\n"
-                              "  ret;\n"
-                              "}\n"
-                              ".visible .entry touch(.param .u64 memory) {\n"
-                              "  .reg .u32 %block, %threads, %page;\n"
-                              "  .reg .u64 %place;\n"
-                              "  ld.param.u64 %place, [memory];\n"
-                              "  mov.u32 %block, %ctaid.x;\n"
-                              "  mov.u32 %threads, %ntid.x;\n"
-                              "  mov.u32 %page, %tid.x;\n"
-                              "  mad.lo.u32 %page, %block, %threads, %page;\n"
-                              "  mad.wide.u32 %place, %page, 4096, %place;\n"
-                              "  st.u32 [%place], %page;\n"
-                              "  ret;\n"
-                              "}\n"
-                              ".visible .entry sweep(.param .u64 memory) {\n"
-                              "  .reg .u32 %block, %threads, %index;\n"
-                              "  .reg .u64 %place;\n"
-                              "  ld.param.u64 %place, [memory];\n"
-                              "  mov.u32 %block, %ctaid.x;\n"
-                              "  mov.u32 %threads, %ntid.x;\n"
-                              "  mov.u32 %index, %tid.x;\n"
-                              "  mad.lo.u32 %index, %block, %threads, %index;\n"
-                              "  mad.wide.u32 %place, %index, 16, %place;\n"
-                              "  st.v2.u64 [%place], {%place, %place};\n"
-                              "  ret;\n"
-                              "}\n"
-                              ".visible .entry await(.param .u64 memory) {\n"
-                              "  .reg .u32 %flag;\n"
-                              "  .reg .u64 %place, %end, %now;\n"
-                              "  .reg .pred %waits;\n"
-                              "  ld.param.u64 %place, [memory];\n"
-                              "  mov.u64 %now, %globaltimer;\n"
-                              "  add.u64 %end, %now, 1000000000;\n"
-                              "again:\n"
-                              "  ld.volatile.u32 %flag, [%place];\n"
-                              "  mov.u64 %now, %globaltimer;\n"
-                              "  setp.lt.u64 %waits, %now, %end;\n"
-                              "  setp.eq.and.u32 %waits, %flag, 0, %waits;\n"
-                              "  @%waits bra again;\n"
-                              "  ret;\n"
-                              "}\n";
 
 typedef struct {
     const char *kernel; /* all but spin work on the held memory */
@@ -87,35 +28,6 @@ typedef struct {
     double seconds;
     bool watches_stdin, lists_devices, prints_kernels;
 } Shape;
-
-static void *library;
-
-static void *find(const char *name)
-{
-    void *address = library ? dlsym(library, name) : NULL;
-    if (!address) {
-        fprintf(stderr, "libcuda.so.1 or its %s is missing\n", name);
-        exit(1);
-    }
-    return address;
-}
-
-static void check(const char *name, int result)
-{
-    if (result) {
-        fprintf(stderr, "%s failed with code %d\n", name, result);
-        exit(1);
-    }
-}
-
-#define CUDA(name, parameters, ...) check(#name, ((int(*) parameters)find(#name))(__VA_ARGS__))
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
 
 /* Prints the hexadecimal digits of each device's UUID, which for MIG is the instance's. */
 static void list_devices(void)
@@ -126,7 +38,7 @@ static void list_devices(void)
         int device = 0;
         unsigned char uuid[16] = {0};
         CUDA(cuDeviceGet, (int *, int), &device, ordinal);
-        if (dlsym(library, "cuDeviceGetUuid_v2"))
+        if (driver_has("cuDeviceGetUuid_v2"))
             CUDA(cuDeviceGetUuid_v2, (unsigned char *, int), uuid, device);
         else
             CUDA(cuDeviceGetUuid, (unsigned char *, int), uuid, device);
@@ -141,11 +53,11 @@ static double launch(void *module, const char *name, long blocks, uint64_t argum
 {
     void *function = NULL;
     CUDA(cuModuleGetFunction, (void **, void *, const char *), &function, module, name);
-    double began = now();
+    double began = seconds_now();
     CUDA(cuLaunchKernel, (void *, int, int, int, int, int, int, int, void *, void **, void **),
          function, (int)blocks, 1, 1, BLOCK_THREADS, 1, 1, 0, NULL, (void *[]){&argument}, NULL);
     CUDA(cuStreamSynchronize, (void *), NULL);
-    return now() - began;
+    return seconds_now() - began;
 }
 
 static bool runs(const Shape *shape, const char *kernel)
@@ -185,13 +97,13 @@ static double run_kernel(const Shape *shape, void *module, int sm_count, uint64_
 static void work(const Shape *shape, void *module, int sm_count, uint64_t held)
 {
     double duty = (double)shape->duty_percent / 100;
-    double began = now();
+    double began = seconds_now();
     double busy = 0;
     struct pollfd input = {shape->watches_stdin ? 0 : -1, POLLIN};
-    while (now() < began + shape->seconds) {
+    while (seconds_now() < began + shape->seconds) {
         if (duty > 0)
             busy += run_kernel(shape, module, sm_count, held);
-        double rest = began + (duty > 0 ? busy / duty : shape->seconds) - now();
+        double rest = began + (duty > 0 ? busy / duty : shape->seconds) - seconds_now();
         rest = rest > 0 ? rest : 0;
         struct timespec wait = {(time_t)rest, (long)(rest * 1e9) % 1000000000};
         if (ppoll(&input, 1, &wait, NULL) > 0)
@@ -242,23 +154,15 @@ int main(int argc, char **argv)
         return 2;
     }
     if (shape.prints_kernels)
-        return fputs(kernels, stdout) < 0;
-    library = dlopen("libcuda.so.1", RTLD_NOW);
-    CUDA(cuInit, (unsigned), 0);
+        return fputs(driver_kernels, stdout) < 0;
+    driver_start();
     if (shape.lists_devices) {
         list_devices();
         return 0;
     }
 
-    int device = 0;
     int sm_count = 0;
-    void *context = NULL;
-    void *module = NULL;
-    CUDA(cuDeviceGet, (int *, int), &device, 0);
-    CUDA(cuDeviceGetAttribute, (int *, int, int), &sm_count, ATTRIBUTE_SM_COUNT, device);
-    CUDA(cuDevicePrimaryCtxRetain, (void **, int), &context, device);
-    CUDA(cuCtxSetCurrent, (void *), context);
-    CUDA(cuModuleLoadData, (void **, const void *), &module, kernels);
+    void *module = driver_load_kernels(0, &sm_count);
     uint64_t held = allocate(&shape, module);
     puts("running");
     fflush(stdout);

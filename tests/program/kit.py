@@ -63,7 +63,7 @@ class Kit:
         only = ["--only", *stages] if stages else []
         process = self.start("--seconds", "2", *only, *more, **options)
         self.output = process.communicate(timeout=300)[0]
-        assert process.returncode == code, self.output
+        assert code in (process.returncode, None), self.output
         results = json.loads(self.archive()["results.json"])["results"]
         return {f"{r['stage']}: {r['check']}": (r["outcome"], r["reason"]) for r in results}
 

@@ -10,6 +10,7 @@ import subprocess
 import sys
 
 import pytest
+import real_cuda
 from harness import ROOT, children_of, h100, is_running, output_of, unshare, until, uses
 from kit import HOPPER, UUID, Kit, script
 
@@ -378,9 +379,7 @@ def test_the_load_runs_other_kernels_on_its_memory_until_its_time_is_up(machine,
 
 
 def test_the_kernels_assemble(machine):
-    if not shutil.which("ptxas"):
-        pytest.skip("ptxas, of the CUDA toolkit, is not installed")
     source, binary = machine.folder / "kernels.ptx", machine.folder / "kernels.cubin"
     source.write_text(output_of(machine.build / "tests/gpu/gpu_load", "--kernels"))
-    output_of("ptxas", "--warning-as-error", "-arch", "sm_90", source, "-o", binary)
+    output_of(real_cuda.ptxas(), "--warning-as-error", "-arch", "sm_90", source, "-o", binary)
     assert b"spin" in binary.read_bytes()

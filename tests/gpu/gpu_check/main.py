@@ -38,16 +38,21 @@ def parse() -> argparse.Namespace:
         metavar="FOLDER",
         help="where to leave the archive (default: $OUT, or here)",
     )
+    add("--kernels", action="store_true", help="check kernel tracing instead of the readings")
     add(
         "--only",
         nargs="+",
-        choices=stages.NAMES,
-        default=stages.NAMES,
+        choices=[*stages.NAMES, *stages.TRACED],
         metavar="STAGE",
-        help=f"some of: {', '.join(stages.NAMES)}",
+        help=f"some of: {', '.join(stages.NAMES)}; or for tracing: {', '.join(stages.TRACED)}",
     )
+    add("--python", default=sys.executable, metavar="PATH", help="a Python that has PyTorch")
+    add("--graph-records", type=int, default=30_000_000, metavar="N", help="default 30 million")
     add("--seconds", type=float, default=8, help="how long each load is watched (default 8)")
     options = parser.parse_args()
+    options.only = options.only or (stages.TRACED if options.kernels else stages.NAMES)
+    if options.graph_records < 1:
+        parser.error("--graph-records must be at least 1")
     if not 1 <= options.seconds <= 20:
         parser.error("--seconds must be from 1 to 20")
     try:
@@ -99,7 +104,10 @@ def prepare(programs: Programs, options: argparse.Namespace) -> tuple[stages.Sta
     snapshot = first_snapshot(programs)
     others = {row["pid"] for row in snapshot["processes"]}
     about = {**describe(programs, snapshot), "target": target.position}
-    return stages.Stages(Bench(programs, smi, target, options.seconds, others), refusal), about
+    bench = Bench(
+        programs, smi, target, options.seconds, others, options.python, options.graph_records
+    )
+    return stages.Stages(bench, refusal), about
 
 
 def heading(about: Object) -> str:

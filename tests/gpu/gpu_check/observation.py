@@ -47,6 +47,8 @@ class Bench(NamedTuple):
     target: Target
     seconds: float  # that each load is watched for
     others: set[int]  # the pids that warptop showed before any load
+    python: str  # the interpreter that may have PyTorch
+    graph_records: int
 
     @property
     def interval(self) -> float:

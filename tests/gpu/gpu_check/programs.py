@@ -98,13 +98,14 @@ class Program:
 class Programs:
     def __init__(self, kit: Path, seconds: float) -> None:
         self.warptop, self.load = str(kit / "warptop"), str(kit / "gpu_load")
+        self.launches = str(kit / "gpu_launches")
         self.deadline = time.monotonic() + seconds
         self.started: list[Program] = []
         self.env = {**os.environ, "PYTHONPATH": str(kit / "python"), "PYTHONDONTWRITEBYTECODE": "1"}
         self.env.pop("WARPTOP_LIBRARY", None)
 
     def start(self, *command: object, device: str | None = None, **variables: str) -> Program:
-        """`device` is the UUID of the only one that CUDA is to show."""
+        """`device` has the UUIDs of those that CUDA is to show."""
         if time.monotonic() > self.deadline:
             raise Unjudged("the check's time ran out")
         env = {**self.env, **variables, **({"CUDA_VISIBLE_DEVICES": device} if device else {})}

@@ -6,7 +6,16 @@ import time
 from functools import partial
 from typing import Callable, NamedTuple
 
-from . import command_checks, device_checks, hang_checks, process_checks, timing, verdict_checks
+from . import (
+    command_checks,
+    device_checks,
+    hang_checks,
+    kernel_checks,
+    process_checks,
+    timing,
+    torch_checks,
+    verdict_checks,
+)
 from .archive import Archive
 from .observation import Bench, Load, Object, Observation, observe, probe
 from .results import Result, Results, Unjudged, verdict_of
@@ -52,6 +61,25 @@ WATCHED = {
     "hang": Stage(HUNG_RANKS, ["spinning", "why"]),
 }
 FOLLOWED = {"run": command_checks.run, "tracker": command_checks.tracker}
+TRACED: dict[str, dict[str, Callable[[Bench], str]]] = {
+    "kernels": {
+        "totals": kernel_checks.totals,
+        "device": kernel_checks.device,
+        "delay": kernel_checks.delay,
+        "fork and exit": kernel_checks.fork_and_exit,
+    },
+    "long-kernels": {
+        "spinning": kernel_checks.spinning,
+        "time slicing": kernel_checks.time_slicing,
+    },
+    "overhead": {"large": kernel_checks.large_overhead, "tiny": kernel_checks.tiny_overhead},
+    "torch": {
+        "totals": torch_checks.totals,
+        "overhead": torch_checks.overhead,
+        "a later profiler": torch_checks.later_profiler,
+    },
+    "graphs": {"records": kernel_checks.graphs},
+}
 NAMES = [*WATCHED, *FOLLOWED, "smi"]
 
 
@@ -115,6 +143,11 @@ class Stages:
             elif name in FOLLOWED:
                 self.require_permission()
                 self.results.judge(name, "summary", partial(FOLLOWED[name], self.bench))
+            elif name in TRACED:
+                self.require_permission()
+                for check, function in TRACED[name].items():
+                    self.results.judge(name, check, partial(function, self.bench))
+                    self.bench.programs.kill_all()
             else:
                 self.compare_with_smi()
         except Exception as error:
