@@ -49,7 +49,8 @@ class Job:
     """Loads CUPTI as `import torch` does, calls cuInit, and takes the steps.
 
     With `cupti=False` it loads none. If a step is `init()`, cuInit waits until there. `past` moves
-    the job's clock back by that many seconds, so that as much work is done at once.
+    the job's clock back by that many seconds, so that as much work is done at once. The tracer
+    takes times that are over ten minutes off for bad ones.
     """
 
     def __init__(self, machine, *steps, cupti=True, past=0):
