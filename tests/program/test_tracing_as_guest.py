@@ -92,8 +92,9 @@ def test_a_profiler_that_came_first_keeps_cupti(machine):
 
 
 def test_a_profiler_that_comes_later_takes_cupti_over(machine):
-    run = after_three_kernels(machine, cuda.profile(WORK), WORK, END)
+    run = after_three_kernels(machine, cuda.profile(WORK), WORK, cuda.shell("sleep 3"), END)
     assert counts(unharmed(run, profiler_output(39)).summary) == {"gemm": 3}
+    assert "or another profiler took CUPTI" in " ".join(run.errors.split())
 
 
 def test_a_profiler_that_comes_later_may_get_our_buffer(machine):

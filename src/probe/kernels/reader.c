@@ -61,9 +61,9 @@ static Trace describe_process(const TracedFile *file, const char *name, const Pr
         .dropped_count = value_number((double)header->dropped_count),
         .late_count = value_number((double)header->late_count),
     };
+    double now = file->has_ended ? (double)header->written_at / 1e9 : clock_monotonic();
     if (header->delivered_at)
-        row.age_seconds =
-            value_number(MAX(clock_monotonic() - (double)header->delivered_at / 1e9, 0));
+        row.age_seconds = value_number(MAX(now - (double)header->delivered_at / 1e9, 0));
     return row;
 }
 

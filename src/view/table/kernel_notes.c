@@ -9,6 +9,8 @@ enum {
 
 /* CUDA is asked for its records more often than this. */
 #define USUAL_AGE_SECONDS 2.5
+#define USUAL_WIND_DOWN 0.1 /* of its traced time, for which a process may outlast its last work   \
+                             */
 
 static void add_note(Page *page, Style style, Buffer *text, int width)
 {
@@ -52,6 +54,25 @@ static void add_silence(Page *page, const KernelReport *report, int width)
     if (!text.length)
         return;
     buffer_add_text(&text, "; CUDA reports a kernel only when it ends");
+    add_note(page, STYLE_FAINT, &text, width);
+}
+
+/* A profiler that takes CUPTI over can leave no other sign. */
+static void add_final_silence(Page *page, const KernelReport *report, int width)
+{
+    double longest = 0;
+    ARRAY_EACH (trace, report->traces) {
+        double age = value_or_nan(trace->process->age_seconds);
+        if (trace->process->has_ended && age > USUAL_WIND_DOWN * report->seconds)
+            longest = MAX(longest, age);
+    }
+    if (longest <= USUAL_AGE_SECONDS)
+        return;
+    Buffer text = {0};
+    buffer_printf(&text,
+                  "%s process reported nothing in its last %s, which the figures leave out: it was "
+                  "idle, a kernel never ended, or another profiler took CUPTI",
+                  report->processes.count > 1 ? "a" : "the", format_elapsed_in_words(longest).text);
     add_note(page, STYLE_FAINT, &text, width);
 }
 
@@ -125,6 +146,7 @@ void kernel_table_add_notes(Page *page, const KernelReport *report, int width)
 {
     add_losses(page, report, width);
     add_silence(page, report, width);
+    add_final_silence(page, report, width);
     add_omissions(page, report, width);
     add_faults(page, report, width);
 }
