@@ -1,11 +1,13 @@
 """What `make dist` leaves in dist/, each installed and run away from the checkout."""
 
+import json
 import platform
 import re
 import shutil
 import sys
 import zipfile
 
+import cuda_jobs as cuda
 import pytest
 from harness import ROOT, h100, output_of, unshare, uses
 from kit import Kit
@@ -30,6 +32,15 @@ def check_has_notices(text):
     assert [name for name in LIBRARIES if f"==== {name}-" in text] == LIBRARIES
 
 
+def check_traces_kernels(machine, program):
+    keep = cuda.shell('cp "$CUDA_INJECTION64_PATH" tracer.so')
+    job = cuda.Job(machine, cuda.kernel("gemm"), keep)
+    command = [program, "run", "--kernels", "--summary", "summary.json", "--", *job.command]
+    output_of(*command, env=machine.env, cwd=machine.folder)
+    assert json.loads((machine.folder / "summary.json").read_text())["kernel_seconds"] == 0.001
+    check_needs_only_old_glibc(machine.folder / "tracer.so")
+
+
 @pytest.fixture
 def copied(machine):
     machine.program = shutil.copy(DIST / "warptop", machine.folder)
@@ -40,11 +51,12 @@ def copied(machine):
 def test_the_executable_runs_on_glibc_2_28(copied):
     check_needs_only_old_glibc(copied.program)
     check_has_notices(copied.run("licenses").stdout)
+    check_traces_kernels(copied, copied.program)
 
     # The simulator must be as old, to be loaded there.
     prefix = ROOT / "build/portable/libraries"
-    others = {"cuda.c", "cuda_work.c", "stub.c", "fast_time.c"}
-    files = [path for path in (ROOT / "sim").glob("*.c") if path.name not in others]
+    others = ("cuda", "cupti", "stub", "fast_time")
+    files = [path for path in (ROOT / "sim").glob("*.c") if not path.name.startswith(others)]
     header = output_of(sys.executable, ROOT / "scripts/nvml_include.py").strip()
     flags = ["-w", "-shared", "-fPIC", "-D_GNU_SOURCE", "-DSIM_DRIVER=580", f"-I{header}"]
     old_driver = copied.folder / "libnvidia-ml.so.1"
@@ -87,6 +99,7 @@ def test_the_wheel(copied):
     code = "import warptop; print(warptop.snapshot().gpus[0].util_percent)"
     assert output_of(venv / "bin/python", "-c", code, **options) == "42\n"
     assert "42%" in output_of(venv / "bin/warptop", "status", **options)
+    check_traces_kernels(copied, venv / "bin/warptop")
 
 
 def test_the_deb(copied):
@@ -106,6 +119,7 @@ def test_the_deb(copied):
     check_needs_only_old_glibc(library)
     check_has_notices((root / "usr/share/doc/warptop/copyright").read_text())
     assert "42%" in output_of(root / "usr/bin/warptop", "status", env=copied.env)
+    check_traces_kernels(copied, root / "usr/bin/warptop")
 
     example = copied.folder / "list_gpus"
     flags = [f"-I{root}/usr/include", library, f"-Wl,-rpath,{library.parent}"]
@@ -117,7 +131,7 @@ def test_the_gpu_kit(machine):
     files = [path for path in (DIST / "gpu-kit").rglob("*") if path.is_file()]
     assert sum(path.stat().st_size for path in files) < 30 << 20
     programs = [path for path in files if path.read_bytes().startswith(b"\x7fELF")]
-    assert len(programs) == 4
+    assert len(programs) == 5
     for path in programs:
         check_needs_only_old_glibc(path)
     check_has_notices((DIST / "gpu-kit/LICENSE").read_text())

@@ -43,7 +43,8 @@ def counts(answer):
 
 def selected(terminal):
     """The highlighted row, which comes after the title."""
-    return "".join(line for line in terminal.text("-e").splitlines()[2:] if "[7m" in line)
+    lines = terminal.text("-e").splitlines()[2:]
+    return "".join(line for line in lines if re.search(r"\x1b\[(0;)?7m", line))
 
 
 def test_the_demo_has_a_straggler_and_a_starved_trial(machine):

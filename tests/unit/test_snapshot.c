@@ -16,6 +16,7 @@ static Snapshot scene(void)
 static void the_protocol_loses_nothing_and_refuses_a_cut_message(void **state)
 {
     Snapshot sent = scene();
+    sent.traces.count = sent.kernels.count = 0; /* the sampler does not read them */
     Snapshot received = {0};
     Buffer payload = {0};
     Buffer json[2] = {0};
