@@ -56,7 +56,7 @@ void command_write_help(Buffer *out, const Command *command)
         line_add(usage, STYLE_PLAIN,
                  command->operands == OPERANDS_FILES ? " FILE..." : " -- COMMAND...");
     if (command->operand && usage->width + text_width(command->operand) + 3 > HELP_WIDTH)
-        line_pad(usage = page_add(&page), COMMAND_COLUMN - 1);
+        line_pad(usage = page_add(&page), (int)strlen("Usage:"));
     if (command->operand)
         line_printf(usage, STYLE_PLAIN, " [%s]", command->operand);
     page_add(&page);

@@ -158,7 +158,7 @@ const Command kernels_command = {
                        OPTIONS_SOURCE, OPTIONS_LOOKS),
     .examples = "warptop run --kernels -- python train.py  start a traced process\n"
                 "warptop kernels                           its totals so far\n"
-                "warptop kernels --job 8812 --watch        the last few seconds, again and again\n"
+                "warptop kernels --job 8812 --watch        the last few seconds, live\n"
                 "warptop kernels -p 41822 --full           every kernel, with its whole name\n",
     .run = run_kernels,
 };
