@@ -78,8 +78,8 @@ soak: deps dev
 
 lint: dev
 	@scripts/deps.sh lint
-	$(VENV)/bin/clang-format --dry-run --Werror $(C_FILES)
-	printf '%s\n' $(filter-out examples/% tests/fuzz/% tests/program/%,$(filter %.c,$(C_FILES))) | \
+	@$(VENV)/bin/clang-format --dry-run --Werror $(C_FILES)
+	@printf '%s\n' $(filter-out examples/% tests/fuzz/% tests/program/%,$(filter %.c,$(C_FILES))) | \
 		xargs -P $(JOBS) -n 1 clang-tidy -p build --quiet
 	clang-tidy --quiet examples/c/*.c tests/program/jobs/*.c -- -Iinclude $$(pkg-config --cflags mpich)
 	clang-tidy --quiet tests/program/cupti_abi.c -- -Isrc -isystem build/cupti/13.5/nvidia/cu13/include
@@ -93,7 +93,7 @@ lint: dev
 
 format:
 	@scripts/deps.sh lint
-	$(VENV)/bin/clang-format -i $(C_FILES)
+	@$(VENV)/bin/clang-format -i $(C_FILES)
 	$(VENV)/bin/ruff format
 	cd src/serve/page && $(BIOME) format --write
 

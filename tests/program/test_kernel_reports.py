@@ -6,15 +6,8 @@ import json
 import cuda_jobs as cuda
 import pytest
 from harness import h100, until, uses
+from tracing import KEYS
 
-KEYS = [
-    "kernels",
-    "kernel_seconds",
-    "communication_seconds",
-    "copied_to_device_bytes",
-    "copied_to_host_bytes",
-    "kernel_records_dropped",
-]
 ALL_REDUCE = "ncclDevKernel_AllReduce_Sum_f32_RING_LL(ncclDevKernelArgsStorage<4096ul>)"
 
 
@@ -57,6 +50,7 @@ def test_the_summary_the_report_and_the_page_agree(machine):
     report = machine.run("report", "r.jsonl.gz", "--html", "report.html").stdout
     for shown in (text, report, *(page.read_text() for page in machine.folder.glob("*.html"))):
         assert cuda.GEMM in shown and "75.0%" in shown and "experimental" in shown
+        assert "kernel time 81% of all 197ms traced" in shown
     assert not list(machine.folder.glob("warptop-kernels-*"))
 
 

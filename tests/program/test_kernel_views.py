@@ -6,24 +6,9 @@ import subprocess
 import cuda_jobs as cuda
 import pytest
 from harness import Stream, h100, uses
+from tracing import KEYS, counts
 
-KEYS = [
-    "kernels",
-    "kernel_seconds",
-    "communication_seconds",
-    "copied_to_device_bytes",
-    "copied_to_host_bytes",
-    "kernel_records_dropped",
-    "kernel_trace",
-]
 HOW = "warptop run --kernels -- CMD"
-
-
-@pytest.fixture(autouse=True)
-def own_traces(machine):
-    root = machine.folder / "traces"
-    root.mkdir(exist_ok=True)
-    machine.env["WARPTOP_TRACE_ROOT"] = str(root)
 
 
 def trace(machine, *steps, options=(), **settings):
@@ -35,10 +20,6 @@ def trace(machine, *steps, options=(), **settings):
 def watch(machine, *arguments):
     command = [machine.program, "kernels", "--watch", "--json", "-d", "0.05", *map(str, arguments)]
     return Stream(machine.start(command, machine.env, stdout=subprocess.PIPE))
-
-
-def counts(answer):
-    return {kernel["name"]: kernel["count"] for kernel in answer["kernels"] or []}
 
 
 def selected(terminal):
@@ -70,7 +51,7 @@ def test_each_job_has_a_section(machine):
 def test_without_a_trace(machine):
     assert HOW in machine.run("kernels").stdout
     answer = machine.json("kernels")
-    assert [answer[key] for key in KEYS] == [None] * len(KEYS)
+    assert {answer[key] for key in [*KEYS, "kernel_trace"]} == {None}
     assert "there is no process" in machine.run("kernels", "-p", 2**22 + 1, code=1).stderr
     assert "real GPU" in " ".join(machine.run("kernels", "--help").stdout.split())
 
@@ -92,7 +73,7 @@ def test_the_totals_of_running_processes(machine):
         "mean_seconds": 0.003,
         "share_percent": 75,
     }
-    assert [answer[key] for key in KEYS[1:6]] == [0.08, 0.02, 5 << 20, 0, 0]
+    assert [answer[key] for key in KEYS[1:]] == [0.08, 0.02, 5 << 20, 0, 0]
     assert [process["pid"] for process in answer["kernel_trace"]["processes"]] == [first.pid]
 
     text = machine.run("kernels", env={"LD_LIBRARY_PATH": "", "WARPTOP_NVML": "/absent"}).stdout

@@ -4,6 +4,15 @@ import json
 
 from harness import PATIENCE, unshare, until
 
+KEYS = [
+    "kernels",
+    "kernel_seconds",
+    "communication_seconds",
+    "copied_to_device_bytes",
+    "copied_to_host_bytes",
+    "kernel_records_dropped",
+]
+
 
 def after_mounting(line):
     """A prefix that runs a command in a mount namespace of its own."""

@@ -152,7 +152,10 @@ static void add_kernels(Page *page, const Summary *summary, int width, bool brie
     KernelReport report = kernel_report_make(&summary->kernels, (KernelSelection){0});
     if (report.processes.count) {
         page_add(page);
-        line_add(page_add(page), STYLE_BOLD, REPORT_KERNELS_TITLE);
+        Line *title = page_add(page);
+        line_add(title, STYLE_BOLD, REPORT_KERNELS_TITLE "  ");
+        if (report.has_trace)
+            cell_kernel_title(title, &report, false, width - title->width);
         kernel_table_render(
             page, &report,
             (KernelLayout){width, brief ? MOST_KERNELS_IN_BRIEF : MOST_ROWS, MOST_ROWS});

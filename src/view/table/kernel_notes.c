@@ -9,8 +9,9 @@ enum {
 
 /* CUDA is asked for its records more often than this. */
 #define USUAL_AGE_SECONDS 2.5
-#define USUAL_WIND_DOWN 0.1 /* of its traced time, for which a process may outlast its last work   \
-                             */
+
+/* The share of its traced time by which a process may outlast its work, without a note. */
+#define USUAL_WIND_DOWN 0.1
 
 static void add_note(Page *page, Style style, Buffer *text, int width)
 {
@@ -48,7 +49,7 @@ static void add_silence(Page *page, const KernelReport *report, int width)
         buffer_printf(&text, "%s last reported %s ago",
                       report->processes.count > 1 ? "the quietest process" : "the process",
                       format_elapsed_in_words(report->age_seconds.number).text);
-    else if (report->has_trace && !report->traces.count && !report->dropped_count)
+    else if (report->has_trace && !report->traces.count && report->dropped_count == 0)
         buffer_add_text(&text,
                         is_running ? "no work has been reported yet" : "no work was reported");
     if (!text.length)
