@@ -196,6 +196,8 @@ static void do_close(const json_t *step)
 
 static void do_exit(const json_t *step)
 {
+    if (!json_object_get(step, "code"))
+        pthread_exit(NULL);
     if (json_is_true(json_object_get(step, "abruptly")))
         _exit((int)number(step, "code"));
     exit((int)number(step, "code"));

@@ -9,7 +9,7 @@
 #define CUPTI(name) ((typeof(name) *)dlsym(RTLD_DEFAULT, #name))
 
 enum {
-    BUFFER_BYTES = 1000 * 1000 /* by which it knows its own buffers */
+    BUFFER_BYTES = 1000 * 1000
 };
 
 static const CUpti_ActivityKind kinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
@@ -28,8 +28,7 @@ static void completed(CUcontext context, uint32_t stream, uint8_t *buffer, size_
     CUpti_Activity *record = NULL;
     while (CUPTI(cuptiActivityGetNextRecord)(buffer, used, &record) == CUPTI_SUCCESS)
         kernel_count += record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
-    if (size == BUFFER_BYTES)
-        free(buffer);
+    free(buffer); /* even one that the last profiler lent */
 }
 
 void profiler_start(void)

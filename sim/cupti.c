@@ -93,8 +93,10 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc func
     if (!funcBufferRequested || !funcBufferCompleted)
         return CUPTI_ERROR_INVALID_PARAMETER;
     CUptiResult fault = attach(__func__);
+    bool has_worker = scene_number_or(scene_acquire(), "cupti_worker", 1) != 0;
+    scene_release();
     if (!fault)
-        buffers_register(funcBufferRequested, funcBufferCompleted);
+        buffers_register(funcBufferRequested, funcBufferCompleted, has_worker);
     return fault;
 }
 

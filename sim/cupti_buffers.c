@@ -78,11 +78,11 @@ static void *deliver_full_buffers(void *unused)
 }
 
 void buffers_register(CUpti_BuffersCallbackRequestFunc new_requested,
-                      CUpti_BuffersCallbackCompleteFunc new_completed)
+                      CUpti_BuffersCallbackCompleteFunc new_completed, bool has_worker)
 {
     pthread_mutex_lock(&lock);
     pthread_t worker;
-    if (!requested && pthread_create(&worker, NULL, deliver_full_buffers, NULL) == 0)
+    if (!requested && has_worker && pthread_create(&worker, NULL, deliver_full_buffers, NULL) == 0)
         pthread_detach(worker);
     requested = new_requested;
     completed = new_completed;

@@ -16,7 +16,7 @@ size_t records_size(CUpti_ActivityKind kind); /* 0 for a kind that is not simula
 
 /* New callbacks also get the buffers that earlier ones gave. */
 void buffers_register(CUpti_BuffersCallbackRequestFunc requested,
-                      CUpti_BuffersCallbackCompleteFunc completed);
+                      CUpti_BuffersCallbackCompleteFunc completed, bool has_worker);
 bool buffers_are_registered(void);
 
 /* Copies a record into the calling thread's buffer. One that has `hung_since` is a kernel, and

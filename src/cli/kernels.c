@@ -7,12 +7,15 @@
 #include "view/text/cells.h"
 #include "view/text/palette.h"
 
+#include <unistd.h>
+
 #define HOME_AND_CLEAR "\033[H\033[J"
 
 enum {
     MOST_KERNELS = 20,
     MOST_KERNELS_OF_SEVERAL = 5, /* for each job, where there are several */
     MOST_RANKS = 16,
+    LEAST_KERNELS = 3,
 };
 
 static bool is_running(const TracedProcess *process, const void *context)
@@ -30,40 +33,61 @@ static bool is_in_job_of(const TracedProcess *process, const void *context)
 }
 
 static void add_jobs(Page *page, const KernelProfile *profile, const KernelReport *all,
-                     const Options *options, int width)
+                     bool is_recent, KernelLayout layout)
 {
-    bool is_full = options->given[OPTION_FULL];
-    bool is_recent = options->given[OPTION_WATCH];
     for (size_t first = 0; first < all->processes.count;) {
         KernelReport job = kernel_report_make_comparable(
             profile, (KernelSelection){is_recent, is_in_job_of, all->processes.items[first]});
-        size_t most =
-            job.processes.count < all->processes.count ? MOST_KERNELS_OF_SEVERAL : MOST_KERNELS;
+        if (job.processes.count < all->processes.count && !layout.has_whole_names)
+            layout.most_kernels = MIN(layout.most_kernels, MOST_KERNELS_OF_SEVERAL);
         if (first)
             page_add(page);
-        cell_kernel_title(page_add(page), &job, is_recent, width);
-        kernel_table_render(page, &job,
-                            (KernelLayout){width, is_full ? SIZE_MAX : most,
-                                           is_full ? SIZE_MAX : MOST_RANKS,
-                                           .has_whole_names = is_full});
+        cell_kernel_title(page_add(page), &job, is_recent, layout.width);
+        kernel_table_render(page, &job, layout);
         first += MAX(job.processes.count, 1);
         kernel_report_free(&job);
     }
+}
+
+/* Gives up kernels and ranks, and then the last lines, until it is no taller than `height`. */
+static void add_fitting_jobs(Page *page, const KernelProfile *profile, const KernelReport *all,
+                             KernelLayout layout, size_t height)
+{
+    size_t top = page->count;
+    for (size_t most = MIN(height, MOST_KERNELS);; most--) {
+        layout.most_kernels = most;
+        layout.most_ranks = MIN(most, MOST_RANKS);
+        page->count = top;
+        add_jobs(page, profile, all, true, layout);
+        if (page->count <= height)
+            return;
+        if (most <= LEAST_KERNELS)
+            break;
+    }
+    page->count = height - 1;
+    line_add(page_add(page), STYLE_FAINT, "… --job or -p shows the rest");
 }
 
 static bool print_text(const Watch *watch, const KernelProfile *profile, const KernelReport *all,
                        const Options *options, Error *error)
 {
     Output output = options_output(options);
+    bool is_full = options->given[OPTION_FULL];
+    KernelLayout layout = {output.width, is_full ? SIZE_MAX : MOST_KERNELS,
+                           is_full ? SIZE_MAX : MOST_RANKS, .has_whole_names = is_full};
+    int height = console_height(STDOUT_FILENO) - 1; /* the cursor has the last line */
     Page page = {0};
     if (watch->snapshot.origin == ORIGIN_DEMO)
         cell_host_title(page_add(&page), &watch->snapshot);
-    add_jobs(&page, profile, all, options, output.width);
+    if (options->given[OPTION_WATCH] && !is_full && height > 1)
+        add_fitting_jobs(&page, profile, all, layout, (size_t)height);
+    else
+        add_jobs(&page, profile, all, options->given[OPTION_WATCH], layout);
     if (!all->processes.count)
         page_add_no_trace(&page,
-                          filter_narrows_processes(&watch->filter)
-                              ? "No traced process matches."
-                              : "No traced process is running.",
+                          filter_narrows_processes(&watch->filter) ? "No traced process matches."
+                          : geteuid() ? "No traced process of yours is running."
+                                      : "No traced process is running.",
                           output.width);
 
     Buffer text = {0};

@@ -89,7 +89,8 @@ static void write_process(Buffer *out, const TraceLine *line)
     write_number(out, "process_count", (double)MAX(process->folded_count, 1), 0);
     write_main_totals(out, &line->totals, line->dropped_count, 1);
     write_other_totals(out, &line->totals, process->late_count, 1);
-    json_field(out, "age_seconds", UNIT_SECONDS, process->age_seconds);
+    json_field(out, "age_seconds", UNIT_SECONDS, line->age_seconds);
+    json_field(out, "held_seconds", UNIT_SECONDS, process->held_seconds);
     json_close(out, '}');
 }
 
@@ -98,6 +99,7 @@ static void write_trace(Buffer *out, const KernelReport *report)
     json_open(out, '{');
     write_other_totals(out, &report->totals, report->late_count, report->has_trace ? 1 : NAN);
     json_field(out, "age_seconds", UNIT_SECONDS, report->age_seconds);
+    json_field(out, "held_seconds", UNIT_SECONDS, report->held_seconds);
 
     json_key(out, "processes");
     json_open(out, '[');

@@ -16,6 +16,7 @@ bool console_is_watched(void);
 
 /* A terminal's columns, which may be 0; negative for any other file. */
 int console_width(int fd);
+int console_height(int fd); /* likewise its lines */
 
 /* Makes stdout a new or emptied file. Returns 0 or an errno value. */
 int console_redirect(const char *path);

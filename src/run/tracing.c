@@ -33,6 +33,14 @@ static void describe_obstacle(const Tracing *tracing, Snapshot *snapshot)
                       .cure = snapshot_text(snapshot, span_of(tracing->obstacle.cure))});
 }
 
+static void describe_survivors(Snapshot *snapshot)
+{
+    ARRAY_EACH (row, snapshot->traces)
+        if (!value_true(row->ended) && value_known(row->device) && !value_known(row->fault))
+            row->fault = value_text("still running as the command ended, so later kernels are "
+                                    "missing");
+}
+
 void tracing_describe(Tracing *tracing, Snapshot *snapshot, bool is_last)
 {
     double now = clock_monotonic();
@@ -44,12 +52,17 @@ void tracing_describe(Tracing *tracing, Snapshot *snapshot, bool is_last)
         trace_reader_add_own(&tracing->reader, &tracing->folder, with_kernels, snapshot);
     warn_once(tracing, "a process's kernels are not traced", &tracing->reader.first_fault);
 
+    if (!tracing->obstacle.kind && !trace_folder_check(&tracing->folder, &tracing->obstacle))
+        warn_once(tracing, "kernels are no longer traced", &tracing->obstacle);
+    if (is_last)
+        describe_survivors(snapshot);
+
     tracing->has_seen_process |= snapshot->traces.count > 0;
     if (is_last && !tracing->has_seen_process && !tracing->obstacle.kind) {
         error_set(&tracing->obstacle, ERROR_FAILURE,
                   "no process of the command started CUDA with the tracer");
-        error_add_cure(&tracing->obstacle, "If it uses CUDA in a container or on other hosts, put "
-                                           "'warptop run --kernels' in there");
+        error_add_cure(&tracing->obstacle, "If it uses CUDA in a container, on other hosts or as "
+                                           "another user, put 'warptop run --kernels' in there");
         warn_once(tracing, "no kernels were traced", &tracing->obstacle);
     }
     if (tracing->obstacle.kind)

@@ -138,6 +138,8 @@ static void add_trace(Snapshot *snapshot, const DemoTrace *trace, const Process 
         .job_id = process->job_id,
         .ended = value_number(false),
         .age_seconds = value_number(silence + 0.4),
+        .held_seconds = value_number(silence),
+        .start_us = counter((snapshot->time - process->run_seconds.number) * 1e6),
         .dropped_count = value_number(0),
         .late_count = value_number(0),
         .device = value_number(0),

@@ -1,41 +1,65 @@
 #include "tracer/buffer_pool.h"
 
-/* The first free one is taken, so that the pages of the later ones are seldom touched. */
-uint8_t *buffer_pool_lend(BufferPool *pool, uint64_t now)
+#include "tracer/cupti_abi.h"
+
+#include <stdlib.h>
+
+#define FILL_TIME (100 * MILLISECOND)
+
+enum {
+    MOST_LIMITED = POOL_BUFFER_COUNT / 8, /* with more out, small batches might use up the pool */
+    AMPLE_RECORDS = 2048,                 /* more than a buffer holds */
+};
+
+static size_t next_limit(Pace *pace, uint64_t now)
 {
-    for (size_t i = 0; i < POOL_BUFFER_COUNT; i++) {
+    uint64_t elapsed = now - atomic_exchange(&pace->asked_at, now);
+    uint64_t limit = pace->most_records * FILL_TIME / MAX(elapsed, FILL_TIME / 2);
+    return pace->most_records = CLAMP(limit, 1, AMPLE_RECORDS);
+}
+
+/* The first free one is taken, so that the later ones are seldom allocated. */
+uint8_t *buffer_pool_lend(BufferPool *pool, pid_t thread, uint64_t now, size_t *most_records)
+{
+    size_t limit = next_limit(&pool->paces[thread % COUNT_OF(pool->paces)], now);
+    TABLE_EACH (loan, pool->loans) {
         uint64_t never = 0;
-        if (!pool->lent_at[i] && atomic_compare_exchange_strong(&pool->lent_at[i], &never, now))
-            return pool->buffers[i];
+        if (loan->lent_at || !atomic_compare_exchange_strong(&loan->lent_at, &never, now))
+            continue;
+        uint8_t *buffer = loan->buffer ? loan->buffer : calloc(1, POOL_BUFFER_SIZE);
+        loan->buffer = buffer;
+        loan->lent_at = buffer ? now : 0;
+        *most_records = limit < AMPLE_RECORDS && loan - pool->loans < MOST_LIMITED ? limit : 0;
+        return buffer;
     }
     return NULL;
 }
 
-static size_t offset_of(const BufferPool *pool, const uint8_t *buffer)
+Loan *buffer_pool_find(BufferPool *pool, const uint8_t *buffer)
 {
-    return (uintptr_t)buffer - (uintptr_t)pool->buffers;
+    TABLE_EACH (loan, pool->loans)
+        if (buffer && loan->buffer == buffer && loan->lent_at)
+            return loan;
+    return NULL;
 }
 
-uint64_t buffer_pool_lent_at(BufferPool *pool, const uint8_t *buffer)
+void buffer_pool_take_back(Loan *loan)
 {
-    size_t offset = offset_of(pool, buffer);
-    if (offset >= sizeof pool->buffers || offset % POOL_BUFFER_SIZE != 0)
-        return 0;
-    return pool->lent_at[offset / POOL_BUFFER_SIZE];
+    ((ActivityRecord *)loan->buffer)->kind = 0; /* which no record has */
+    loan->lent_at = 0;
 }
 
-void buffer_pool_take_back(BufferPool *pool, uint8_t *buffer)
+uint64_t buffer_pool_awaited_since(BufferPool *pool, uint64_t time)
 {
-    buffer[0] = 0; /* a record starts with its kind, which is not 0 */
-    pool->lent_at[offset_of(pool, buffer) / POOL_BUFFER_SIZE] = 0;
-}
-
-bool buffer_pool_awaits_records(BufferPool *pool, uint64_t time)
-{
-    for (size_t i = 0; i < POOL_BUFFER_COUNT; i++) {
-        uint64_t lent_at = pool->lent_at[i];
-        if (lent_at && lent_at < time && pool->buffers[i][0])
-            return true;
+    uint64_t earliest = 0;
+    TABLE_EACH (loan, pool->loans) {
+        uint64_t lent_at = loan->lent_at, since = loan->awaited_since;
+        const ActivityRecord *first = (const ActivityRecord *)loan->buffer;
+        if (!lent_at || lent_at >= time || !first || system_is_zero(&first->kind))
+            continue;
+        if (since < lent_at) /* it is 0, or is left from the last loan */
+            loan->awaited_since = since = time;
+        earliest = earliest ? MIN(earliest, since) : since;
     }
-    return false;
+    return earliest;
 }

@@ -14,7 +14,7 @@ enum {
 };
 
 typedef struct {
-    BufferPool pool; /* first, which aligns the buffers */
+    BufferPool pool;
     TraceTotals totals;
     TraceImage image;
 } Storage;
@@ -26,6 +26,7 @@ static struct {
     uint64_t started_at;
     unsigned failed_flushes;
     atomic_bool is_forcing;
+    _Atomic uint64_t held_since; /* of the oldest records that a flush did not bring; or 0 */
 
     /* For the header and the totals. It is held across no flush and no I/O. */
     pthread_mutex_t lock;
@@ -68,9 +69,12 @@ bool collector_has_failed(void)
 /* Given NULL, CUPTI drops records and counts them. */
 static void on_buffer_requested(uint8_t **buffer, size_t *size, size_t *most_records)
 {
-    *buffer = buffer_pool_lend(&collector.storage->pool, system_since_boot());
-    *size = *buffer ? POOL_BUFFER_SIZE : 0;
+    int saved_errno = errno;
     *most_records = 0;
+    *buffer = buffer_pool_lend(&collector.storage->pool, system_thread_id(), system_since_boot(),
+                               most_records);
+    *size = *buffer ? POOL_BUFFER_SIZE : 0;
+    errno = saved_errno;
 }
 
 static void add_records(uint8_t *bytes, size_t size, uint64_t lent_at)
@@ -80,11 +84,11 @@ static void add_records(uint8_t *bytes, size_t size, uint64_t lent_at)
         uint64_t now = system_since_boot();
         RecordBuffer buffer = {
             bytes, size, collector.cupti.next_record,
-            .delivery = {now - collector.started_at, now - lent_at, collector.is_forcing}};
+            .delivery = {now - collector.started_at, now - lent_at, collector.is_forcing},
+            .delivered_at = system_monotonic()};
         TraceFault fault = trace_totals_add(&collector.storage->totals, &buffer);
         if (fault)
             note_fault(fault == TRACE_NO_RESOURCES ? &no_memory : &(Fault){fault});
-        collector.header.delivered_at = system_monotonic();
     }
     pthread_mutex_unlock(&collector.lock);
     event_set(collector.changed);
@@ -106,15 +110,14 @@ static void on_buffer_completed(void *context, uint32_t stream, uint8_t *buffer,
                                 size_t used)
 {
     (void)size;
-    BufferPool *pool = &collector.storage->pool;
-    uint64_t lent_at = buffer_pool_lent_at(pool, buffer);
+    Loan *loan = buffer_pool_find(&collector.storage->pool, buffer);
     /* Another tool's buffer is not ours to read, and a forked child's lock may be held for ever. */
-    if (!lent_at || getpid() != collector.header.pid)
+    if (!loan || getpid() != collector.header.pid)
         return;
     int saved_errno = errno;
     if (used > 0)
-        add_records(buffer, MIN(used, POOL_BUFFER_SIZE), lent_at);
-    buffer_pool_take_back(pool, buffer);
+        add_records(buffer, MIN(used, POOL_BUFFER_SIZE), loan->lent_at);
+    buffer_pool_take_back(loan);
     count_dropped(context, stream);
     errno = saved_errno;
 }
@@ -130,7 +133,6 @@ bool collector_start(Event *changed)
     Fault fault = no_memory;
     if (cupti_load(&collector.cupti, &fault))
         collector.storage = system_reserve(sizeof(Storage));
-    header->cupti_version = collector.cupti.version;
     memcpy(header->cupti_path, collector.cupti.path, sizeof header->cupti_path);
     if (collector.storage &&
         cupti_start(&collector.cupti, on_buffer_requested, on_buffer_completed, &fault))
@@ -157,7 +159,9 @@ static void fail_to_flush(int result)
 
 void collector_flush(void)
 {
+    uint64_t began = system_since_boot();
     int result = flush(0);
+    collector.held_since = buffer_pool_awaited_since(&collector.storage->pool, began);
     collector.failed_flushes = result == ACTIVITY_OK ? 0 : collector.failed_flushes + 1;
     if (collector.failed_flushes == MOST_FAILED_FLUSHES)
         fail_to_flush(result);
@@ -168,7 +172,7 @@ void collector_flush(void)
 static bool buffers_went_elsewhere(uint64_t flushed_at)
 {
     for (int tries = 0; tries < 50; tries++) {
-        if (!buffer_pool_awaits_records(&collector.storage->pool, flushed_at))
+        if (!buffer_pool_awaited_since(&collector.storage->pool, flushed_at))
             return false;
         system_sleep(10 * MILLISECOND);
     }
@@ -186,6 +190,7 @@ void collector_finish(void)
     else if (buffers_went_elsewhere(flushed_at))
         collector_fail(&(Fault){TRACE_OTHER_PROFILER});
 
+    collector.held_since = 0;
     pthread_mutex_lock(&collector.lock);
     collector.header.is_finished = !collector.header.fault;
     pthread_mutex_unlock(&collector.lock);
@@ -200,6 +205,8 @@ void collector_stop(void)
 const void *collector_snapshot(size_t *size)
 {
     pthread_mutex_lock(&collector.lock);
+    uint64_t held_since = collector.header.fault ? 0 : collector.held_since;
+    collector.header.held_for = held_since ? system_since_boot() - held_since : 0;
     collector.header.written_at = system_monotonic();
     const void *contents = &collector.header;
     *size = sizeof collector.header;

@@ -7,9 +7,9 @@
 #include <stdio.h>
 #include <string.h>
 
-/* A trace is of use without these. */
-static const uint32_t optional_kinds[] = {ACTIVITY_DEVICE, ACTIVITY_COPY, ACTIVITY_PEER_COPY,
-                                          ACTIVITY_MEMSET};
+/* Without any of them, its time would pass for idleness. */
+static const uint32_t work_kinds[] = {ACTIVITY_COPY, ACTIVITY_PEER_COPY, ACTIVITY_MEMSET,
+                                      ACTIVITY_KERNEL};
 
 static bool fail(Fault *fault, TraceFault kind, int code, const char *detail)
 {
@@ -72,22 +72,27 @@ bool cupti_start(const Cupti *cupti, ActivityBufferRequested *requested,
     void *subscriber;
     if (!succeeded(cupti->subscribe(&subscriber, ignore_call, NULL), "cuptiSubscribe", fault))
         return false;
-    if (!succeeded(cupti->register_callbacks(requested, completed),
-                   "cuptiActivityRegisterCallbacks", fault) ||
-        !succeeded(cupti->enable(ACTIVITY_KERNEL), "cuptiActivityEnable", fault)) {
-        cupti->unsubscribe(subscriber);
-        return false;
+    bool is_on = succeeded(cupti->register_callbacks(requested, completed),
+                           "cuptiActivityRegisterCallbacks", fault);
+    size_t enabled = 0;
+    while (is_on && enabled < COUNT_OF(work_kinds)) {
+        is_on = succeeded(cupti->enable(work_kinds[enabled]), "cuptiActivityEnable", fault);
+        enabled += is_on;
     }
-    TABLE_EACH (kind, optional_kinds)
-        cupti->enable(*kind);
-    return true;
+    if (is_on) {
+        cupti->enable(ACTIVITY_DEVICE); /* which only names the GPUs */
+        return true;
+    }
+    while (enabled > 0)
+        cupti->disable(work_kinds[--enabled]);
+    cupti->unsubscribe(subscriber);
+    return false;
 }
 
 void cupti_stop(const Cupti *cupti)
 {
-    TABLE_EACH (kind, optional_kinds)
-        cupti->disable(*kind);
-    /* Before Update 1, CUDA 13.0 can deadlock in this. The records then go on, unused. */
-    if (cupti->version != ACTIVITY_VERSION_13)
-        cupti->disable(ACTIVITY_KERNEL);
+    /* Before Update 1, CUDA 13.0 can deadlock in disabling kernels. Their records go on, unused. */
+    TABLE_EACH (kind, work_kinds)
+        if (*kind != ACTIVITY_KERNEL || cupti->version != ACTIVITY_VERSION_13)
+            cupti->disable(*kind);
 }

@@ -134,21 +134,28 @@ static int note_package(struct dl_phdr_info *object, size_t size, void *search)
     return 0;
 }
 
-static void list_places(Search *search)
+static void add_environments(Search *search)
 {
-    dl_iterate_phdr(note_cuda_library, search);
     dl_iterate_phdr(note_package, search);
-    add_place(search, "", 0, "");
-    add_prefix(search, secure_getenv("VIRTUAL_ENV"));
-    add_prefix(search, secure_getenv("CONDA_PREFIX"));
 
     /* A virtual environment's python is a link, so the name that it was run by comes first. */
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     add_above(search, (const char *)getauxval(AT_EXECFN), "/bin/", IN_PREFIX);
+    add_prefix(search, secure_getenv("VIRTUAL_ENV"));
+    add_prefix(search, secure_getenv("CONDA_PREFIX"));
     char *program = realpath("/proc/self/exe", NULL);
     add_above(search, program, "/bin/", IN_PREFIX);
     free(program);
+}
 
+static void list_places(Search *search)
+{
+    /* What is loaded here will serve a later `import torch` too, which needs its own edition. */
+    if (dlsym(RTLD_DEFAULT, "Py_Initialize"))
+        add_environments(search);
+    dl_iterate_phdr(note_cuda_library, search);
+    add_place(search, "", 0, "");
+    add_environments(search);
     add_prefix(search, secure_getenv("CUDA_HOME"));
     add_prefix(search, secure_getenv("CUDA_PATH"));
     add_prefix(search, "/usr/local/cuda");
@@ -186,8 +193,7 @@ static void *load_from(Search *search, const char *place, const char *soname)
 }
 
 typedef enum {
-    FIT_PROGRAM, /* of the same CUDA as its runtime, which is unknown if that is linked statically
-                  */
+    FIT_PROGRAM, /* of the same CUDA as its runtime, unless that is linked statically */
     FIT_DRIVER,
     FIT_NEITHER, /* it will fail, which says more than that there is none */
 } Fit;

@@ -16,8 +16,9 @@
 #include <unistd.h>
 
 #define FLUSH_INTERVAL (250 * MILLISECOND)
-#define SHORTEST_WRITE_INTERVAL (40 * MILLISECOND)
+#define SHORTEST_WRITE_INTERVAL (100 * MILLISECOND)
 #define LONGEST_WRITE_INTERVAL SECOND
+#define REST_PER_BYTE 10000 /* nanoseconds between writes, as the folder may be on a disk */
 #define LAST_FLUSH_TIMEOUT (3 * SECOND)
 #define LAST_WRITE_TIMEOUT (2 * SECOND)
 
@@ -34,6 +35,7 @@ enum {
 };
 
 static TraceWriter writer;
+static size_t file_size;
 static pthread_t writing_thread;
 static pid_t traced_pid;
 
@@ -43,9 +45,8 @@ static Event should_stop, flushing_ended, writing_ended; /* set in this order */
 
 static int write_file(void)
 {
-    size_t size;
-    const void *contents = collector_snapshot(&size);
-    return trace_writer_write(&writer, contents, size);
+    const void *contents = collector_snapshot(&file_size);
+    return trace_writer_write(&writer, contents, file_size);
 }
 
 static void begin_exit(void)
@@ -68,6 +69,9 @@ static void *keep_writing(void *unused)
     syscall(SYS_close_range, 0U, ~0U, CLOSE_RANGE_UNSHARE);
 
     for (;;) {
+        uint64_t rest =
+            CLAMP(file_size * REST_PER_BYTE, SHORTEST_WRITE_INTERVAL, LONGEST_WRITE_INTERVAL);
+        event_wait(&flushing_ended, rest);
         bool is_quiet = !event_wait(&changed, LONGEST_WRITE_INTERVAL);
         event_clear(&changed);
         bool is_last = event_is_set(&flushing_ended);
@@ -77,7 +81,6 @@ static void *keep_writing(void *unused)
         /* After pthread_exit in main, the process lives for as long as any thread does. */
         if (is_quiet && own_process_is_down_to(OWN_THREAD_COUNT))
             begin_exit();
-        event_wait(&flushing_ended, SHORTEST_WRITE_INTERVAL);
     }
     event_set(&should_stop);
     event_set(&writing_ended);

@@ -40,6 +40,18 @@ void *system_reserve(size_t size)
     return memory;
 }
 
+/* The kernel compares the word, and then moves no waiter. */
+bool system_is_zero(const uint32_t *word)
+{
+    uint32_t unused;
+    return syscall(SYS_futex, word, FUTEX_CMP_REQUEUE_PRIVATE, 0, NULL, &unused, 0) >= 0;
+}
+
+pid_t system_thread_id(void)
+{
+    return (pid_t)syscall(SYS_gettid);
+}
+
 void event_set(Event *event)
 {
     if (!atomic_exchange(event, true))

@@ -4,6 +4,7 @@
 #include "base/common.h"
 
 #include <stdatomic.h>
+#include <sys/types.h>
 
 #define MILLISECOND UINT64_C(1000000)
 #define SECOND (1000 * MILLISECOND)
@@ -15,6 +16,11 @@ void system_sleep(uint64_t duration);
 /* Zeroed memory that costs nothing until it is touched, or NULL. It is apart from the program's
  * heap, and is never freed, as CUPTI may call back for as long as the process lives. */
 void *system_reserve(size_t size);
+
+/* False too if that memory is gone, where reading it would kill the program. */
+bool system_is_zero(const uint32_t *word);
+
+pid_t system_thread_id(void);
 
 /* A flag that threads can wait for. It has no lock that a fork or a signal could leave held. */
 typedef atomic_uint Event;

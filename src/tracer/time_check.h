@@ -6,11 +6,11 @@
 
 #include "tracer/system.h"
 
-#define TIME_CHECK_SLACK (600 * SECOND)
+#define TIME_CHECK_SLACK (60 * SECOND)
 
 enum {
-    TIME_CHECK_PATIENCE =
-        1000, /* how many more bad records than good ones mean that they persist */
+    /* So many more bad records than good ones mean that they persist. */
+    TIME_CHECK_PATIENCE = 1000,
 };
 
 /* How a buffer came from CUPTI. */

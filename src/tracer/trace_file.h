@@ -1,8 +1,9 @@
 /* The file through which the tracer hands its totals to warptop.
  *
- * Each traced process has one, named PID-HEX, in the folder that TRACE_FOLDER_VARIABLE gives. The
- * tracer writes a file whose name starts with a dot and renames it, so a reader never sees half of
- * one. While it cannot write, a symbolic link PID-HEX.error holds the errno in decimal.
+ * Each traced process has one, named PID-HEX, in the folder that TRACE_FOLDER_VARIABLE gives. HEX
+ * is the time at which it began. The tracer writes a file whose name starts with a dot and renames
+ * it, so a reader never sees half of one. While it cannot write, a symbolic link PID-HEX.error
+ * holds the errno in decimal.
  *
  * The file is a TraceHeader, `device_count` TraceDevices, `kernel_count` TraceKernels and then
  * `name_bytes` of names. Totals count from the start of the trace, and times are nanoseconds. */
@@ -38,8 +39,7 @@ typedef struct {
     uint32_t device_count, kernel_count, name_bytes;
     uint32_t is_finished; /* CUPTI's last records were fetched, as the process exited */
 
-    int32_t pid;                         /* in its own PID namespace */
-    uint32_t cupti_version;              /* 0 if there is none */
+    int64_t pid;                         /* in its own PID namespace */
     uint64_t start_ticks, pid_namespace; /* the latter is its inode */
     char program[16];                    /* as in /proc/PID/comm */
 
@@ -48,8 +48,8 @@ typedef struct {
     char detail[512];
     char cupti_path[512];
 
-    /* On CLOCK_MONOTONIC. The second is when CUPTI last gave a record, or 0 if it never has. */
-    uint64_t written_at, delivered_at;
+    uint64_t written_at; /* on CLOCK_MONOTONIC */
+    uint64_t held_for;   /* how long CUPTI has kept records back, as beside an unfinished kernel */
 
     /* Records that CUPTI lost or that had no usable times, and so are in no total; and those that
      * came so late that they are missing from the unions alone. */
@@ -64,7 +64,9 @@ typedef struct {
     uint32_t has_uuid;
     uint8_t uuid[16]; /* of the whole GPU, also under MIG */
 
-    uint64_t traced; /* from the first start to the last end */
+    uint64_t delivered_at; /* when its latest record came, on CLOCK_MONOTONIC */
+    uint64_t start;        /* of its first work, on CUPTI's clock */
+    uint64_t traced;       /* from there to the last end */
 
     /* Unions of intervals: of all records, of all kernels, of NCCL's kernels and of the others. */
     uint64_t busy, kernel, communication, compute;

@@ -124,7 +124,9 @@ TraceFault trace_totals_add(TraceTotals *totals, const RecordBuffer *buffer)
         if (work.device >= TRACE_MOST_DEVICES ||
             !time_check_accepts(check, &buffer->delivery, work.start, work.end))
             totals->dropped_count++;
-        else if (!add_work(totals, record, work))
+        else if (add_work(totals, record, work))
+            totals->devices[work.device].delivered_at = buffer->delivered_at;
+        else
             return TRACE_NO_RESOURCES;
     }
     /* Nothing can step over a broken record, so at least that one is lost. */

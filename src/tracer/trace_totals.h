@@ -18,6 +18,7 @@ typedef struct {
     size_t size;
     int (*next_record)(uint8_t *bytes, size_t size, ActivityRecord **record);
     Delivery delivery;
+    uint64_t delivered_at; /* as in TraceDevice */
 } RecordBuffer;
 
 /* Starts zeroed. */

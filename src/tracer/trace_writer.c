@@ -8,7 +8,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -23,9 +22,7 @@ static bool make_path(char *path, const char *folder, const char *prefix, uint64
 bool trace_writer_init(TraceWriter *writer, const char *folder)
 {
     /* A pid comes again after an exec, and in each container. */
-    uint64_t id;
-    if (getrandom(&id, sizeof id, GRND_NONBLOCK) != sizeof id)
-        id = system_monotonic();
+    uint64_t id = system_monotonic();
 
     char *absolute = realpath(folder, NULL); /* the program may change its directory */
     bool is_ready = absolute && make_path(writer->path, absolute, "", id, "") &&

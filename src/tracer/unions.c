@@ -139,6 +139,7 @@ uint64_t unions_measure(Unions *unions, TraceDevice *device)
 {
     merge_pending(unions);
     const Sweep *sweep = &unions->sweep;
+    device->start = sweep->start;
     device->traced = sweep->busy.end - sweep->start;
     device->busy = sweep->busy.length;
     device->kernel = sweep->kernel.length;

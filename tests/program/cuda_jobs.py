@@ -50,7 +50,7 @@ class Job:
 
     With `cupti=False` it loads none. If a step is `init()`, cuInit waits until there. `past` moves
     the job's clock back by that many seconds, so that as much work is done at once. The tracer
-    takes times that are over ten minutes off for bad ones.
+    takes times that are over a minute off for bad ones.
     """
 
     def __init__(self, machine, *steps, cupti=True, past=0):
@@ -247,6 +247,10 @@ def close_descriptors():
 def leave(code, abruptly=False):
     """Calls exit, or _exit."""
     return {"do": "exit", "code": code, "abruptly": abruptly}
+
+
+def end_thread():
+    return {"do": "exit"}
 
 
 def crash(number=signal.SIGSEGV):

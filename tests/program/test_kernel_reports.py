@@ -49,8 +49,10 @@ def test_the_summary_the_report_and_the_page_agree(machine):
 
     report = machine.run("report", "r.jsonl.gz", "--html", "report.html").stdout
     for shown in (text, report, *(page.read_text() for page in machine.folder.glob("*.html"))):
-        assert cuda.GEMM in shown and "75.0%" in shown and "experimental" in shown
-        assert "kernel time 81% of all 197ms traced" in shown
+        assert cuda.GEMM in shown
+        assert "75.0%" in shown
+        assert "experimental" in shown
+        assert "kernel time 81% of the 197ms traced" in shown
     assert not list(machine.folder.glob("warptop-kernels-*"))
 
 
@@ -59,8 +61,10 @@ def test_kernels_need_no_driver_to_answer(machine, driver):
     env = {"WARPTOP_NVML": "/nowhere"} if driver == "missing" else {}
     machine.show(h100(), faults={"nvmlInit_v2": "hang", "nvmlInitWithFlags": "hang"})
     summary, text = traced(machine, *steps(machine).command, env=env)
-    assert figures(summary) == TEN_STEPS and "warning" in text
-    assert summary["gpu_memory_peak_bytes"] is None and summary["first_to_leave"] is None
+    assert figures(summary) == TEN_STEPS
+    assert "warning" in text
+    assert summary["gpu_memory_peak_bytes"] is None
+    assert summary["first_to_leave"] is None
     assert figures(machine.json("report", "r.jsonl.gz")) == TEN_STEPS
 
 
@@ -105,8 +109,10 @@ def test_names_stay_whole_and_stay_text(machine):
     job = cuda.Job(machine, [cuda.kernel(name) for name in names], past=1)
     _, text = traced(machine, *job.command, options=["--html", "r.html"])
     listed = {kernel["name"] for kernel in machine.json("report", "r.jsonl.gz")["kernels"]}
-    assert len(listed) == 4 and listed > set(names[:3])
-    assert "\x1b" not in text and "<script>alert" not in (machine.folder / "r.html").read_text()
+    assert len(listed) == 4
+    assert listed > set(names[:3])
+    assert "\x1b" not in text
+    assert "<script>alert" not in (machine.folder / "r.html").read_text()
 
 
 def test_a_killed_run_leaves_its_kernels_in_the_recording(machine):
@@ -116,7 +122,8 @@ def test_a_killed_run_leaves_its_kernels_in_the_recording(machine):
     machine.show(h100(processes=[uses(job)]))
 
     def recorded():
-        return machine.json("report", path)["kernels"]
+        summary = machine.json("report", path)
+        return summary["kernels"] and figures(summary) == TEN_STEPS
 
     until(lambda: path.exists() and path.stat().st_size and recorded())
     run.kill()
@@ -136,7 +143,8 @@ def test_a_killed_run_leaves_its_kernels_in_the_recording(machine):
 def test_names_are_recorded_seldom(machine):
     job = cuda.Job(machine, cuda.repeat(cuda.training_step(), times=75))
     traced(machine, *job.command, options=["-d", "0.01"])
-    lines = [json.loads(line) for line in gzip.open(machine.folder / "r.jsonl.gz")]
+    text = gzip.decompress((machine.folder / "r.jsonl.gz").read_bytes())
+    lines = [json.loads(line) for line in text.splitlines()]
     assert sum(line.get("describe") == "kernels" for line in lines) == 2
     samples = [line for line in lines if "time" in line]
     assert "kernels" in samples[-1]
@@ -150,7 +158,8 @@ def test_the_export_for_perfetto(machine):
     groups = [event["args"]["name"] for event in events if event["ph"] == "M"]
     assert any("rank 3: kernel time on GPU 0" in name for name in groups)
     counters = {event["name"]: event["args"]["value"] for event in events if event["ph"] == "C"}
-    assert counters[cuda.GEMM] == 75 and counters["copied_to_device_bytes"] == 10 << 20
+    assert counters[cuda.GEMM] == 75
+    assert counters["copied_to_device_bytes"] == 10 << 20
     assert counters["compute_percent"] == pytest.approx(100 * 120 / 197, abs=0.1)
     assert figures(next(event["args"] for event in events if event["ph"] == "i")) == TEN_STEPS
     phases = [event["ph"] for event in events]

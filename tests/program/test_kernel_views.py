@@ -42,7 +42,7 @@ def test_the_demo_has_a_straggler_and_a_starved_trial(machine):
 def test_each_job_has_a_section(machine):
     text = machine.run("kernels", "--demo").stdout
     assert len(re.findall(r"^(slurm|torchrun|tune):\S+ .* kernel time \d+%", text, re.M)) == 6
-    assert text.count("CUDA reports a kernel only when it ends") == 1
+    assert text.count("ranks 0-1: CUDA has held records back for 14 min") == 1
     whole = "void at::native::vectorized_elementwise_kernel<4, at::native::FillFunctor<long>"
     assert whole not in text
     assert whole in machine.run("kernels", "--demo", "--full").stdout
@@ -84,6 +84,12 @@ def test_the_totals_of_running_processes(machine):
     stream.until(lambda answer: counts(answer) == {"other": 1})
 
 
+@pytest.mark.parametrize("filters", [["--job", 8812], []], ids=["one job", "several"])
+def test_watching_fits_the_terminal(live, filters):
+    terminal = live("kernels", "--watch", "--demo", *filters, size=(80, 24), ready="compute")
+    terminal.wait_for("slurm:8812  4 processes", "SHARE", "ncclDevKernel_AllGather", "compute 62%")
+
+
 def test_the_screen_narrows_and_widens(live):
     terminal = live("--demo", "--ascii", ready="straggler")
     terminal.press("/", "train.py", "Enter", "K")
@@ -91,7 +97,7 @@ def test_the_screen_narrows_and_widens(live):
     terminal.press("Tab")
     terminal.wait_for("slurm:8812  rank")
     terminal.press("a", "a", "t")
-    terminal.wait_for("10 processes", "of all 2 h")
+    terminal.wait_for("10 processes", "of the 2 h")
     terminal.press("End")
     terminal.wait_for("24/24")
     for size in (20, 5), (1, 1), (80, 24):
@@ -128,7 +134,7 @@ def test_the_screen_says_how_to_get_a_trace(live, machine):
     machine.show(h100(processes=[uses(machine.process())]))
     terminal = live(ready="train.py")
     terminal.press("K")
-    terminal.wait_for("has no trace", HOW)
+    terminal.wait_for("no trace", HOW)
 
 
 def test_another_hosts_trace_stays_there(live, cluster):

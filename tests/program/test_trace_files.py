@@ -52,9 +52,11 @@ def test_a_damaged_file_is_named_and_gives_no_figures(machine, planted, damage):
     path, pid = planted
     DAMAGE[damage](path, trace_files.contents(pid=pid))
     shown = machine.json("kernels")
-    assert shown["kernels"] is None and shown["kernel_seconds"] is None
+    assert shown["kernels"] is None
+    assert shown["kernel_seconds"] is None
     [fault] = shown["kernel_trace"]["faults"]
-    assert fault["pid"] == pid and "cannot be read" in fault["message"]
+    assert fault["pid"] == pid
+    assert "cannot be read" in fault["message"]
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
@@ -78,7 +80,8 @@ def test_only_its_user_can_read_a_trace(machine):
     for path in [folder, *folder.glob("[!.]*")]:
         assert not path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO), path
     job.tell()
-    assert run.wait() == 0 and not folder.exists()
+    assert run.wait() == 0
+    assert not folder.exists()
 
 
 def test_filters_find_a_process_that_the_driver_does_not_list(machine):
@@ -88,8 +91,11 @@ def test_filters_find_a_process_that_the_driver_does_not_list(machine):
     def is_shown(*options):
         return machine.json("kernels", *options)["kernels"] is not None
 
-    assert is_shown("-p", job.pid) and is_shown("-p", run.pid) and is_shown("-u", os.geteuid())
-    assert not is_shown("-p", other.pid) and not is_shown("-u", os.geteuid() + 1)
+    assert is_shown("-p", job.pid)
+    assert is_shown("-p", run.pid)
+    assert is_shown("-u", os.geteuid())
+    assert not is_shown("-p", other.pid)
+    assert not is_shown("-u", os.geteuid() + 1)
 
 
 def test_a_process_in_another_pid_namespace_gets_our_pid(machine):
@@ -129,4 +135,5 @@ def test_a_folder_from_which_nothing_may_run_is_passed_over(machine):
     prefix = [*unshare("-m"), "sh", "-c", mount, "sh"]
     options = {"prefix": prefix, "env": {"WARPTOP_TRACE_ROOT": ""}}
     result = machine.run("run", "--kernels", "--", *job.command, **options)
-    assert result.stdout.startswith("/tmp/warptop-kernels-") and "gemm" in result.stderr
+    assert result.stdout.startswith("/tmp/warptop-kernels-")
+    assert "gemm" in result.stderr

@@ -1,7 +1,9 @@
 """What `run --kernels` counts, from the simulated CUPTI to the summary."""
 
 import collections
+import json
 import shutil
+import sys
 
 import cuda_jobs as cuda
 import pytest
@@ -86,6 +88,59 @@ def test_a_kernel_that_spins_holds_its_buffer_back_and_then_counts_in_full(machi
     assert summary["kernel_records_dropped"] == 0
 
 
+def test_slow_kernels_show_although_one_is_always_under_way(machine):
+    """No flush gets such a buffer, and 600 of these kernels would take minutes to fill one."""
+    slow = [cuda.hang("slow"), cuda.idle(0.3), cuda.finish()]
+    job = cuda.Job(machine, cuda.repeat(slow, until="go"))
+    run = Traced(job)
+    until(lambda: counts(run.live()).get("slow", 0) >= 3)
+    job.tell()
+    assert run.finish().faults == []
+
+
+def test_processes_that_run_in_turn_do_not_add_their_rates(machine):
+    work = cuda.repeat(cuda.kernel("gemm", 0.01), times=10)
+    [kernel] = trace(machine, [cuda.fork(cuda.init(), work)] * 3)["kernels"]
+    assert kernel["count"] == 30
+    assert kernel["launches_per_second"] == pytest.approx(100, abs=0.01)
+
+
+def test_each_gpu_has_its_own_age_and_a_process_without_work_has_none(machine):
+    machine.show(h100(), h100())
+    work = [cuda.kernel("once", device=1), cuda.repeat(cuda.kernel("on", 0.01), until="go")]
+    worker = cuda.Job(machine, work)
+    launcher = cuda.Job(machine, cuda.fork(cuda.execute(*worker.command)))
+    run = Traced(launcher)
+
+    def only_one_gpu_is_silent():
+        seen = run.live()["kernel_trace"] or {"processes": []}
+        ages = [line["age_seconds"] for line in seen["processes"]]
+        return len(ages) == 2 and ages[1] > ages[0] + 1 and seen["age_seconds"] == ages[0]
+
+    until(only_one_gpu_is_silent, run.live)
+    worker.tell()
+    assert run.finish().faults == []
+
+
+def test_the_innermost_run_has_the_trace(machine):
+    inner = [machine.program, "run", "--kernels", "--summary", machine.folder / "inner.json", "--"]
+    run = Traced(cuda.Job(machine, cuda.kernel("gemm")), inside=inner).finish()
+    assert counts(json.loads((machine.folder / "inner.json").read_text())) == {"gemm": 1}
+    assert run.summary["kernels"] is None
+
+
+def test_a_child_that_outlives_the_command_is_named(machine):
+    job = cuda.Job(machine, cuda.kernel("gemm"), cuda.wait())
+    line = f'"$@" >&- 2>&- & until [ -e {job.folder}/leave ]; do sleep 0.02; done'
+    run = Traced(job, inside=["sh", "-c", line, "sh"])
+    machine.leftovers.callback(job.tell)
+    run.until_counted(1)
+    job.tell("leave")
+    assert run.finish().faults == [
+        "still running as the command ended, so later kernels are missing"
+    ]
+
+
 # Where CUPTI is, and what shows the tracer the way: a variable, or a library that is loaded.
 SITE = "lib/python3.12/site-packages"
 LAYOUTS = {
@@ -119,3 +174,15 @@ def test_cupti_is_found_where_it_is_installed(machine, layout):
     steps = [loads, cuda.init(), cuda.kernel("found")]
     summary = trace(machine, steps, cupti=False, env=env, inside=without_toolkit())
     assert counts(summary) == {"found": 1}
+
+
+@pytest.mark.unsanitized
+def test_python_gets_its_environments_cupti_which_a_later_import_will_need(machine):
+    own = place(cuda.simulated_cupti(machine), machine.folder / LAYOUTS["pip, CUDA 13"][0])
+    job = cuda.Job(machine)
+    program = "import ctypes; ctypes.CDLL('libcuda.so.1').cuInit(0); print(open(MAPS).read())"
+    job.command = [sys.executable, "-c", program.replace("MAPS", "'/proc/self/maps'")]
+    system = f"{machine.env['LD_LIBRARY_PATH']}:{cuda.simulated_cupti(machine).parent}"
+    env = {"VIRTUAL_ENV": str(machine.folder), "LD_LIBRARY_PATH": system}
+    lines = Traced(job, env=env).finish().output.splitlines()
+    assert {line.split()[-1] for line in lines if "libcupti" in line} == {str(own)}

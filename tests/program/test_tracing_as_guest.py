@@ -66,7 +66,6 @@ def test_with_a_cupti_of_an_unknown_version(machine, version):
         "cuptiSubscribe",
         "cuptiActivityRegisterCallbacks",
         "cuptiActivityEnable",
-        "cuptiActivityFlushAll",
     ],
 )
 def test_when_a_call_fails(machine, function):
@@ -74,6 +73,11 @@ def test_when_a_call_fails(machine, function):
     assert_no_trace(
         unharmed(Traced(cuda.Job(machine, WORK, END))), f"{function} failed with code 999"
     )
+
+
+def test_when_flushing_fails(machine):
+    machine.show(h100(), faults={"cuptiActivityFlushAll": 999})
+    assert_says(unharmed(Traced(cuda.Job(machine, WORK, END))), "FlushAll failed with code 999")
 
 
 def test_a_buffer_that_cannot_be_walked_is_not_lost_in_silence(machine):
@@ -97,7 +101,7 @@ def test_a_profiler_that_comes_later_takes_cupti_over(machine):
     assert "or another profiler took CUPTI" in " ".join(run.errors.split())
 
 
-def test_a_profiler_that_comes_later_may_get_our_buffer(machine):
+def test_a_profiler_that_comes_later_may_get_our_buffer_and_free_it(machine):
     held = [cuda.hang("spin"), cuda.profile(cuda.finish(), WORK[:2])]
     run = Traced(cuda.Job(machine, held, END))
     assert_says(unharmed(run, profiler_output(39)), "another profiler")
@@ -150,7 +154,7 @@ def test_when_the_folder_is_removed(machine):
     run.until_counted(3)
     until(lambda: shutil.rmtree(run.root, ignore_errors=True) or not run.root.exists())
     job.tell()
-    unharmed(run)
+    assert_says(unharmed(run), "was removed, so later kernels are missing")
     assert not run.root.exists()
 
 
@@ -167,10 +171,18 @@ def test_children_that_start_cuda_themselves_each_have_a_trace(machine):
 
 
 def test_after_exec_both_programs_count(machine):
-    second = cuda.Job(machine, cuda.kernel("second"), END)
-    run = unharmed(after_three_kernels(machine, cuda.execute(*second.command)))
-    assert counts(run.summary) == {"gemm": 3, "second": 1}
+    second = cuda.Job(machine, cuda.kernel("second"), cuda.wait(), END)
+    run = after_three_kernels(machine, cuda.execute(*second.command))
+    until(lambda: counts(run.live()) == {"second": 1})
+    second.tell()
+    assert counts(unharmed(run).summary) == {"gemm": 3, "second": 1}
     assert_says(run, "last kernels may be missing")
+
+
+def test_the_tracers_threads_keep_no_program_alive(machine):
+    machine.show(h100(), cupti_worker=0)
+    run = Traced(cuda.Job(machine, WORK, cuda.end_thread())).finish()
+    assert (run.code, counts(run.summary), run.faults) == (0, {"gemm": 3}, [])
 
 
 def test_a_program_may_close_every_descriptor(machine):

@@ -6,7 +6,7 @@ import cuda_jobs as cuda
 import pytest
 from cluster import Cluster
 from harness import until
-from real_jobs import WORKING, gpu_of
+from real_jobs import SPINNING, WORKING, gpu_of
 
 WINDOW = ("--window", 2.5)
 TINY = [[cuda.kernel("add", 8e-6), cuda.idle(32e-6)]] * 50
@@ -44,7 +44,7 @@ def ask(machine, is_ready, *options, **launches):
     """Each launch's answer by its name here. A loaded machine may need to be asked again."""
 
     def attempt():
-        jobs = machine.json("why", *WINDOW, *options)["jobs"]
+        jobs = machine.json("why", *WINDOW, *options, code=None)["jobs"]
         by_port = {int(job["id"].rpartition(":")[2]): job for job in jobs}
         answers = {name: by_port[port] for name, (port, _) in launches.items()}
         return is_ready(answers) and answers
@@ -72,6 +72,8 @@ def test_large_losses_get_a_sentence_and_a_cure_and_others_get_none(machine):
         "overlapped": launch(machine, overlapped),
         "small copies": launch(machine, forever(copying("pageable", seconds=0.0005))),
         "underfed": launch(machine, forever(TINY, cuda.idle(0.003))),
+        "one copies": launch(machine, forever(copying("pageable")), *[forever(exchanging(0))] * 3),
+        "most late": launch(machine, forever(exchanging(0.9)), *[forever(exchanging(0.01))] * 2),
     }
     show(machine, *launches.values())
     jobs = ask(machine, all_are_whole, **launches)
@@ -84,6 +86,8 @@ def test_large_losses_get_a_sentence_and_a_cure_and_others_get_none(machine):
         "pageable": ["copies"],
         "pinned": ["copies"],
         "tiny": ["tiny_kernels"],
+        "one copies": ["copies"],
+        "most late": ["communication"],
     }
     assert all(("But its trace" in job["message"]) == bool(job["cure"]) for job in jobs.values())
 
@@ -94,6 +98,8 @@ def test_large_losses_get_a_sentence_and_a_cure_and_others_get_none(machine):
     assert even["cure"].startswith("Overlap communication with compute")
     assert "rank 1 is late: it spends 5% of the time" in late["message"]
     assert "rather than at the network" in late["cure"]
+    assert jobs["most late"]["kernel_trace"]["late_ranks"] == [1, 2]
+    assert "50% of the time on rank 0 goes to copies" in jobs["one copies"]["message"]
     assert "a rank whose trace is not seen here" in jobs["partial"]["cure"]
     assert "100% of it in pageable memory" in jobs["pageable"]["message"]
     assert jobs["pageable"]["cure"].startswith("Pin")
@@ -106,27 +112,44 @@ def test_a_trace_with_holes_is_not_read(machine):
     untraced = machine.process(
         env={"RANK": "0", "WORLD_SIZE": "1", "MASTER_PORT": "1", "MASTER_ADDR": "a"}
     )
+    beside = [cuda.copy(1 << 20, seconds=0.005), cuda.idle(0.015)]
     launches = {
         "lossy": launch(machine, forever(exchanging(0.6), cuda.lose(3))),
         "silent": launch(machine, [exchanging(0.6), cuda.wait()]),
         "half": launch(machine, forever(exchanging(0.05)), [exchanging(0.6), cuda.wait()]),
+        "held": launch(machine, cuda.threads([cuda.hang("spin"), cuda.wait()], forever(beside))),
         "untraced": (1, [untraced.pid]),
     }
     show(machine, *launches.values())
 
     def silence_is_seen(answers):
         traces = [answers[name]["kernel_trace"] or {} for name in ("silent", "half")]
-        return all("nothing for" in str(trace) for trace in traces) and traces[1]["traced_seconds"]
+        return (
+            all("nothing for" in str(trace) for trace in traces)
+            and traces[1]["traced_seconds"]
+            and "held records back" in str(answers["held"]["kernel_trace"])
+        )
 
     jobs = ask(machine, silence_is_seen, **launches)
     assert jobs.pop("untraced")["kernel_trace"] is None
-    lossy, silent, half = (job["kernel_trace"] for job in jobs.values())
+    lossy, silent, half, held = (job["kernel_trace"] for job in jobs.values())
     assert lossy["caveat"] == "records were lost while it was watched"
     assert half["caveat"].startswith("without 1 of 2 ranks: CUDA has reported nothing for")
     assert half["time_percent"]["compute"] == pytest.approx(95, abs=1)
-    for trace in lossy, silent:
+    for trace in lossy, silent, held:
         assert {trace["traced_seconds"], *trace["time_percent"].values()} == {None}
-    assert lossy["losses"] == silent["losses"] == half["losses"] == []
+    assert lossy["losses"] == silent["losses"] == half["losses"] == held["losses"] == []
+
+
+def test_light_kernels_that_end_are_no_hang(machine):
+    stuck = [exchanging(0.1), cuda.hang(cuda.ALL_REDUCE), cuda.wait()]
+    launches = {
+        "light": launch(machine, *[forever(exchanging(0.1))] * 2),
+        "stuck": launch(machine, stuck, stuck),
+    }
+    machine.show(*(gpu_of(pid, SPINNING) for _, pids in launches.values() for pid in pids))
+    jobs = ask(machine, lambda answers: answers["stuck"]["verdict"] == "hang", **launches)
+    assert jobs["light"]["verdict"] == "healthy"
 
 
 def test_ranks_are_compared_across_hosts(machine):

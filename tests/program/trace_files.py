@@ -2,8 +2,8 @@
 
 import struct
 
-HEADER = struct.Struct("8s4IiI2Q16sIi512s512s4Q1024s")
-DEVICE = struct.Struct("2I16s12Q")
+HEADER = struct.Struct("8s4Iq2Q16sIi512s512s4Q1024s")
+DEVICE = struct.Struct("2I16s14Q")
 KERNEL = struct.Struct("2Q2I")
 MS = 1_000_000
 
@@ -12,10 +12,10 @@ def contents(names=(b"gemm", b"<script>", b""), pid=1, fault=0, detail=b"", fini
     """Each kernel ran twice, for 2 ms in all, within 10 ms on one device."""
     text = b"".join(names)
     counts = (1, len(names), len(text), finished)
-    identity = (pid, 130001, 0, 0, b"app", fault, 0, detail, b"libcupti.so")
-    header = HEADER.pack(b"warptop1", *counts, *identity, 1, 1, 0, 0, b"")
+    identity = (pid, 0, 0, b"app", fault, 0, detail, b"libcupti.so")
+    header = HEADER.pack(b"warptop1", *counts, *identity, 1, 0, 0, 0, b"")
     times = (10 * MS, busy * MS, 6 * MS, 2 * MS, 4 * MS, 0)
-    device = DEVICE.pack(0, 0, b"", *times, 2 * len(names), 100, 50, 25, 0, 0)
+    device = DEVICE.pack(0, 0, b"", 1, 0, *times, 2 * len(names), 100, 50, 25, 0, 0)
     kernels = b""
     offset = 0
     for name in names:

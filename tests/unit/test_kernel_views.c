@@ -145,7 +145,39 @@ static void losses_and_silence_are_not_idleness(void **state)
     assert_has(text, "idle <=10%");
     assert_has(text, "! 7 records were dropped");
     assert_has(text, "2 records came too late");
-    assert_has(text, "last reported 30 s ago");
+    assert_has(text, "   0   -   30 s ###");
+    assert_has(text, "rank 0: nothing reported for 30 s");
+}
+
+static void work_that_is_held_back_is_not_idleness(void **state)
+{
+    add_rank(*state, 0, 10, 0)->held_seconds = value_number(0.3);
+    assert_null(strstr(draw(*state, false), "<="));
+    add_rank(*state, 0, 50, 0)->held_seconds = value_number(40);
+    const char *text = draw(*state, false);
+    assert_has(text, "idle <=10%");
+    assert_has(text, "rank 0: CUDA has held records back for 40 s");
+}
+
+static void rates_are_of_the_time_in_which_any_process_was_traced(void **state)
+{
+    const double starts[] = {0, 0, 10, 500};
+    for (int rank = 0; rank < 4; rank++)
+        add_rank(*state, rank, 10, 0)->start_us = value_number((1.8e9 + starts[rank]) * 1e6);
+    assert_has(write_json(*state), "\"launches_per_second\":1.333,");
+}
+
+static void a_rank_that_falls_silent_keeps_its_row_but_not_its_rate(void **state)
+{
+    const char *text = NULL;
+    for (int now = 1; now <= 20; now++) {
+        add_rank(*state, 0, MIN(now, 3), 0.8)->age_seconds = value_number(MAX(now - 3, 0));
+        add_rank(*state, 1, now, 0)->age_seconds = value_number(0);
+        text = draw(*state, true);
+    }
+    assert_has(text, "        1   900ms  gemm");
+    assert_has(text, "   0   -   17 s ");
+    assert_has(text, "communication 0%");
 }
 
 static void a_silent_trace_does_not_swamp_recent_ones(void **state)
@@ -195,6 +227,11 @@ int main(void)
         cmocka_unit_test_setup_teardown(a_rank_reads_in_ascii, begin, end),
         cmocka_unit_test_setup_teardown(the_odd_one_of_many_ranks_is_shown, begin, end),
         cmocka_unit_test_setup_teardown(losses_and_silence_are_not_idleness, begin, end),
+        cmocka_unit_test_setup_teardown(work_that_is_held_back_is_not_idleness, begin, end),
+        cmocka_unit_test_setup_teardown(rates_are_of_the_time_in_which_any_process_was_traced,
+                                        begin, end),
+        cmocka_unit_test_setup_teardown(a_rank_that_falls_silent_keeps_its_row_but_not_its_rate,
+                                        begin, end),
         cmocka_unit_test_setup_teardown(a_silent_trace_does_not_swamp_recent_ones, begin, end),
         cmocka_unit_test_setup_teardown(faults_are_grouped, begin, end),
         cmocka_unit_test_setup_teardown(json_is_null_without_a_trace, begin, end),

@@ -84,6 +84,7 @@ static void check_unions(size_t count, size_t stretch, uint64_t origin)
     shuffle(pieces, count, stretch);
     Unions *unions = NEW(Unions);
     TraceDevice found = {0}, expected = paint(pieces, count);
+    expected.start = origin;
     for (size_t i = 0; i < count; i++) {
         unions_add(unions, pieces[i].kind, origin + pieces[i].start * TICK_NS,
                    origin + pieces[i].end * TICK_NS);
@@ -288,7 +289,8 @@ static void copies_count_by_their_direction(void **state)
             COPY(ACTIVITY_PEER_COPY, ACTIVITY_PEER_TO_PEER, DEVICE, DEVICE, 32),
             COPY(ACTIVITY_COPY, ACTIVITY_HOST_TO_HOST, PAGEABLE, PAGEABLE, 64),
             {.memset = {ACTIVITY_MEMSET, .start = NOW + 15, .end = NOW + 20}});
-    TraceDevice expected = {.traced = 20,
+    TraceDevice expected = {.start = NOW,
+                            .traced = 20,
                             .busy = 15,
                             .short_gaps = 5,
                             .to_device_bytes = 3,
@@ -322,9 +324,9 @@ static void devices_are_kept_apart(void **state)
 static void bad_times_are_in_no_total(void **state)
 {
     TraceFault fault = DELIVER(
-        NEW(TraceTotals), at_once, KERNEL(NOW + HOUR, NOW + HOUR + 1), KERNEL(0, 0),
+        NEW(TraceTotals), at_once, KERNEL(NOW + 90 * SECOND, NOW + 91 * SECOND), KERNEL(0, 0),
         KERNEL(NOW, NOW + 10), KERNEL(0, NOW), KERNEL(NOW + 9, NOW), KERNEL(NOW, UINT64_MAX),
-        KERNEL(NOW + 20, NOW + 30), KERNEL(5, 6), KERNEL(NOW - HOUR, NOW), KERNEL(NOW, 0));
+        KERNEL(NOW + 20, NOW + 30), KERNEL(5, 6), KERNEL(NOW - 90 * SECOND, NOW), KERNEL(NOW, 0));
     assert_int_equal(fault, TRACE_NO_FAULT);
     assert_int_equal(image.header.dropped_count, 8);
     assert_int_equal(devices->kernel_count, 2);
@@ -366,24 +368,51 @@ static void bad_times_that_persist_end_the_trace(void **state)
 
 static void the_pool_lends_each_buffer_once(void **state)
 {
-    BufferPool *pool = NEW(BufferPool);
+    static BufferPool pool;
+    size_t most;
     for (uint64_t i = 0; i < POOL_BUFFER_COUNT; i++)
-        assert_ptr_equal(buffer_pool_lend(pool, 100 + i), pool->buffers[i]);
-    assert_null(buffer_pool_lend(pool, 1));
+        assert_ptr_equal(buffer_pool_find(&pool, buffer_pool_lend(&pool, 1, 100 + i, &most)),
+                         &pool.loans[i]);
+    assert_null(buffer_pool_lend(&pool, 1, 700, &most));
 
-    uint8_t foreign = 0, *buffer = pool->buffers[7];
-    assert_int_equal(buffer_pool_lent_at(pool, buffer), 107);
-    assert_int_equal(buffer_pool_lent_at(pool, buffer + 8), 0);
-    assert_int_equal(buffer_pool_lent_at(pool, &foreign), 0);
-    assert_int_equal(buffer_pool_lent_at(pool, NULL), 0);
+    uint8_t foreign = 0, *buffer = pool.loans[7].buffer;
+    assert_null(buffer_pool_find(&pool, buffer + 8));
+    assert_null(buffer_pool_find(&pool, &foreign));
+    assert_null(buffer_pool_find(&pool, NULL));
 
+    assert_int_equal(buffer_pool_awaited_since(&pool, 800), 0);
     buffer[0] = ACTIVITY_KERNEL;
-    assert_true(buffer_pool_awaits_records(pool, 108));
-    assert_false(buffer_pool_awaits_records(pool, 107));
-    buffer_pool_take_back(pool, buffer);
-    assert_int_equal(buffer_pool_lent_at(pool, buffer), 0);
-    assert_ptr_equal(buffer_pool_lend(pool, 1), buffer);
-    assert_false(buffer_pool_awaits_records(pool, 108));
+    assert_int_equal(buffer_pool_awaited_since(&pool, 107), 0);
+    assert_int_equal(buffer_pool_awaited_since(&pool, 900), 900);
+    assert_int_equal(buffer_pool_awaited_since(&pool, 950), 900);
+    buffer_pool_take_back(&pool.loans[7]);
+    assert_null(buffer_pool_find(&pool, buffer));
+    assert_ptr_equal(buffer_pool_lend(&pool, 1, 1000, &most), buffer);
+    assert_int_equal(buffer_pool_awaited_since(&pool, 1100), 0);
+    buffer[0] = ACTIVITY_KERNEL;
+    assert_int_equal(buffer_pool_awaited_since(&pool, 1200), 1200);
+}
+
+/* The limit that a thread has after 20 buffers, if each record takes that long. */
+static size_t settled_limit(BufferPool *pool, pid_t thread, uint64_t each)
+{
+    static uint64_t now = HOUR;
+    size_t most = 0;
+    for (int i = 0; i < 20; i++, now += each * (most ? most : 600))
+        buffer_pool_take_back(buffer_pool_find(pool, buffer_pool_lend(pool, thread, now, &most)));
+    return most;
+}
+
+static void buffers_fill_in_a_tenth_of_a_second_until_they_are_scarce(void **state)
+{
+    static BufferPool pool;
+    assert_int_equal(settled_limit(&pool, 1, 2000), 0);
+    assert_int_equal(settled_limit(&pool, 2, MILLISECOND), 100);
+    assert_int_equal(settled_limit(&pool, 1, SECOND), 1);
+    size_t most = 1;
+    for (uint64_t i = 1; i < POOL_BUFFER_COUNT / 4; i++)
+        buffer_pool_lend(&pool, 3, i * HOUR, &most);
+    assert_int_equal(most, 0);
 }
 
 static bool is_passed_on(const char *name, const char *value)
@@ -457,6 +486,7 @@ int main(void)
         cmocka_unit_test(long_rests_and_long_kernels_are_not_bad_times),
         cmocka_unit_test(bad_times_that_persist_end_the_trace),
         cmocka_unit_test(the_pool_lends_each_buffer_once),
+        cmocka_unit_test(buffers_fill_in_a_tenth_of_a_second_until_they_are_scarce),
         cmocka_unit_test(every_launchers_rank_is_passed_on_and_no_secret),
         cmocka_unit_test(a_failed_write_leaves_the_old_file_and_a_reason),
     };

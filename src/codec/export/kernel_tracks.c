@@ -65,6 +65,7 @@ static void add_device(Exporter *exporter, Buffer *out, const Snapshot *snapshot
         {"pageable_to_host_bytes", row->pageable_to_host_bytes},
         {"kernel_records_dropped", row->dropped_count},
         {"age_seconds", row->age_seconds},
+        {"held_seconds", row->held_seconds},
     };
     TABLE_EACH (counter, counters)
         trace_add_counter(out, counter->name, UNIT_NUMBER, counter->value, item->track,

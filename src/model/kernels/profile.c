@@ -64,7 +64,7 @@ static void take_trace(TracedProcess *process, const Snapshot *snapshot, const T
     keep_text(process->cure, sizeof process->cure, value_text(value_text_or(row->cure, "")));
     keep_known(&process->pid, row->pid);
     keep_known(&process->rank, row->rank);
-    process->age_seconds = row->age_seconds;
+    process->held_seconds = row->held_seconds;
     process->has_ended = value_true(row->ended);
     process->dropped_count = MAX(process->dropped_count, counter_of(row->dropped_count));
     process->late_count = MAX(process->late_count, counter_of(row->late_count));
@@ -75,6 +75,8 @@ static void take_trace(TracedProcess *process, const Snapshot *snapshot, const T
     if (!device)
         return;
     device->latest = totals;
+    device->start_seconds = counter_of(row->start_us) / 1e6;
+    device->age_seconds = row->age_seconds;
     if (snapshot_gpu(snapshot, row->gpu))
         device->gpu = snapshot_own_gpu_index(snapshot, row->gpu);
 }
@@ -147,6 +149,9 @@ static void fold_into(TracedProcess *rest, const TracedProcess *process)
         TracedDevice *sum = find_device(rest, 0);
         if (!sum)
             continue;
+        double end = device->start_seconds + device->latest.traced_seconds;
+        rest->folded_start = MIN(rest->folded_start, device->start_seconds);
+        rest->folded_end = MAX(rest->folded_end, end);
         kernel_totals_add(&sum->latest, &device->latest);
         kernel_totals_add(&sum->readings[READING_LISTED], &device->readings[READING_LISTED]);
     }
@@ -176,7 +181,8 @@ static TracedProcess *find_rest(KernelProfile *profile)
             return process;
     TracedProcess *fresh = ARRAY_PUSH(profile->processes);
     if (fresh)
-        *fresh = (TracedProcess){.id = 1, .has_ended = true, .last_sample = profile->samples};
+        *fresh = (TracedProcess){
+            .id = 1, .has_ended = true, .folded_start = INFINITY, .last_sample = profile->samples};
     return fresh;
 }
 
@@ -247,6 +253,15 @@ void kernel_profile_add(KernelProfile *profile, const Snapshot *snapshot)
             advance_readings(process);
     index_free(&index);
     drop_gone(profile);
+}
+
+double traced_process_age(const TracedProcess *process)
+{
+    double least = NAN;
+    ARRAY_EACH (device, process->devices)
+        if (!(least < value_or_nan(device->age_seconds)))
+            least = value_or_nan(device->age_seconds);
+    return least;
 }
 
 void kernel_profile_free(KernelProfile *profile)

@@ -6,6 +6,9 @@
 #include "model/kernels/totals.h"
 #include "model/snapshot/keys.h"
 
+/* Work that goes on is reported sooner than this. */
+#define PROFILE_USUAL_DELAY 2.5
+
 enum {
     PROFILE_MOST_ENDED = 256, /* processes; earlier ones are summed into one */
     PROFILE_MOST_NAMES = 16384,
@@ -22,7 +25,9 @@ typedef enum {
 
 typedef struct {
     int device;
-    Value gpu; /* its index on its own host */
+    Value gpu;            /* its index on its own host */
+    double start_seconds; /* on CUPTI's clock, which hosts share as far as their own agree */
+    Value age_seconds;
     KernelTotals latest, readings[READING_COUNT];
 } TracedDevice;
 
@@ -40,9 +45,10 @@ typedef struct {
     char host[64], name[32], job[96];
     char fault[640], cure[256]; /* empty if nothing is wrong */
     Value pid, rank;
-    Value age_seconds; /* unknown until CUDA has reported something */
+    Value held_seconds;
     bool has_ended;
     size_t folded_count; /* not 0 for the one that stands for this many that ended early */
+    double folded_start, folded_end; /* of their work, as in TracedDevice */
     double dropped[READING_COUNT], dropped_count, late_count;
     bool has_older; /* otherwise its recent figures run from its start */
     ARRAY(TracedDevice) devices;
@@ -63,6 +69,9 @@ typedef struct {
 
 /* Passes over a snapshot without GROUP_TRACES. Kernels by name need GROUP_KERNELS too. */
 void kernel_profile_add(KernelProfile *profile, const Snapshot *snapshot);
+
+/* The time since CUDA reported on any of its GPUs; NaN if it never has. */
+double traced_process_age(const TracedProcess *process);
 
 /* Leaves it empty, and ready to use. */
 void kernel_profile_free(KernelProfile *profile);

@@ -7,6 +7,7 @@
 #define LONGEST_BURST 10.0 /* seconds */
 #define ACTIVE_CPU_PERCENT 10
 #define STAYING_PERCENT 80
+#define TRACE_DELAY_SECONDS 2.0
 
 /* In bytes a second. Logs and heartbeats go on below the first, even in a job that has hung. The
  * second lets the mean fall soon after a checkpoint. */
@@ -126,6 +127,18 @@ static void observe_memory(Levels *levels, const Gpu *gpu, const JobMember *memb
     levels->memory_bytes = bytes;
 }
 
+/* A spin is one kernel that does not end. Light ones that do end look the same to the driver. */
+static bool trace_shows_kernels_ending(const Snapshot *snapshot, const Process *process)
+{
+    ARRAY_EACH (trace, snapshot->traces)
+        if (value_int(trace->pid) == value_int(process->pid) &&
+            value_int(trace->gpu) == value_int(process->gpu) && !value_known(trace->fault) &&
+            value_or_nan(trace->age_seconds) <= TRACE_DELAY_SECONDS &&
+            value_or_nan(trace->held_seconds) <= TRACE_DELAY_SECONDS)
+            return true;
+    return false;
+}
+
 RankSigns signs_observe(Levels *levels, const Snapshot *snapshot, const Index *stacks,
                         const JobMember *member, double elapsed)
 {
@@ -150,8 +163,20 @@ RankSigns signs_observe(Levels *levels, const Snapshot *snapshot, const Index *s
     else if (!(snapshot->groups & GROUP_STACKS))
         levels->loading = levels->messaging = levels->staying = NAN;
 
-    return (RankSigns){process, gpu, gpu_work_of(gpu, member->sm_percent),
-                       value_or_nan(member->gpu_memory_bytes), *levels};
+    GpuWork work = gpu_work_of(gpu, member->sm_percent);
+    bool ends_kernels = (work == GPU_SPINNING || gpu_could_spin(gpu, process->sm_percent)) &&
+                        trace_shows_kernels_ending(snapshot, process);
+    return (RankSigns){process,
+                       gpu,
+                       ends_kernels ? GPU_WORKING : work,
+                       value_or_nan(member->gpu_memory_bytes),
+                       *levels,
+                       ends_kernels};
+}
+
+bool rank_could_spin(const RankSigns *rank)
+{
+    return !rank->ends_kernels && gpu_could_spin(rank->gpu, rank->process->sm_percent);
 }
 
 bool rank_has_stacks(const RankSigns *rank)

@@ -27,7 +27,8 @@ typedef struct {
     GpuWork work;
     double memory_bytes;
     Levels recent;
-    bool is_suspect; /* for a rule to set */
+    bool ends_kernels; /* its GPU's readings would fit a spin, but its trace rules that out */
+    bool is_suspect;   /* for a rule to set */
 } RankSigns;
 
 /* A lone process is a launch of one. */
@@ -47,6 +48,9 @@ Levels levels_unknown(void);
 /* Moves the levels on by `elapsed` seconds, and gives the signs as they then are. */
 RankSigns signs_observe(Levels *levels, const Snapshot *snapshot, const Index *stacks,
                         const JobMember *member, double elapsed);
+
+/* As gpu_could_spin, unless its trace knows better. */
+bool rank_could_spin(const RankSigns *rank);
 
 bool rank_has_stacks(const RankSigns *rank);
 

@@ -186,8 +186,7 @@ static void find_hidden_spinning(Launch *launch)
 {
     bool one_has_stopped = count_ranks(launch, has_stopped);
     EACH_RANK (rank, launch)
-        if (works(rank) && gpu_could_spin(rank->gpu, rank->process->sm_percent) &&
-            (one_has_stopped || rank_awaits_peers(rank)))
+        if (works(rank) && rank_could_spin(rank) && (one_has_stopped || rank_awaits_peers(rank)))
             rank->work = GPU_SPINNING;
 }
 

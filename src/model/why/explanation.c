@@ -269,7 +269,7 @@ void explanations_free(Explanations *explanations)
         ARRAY_FREE(explanation->suspects);
         place_groups_free(&explanation->groups);
         launch_trace_free(&explanation->trace);
-        ARRAY_FREE(explanation->losses.late_ranks);
+        losses_free(&explanation->losses);
     }
     ARRAY_FREE(*explanations);
 }

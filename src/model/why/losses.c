@@ -1,8 +1,7 @@
 #include "model/why/losses.h"
 
 #define LARGE_SHARE 0.2 /* of traced time */
-#define LATE_GAP                                                                                   \
-    0.15 /* by which a late rank's share is less than the usual one, and also half of it */
+#define LATE_GAP 0.15   /* the least by which a late rank's share is below the usual one */
 #define TINY_SECONDS 50e-6
 #define MANY_LAUNCHES 5000 /* a second, on each GPU */
 #define DEVICE_SPEEDUP 20  /* of a copy within a GPU over one through PCIe, roughly */
@@ -12,22 +11,25 @@ static double communication_of(const TracedRank *rank)
     return kernel_totals_share(&rank->totals, TIME_COMMUNICATION);
 }
 
-/* The upper one of two. */
-static double median_communication(const LaunchTrace *trace)
+/* The median, or the upper one of two. Where most ranks are late, it is that of the few others. */
+static double usual_communication(const LaunchTrace *trace)
 {
     ARRAY(double) shares = {0};
     ARRAY_EACH (rank, trace->ranks)
         ARRAY_ADD(shares, communication_of(rank));
     ARRAY_SORT(shares, array_compare_doubles);
-    double median = shares.count ? shares.items[shares.count / 2] : NAN;
+    double usual = shares.count ? shares.items[shares.count / 2] : NAN;
+    if (usual < LARGE_SHARE &&
+        kernel_totals_share(&trace->totals, TIME_COMMUNICATION) >= LARGE_SHARE)
+        usual = shares.items[shares.count - 1];
     ARRAY_FREE(shares);
-    return median;
+    return usual;
 }
 
 /* A collective's kernel runs until the last rank has joined it, so that rank's is the shortest. */
 static void find_late_ranks(Losses *losses, const LaunchTrace *trace)
 {
-    double usual = median_communication(trace);
+    double usual = usual_communication(trace);
     if (!(usual >= LARGE_SHARE))
         return;
     KernelTotals late = {0};
@@ -56,6 +58,30 @@ static bool has_tiny_kernels(const KernelTotals *totals)
            mean_kernel_seconds(totals) <= TINY_SECONDS &&
            gaps >= LARGE_SHARE * totals->traced_seconds &&
            gaps >= kernel_totals_seconds(totals, TIME_IDLE) / 2;
+}
+
+static bool has_large_copies(const KernelTotals *totals)
+{
+    return kernel_totals_share(totals, TIME_COPIES) >= LARGE_SHARE;
+}
+
+/* One rank's loss holds the others up, however small it is in their mean. */
+static bool find_sufferers(Sufferers *sufferers, const LaunchTrace *trace,
+                           bool (*suffers)(const KernelTotals *totals))
+{
+    size_t count = 0;
+    ARRAY_EACH (rank, trace->ranks) {
+        if (!suffers(&rank->totals))
+            continue;
+        count++;
+        kernel_totals_add(&sufferers->totals, &rank->totals);
+        if (value_known(rank->process->rank))
+            ARRAY_ADD(sufferers->ranks, value_int(rank->process->rank));
+    }
+    if (count == trace->ranks.count)
+        sufferers->ranks.count = 0;
+    numbers_settle(&sufferers->ranks);
+    return count;
 }
 
 static bool has_finding(const FindingList *findings, FindingKind kind)
@@ -92,9 +118,17 @@ Losses losses_find(const LaunchTrace *trace, const Launch *launch, const Finding
             losses.late_ranks.count ||
             kernel_totals_share(totals, TIME_COMMUNICATION) >= LARGE_SHARE;
     }
-    losses.has[LOSS_COPIES] = kernel_totals_share(totals, TIME_COPIES) >= LARGE_SHARE;
-    losses.has[LOSS_TINY_KERNELS] = has_tiny_kernels(totals);
+    losses.has[LOSS_COPIES] = find_sufferers(&losses.of_copies, trace, has_large_copies);
+    losses.has[LOSS_TINY_KERNELS] =
+        find_sufferers(&losses.of_tiny_kernels, trace, has_tiny_kernels);
     return losses;
+}
+
+void losses_free(Losses *losses)
+{
+    ARRAY_FREE(losses->late_ranks);
+    ARRAY_FREE(losses->of_copies.ranks);
+    ARRAY_FREE(losses->of_tiny_kernels.ranks);
 }
 
 bool losses_exist(const Losses *losses)
@@ -133,10 +167,18 @@ static void word_communication(Buffer *out, const Losses *losses, const KernelTo
                   100 * losses->late_share, 100 * losses->waiting_share);
 }
 
-static void word_copies(Buffer *out, const KernelTotals *totals)
+static void word_share(Buffer *out, double share, const Sufferers *sufferers)
 {
-    buffer_printf(out, "%.0f%% of the time goes to copies that no kernel hides",
-                  100 * kernel_totals_share(totals, TIME_COPIES));
+    buffer_printf(out, "%.0f%% of the time%s", 100 * share, sufferers->ranks.count ? " on " : "");
+    if (sufferers->ranks.count)
+        numbers_word(out, "rank", &sufferers->ranks);
+}
+
+static void word_copies(Buffer *out, const Sufferers *sufferers)
+{
+    const KernelTotals *totals = &sufferers->totals;
+    word_share(out, kernel_totals_share(totals, TIME_COPIES), sufferers);
+    buffer_add_text(out, " goes to copies that no kernel hides");
     if (!copies_cross_to_host(totals))
         return;
     buffer_printf(out, ", with %s a second between host and GPU",
@@ -145,12 +187,13 @@ static void word_copies(Buffer *out, const KernelTotals *totals)
         buffer_printf(out, ", %.0f%% of it in pageable memory", 100 * pageable_share(totals));
 }
 
-static void word_tiny_kernels(Buffer *out, const KernelTotals *totals)
+static void word_tiny_kernels(Buffer *out, const Sufferers *sufferers)
 {
+    const KernelTotals *totals = &sufferers->totals;
+    word_share(out, totals->short_gap_seconds / totals->traced_seconds, sufferers);
     buffer_printf(out,
-                  "%.0f%% of the time goes to the gaps between tiny kernels, of which a GPU runs "
+                  " goes to the gaps between tiny kernels, of which a GPU runs "
                   "%.0f a second, for %s us each",
-                  100 * totals->short_gap_seconds / totals->traced_seconds,
                   totals->launch_count / totals->traced_seconds,
                   format_decimal(1e6 * mean_kernel_seconds(totals), 1).text);
 }
@@ -165,9 +208,9 @@ void losses_word(Buffer *out, const Losses *losses, const LaunchTrace *trace, bo
         if (kind == LOSS_COMMUNICATION)
             word_communication(out, losses, &trace->totals);
         else if (kind == LOSS_COPIES)
-            word_copies(out, &trace->totals);
+            word_copies(out, &losses->of_copies);
         else
-            word_tiny_kernels(out, &trace->totals);
+            word_tiny_kernels(out, &losses->of_tiny_kernels);
         buffer_add_char(out, '.');
         opening = " Another ";
     }
@@ -210,7 +253,7 @@ void losses_word_cures(Buffer *out, const Losses *losses, const LaunchTrace *tra
     if (losses->has[LOSS_COMMUNICATION])
         add_sentence(out, cure_communication(losses, trace, launch));
     if (losses->has[LOSS_COPIES])
-        add_sentence(out, cure_copies(&trace->totals));
+        add_sentence(out, cure_copies(&losses->of_copies.totals));
     if (losses->has[LOSS_TINY_KERNELS])
         add_sentence(out, "Launch fewer and larger kernels: use CUDA graphs, torch.compile, fused "
                           "operations or larger batches.");

@@ -12,13 +12,20 @@ typedef enum {
 } LossKind;
 
 typedef struct {
+    KernelTotals totals;
+    Numbers ranks; /* empty if they are all that are traced */
+} Sufferers;
+
+typedef struct {
     bool has[LOSS_KIND_COUNT];
+    Sufferers of_copies, of_tiny_kernels;
     Numbers late_ranks;               /* those that the others wait for in NCCL's kernels */
     double waiting_share, late_share; /* in communication: of the others' time, and of theirs */
 } Losses;
 
 /* It leaves out those that are only symptoms of the launch's findings. */
 Losses losses_find(const LaunchTrace *trace, const Launch *launch, const FindingList *findings);
+void losses_free(Losses *losses);
 
 bool losses_exist(const Losses *losses);
 

@@ -11,8 +11,9 @@
 typedef enum {
     FLAW_UNTRACED,
     FLAW_TOO_SHORT,
+    FLAW_SILENT,
     FLAW_NONE, /* a rank's other GPUs may have had no work */
-    FLAW_STALE,
+    FLAW_HELD_BACK,
     FLAW_LOST_RECORDS,
     FLAW_FAULT,
 } Flaw;
@@ -67,8 +68,10 @@ static Flaw measure_row(const TraceWindow *window, const Trace *row, KernelTotal
     size_t position = index_find(&window->positions, key_of(row));
     if (value_known(row->fault))
         return FLAW_FAULT;
+    if (value_or_nan(row->held_seconds) > STALE_SECONDS)
+        return FLAW_HELD_BACK;
     if (value_or_nan(row->age_seconds) > STALE_SECONDS)
-        return FLAW_STALE;
+        return FLAW_SILENT;
     if (position == INDEX_NONE)
         return FLAW_TOO_SHORT;
 
@@ -102,7 +105,10 @@ static void word_flaw(Buffer *out, const RankTrace *rank)
         buffer_add_text(out, rank->row->fault.text);
     else if (rank->flaw == FLAW_LOST_RECORDS)
         buffer_add_text(out, "records were lost while it was watched");
-    else if (rank->flaw == FLAW_STALE)
+    else if (rank->flaw == FLAW_HELD_BACK)
+        buffer_printf(out, "CUDA has held records back for %s, as it does until a kernel ends",
+                      format_elapsed_in_words(rank->row->held_seconds.number).text);
+    else if (rank->flaw == FLAW_SILENT)
         buffer_printf(out,
                       "CUDA has reported nothing for %s, and reports a kernel only when it ends",
                       format_elapsed_in_words(rank->row->age_seconds.number).text);

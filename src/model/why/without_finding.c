@@ -47,8 +47,7 @@ static const char *word_other_work(const Launch *launch)
 static bool can_tell_spinning(const Launch *launch)
 {
     EACH_RANK (rank, launch)
-        if (gpu_could_spin(rank->gpu, rank->process->sm_percent) &&
-            !(rank_has_stacks(rank) && !rank_stays(rank)))
+        if (rank_could_spin(rank) && !(rank_has_stacks(rank) && !rank_stays(rank)))
             return false;
     return true;
 }

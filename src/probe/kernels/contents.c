@@ -17,8 +17,8 @@ static size_t size_of_file(size_t devices, size_t kernels, size_t name_bytes)
 
 static bool is_sound_header(const TraceHeader *header, size_t size)
 {
-    return memcmp(header->magic, TRACE_MAGIC, sizeof header->magic) == 0 &&
-           header->device_count <= TRACE_MOST_DEVICES &&
+    return memcmp(header->magic, TRACE_MAGIC, sizeof header->magic) == 0 && header->pid >= 0 &&
+           header->pid <= INT32_MAX && header->device_count <= TRACE_MOST_DEVICES &&
            header->kernel_count <= TRACE_MOST_KERNELS &&
            size == size_of_file(header->device_count, header->kernel_count, header->name_bytes);
 }

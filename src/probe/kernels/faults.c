@@ -1,13 +1,11 @@
 #include "probe/kernels/faults.h"
 
+#include "tracer/cupti_abi.h"
+
 #include <errno.h>
 #include <string.h>
 
 #define CURE_CUPTI "Set WARPTOP_CUPTI to the path of a libcupti.so of CUDA 11.8 to 13"
-
-enum {
-    NOT_INITIALIZED = 15 /* what a CUPTI gives that is too new for the driver */
-};
 
 void trace_fault_of_header(Error *error, const TraceHeader *header)
 {
@@ -32,10 +30,10 @@ void trace_fault_of_header(Error *error, const TraceHeader *header)
         break;
     case TRACE_CUPTI_FAILED:
         error_set(error, ERROR_FAILURE, "CUPTI's %s failed with code %d", detail, header->code);
-        cure = header->code == NOT_INITIALIZED
+        cure = header->code == ACTIVITY_NOT_INITIALIZED
                    ? "Check that CUDA sees a GPU, and set WARPTOP_CUPTI to a CUPTI that is no "
                      "newer than the driver"
-                   : "See whether 'warptop doctor' finds CUDA in order";
+                   : "Check that CUDA works without tracing, or set WARPTOP_CUPTI to another CUPTI";
         break;
     case TRACE_BAD_TIMES:
         error_set(error, ERROR_FAILURE, "CUPTI kept giving bad timestamps, so tracing was stopped");

@@ -16,6 +16,7 @@
 
 #define ROOT_VARIABLE "WARPTOP_TRACE_ROOT"
 #define PREFIX "warptop-kernels-"
+#define LIBRARY_PREFIX "/libwarptop_tracer-"
 
 /* The places for folders, the best first. $TMPDIR is not one, as a viewer's may differ. */
 typedef struct {
@@ -103,7 +104,7 @@ static int write_library(TraceFolder *folder)
     uint64_t secret;
     if (getrandom(&secret, sizeof secret, 0) != sizeof secret)
         return errno;
-    text_format(folder->library, sizeof folder->library, "%s/libwarptop_tracer-%016" PRIx64 ".so",
+    text_format(folder->library, sizeof folder->library, "%s" LIBRARY_PREFIX "%016" PRIx64 ".so",
                 folder->path, secret);
     int fd = open(folder->library, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0500);
     if (fd < 0)
@@ -141,8 +142,9 @@ static const char *make_in(TraceFolder *folder, const char *root)
 
 bool trace_folder_make(TraceFolder *folder, Error *error)
 {
+    /* Another run's tracer gives way: that run is further out, or has long ended. */
     const char *other = getenv(INJECTION_VARIABLE);
-    if (other && *other) {
+    if (other && *other && !strstr(other, LIBRARY_PREFIX)) {
         error_set(error, ERROR_FAILURE,
                   "CUDA loads only one tool, and " INJECTION_VARIABLE " is set to %s already",
                   other);
@@ -172,6 +174,15 @@ void trace_folder_inject(const TraceFolder *folder)
 {
     setenv(INJECTION_VARIABLE, folder->library, true);
     setenv(TRACE_FOLDER_VARIABLE, folder->path, true);
+}
+
+bool trace_folder_check(const TraceFolder *folder, Error *error)
+{
+    if (access(folder->path, F_OK) == 0 || errno != ENOENT)
+        return true;
+    error_set(error, ERROR_FAILURE, "%s was removed, so later kernels are missing", folder->path);
+    return error_add_cure(error, "Set " ROOT_VARIABLE " to a folder that nothing cleans up; "
+                                 "systemd may empty /dev/shm when you log out");
 }
 
 void trace_folder_remove(TraceFolder *folder)

@@ -21,6 +21,9 @@ bool trace_folder_make(TraceFolder *folder, Error *error);
 /* Has CUDA load the tracer into this process and those that it starts. */
 void trace_folder_inject(const TraceFolder *folder);
 
+/* Fails if something else has removed it, which ends the traces. */
+bool trace_folder_check(const TraceFolder *folder, Error *error);
+
 void trace_folder_remove(TraceFolder *folder);
 
 /* Visits the folders of this user's runs; for root, everyone's. */

@@ -49,7 +49,7 @@ static Trace describe_process(const TracedFile *file, const char *name, const Pr
                               Snapshot *snapshot)
 {
     const TraceHeader *header = &file->contents.header;
-    Trace row = {
+    return (Trace){
         .trace_id = snapshot_text(snapshot, span_of(name)),
         .pid = file->pid ? value_number(file->pid) : value_unknown(VALUE_DENIED),
         .name = listed ? listed->name : text_if_any(snapshot, header->program),
@@ -58,13 +58,17 @@ static Trace describe_process(const TracedFile *file, const char *name, const Pr
         .ended = value_number(file->has_ended),
         .fault = text_if_any(snapshot, file->fault.problem),
         .cure = text_if_any(snapshot, file->fault.cure),
+        .held_seconds = value_number((double)header->held_for / 1e9),
         .dropped_count = value_number((double)header->dropped_count),
         .late_count = value_number((double)header->late_count),
     };
-    double now = file->has_ended ? (double)header->written_at / 1e9 : clock_monotonic();
-    if (header->delivered_at)
-        row.age_seconds = value_number(MAX(now - (double)header->delivered_at / 1e9, 0));
-    return row;
+}
+
+static Value age_of(const TracedFile *file, const TraceDevice *device)
+{
+    double now =
+        file->has_ended ? (double)file->contents.header.written_at / 1e9 : clock_monotonic();
+    return value_number(MAX(now - (double)device->delivered_at / 1e9, 0));
 }
 
 static Value gpu_with_uuid(const Snapshot *snapshot, const TraceDevice *device)
@@ -78,6 +82,7 @@ static Value gpu_with_uuid(const Snapshot *snapshot, const TraceDevice *device)
 static void describe_device(Trace *row, const TraceDevice *device)
 {
     row->device = value_number(device->device);
+    row->start_us = value_number((double)(uint64_t)(device->start / 1000));
     row->traced_ns = value_number((double)device->traced);
     row->busy_ns = value_number((double)device->busy);
     row->kernel_ns = value_number((double)device->kernel);
@@ -152,6 +157,7 @@ static void add_process(const Pass *pass, const char *name)
         ARRAY_ADD(snapshot->traces, row);
     for (size_t i = 0; i < device_count; i++) {
         describe_device(&row, &file->contents.devices[i]);
+        row.age_seconds = age_of(file, &file->contents.devices[i]);
         row.gpu = gpu_with_uuid(snapshot, &file->contents.devices[i]);
         if (!value_known(row.gpu) && device_count == 1 && gpu_count == 1)
             row.gpu = listed->gpu;
@@ -180,10 +186,16 @@ static void add_folder(DIR *listing, const char *unused, void *context)
     TraceNames names = {0};
     trace_names_list(&names, listing, MOST_PROCESSES);
     pass->process_count = MAX(pass->process_count, names.count);
+    Key previous = {0};
     ARRAY_EACH (name, names) {
         if (pass->snapshot->traces.count >= MOST_TRACE_ROWS)
             break;
         traced_process_read(file, listing, name->text, pass->snapshot);
+        const TraceHeader *header = &file->contents.header;
+        Key process = {{(uint64_t)header->pid, header->pid_namespace, header->start_ticks}};
+        if (header->start_ticks && key_equal(process, previous)) /* it has called exec since */
+            traced_process_end(file);
+        previous = process;
         if (!reader->first_fault.kind && !file->was_cut_short)
             reader->first_fault = file->fault;
         if (!file->has_ended || pass->is_own)

@@ -18,9 +18,9 @@ enum {
     LARGEST_PROC_FILE = 65536
 };
 
-static int by_text(const void *first, const void *second)
+static int latest_first(const void *first, const void *second)
 {
-    return strverscmp(first, second);
+    return strcmp(second, first);
 }
 
 void trace_names_list(TraceNames *names, DIR *listing, size_t most)
@@ -35,7 +35,7 @@ void trace_names_list(TraceNames *names, DIR *listing, size_t most)
         if (length && length < sizeof name.text && (!*rest || text_equal(rest, TRACE_ERROR_SUFFIX)))
             ARRAY_ADD(*names, name);
     }
-    ARRAY_SORT(*names, by_text);
+    ARRAY_SORT(*names, latest_first);
     const char *last = "";
     size_t kept = 0;
     ARRAY_EACH (name, *names) {
@@ -88,7 +88,7 @@ static int innermost_pid(int pid)
 static int find_pid(const TraceHeader *header, const Snapshot *snapshot)
 {
     if (!header->pid_namespace || header->pid_namespace == inspect_proc(getpid(), "ns/pid").st_ino)
-        return MAX(header->pid, 0);
+        return (int)header->pid;
     for (size_t i = 0; snapshot && i < snapshot->processes.count; i++) {
         int pid = value_int(snapshot->processes.items[i].pid);
         if (inspect_proc(pid, "ns/pid").st_ino == header->pid_namespace &&
@@ -150,10 +150,20 @@ void traced_process_read(TracedFile *file, DIR *listing, const char *name, const
         trace_fault_of_reading(&file->fault, failure);
     else
         trace_fault_of_header(&file->fault, header);
-    file->was_cut_short = !file->fault.kind && file->has_ended && !header->is_finished;
-    if (file->was_cut_short)
-        error_set(&file->fault, ERROR_FAILURE,
-                  "it was killed or skipped its exit handlers, so its last kernels may be missing");
+    file->was_cut_short = false;
+    if (file->has_ended)
+        traced_process_end(file);
+}
+
+void traced_process_end(TracedFile *file)
+{
+    file->has_ended = true;
+    if (file->fault.kind || file->contents.header.is_finished)
+        return;
+    file->was_cut_short = true;
+    error_set(&file->fault, ERROR_FAILURE,
+              "tracing ended abruptly, as in a kill, a crash or an exec, so the last kernels may "
+              "be missing");
 }
 
 void traced_process_remove_file(DIR *listing, const char *name)

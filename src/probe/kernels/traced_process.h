@@ -13,7 +13,8 @@ typedef struct {
 
 typedef ARRAY(TraceName) TraceNames;
 
-/* Replaces `names` by those of up to `most` traces in a folder. */
+/* Replaces `names` by those of up to `most` traces in a folder. Those of one pid stand together,
+ * the latest first. */
 void trace_names_list(TraceNames *names, DIR *listing, size_t most);
 
 /* Starts zeroed. Each read replaces what it holds. */
@@ -28,6 +29,9 @@ typedef struct {
 /* `snapshot` helps to find a process that is in another PID namespace, and may be NULL. */
 void traced_process_read(TracedFile *file, DIR *listing, const char *name,
                          const Snapshot *snapshot);
+
+/* Marks the trace as over, and as cut short unless it was finished. */
+void traced_process_end(TracedFile *file);
 
 void traced_process_remove_file(DIR *listing, const char *name);
 

@@ -73,6 +73,9 @@ static void add_title(Buffer *out, const KernelReport *report, const TraceLine *
     markup_add_text(out, report->spans_hosts ? process->host : "");
     if (value_known(line->gpu))
         buffer_printf(out, " GPU %d", value_int(line->gpu));
+    if (kernel_report_is_silence(report, process, value_or_nan(line->age_seconds)))
+        buffer_printf(out, ", then silent for %s",
+                      format_elapsed_in_words(line->age_seconds.number).text);
     buffer_add_text(out, "</small>");
 }
 
@@ -96,7 +99,7 @@ static void add_bar(Buffer *out, const KernelReport *report, const TraceLine *li
                           percent(kernel_totals_share(totals, part)).text);
     buffer_add_text(out, "</div>");
     for (TimePart part = 0; part < TIME_PART_COUNT; part++)
-        buffer_printf(out, "<td>%s%s", part == TIME_IDLE && line->dropped_count > 0 ? "&le;" : "",
+        buffer_printf(out, "<td>%s%s", part == TIME_IDLE && line->may_lack_work ? "&le;" : "",
                       percent(kernel_totals_share(totals, part)).text);
     add_copied(out, totals->to_device_bytes, totals->pageable_to_device_bytes);
     add_copied(out, totals->to_host_bytes, totals->pageable_to_host_bytes);

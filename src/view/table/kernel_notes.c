@@ -7,11 +7,7 @@ enum {
     INDENT = 2
 };
 
-/* CUDA is asked for its records more often than this. */
-#define USUAL_AGE_SECONDS 2.5
-
-/* The share of its traced time by which a process may outlast its work, without a note. */
-#define USUAL_WIND_DOWN 0.1
+typedef ARRAY(const TracedProcess *) Processes;
 
 static void add_note(Page *page, Style style, Buffer *text, int width)
 {
@@ -39,41 +35,82 @@ static void add_losses(Page *page, const KernelReport *report, int width)
     }
 }
 
-static void add_silence(Page *page, const KernelReport *report, int width)
+/* Begins a note with whom it is about. There is at least one. */
+static void word_processes(Buffer *text, const KernelReport *report, const Processes *processes)
 {
+    const TracedProcess *first = processes->items[0];
+    Numbers ranks = {0};
+    ARRAY_EACH (entry, *processes)
+        if (value_known((*entry)->rank) && text_equal((*entry)->job, first->job))
+            ARRAY_ADD(ranks, value_int((*entry)->rank));
+    numbers_settle(&ranks);
+    if (ranks.count == processes->count)
+        numbers_word(text, "rank", &ranks);
+    else if (processes->count > 1)
+        buffer_printf(text, "%zu processes", processes->count);
+    else if (value_known(first->pid))
+        buffer_printf(text, "pid %d%s%s", value_int(first->pid), report->spans_hosts ? " on " : "",
+                      report->spans_hosts ? first->host : "");
+    if (text->length)
+        buffer_add_text(text, ": ");
+    ARRAY_FREE(ranks);
+}
+
+typedef enum {
+    SILENCE_HELD_BACK,
+    SILENCE_SO_FAR,
+    SILENCE_AT_END, /* a profiler that takes CUPTI over may leave no other sign */
+    SILENCE_NONE,
+} Silence;
+
+static Silence silence_of(const KernelReport *report, const TracedProcess *process, double *seconds)
+{
+    *seconds = value_or_nan(process->held_seconds);
+    if (*seconds > PROFILE_USUAL_DELAY)
+        return SILENCE_HELD_BACK;
+    *seconds = traced_process_age(process);
+    if (!kernel_report_is_silence(report, process, *seconds))
+        return SILENCE_NONE;
+    return process->has_ended ? SILENCE_AT_END : SILENCE_SO_FAR;
+}
+
+static void add_silence(Page *page, const KernelReport *report, Silence kind, int width)
+{
+    static const char *const words[][2] = {
+        [SILENCE_HELD_BACK] = {"CUDA has held records back for",
+                               ", as it does until a kernel ends; that work is in no figure"},
+        [SILENCE_SO_FAR] = {"nothing reported for", "; CUDA reports a kernel only when it ends"},
+        [SILENCE_AT_END] = {"nothing reported in the last",
+                            ", which the figures leave out; the GPU was idle, or another profiler "
+                            "took CUPTI"},
+    };
+    Processes silent = {0};
+    double least = INFINITY;
+    ARRAY_EACH (process, report->processes) {
+        double seconds;
+        if (silence_of(report, *process, &seconds) == kind && ARRAY_ADD(silent, *process))
+            least = MIN(least, seconds);
+    }
+    if (!silent.count)
+        return;
     Buffer text = {0};
+    word_processes(&text, report, &silent);
+    buffer_printf(&text, "%s %s%s", words[kind][0], format_elapsed_in_words(least).text,
+                  words[kind][1]);
+    add_note(page, STYLE_FAINT, &text, width);
+    ARRAY_FREE(silent);
+}
+
+static void add_lack_of_work(Page *page, const KernelReport *report, int width)
+{
+    if (!report->has_trace || report->traces.count || report->may_lack_work)
+        return;
     bool is_running = false;
     ARRAY_EACH (process, report->processes)
         is_running |= !(*process)->has_ended && !(*process)->fault[0];
-    if (value_or_nan(report->age_seconds) > USUAL_AGE_SECONDS)
-        buffer_printf(&text, "%s last reported %s ago",
-                      report->processes.count > 1 ? "the quietest process" : "the process",
-                      format_elapsed_in_words(report->age_seconds.number).text);
-    else if (report->has_trace && !report->traces.count && report->dropped_count == 0)
-        buffer_add_text(&text,
-                        is_running ? "no work has been reported yet" : "no work was reported");
-    if (!text.length)
-        return;
-    buffer_add_text(&text, "; CUDA reports a kernel only when it ends");
-    add_note(page, STYLE_FAINT, &text, width);
-}
-
-/* A profiler that takes CUPTI over can leave no other sign. */
-static void add_final_silence(Page *page, const KernelReport *report, int width)
-{
-    double longest = 0;
-    ARRAY_EACH (trace, report->traces) {
-        double age = value_or_nan(trace->process->age_seconds);
-        if (trace->process->has_ended && age > USUAL_WIND_DOWN * report->seconds)
-            longest = MAX(longest, age);
-    }
-    if (longest <= USUAL_AGE_SECONDS)
-        return;
     Buffer text = {0};
-    buffer_printf(&text,
-                  "%s process reported nothing in its last %s, which the figures leave out: it was "
-                  "idle, a kernel never ended, or another profiler took CUPTI",
-                  report->processes.count > 1 ? "a" : "the", format_elapsed_in_words(longest).text);
+    buffer_printf(&text, "no work %s; CUDA reports a kernel only when it ends",
+                  is_running ? "has been reported yet" : "was reported");
     add_note(page, STYLE_FAINT, &text, width);
 }
 
@@ -92,35 +129,16 @@ static void add_omissions(Page *page, const KernelReport *report, int width)
     add_note(page, STYLE_FAINT, &text, width);
 }
 
-/* Names those that have the same fault as the first. */
-static void word_sufferers(Buffer *text, const KernelReport *report, const TracedProcess *first)
-{
-    Numbers ranks = {0};
-    size_t count = 0;
-    ARRAY_EACH (entry, report->faulty) {
-        if (!text_equal((*entry)->fault, first->fault))
-            continue;
-        count++;
-        if (value_known((*entry)->rank) && text_equal((*entry)->job, first->job))
-            ARRAY_ADD(ranks, value_int((*entry)->rank));
-    }
-    numbers_settle(&ranks);
-    if (ranks.count == count)
-        numbers_word(text, "rank", &ranks);
-    else if (count > 1)
-        buffer_printf(text, "%zu processes", count);
-    else if (value_known(first->pid))
-        buffer_printf(text, "pid %d%s%s", value_int(first->pid), report->spans_hosts ? " on " : "",
-                      report->spans_hosts ? first->host : "");
-    if (text->length)
-        buffer_add_text(text, ": ");
-    ARRAY_FREE(ranks);
-}
-
 static void add_fault(Page *page, const KernelReport *report, const TracedProcess *first, int width)
 {
+    Processes alike = {0};
+    ARRAY_EACH (process, report->faulty)
+        if (text_equal((*process)->fault, first->fault))
+            ARRAY_ADD(alike, *process);
     Buffer text = {0};
-    word_sufferers(&text, report, first);
+    if (alike.count)
+        word_processes(&text, report, &alike);
+    ARRAY_FREE(alike);
     buffer_add_text(&text, first->fault);
     add_note(page, STYLE_WARNING, &text, width);
     if (!first->cure[0])
@@ -146,8 +164,9 @@ static void add_faults(Page *page, const KernelReport *report, int width)
 void kernel_table_add_notes(Page *page, const KernelReport *report, int width)
 {
     add_losses(page, report, width);
-    add_silence(page, report, width);
-    add_final_silence(page, report, width);
+    for (Silence kind = 0; kind < SILENCE_NONE; kind++)
+        add_silence(page, report, kind, width);
+    add_lack_of_work(page, report, width);
     add_omissions(page, report, width);
     add_faults(page, report, width);
 }
@@ -184,7 +203,7 @@ void cell_kernel_title(Line *line, const KernelReport *report, bool is_recent, i
                                                 : format_elapsed_in_words(report->seconds);
         line_add(&title, STYLE_FAINT, "kernel time ");
         line_printf(&title, STYLE_PLAIN, "%s%%", format_fixed(100 * share, 0).text);
-        line_printf(&title, STYLE_FAINT, " of %s %s traced", is_recent ? "the last" : "all",
+        line_printf(&title, STYLE_FAINT, " of the %s%s traced", is_recent ? "last " : "",
                     seconds.text);
     }
     line_append_clipped(line, &title, width);

@@ -22,13 +22,13 @@ static const struct {
 
 typedef struct {
     const TraceLine *trace;
-    double distance; /* of its shares from those of the whole */
+    double distance; /* of its shares from those of the whole, and 1 more if it is silent */
 } Row;
 
 typedef ARRAY(Row) Rows;
 
 typedef struct {
-    bool has_rank, has_pid, has_name, has_host;
+    bool has_rank, has_pid, has_name, has_host, has_silence;
 } Columns;
 
 static int farthest_first(const void *first, const void *second)
@@ -44,11 +44,16 @@ static int in_report_order(const void *first, const void *second)
     return COMPARE(((const Row *)first)->trace, ((const Row *)second)->trace);
 }
 
+static bool is_silent(const KernelReport *report, const TraceLine *trace)
+{
+    return kernel_report_is_silence(report, trace->process, value_or_nan(trace->age_seconds));
+}
+
 static Rows choose_rows(const KernelReport *report, size_t most)
 {
     Rows rows = {0};
     ARRAY_EACH (trace, report->traces) {
-        double distance = 0;
+        double distance = is_silent(report, trace);
         for (TimePart part = 0; part < TIME_PART_COUNT; part++)
             distance += fabs(kernel_totals_share(&trace->totals, part) -
                              kernel_totals_share(&report->totals, part));
@@ -66,8 +71,10 @@ static Columns choose_columns(const KernelReport *report, int width)
 {
     bool lacks_rank = false;
     Columns columns = {.has_host = report->spans_hosts};
-    ARRAY_EACH (trace, report->traces)
+    ARRAY_EACH (trace, report->traces) {
         *(value_known(trace->process->rank) ? &columns.has_rank : &lacks_rank) = true;
+        columns.has_silence |= is_silent(report, trace);
+    }
     columns.has_pid = lacks_rank || width >= DETAIL_FROM_WIDTH;
     columns.has_name = lacks_rank && width >= DETAIL_FROM_WIDTH;
     return columns;
@@ -82,7 +89,10 @@ static size_t add_header(Grid *grid, Columns columns)
         grid_add_header(grid, (const char *[]){">PID", NULL});
     if (columns.has_name)
         grid_add_header(grid, (const char *[]){"<NAME", NULL});
-    grid_add_header(grid, (const char *[]){">GPU", "<", NULL});
+    grid_add_header(grid, (const char *[]){">GPU", NULL});
+    if (columns.has_silence)
+        grid_add_header(grid, (const char *[]){">SILENT", NULL});
+    grid_add_header(grid, (const char *[]){"<", NULL});
     size_t bar = grid->columns.count - 1;
     TABLE_EACH (part, parts)
         grid_add_header(grid, (const char *[]){part->title, NULL});
@@ -107,11 +117,10 @@ static void add_identity(Grid *grid, const TraceLine *trace, Columns columns)
     cell_value(place, STYLE_PLAIN, UNIT_ID, trace->gpu);
 }
 
-/* Work that was lost looks like idle time. */
-static void cell_share(Line *line, const KernelTotals *totals, TimePart part, double dropped_count)
+static void cell_share(Line *line, const KernelTotals *totals, TimePart part, bool may_lack_work)
 {
     double share = kernel_totals_share(totals, part);
-    if (part == TIME_IDLE && dropped_count > 0 && !isnan(share))
+    if (part == TIME_IDLE && may_lack_work && !isnan(share))
         line_add(line, STYLE_PLAIN, "<=");
     cell_value(line, STYLE_PLAIN, UNIT_PERCENT,
                isnan(share) ? value_unknown(VALUE_STALE) : value_number(100 * share));
@@ -121,7 +130,7 @@ static void add_figures(Grid *grid, const TraceLine *trace)
 {
     const KernelTotals *totals = &trace->totals;
     for (TimePart part = 0; part < TIME_PART_COUNT; part++)
-        cell_share(grid_add_cell(grid), totals, part, trace->dropped_count);
+        cell_share(grid_add_cell(grid), totals, part, trace->may_lack_work);
     cell_value(grid_add_cell(grid), STYLE_PLAIN, UNIT_BYTES, value_number(totals->to_device_bytes));
     cell_value(grid_add_cell(grid), STYLE_PLAIN, UNIT_BYTES, value_number(totals->to_host_bytes));
     double copied = totals->to_device_bytes + totals->to_host_bytes;
@@ -147,7 +156,7 @@ static void add_legend(Page *page, const KernelReport *report, int width)
     for (TimePart part = 0; part < TIME_PART_COUNT; part++) {
         line_add(&legend, parts[part].style, parts[part].glyph);
         line_printf(&legend, STYLE_FAINT, " %s ", time_part_name(part));
-        cell_share(&legend, &report->totals, part, report->dropped_count);
+        cell_share(&legend, &report->totals, part, report->may_lack_work);
         line_add(&legend, STYLE_PLAIN, part + 1 < TIME_PART_COUNT ? "   " : "");
     }
     line_append_clipped(page_add(page), &legend, width);
@@ -164,6 +173,11 @@ void kernel_table_add_ranks(Page *page, const KernelReport *report, KernelLayout
     size_t bar = add_header(&grid, columns);
     ARRAY_EACH (row, rows) {
         add_identity(&grid, row->trace, columns);
+        if (columns.has_silence)
+            line_add(grid_add_cell(&grid), STYLE_PLAIN,
+                     is_silent(report, row->trace)
+                         ? format_elapsed_in_words(row->trace->age_seconds.number).text
+                         : "");
         grid_add_cell(&grid);
         add_figures(&grid, row->trace);
     }

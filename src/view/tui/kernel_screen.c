@@ -155,9 +155,10 @@ static void word_absence(const Ui *ui, Buffer *text)
         buffer_add_text(text, is_replay(ui) ? "The recording has no trace at this time."
                                             : "No traced process is running.");
     else if (subject->scope == KERNELS_OF_JOB)
-        buffer_printf(text, "Job %s has no trace that you can read.", subject->job);
+        buffer_printf(text, "Job %s has ended, or has no trace that you can read.", subject->job);
     else
-        buffer_printf(text, "Process %d has no trace that you can read.", subject->pid);
+        buffer_printf(text, "Process %d has ended, or has no trace that you can read.",
+                      subject->pid);
     if (subject->scope != KERNELS_OF_ALL && ui->kernels.profile.processes.count)
         buffer_add_text(text, " Others have: a shows them.");
 }

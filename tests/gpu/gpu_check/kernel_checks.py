@@ -136,6 +136,6 @@ def graphs(bench: Bench) -> str:
     if lost_mib > MOST_LOST_MIB:
         bench.require_quiet()
     expect(lost_mib <= MOST_LOST_MIB, reason)
-    if trace.count < bench.graph_records:
+    if trace.launch_count < bench.graph_records:
         raise Unjudged(f"{reason}; no more ran in {GRAPH_SECONDS} s")
     return reason

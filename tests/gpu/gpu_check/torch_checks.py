@@ -40,10 +40,10 @@ def totals(bench: Bench) -> str:
         raise Unjudged("torch.profiler saw no kernels")
     seconds = sum(kernel["seconds"] for kernel in trace.summary["kernels"])
     reason = (
-        f"{trace.count} kernels in {seconds:.3f} s, "
+        f"{trace.launch_count} kernels in {seconds:.3f} s, "
         f"against torch.profiler's {theirs['count']} in {theirs['kernel_seconds']:.3f} s"
     )
-    expect(100 * abs(trace.count / theirs["count"] - 1) <= COUNT_SLACK_PERCENT, reason)
+    expect(100 * abs(trace.launch_count / theirs["count"] - 1) <= COUNT_SLACK_PERCENT, reason)
     bench.require_quiet()
     return expect(100 * abs(seconds / theirs["kernel_seconds"] - 1) <= TIME_SLACK_PERCENT, reason)
 
@@ -56,8 +56,8 @@ def later_profiler(bench: Bench) -> str:
     """The loop takes its steps before the profile, in it, and after it."""
     trace = TracedRun(bench, loop(bench, "later", 2)).finish()
     seen = trace.own[0]["count"]
-    reason = f"the program ran; torch.profiler saw {seen} kernels, and warptop {trace.count}"
+    reason = f"the program ran; torch.profiler saw {seen} kernels, and warptop {trace.launch_count}"
     if "profiler" in trace.faults:
         return f"{reason} and said that it lost CUPTI"
     trace.require_kernels()
-    return expect(trace.count >= 3 * seen, f"{reason} and reported no fault")
+    return expect(trace.launch_count >= 3 * seen, f"{reason} and reported no fault")

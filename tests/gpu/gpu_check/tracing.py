@@ -38,21 +38,23 @@ class Trace(NamedTuple):
         return "\n".join(fault["message"] for fault in faults)
 
     @property
-    def count(self) -> int:
+    def launch_count(self) -> int:
         return sum(kernel["count"] for kernel in self.summary["kernels"] or [])
 
     def require_kernels(self) -> None:
         if "CUPTI library" in self.faults:
             raise Unjudged(NO_CUPTI, self.faults)
-        if self.faults or not self.count:
-            raise Failure(f"the trace has {self.count} kernels, and is not whole", self.faults)
+        if self.faults or not self.launch_count:
+            raise Failure(
+                f"the trace has {self.launch_count} kernels, and is not whole", self.faults
+            )
 
     def require_all(self) -> str:
         self.require_kernels()
         launched = sum(each["count"] for each in self.own)
         dropped = self.summary["kernel_records_dropped"]
-        reason = f"{self.count} of {launched} kernels, with {dropped} records dropped"
-        return expect(self.count == launched and not dropped, reason)
+        reason = f"{self.launch_count} of {launched} kernels, with {dropped} records dropped"
+        return expect(self.launch_count == launched and not dropped, reason)
 
 
 class TracedRun:
