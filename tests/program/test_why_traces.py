@@ -149,7 +149,7 @@ def test_light_kernels_that_end_are_no_hang(machine):
     }
     machine.show(*(gpu_of(pid, SPINNING) for _, pids in launches.values() for pid in pids))
     jobs = ask(machine, lambda answers: answers["stuck"]["verdict"] == "hang", **launches)
-    assert jobs["light"]["verdict"] == "healthy"
+    assert jobs["light"]["verdict"] == "healthy", jobs["light"]["message"]
 
 
 def test_ranks_are_compared_across_hosts(machine):

@@ -132,7 +132,7 @@ static bool trace_shows_kernels_ending(const Snapshot *snapshot, const Process *
 {
     ARRAY_EACH (trace, snapshot->traces)
         if (value_int(trace->pid) == value_int(process->pid) &&
-            value_int(trace->gpu) == value_int(process->gpu) && !value_known(trace->fault) &&
+            key_value(trace->host) == key_value(process->host) && !value_known(trace->fault) &&
             value_or_nan(trace->age_seconds) <= TRACE_DELAY_SECONDS &&
             value_or_nan(trace->held_seconds) <= TRACE_DELAY_SECONDS)
             return true;
