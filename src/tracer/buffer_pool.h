@@ -1,5 +1,5 @@
 /* The buffers that CUPTI borrows to write records in. Threads that launch kernels ask for them, so
- * nothing here waits. Times are readings of system_since_boot.
+ * nothing here waits for the tracer's own threads. Times are readings of system_since_boot.
  *
  * A profiler that takes CUPTI over gets the buffers that are out, and may free them. So each comes
  * from malloc, and is not read directly while it is lent. */

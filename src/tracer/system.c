@@ -40,6 +40,11 @@ void *system_reserve(size_t size)
     return memory;
 }
 
+void system_release(void *memory, size_t size)
+{
+    munmap(memory, size);
+}
+
 /* The kernel compares the word, and then moves no waiter. */
 bool system_is_zero(const uint32_t *word)
 {

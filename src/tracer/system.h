@@ -14,8 +14,9 @@ uint64_t system_since_boot(void); /* counts suspended time too, as the wall cloc
 void system_sleep(uint64_t duration);
 
 /* Zeroed memory that costs nothing until it is touched, or NULL. It is apart from the program's
- * heap, and is never freed, as CUPTI may call back for as long as the process lives. */
+ * heap, and outlasts the program's exit handlers, during which CUPTI may still call back. */
 void *system_reserve(size_t size);
+void system_release(void *memory, size_t size);
 
 /* False too if that memory is gone, where reading it would kill the program. */
 bool system_is_zero(const uint32_t *word);

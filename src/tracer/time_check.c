@@ -9,12 +9,6 @@ static int by_value(const void *a, const void *b)
     return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-void time_check_anchor(TimeCheck *check, uint64_t *ends, size_t count)
-{
-    qsort(ends, count, sizeof *ends, by_value);
-    check->anchor = check->latest_end = count > 0 ? ends[count / 2] : 0;
-}
-
 bool time_check_is_interval(const Delivery *delivery, uint64_t start, uint64_t end)
 {
     return end != 0 && start <= end && end <= UNIONS_LAST_TIME &&
@@ -28,6 +22,25 @@ static bool is_near_the_others(const TimeCheck *check, const Delivery *delivery,
            end + delivery->held_for + TIME_CHECK_SLACK >= check->latest_end;
 }
 
+bool time_check_is_settled(const TimeCheck *check)
+{
+    return check->accepted_count >= TIME_CHECK_SAMPLE;
+}
+
+bool time_check_anchor(TimeCheck *check, const Delivery *delivery, uint64_t *ends, size_t count)
+{
+    size_t far = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!check->anchor || !is_near_the_others(check, delivery, ends[i]))
+            ends[far++] = ends[i];
+    check->far_count += far;
+    if (far == 0 || check->far_count <= check->accepted_count + count - far)
+        return false;
+    qsort(ends, far, sizeof *ends, by_value);
+    *check = (TimeCheck){ends[far / 2], ends[far / 2], .bad_surplus = check->bad_surplus};
+    return true;
+}
+
 bool time_check_accepts(TimeCheck *check, const Delivery *delivery, uint64_t start, uint64_t end)
 {
     if (!time_check_is_interval(delivery, start, end) ||
@@ -36,6 +49,7 @@ bool time_check_accepts(TimeCheck *check, const Delivery *delivery, uint64_t sta
         return false;
     }
     check->bad_surplus -= check->bad_surplus > 0;
+    check->accepted_count++;
     check->latest_end = MAX(check->latest_end, end);
     return true;
 }

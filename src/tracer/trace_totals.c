@@ -91,9 +91,23 @@ static void note_uuid(TraceTotals *totals, const ActivityDevice *record)
     device->has_uuid = memcmp(device->uuid, no_uuid, sizeof no_uuid) != 0;
 }
 
-static void anchor_times(TimeCheck *check, const RecordBuffer *buffer)
+static void drop_all_work(TraceTotals *totals, uint64_t count)
 {
-    uint64_t ends[31];
+    totals->dropped_count += count;
+    memset(&totals->names, 0, sizeof totals->names);
+    for (size_t i = 0; i < TRACE_MOST_DEVICES; i++) {
+        if (totals->unions[i])
+            system_release(totals->unions[i], sizeof(Unions));
+        totals->unions[i] = NULL;
+        TraceDevice blank = {.has_uuid = totals->devices[i].has_uuid};
+        memcpy(blank.uuid, totals->devices[i].uuid, sizeof blank.uuid);
+        totals->devices[i] = blank;
+    }
+}
+
+static void anchor_times(TraceTotals *totals, const RecordBuffer *buffer)
+{
+    uint64_t ends[TIME_CHECK_SAMPLE];
     size_t count = 0;
     ActivityRecord *record = NULL;
     while (count < COUNT_OF(ends) &&
@@ -103,14 +117,16 @@ static void anchor_times(TimeCheck *check, const RecordBuffer *buffer)
             time_check_is_interval(&buffer->delivery, work.start, work.end))
             ends[count++] = work.end;
     }
-    time_check_anchor(check, ends, count);
+    uint64_t accepted = totals->time_check.accepted_count;
+    if (time_check_anchor(&totals->time_check, &buffer->delivery, ends, count) && accepted)
+        drop_all_work(totals, accepted);
 }
 
 TraceFault trace_totals_add(TraceTotals *totals, const RecordBuffer *buffer)
 {
     TimeCheck *check = &totals->time_check;
-    if (!check->anchor)
-        anchor_times(check, buffer);
+    if (!time_check_is_settled(check))
+        anchor_times(totals, buffer);
     name_table_start_batch(&totals->names);
 
     ActivityRecord *record = NULL;

@@ -334,6 +334,33 @@ static void bad_times_are_in_no_total(void **state)
     assert_int_equal(devices->busy, 20);
 }
 
+/* The first buffers hold a record or two each. */
+static void the_majority_decides_which_first_times_are_bad(void **state)
+{
+    const uint64_t wrong[] = {NOW - HOUR, NOW + HOUR};
+    const char *const orders[] = {"b", "bb", "gb", "gbb", "bgbgb", "ggbbb"};
+    TABLE_EACH (bad, wrong) {
+        TABLE_EACH (order, orders) {
+            TraceTotals *totals = NEW(TraceTotals);
+            DELIVER(totals, at_once, {.device = {ACTIVITY_DEVICE, .uuid = {7}, .is_visible = 1}});
+            size_t count = strlen(*order) + 2 * (size_t)TIME_CHECK_PATIENCE;
+            for (size_t i = 0; i < count; i++) {
+                bool is_bad = i < strlen(*order) && (*order)[i] == 'b';
+                uint64_t start = is_bad ? *bad : NOW + 10 * i;
+                assert_false(DELIVER(totals, at_once,
+                                     KERNEL(start, start + 10, .name = is_bad ? "bad" : "good")));
+            }
+            assert_in_range(image.header.dropped_count, 1, 2 * strlen(*order));
+            assert_int_equal(devices->kernel_count + image.header.dropped_count, count);
+            assert_int_equal(devices->busy, 10 * devices->kernel_count);
+            assert_int_equal(devices->start + devices->traced, NOW + 10 * count);
+            assert_in_range(devices->start, NOW, NOW + 100);
+            assert_int_equal(devices->uuid[0], 7);
+            assert_int_equal(listed(&totals->names, "bad").count, 0);
+        }
+    }
+}
+
 static void long_rests_and_long_kernels_are_not_bad_times(void **state)
 {
     TraceTotals *totals = NEW(TraceTotals);
@@ -352,7 +379,8 @@ static void bad_times_that_persist_end_the_trace(void **state)
                           KERNEL(NOW + HOUR, NOW + HOUR + 1)};
     TABLE_EACH (record, bad) {
         TraceTotals *totals = NEW(TraceTotals);
-        DELIVER(totals, at_once, KERNEL(NOW, NOW + 1));
+        for (int i = 0; i < TIME_CHECK_SAMPLE; i++)
+            DELIVER(totals, at_once, KERNEL(NOW, NOW + 1));
         for (int i = 0; i < 2 * TIME_CHECK_PATIENCE; i++) {
             assert_false(DELIVER(totals, at_once, *record, KERNEL(NOW, NOW + 1)));
             assert_false(DELIVER(totals, (Delivery){.is_forced = true}, *record));
@@ -483,6 +511,7 @@ int main(void)
         cmocka_unit_test(copies_count_by_their_direction),
         cmocka_unit_test(devices_are_kept_apart),
         cmocka_unit_test(bad_times_are_in_no_total),
+        cmocka_unit_test(the_majority_decides_which_first_times_are_bad),
         cmocka_unit_test(long_rests_and_long_kernels_are_not_bad_times),
         cmocka_unit_test(bad_times_that_persist_end_the_trace),
         cmocka_unit_test(the_pool_lends_each_buffer_once),
