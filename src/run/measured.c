@@ -174,7 +174,7 @@ void measured_run_follow(MeasuredRun *run, const Error *failure)
         watch_add_sink(&run->watch, (Sink){take_stacks, run});
     }
     if (run->tracing.is_on)
-        watch_add_sink(&run->watch, (Sink){take_traces, run});
+        run->watch.supplier = (Sink){take_traces, run};
     if (run->recording_file.is_open) {
         if ((run->writer = recording_writer_open(file_take(&run->recording_file), subject)))
             watch_add_sink(&run->watch, (Sink){record, run});

@@ -23,6 +23,8 @@ static bool take_snapshot(Watch *watch, bool is_backlog, Error *error)
         if (!filter_check(&watch->filter, snapshot, error))
             return false;
     }
+    if (watch->supplier.take && !watch->supplier.take(watch->supplier.context, watch, error))
+        return false;
     if (!watch->source->brings_findings)
         detector_examine(&watch->detector, snapshot);
     if (!watch->source->brings_findings) /* what was read unasked is for the rules alone */

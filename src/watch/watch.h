@@ -16,11 +16,13 @@ typedef struct {
     bool wants_backlog;
 } Sink;
 
-/* Starts zeroed but for `source`, which it owns, `filter` and the detector's settings. */
+/* Starts zeroed but for `source`, which it owns, `filter`, `supplier` and the detector's settings.
+ */
 struct Watch {
     Source *source;
     Filter filter;
     Detector detector;
+    Sink supplier; /* if it is set, adds to each snapshot before the rules and the filter */
     ARRAY(Sink) sinks;
     bool filter_checked;
     bool indices_agree; /* see visible_indices_agree; of all GPUs, not only those that pass */

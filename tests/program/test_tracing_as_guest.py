@@ -31,6 +31,7 @@ def assert_says(run, words):
 def assert_no_trace(run, words):
     assert_says(run, words)
     assert (run.summary["kernels"], run.summary["kernel_seconds"]) == (None, None)
+    assert run.summary["kernel_trace"]["held_seconds"] is None
 
 
 def after_three_kernels(machine, *steps, **options):

@@ -1,11 +1,13 @@
 """What `warptop why` makes of kernel traces, on programs that run on the simulated CUPTI."""
 
 import itertools
+import shlex
+import time
 
 import cuda_jobs as cuda
 import pytest
 from cluster import Cluster
-from harness import until
+from harness import h100, until
 from real_jobs import SPINNING, WORKING, gpu_of
 
 WINDOW = ("--window", 2.5)
@@ -143,13 +145,43 @@ def test_a_trace_with_holes_is_not_read(machine):
 
 def test_light_kernels_that_end_are_no_hang(machine):
     stuck = [exchanging(0.1), cuda.hang(cuda.ALL_REDUCE), cuda.wait()]
+    copies = [exchanging(0.1), forever(cuda.copy(1 << 20, seconds=0.005), cuda.idle(0.015))]
     launches = {
         "light": launch(machine, *[forever(exchanging(0.1))] * 2),
         "stuck": launch(machine, stuck, stuck),
+        "copies": launch(machine, copies, copies),
     }
     machine.show(*(gpu_of(pid, SPINNING) for _, pids in launches.values() for pid in pids))
-    jobs = ask(machine, lambda answers: answers["stuck"]["verdict"] == "hang", **launches)
-    assert jobs["light"]["verdict"] == "healthy", jobs["light"]["message"]
+
+    def is_ready(answers):
+        others = {answers[name]["verdict"] for name in ("stuck", "copies")}
+        return others == {"hang"} and all_are_whole({"light": answers["light"]})
+
+    light = ask(machine, is_ready, **launches)["light"]
+    assert light["verdict"] == "healthy", light["message"]
+
+
+@pytest.mark.unsanitized
+def test_a_run_holds_its_own_trace_against_a_hang(machine):
+    scripts = {1: forever(exchanging(0.1)), 2: [cuda.hang(cuda.ALL_REDUCE), cuda.wait()]}
+    jobs = {(port, rank): cuda.Job(machine, scripts[port]) for port in scripts for rank in (0, 1)}
+    ranks = "".join(
+        f"RANK={rank} WORLD_SIZE=2 MASTER_ADDR=a MASTER_PORT={port} {shlex.join(job.command)} & "
+        for (port, rank), job in jobs.items()
+    )
+    recording = machine.folder / "run.jsonl.gz"
+    command = [machine.program, "run", "-q", "--kernels", "-o", recording, "--"]
+    machine.show(*(h100() for _ in jobs))
+    machine.start([*command, "sh", "-c", ranks + "wait"], machine.env)
+    machine.show(*(gpu_of(job.pid, SPINNING) for job in jobs.values()))
+
+    def hangs():
+        time.sleep(1)
+        findings = machine.json("report", recording)["findings"]
+        return [finding["job_id"] for finding in findings if finding["kind"] == "hang"]
+
+    until(lambda: machine.run("report", recording, code=None).returncode == 0)
+    assert [job.rpartition(":")[2] for job in until(hangs)] == ["2"]
 
 
 def test_ranks_are_compared_across_hosts(machine):

@@ -29,8 +29,8 @@ void signs_index_stacks(const Snapshot *snapshot, Index *stacks)
 
 Levels levels_unknown(void)
 {
-    return (Levels){NAN, NAN, NAN, NAN, NAN, NAN, NAN,           NAN,
-                    NAN, NAN, NAN, NAN, NAN, NAN, .activity = -1};
+    return (Levels){NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN,           NAN,
+                    NAN, NAN, NAN, NAN, NAN, NAN, NAN, .activity = -1};
 }
 
 /* A stale reading leaves the mean as it is. */
@@ -127,16 +127,19 @@ static void observe_memory(Levels *levels, const Gpu *gpu, const JobMember *memb
     levels->memory_bytes = bytes;
 }
 
-/* A spin is one kernel that does not end. Light ones that do end look the same to the driver. */
-static bool trace_shows_kernels_ending(const Snapshot *snapshot, const Process *process)
+/* Copies keep a trace fresh too, so it takes a rise in the count of kernels. */
+static void observe_trace(Levels *levels, const Snapshot *snapshot, const Process *process,
+                          double elapsed)
 {
+    Value count = {0};
     ARRAY_EACH (trace, snapshot->traces)
         if (value_int(trace->pid) == value_int(process->pid) &&
             key_value(trace->host) == key_value(process->host) && !value_known(trace->fault) &&
-            value_or_nan(trace->age_seconds) <= TRACE_DELAY_SECONDS &&
             value_or_nan(trace->held_seconds) <= TRACE_DELAY_SECONDS)
-            return true;
-    return false;
+            value_accumulate(&count, trace->launch_count);
+    bool has_risen = value_or_nan(count) > levels->kernel_count;
+    levels->kernel_age = has_risen ? 0 : levels->kernel_age + elapsed;
+    levels->kernel_count = value_or_nan(count);
 }
 
 RankSigns signs_observe(Levels *levels, const Snapshot *snapshot, const Index *stacks,
@@ -151,6 +154,7 @@ RankSigns signs_observe(Levels *levels, const Snapshot *snapshot, const Index *s
     smooth(&levels->cpu, process->cpu_percent, elapsed);
     observe_activity(levels, process, elapsed);
     observe_memory(levels, gpu, member, elapsed);
+    observe_trace(levels, snapshot, process, elapsed);
 
     const StackList *all = &snapshot->stacks;
     Key key = pid_key(process->host, process->pid);
@@ -163,9 +167,10 @@ RankSigns signs_observe(Levels *levels, const Snapshot *snapshot, const Index *s
     else if (!(snapshot->groups & GROUP_STACKS))
         levels->loading = levels->messaging = levels->staying = NAN;
 
+    /* A spin is one kernel that does not end. Light ones that do look the same to the driver. */
     GpuWork work = gpu_work_of(gpu, member->sm_percent);
-    bool ends_kernels = (work == GPU_SPINNING || gpu_could_spin(gpu, process->sm_percent)) &&
-                        trace_shows_kernels_ending(snapshot, process);
+    bool ends_kernels = levels->kernel_age <= TRACE_DELAY_SECONDS && work != GPU_IDLE &&
+                        (work == GPU_SPINNING || gpu_could_spin(gpu, process->sm_percent));
     return (RankSigns){process,
                        gpu,
                        ends_kernels ? GPU_WORKING : work,

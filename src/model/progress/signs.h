@@ -15,6 +15,8 @@ typedef struct {
     double memory_bytes;       /* the last reading */
     double loading, messaging; /* of its stack samples */
     double staying;            /* of those, in the function and call that it is usually in */
+    double kernel_count;       /* the last reading of its trace */
+    double kernel_age;         /* seconds since that rose */
     double unread_seconds;     /* since its activity was last read */
     uint64_t usual_place;
     int activity; /* of that place, or -1 */

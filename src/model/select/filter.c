@@ -177,6 +177,8 @@ static bool has_any_pid(const char *list, const Index *pids)
 static bool keeps_trace(const Filter *filter, const Choice *choice, Families *families,
                         Lookup *kept, const Trace *trace)
 {
+    if (filter->own_tree) /* a run reads no others */
+        return true;
     if (narrows_gpus(filter) && !is_chosen(filter, choice, trace->gpu, (Value){0}))
         return false;
     const Process *listed = lookup_process(&families->lookup, trace->host, trace->pid);

@@ -106,7 +106,9 @@ static void word_flaw(Buffer *out, const RankTrace *rank)
     else if (rank->flaw == FLAW_LOST_RECORDS)
         buffer_add_text(out, "records were lost while it was watched");
     else if (rank->flaw == FLAW_HELD_BACK)
-        buffer_printf(out, "CUDA has held records back for %s, as it does until a kernel ends",
+        buffer_printf(out,
+                      "CUDA has held records back for %s, as it does until a kernel ends or once "
+                      "another profiler takes CUPTI",
                       format_elapsed_in_words(rank->row->held_seconds.number).text);
     else if (rank->flaw == FLAW_SILENT)
         buffer_printf(out,

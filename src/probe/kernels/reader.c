@@ -49,6 +49,7 @@ static Trace describe_process(const TracedFile *file, const char *name, const Pr
                               Snapshot *snapshot)
 {
     const TraceHeader *header = &file->contents.header;
+    bool has_stopped = file->fault.kind && !file->was_cut_short;
     return (Trace){
         .trace_id = snapshot_text(snapshot, span_of(name)),
         .pid = file->pid ? value_number(file->pid) : value_unknown(VALUE_DENIED),
@@ -58,7 +59,8 @@ static Trace describe_process(const TracedFile *file, const char *name, const Pr
         .ended = value_number(file->has_ended),
         .fault = text_if_any(snapshot, file->fault.problem),
         .cure = text_if_any(snapshot, file->fault.cure),
-        .held_seconds = value_number((double)header->held_for / 1e9),
+        .held_seconds =
+            has_stopped ? value_unknown(VALUE_STALE) : value_number((double)header->held_for / 1e9),
         .dropped_count = value_number((double)header->dropped_count),
         .late_count = value_number((double)header->late_count),
     };

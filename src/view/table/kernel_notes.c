@@ -78,7 +78,8 @@ static void add_silence(Page *page, const KernelReport *report, Silence kind, in
 {
     static const char *const words[][2] = {
         [SILENCE_HELD_BACK] = {"CUDA has held records back for",
-                               ", as it does until a kernel ends; that work is in no figure"},
+                               ", which the figures leave out; a kernel has not ended, or another "
+                               "profiler took CUPTI"},
         [SILENCE_SO_FAR] = {"nothing reported for", "; CUDA reports a kernel only when it ends"},
         [SILENCE_AT_END] = {"nothing reported in the last",
                             ", which the figures leave out; the GPU was idle, or another profiler "
