@@ -15,7 +15,9 @@ static size_t next_limit(Pace *pace, uint64_t now)
 {
     uint64_t elapsed = now - atomic_exchange(&pace->asked_at, now);
     uint64_t limit = pace->most_records * FILL_TIME / MAX(elapsed, FILL_TIME / 2);
-    return pace->most_records = CLAMP(limit, 1, AMPLE_RECORDS);
+    limit = CLAMP(limit, 1, AMPLE_RECORDS);
+    pace->most_records = limit;
+    return limit;
 }
 
 /* The first free one is taken, so that the later ones are seldom allocated. */

@@ -14,13 +14,13 @@ enum {
 };
 
 typedef struct {
-    BufferPool pool;
     TraceTotals totals;
     TraceImage image;
 } Storage;
 
 static struct {
     Cupti cupti;
+    BufferPool pool; /* static, so that a leak checker in the program sees its buffers in use */
     Storage *storage;
     Event *changed;
     uint64_t started_at;
@@ -71,8 +71,8 @@ static void on_buffer_requested(uint8_t **buffer, size_t *size, size_t *most_rec
 {
     int saved_errno = errno;
     *most_records = 0;
-    *buffer = buffer_pool_lend(&collector.storage->pool, system_thread_id(), system_since_boot(),
-                               most_records);
+    *buffer =
+        buffer_pool_lend(&collector.pool, system_thread_id(), system_since_boot(), most_records);
     *size = *buffer ? POOL_BUFFER_SIZE : 0;
     errno = saved_errno;
 }
@@ -110,7 +110,7 @@ static void on_buffer_completed(void *context, uint32_t stream, uint8_t *buffer,
                                 size_t used)
 {
     (void)size;
-    Loan *loan = buffer_pool_find(&collector.storage->pool, buffer);
+    Loan *loan = buffer_pool_find(&collector.pool, buffer);
     /* Another tool's buffer is not ours to read, and a forked child's lock may be held for ever. */
     if (!loan || getpid() != collector.header.pid)
         return;
@@ -161,7 +161,7 @@ void collector_flush(void)
 {
     uint64_t began = system_since_boot();
     int result = flush(0);
-    collector.held_since = buffer_pool_awaited_since(&collector.storage->pool, began);
+    collector.held_since = buffer_pool_awaited_since(&collector.pool, began);
     collector.failed_flushes = result == ACTIVITY_OK ? 0 : collector.failed_flushes + 1;
     if (collector.failed_flushes == MOST_FAILED_FLUSHES)
         fail_to_flush(result);
@@ -172,7 +172,7 @@ void collector_flush(void)
 static bool buffers_went_elsewhere(uint64_t flushed_at)
 {
     for (int tries = 0; tries < 50; tries++) {
-        if (!buffer_pool_awaited_since(&collector.storage->pool, flushed_at))
+        if (!buffer_pool_awaited_since(&collector.pool, flushed_at))
             return false;
         system_sleep(10 * MILLISECOND);
     }

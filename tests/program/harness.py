@@ -130,7 +130,8 @@ class Machine:
             "WARPTOP_SYS_ROOT": str(folder / "sys"),
             "WARPTOP_TRACE_ROOT": str(folder),
             # Samplers have no stderr, so every sanitizer report goes to a file that close() checks.
-            "ASAN_OPTIONS": f"log_path={folder}/sanitizer",
+            # Up to GCC 13, the leak check can crash on thread-local data of a library from dlopen.
+            "ASAN_OPTIONS": f"log_path={folder}/sanitizer:intercept_tls_get_addr=0",
             "LSAN_OPTIONS": f"suppressions={ROOT}/tests/program/leaks.supp:print_suppressions=0",
             "UBSAN_OPTIONS": f"log_path={folder}/sanitizer",
             "TSAN_OPTIONS": f"log_path={folder}/sanitizer",

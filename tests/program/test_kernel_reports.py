@@ -146,7 +146,7 @@ def test_names_are_recorded_seldom(machine):
     text = gzip.decompress((machine.folder / "r.jsonl.gz").read_bytes())
     lines = [json.loads(line) for line in text.splitlines()]
     assert sum(line.get("describe") == "kernels" for line in lines) == 2
-    samples = [line for line in lines if "time" in line]
+    samples = [line for line in lines if "time" in line and "traces" in line]
     assert "kernels" in samples[-1]
     assert sum("kernels" in sample for sample in samples) <= 80
 

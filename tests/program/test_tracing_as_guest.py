@@ -162,7 +162,8 @@ def test_when_the_folder_is_removed(machine):
 def test_a_forked_child_leaves_the_trace_alone(machine):
     """The simulated CUPTI aborts if the child calls it."""
     job = cuda.Job(machine, cuda.repeat(WORK, cuda.fork(), times=5), END)
-    run = unharmed(Traced(job))
+    no_leak_check = {"LSAN_OPTIONS": "detect_leaks=0"}  # a child loses what CUPTI's thread held
+    run = unharmed(Traced(job, env=no_leak_check))
     assert (counts(run.summary), run.faults) == ({"gemm": 15}, [])
 
 

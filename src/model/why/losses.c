@@ -19,7 +19,7 @@ static double usual_communication(const LaunchTrace *trace)
         ARRAY_ADD(shares, communication_of(rank));
     ARRAY_SORT(shares, array_compare_doubles);
     double usual = shares.count ? shares.items[shares.count / 2] : NAN;
-    if (usual < LARGE_SHARE &&
+    if (shares.count && usual < LARGE_SHARE &&
         kernel_totals_share(&trace->totals, TIME_COMMUNICATION) >= LARGE_SHARE)
         usual = shares.items[shares.count - 1];
     ARRAY_FREE(shares);
