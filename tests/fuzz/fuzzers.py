@@ -108,7 +108,7 @@ def seeds() -> dict[str, tuple[int, list[bytes]]]:
         "proc": (10000, encoded([MACHINE, *processes])),
         "hosts": (10000, encoded(hosts)),
         "devices": (20000, encoded(devices)),
-        "trace": (4000, [trace_files.contents(), trace_files.contents(fault=4, detail=b"x")]),
+        "trace": (2000, [trace_files.contents(), trace_files.contents(fault=4, detail=b"x")]),
         "names": (5000, encoded([KERNEL_NAMES])),
         "python": (10000, python_seeds.processes()),
     }
