@@ -47,6 +47,15 @@ static void write_main_totals(Buffer *out, const KernelTotals *totals, double dr
     write_number(out, "kernel_records_dropped", known * dropped, 0);
 }
 
+void kernel_json_write_time_percent(Buffer *out, const KernelTotals *totals, int decimals)
+{
+    json_key(out, "time_percent");
+    json_open(out, '{');
+    for (TimePart part = 0; part < TIME_PART_COUNT; part++)
+        write_number(out, time_part_name(part), 100 * kernel_totals_share(totals, part), decimals);
+    json_close(out, '}');
+}
+
 static void write_other_totals(Buffer *out, const KernelTotals *totals, double late, double known)
 {
     write_seconds(out, "traced_seconds", known * totals->traced_seconds);
@@ -54,11 +63,7 @@ static void write_other_totals(Buffer *out, const KernelTotals *totals, double l
     write_seconds(out, "compute_seconds", known * totals->compute_seconds);
     write_seconds(out, "short_gap_seconds", known * totals->short_gap_seconds);
     write_number(out, "launch_count", known * totals->launch_count, 0);
-    json_key(out, "time_percent");
-    json_open(out, '{');
-    for (TimePart part = 0; part < TIME_PART_COUNT; part++)
-        write_number(out, time_part_name(part), 100 * kernel_totals_share(totals, part), 3);
-    json_close(out, '}');
+    kernel_json_write_time_percent(out, totals, 3);
     write_number(out, "pageable_to_device_bytes", known * totals->pageable_to_device_bytes, 0);
     write_number(out, "pageable_to_host_bytes", known * totals->pageable_to_host_bytes, 0);
     write_number(out, "copied_on_device_bytes", known * totals->on_device_bytes, 0);

@@ -6,3 +6,6 @@
 
 /* Writes members into an open object. `report` is NULL where tracing was not asked for. */
 void kernel_json_write(Buffer *out, const KernelReport *report);
+
+/* Writes the member with the split into compute, communication, copies and idle time. */
+void kernel_json_write_time_percent(Buffer *out, const KernelTotals *totals, int decimals);

@@ -1,6 +1,7 @@
 #include "codec/why_json.h"
 
 #include "codec/json.h"
+#include "codec/kernel_json.h"
 
 static void write_numbers(Buffer *out, const char *key, const int *numbers, size_t count)
 {
@@ -80,13 +81,7 @@ static void write_trace(Buffer *out, const LaunchTrace *trace, const Losses *los
     json_open(out, '{');
     json_key(out, "traced_seconds");
     json_number(out, trace->ranks.count ? trace->seconds : NAN, 3);
-    json_key(out, "time_percent");
-    json_open(out, '{');
-    for (TimePart part = 0; part < TIME_PART_COUNT; part++) {
-        json_key(out, time_part_name(part));
-        json_number(out, 100 * kernel_totals_share(&trace->totals, part), 1);
-    }
-    json_close(out, '}');
+    kernel_json_write_time_percent(out, &trace->totals, 1);
 
     json_key(out, "losses");
     json_open(out, '[');

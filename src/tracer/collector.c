@@ -205,7 +205,7 @@ void collector_stop(void)
 const void *collector_snapshot(size_t *size)
 {
     pthread_mutex_lock(&collector.lock);
-    uint64_t held_since = collector.header.fault ? 0 : collector.held_since;
+    uint64_t held_since = collector.held_since;
     collector.header.held_for = held_since ? system_since_boot() - held_since : 0;
     collector.header.written_at = system_monotonic();
     const void *contents = &collector.header;

@@ -151,11 +151,13 @@ static void add_environments(Search *search)
 static void list_places(Search *search)
 {
     /* What is loaded here will serve a later `import torch` too, which needs its own edition. */
-    if (dlsym(RTLD_DEFAULT, "Py_Initialize"))
+    bool is_python = dlsym(RTLD_DEFAULT, "Py_Initialize");
+    if (is_python)
         add_environments(search);
     dl_iterate_phdr(note_cuda_library, search);
     add_place(search, "", 0, "");
-    add_environments(search);
+    if (!is_python)
+        add_environments(search);
     add_prefix(search, secure_getenv("CUDA_HOME"));
     add_prefix(search, secure_getenv("CUDA_PATH"));
     add_prefix(search, "/usr/local/cuda");

@@ -158,12 +158,15 @@ KernelReport kernel_report_make(const KernelProfile *profile, KernelSelection se
         report.spans_hosts |=
             !process->folded_count && !text_equal(process->host, report.processes.items[0]->host);
     }
-    if (!selection.is_recent)
+    if (selection.is_recent) {
+        ARRAY_EACH (process, report.processes)
+            add_kernels(&report, *process, true, recent_seconds(&report, *process));
+    } else {
         report.seconds = covered_seconds(&report, false);
-    double listed_seconds = covered_seconds(&report, true);
-    ARRAY_EACH (process, report.processes)
-        add_kernels(&report, *process, selection.is_recent,
-                    selection.is_recent ? recent_seconds(&report, *process) : listed_seconds);
+        double listed_seconds = covered_seconds(&report, true);
+        ARRAY_EACH (process, report.processes)
+            add_kernels(&report, *process, false, listed_seconds);
+    }
     finish_kernels(&report);
     return report;
 }
@@ -181,4 +184,9 @@ bool kernel_report_is_silence(const KernelReport *report, const TracedProcess *p
 {
     return age_seconds > PROFILE_USUAL_DELAY &&
            (!process->has_ended || age_seconds > USUAL_WIND_DOWN * report->seconds);
+}
+
+bool trace_line_is_silent(const KernelReport *report, const TraceLine *line)
+{
+    return kernel_report_is_silence(report, line->process, value_or_nan(line->age_seconds));
 }

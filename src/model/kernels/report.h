@@ -49,3 +49,4 @@ void kernel_report_free(KernelReport *report);
 /* Whether an age of that process, or of one of its lines, is worth telling of. */
 bool kernel_report_is_silence(const KernelReport *report, const TracedProcess *process,
                               double age_seconds);
+bool trace_line_is_silent(const KernelReport *report, const TraceLine *line);

@@ -76,6 +76,18 @@ double kernel_totals_share(const KernelTotals *totals, TimePart part)
     return whole > 0 ? kernel_totals_seconds(totals, part) / whole : NAN;
 }
 
+double kernel_totals_host_bytes(const KernelTotals *totals)
+{
+    return totals->to_device_bytes + totals->to_host_bytes;
+}
+
+double kernel_totals_pageable_share(const KernelTotals *totals)
+{
+    double copied = kernel_totals_host_bytes(totals);
+    double pageable = totals->pageable_to_device_bytes + totals->pageable_to_host_bytes;
+    return copied > 0 ? pageable / copied : NAN;
+}
+
 const char *time_part_name(TimePart part)
 {
     return (const char *[TIME_PART_COUNT]){"compute", "communication", "copies", "idle"}[part];

@@ -38,5 +38,9 @@ double kernel_totals_seconds(const KernelTotals *totals, TimePart part);
 /* From 0 to 1, and together 1. NaN without traced time. */
 double kernel_totals_share(const KernelTotals *totals, TimePart part);
 
+/* Copied to and from the host, and the share of that in pageable memory; NaN of no bytes. */
+double kernel_totals_host_bytes(const KernelTotals *totals);
+double kernel_totals_pageable_share(const KernelTotals *totals);
+
 /* "compute", "communication", "copies" or "idle". */
 const char *time_part_name(TimePart part);

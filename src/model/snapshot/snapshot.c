@@ -105,13 +105,18 @@ const Process *snapshot_process(const Snapshot *snapshot, Value pid)
     return NULL;
 }
 
-bool snapshot_has_finding(const Snapshot *snapshot, FindingKind kind, const Gpu *gpu)
+bool findings_include(const FindingList *findings, FindingKind kind, const Gpu *gpu)
 {
-    ARRAY_EACH (finding, snapshot->findings)
+    ARRAY_EACH (finding, *findings)
         if (value_int(finding->kind) == (int)kind &&
             (!gpu || value_same_number(finding->gpu, gpu->index)))
             return true;
     return false;
+}
+
+bool snapshot_has_finding(const Snapshot *snapshot, FindingKind kind, const Gpu *gpu)
+{
+    return findings_include(&snapshot->findings, kind, gpu);
 }
 
 bool snapshot_answers(const Snapshot *snapshot)

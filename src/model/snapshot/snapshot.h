@@ -69,6 +69,7 @@ const MigInstance *snapshot_mig(const Snapshot *snapshot, Value uuid);
 const Process *snapshot_process(const Snapshot *snapshot, Value pid);
 
 /* Whether there is a finding of this kind about a GPU, or about anything if that is NULL. */
+bool findings_include(const FindingList *findings, FindingKind kind, const Gpu *gpu);
 bool snapshot_has_finding(const Snapshot *snapshot, FindingKind kind, const Gpu *gpu);
 
 /* Whether the host and all its GPUs answer. */

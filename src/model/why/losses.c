@@ -84,14 +84,6 @@ static bool find_sufferers(Sufferers *sufferers, const LaunchTrace *trace,
     return count;
 }
 
-static bool has_finding(const FindingList *findings, FindingKind kind)
-{
-    ARRAY_EACH (finding, *findings)
-        if (value_int(finding->kind) == (int)kind)
-            return true;
-    return false;
-}
-
 /* These slow some rank down, and so make the others wait. */
 static bool findings_explain_waiting(const FindingList *findings)
 {
@@ -99,7 +91,7 @@ static bool findings_explain_waiting(const FindingList *findings)
                                         FINDING_INPUT_BOUND, FINDING_RANKS_SHARE_GPU,
                                         FINDING_THROTTLED,   FINDING_PCIE_DEGRADED};
     TABLE_EACH (kind, kinds)
-        if (has_finding(findings, *kind))
+        if (findings_include(findings, *kind, NULL))
             return true;
     return false;
 }
@@ -107,8 +99,8 @@ static bool findings_explain_waiting(const FindingList *findings)
 Losses losses_find(const LaunchTrace *trace, const Launch *launch, const FindingList *findings)
 {
     Losses losses = {0};
-    if (!trace->ranks.count || has_finding(findings, FINDING_HANG) ||
-        has_finding(findings, FINDING_RANK_MISSING))
+    if (!trace->ranks.count || findings_include(findings, FINDING_HANG, NULL) ||
+        findings_include(findings, FINDING_RANK_MISSING, NULL))
         return losses;
     const KernelTotals *totals = &trace->totals;
     if (!findings_explain_waiting(findings)) {
@@ -136,19 +128,9 @@ bool losses_exist(const Losses *losses)
     return memchr(losses->has, true, sizeof losses->has);
 }
 
-static double host_bytes(const KernelTotals *totals)
-{
-    return totals->to_device_bytes + totals->to_host_bytes;
-}
-
-static double pageable_share(const KernelTotals *totals)
-{
-    return (totals->pageable_to_device_bytes + totals->pageable_to_host_bytes) / host_bytes(totals);
-}
-
 static bool copies_cross_to_host(const KernelTotals *totals)
 {
-    return host_bytes(totals) * DEVICE_SPEEDUP > totals->on_device_bytes;
+    return kernel_totals_host_bytes(totals) * DEVICE_SPEEDUP > totals->on_device_bytes;
 }
 
 static void word_communication(Buffer *out, const Losses *losses, const KernelTotals *totals)
@@ -181,10 +163,12 @@ static void word_copies(Buffer *out, const Sufferers *sufferers)
     buffer_add_text(out, " goes to copies that no kernel hides");
     if (!copies_cross_to_host(totals))
         return;
-    buffer_printf(out, ", with %s a second between host and GPU",
-                  format_bytes_in_words(host_bytes(totals) / totals->traced_seconds).text);
-    if (pageable_share(totals) > 0.5)
-        buffer_printf(out, ", %.0f%% of it in pageable memory", 100 * pageable_share(totals));
+    buffer_printf(
+        out, ", with %s a second between host and GPU",
+        format_bytes_in_words(kernel_totals_host_bytes(totals) / totals->traced_seconds).text);
+    if (kernel_totals_pageable_share(totals) > 0.5)
+        buffer_printf(out, ", %.0f%% of it in pageable memory",
+                      100 * kernel_totals_pageable_share(totals));
 }
 
 static void word_tiny_kernels(Buffer *out, const Sufferers *sufferers)
@@ -236,7 +220,7 @@ static const char *cure_copies(const KernelTotals *totals)
 {
     if (!copies_cross_to_host(totals))
         return "Look for needless copies and memsets within or between GPUs.";
-    if (pageable_share(totals) > 0.5)
+    if (kernel_totals_pageable_share(totals) > 0.5)
         return "Pin the host's memory and copy asynchronously, as with pin_memory=True and "
                "non_blocking=True, or keep the data on the GPU.";
     return "Copy on a second stream while kernels run, or keep the data on the GPU.";

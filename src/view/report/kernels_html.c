@@ -73,7 +73,7 @@ static void add_title(Buffer *out, const KernelReport *report, const TraceLine *
     markup_add_text(out, report->spans_hosts ? process->host : "");
     if (value_known(line->gpu))
         buffer_printf(out, " GPU %d", value_int(line->gpu));
-    if (kernel_report_is_silence(report, process, value_or_nan(line->age_seconds)))
+    if (trace_line_is_silent(report, line))
         buffer_printf(out, ", then silent for %s",
                       format_elapsed_in_words(line->age_seconds.number).text);
     buffer_add_text(out, "</small>");

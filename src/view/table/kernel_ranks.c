@@ -44,16 +44,11 @@ static int in_report_order(const void *first, const void *second)
     return COMPARE(((const Row *)first)->trace, ((const Row *)second)->trace);
 }
 
-static bool is_silent(const KernelReport *report, const TraceLine *trace)
-{
-    return kernel_report_is_silence(report, trace->process, value_or_nan(trace->age_seconds));
-}
-
 static Rows choose_rows(const KernelReport *report, size_t most)
 {
     Rows rows = {0};
     ARRAY_EACH (trace, report->traces) {
-        double distance = is_silent(report, trace);
+        double distance = trace_line_is_silent(report, trace);
         for (TimePart part = 0; part < TIME_PART_COUNT; part++)
             distance += fabs(kernel_totals_share(&trace->totals, part) -
                              kernel_totals_share(&report->totals, part));
@@ -73,7 +68,7 @@ static Columns choose_columns(const KernelReport *report, int width)
     Columns columns = {.has_host = report->spans_hosts};
     ARRAY_EACH (trace, report->traces) {
         *(value_known(trace->process->rank) ? &columns.has_rank : &lacks_rank) = true;
-        columns.has_silence |= is_silent(report, trace);
+        columns.has_silence |= trace_line_is_silent(report, trace);
     }
     columns.has_pid = lacks_rank || width >= DETAIL_FROM_WIDTH;
     columns.has_name = lacks_rank && width >= DETAIL_FROM_WIDTH;
@@ -133,10 +128,9 @@ static void add_figures(Grid *grid, const TraceLine *trace)
         cell_share(grid_add_cell(grid), totals, part, trace->may_lack_work);
     cell_value(grid_add_cell(grid), STYLE_PLAIN, UNIT_BYTES, value_number(totals->to_device_bytes));
     cell_value(grid_add_cell(grid), STYLE_PLAIN, UNIT_BYTES, value_number(totals->to_host_bytes));
-    double copied = totals->to_device_bytes + totals->to_host_bytes;
-    double pageable = totals->pageable_to_device_bytes + totals->pageable_to_host_bytes;
+    double pageable = kernel_totals_pageable_share(totals);
     cell_value(grid_add_cell(grid), STYLE_PLAIN, UNIT_PERCENT,
-               copied > 0 ? value_number(100 * pageable / copied) : value_unknown(VALUE_NONE));
+               isnan(pageable) ? value_unknown(VALUE_NONE) : value_number(100 * pageable));
 }
 
 static void cell_bar(Line *line, const KernelTotals *totals, int width)
@@ -175,7 +169,7 @@ void kernel_table_add_ranks(Page *page, const KernelReport *report, KernelLayout
         add_identity(&grid, row->trace, columns);
         if (columns.has_silence)
             line_add(grid_add_cell(&grid), STYLE_PLAIN,
-                     is_silent(report, row->trace)
+                     trace_line_is_silent(report, row->trace)
                          ? format_elapsed_in_words(row->trace->age_seconds.number).text
                          : "");
         grid_add_cell(&grid);
