@@ -16,7 +16,6 @@ QUICK = ["--seconds", "1", "--graph-records", "50000"]
 @pytest.fixture
 def kit(machine):
     machine.env["WARPTOP_CUPTI"] = str(cuda.simulated_cupti(machine))
-    machine.env["WARPTOP_TRACE_ROOT"] = str(machine.folder)
     return Kit(machine)
 
 

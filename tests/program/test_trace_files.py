@@ -9,7 +9,7 @@ import cuda_jobs as cuda
 import pytest
 import trace_files
 from harness import children_of, h100, unshare, until, uses
-from tracing import without_toolkit
+from tracing import after_mounting, without_toolkit
 
 
 @pytest.fixture
@@ -131,8 +131,7 @@ def test_doctor_says_whether_tracing_can_work(machine):
 
 def test_a_folder_from_which_nothing_may_run_is_passed_over(machine):
     job = cuda.Job(machine, cuda.kernel("gemm"), cuda.shell("echo $CUDA_INJECTION64_PATH"), past=1)
-    mount = 'mount -t tmpfs -o noexec none /dev/shm && exec "$@"'
-    prefix = [*unshare("-m"), "sh", "-c", mount, "sh"]
+    prefix = after_mounting("mount -t tmpfs -o noexec none /dev/shm")
     options = {"prefix": prefix, "env": {"WARPTOP_TRACE_ROOT": ""}}
     result = machine.run("run", "--kernels", "--", *job.command, **options)
     assert result.stdout.startswith("/tmp/warptop-kernels-")

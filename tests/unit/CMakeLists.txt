@@ -12,7 +12,9 @@ foreach(source ${test_sources})
 endforeach()
 
 target_sources(test_findings PRIVATE job_scene.c)
-target_link_libraries(test_tracer PRIVATE warptop_tracer_parts)
+foreach(name tracer tracer_names tracer_pool tracer_records tracer_unions)
+  target_link_libraries(test_${name} PRIVATE warptop_tracer_parts)
+endforeach()
 
 # The benchmark uses these too.
 add_library(progress_scenes STATIC progress_plots.c progress_scene.c progress_score.c)
