@@ -6,6 +6,7 @@ import os
 import signal
 import warnings
 
+import dask
 import dask_xgboost
 import load
 from distributed import Client, LocalCluster
@@ -86,6 +87,8 @@ def track_training(cluster, client, first, second):
 
 
 def main():
+    # By default the cluster gives up on a dead worker's replacement after 15 s.
+    dask.config.set({"distributed.deploy.lost-worker-timeout": "10 minutes"})
     address = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     cluster = LocalCluster(n_workers=2, threads_per_worker=1, **address)
     with cluster, Client(cluster) as client:
