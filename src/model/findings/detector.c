@@ -169,7 +169,7 @@ static void begin_round(Detector *detector, Snapshot *snapshot)
     ARRAY_EACH (condition, detector->conditions)
         condition->seen = false;
     snapshot->findings.count = 0;
-    signs_index_stacks(snapshot, &detector->stacks);
+    signs_index_build(&detector->signs, snapshot);
 }
 
 /* Stale readings do not show that a condition has ended, so a brief stall leaves its clock. */
@@ -232,7 +232,7 @@ void detector_examine_progress(Detector *detector, Snapshot *snapshot)
 
 void detector_free(Detector *detector)
 {
-    index_free(&detector->stacks);
+    signs_index_free(&detector->signs);
     ARRAY_FREE(detector->conditions);
     index_free(&detector->index);
 }

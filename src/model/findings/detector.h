@@ -48,7 +48,7 @@ typedef struct {
     void *observer_context;
     ARRAY(Condition) conditions;
     Index index;  /* of those, by subject */
-    Index stacks; /* of the snapshot at hand */
+    SignsIndex signs; /* of the snapshot at hand */
     size_t rounds;
     double now, interval; /* uptime, and the seconds since the previous snapshot */
     double elapsed;       /* those of them that count as evidence */

@@ -155,7 +155,7 @@ Symptoms rules_check_progress(Detector *detector, Snapshot *snapshot, const JobM
         if (condition->since == detector->now)
             condition->levels = levels_unknown();
         check.launch.ranks[check.launch.count++] = signs_observe(
-            &condition->levels, snapshot, &detector->stacks, &members[i], detector->elapsed);
+            &condition->levels, snapshot, &detector->signs, &members[i], detector->elapsed);
     }
     Symptoms symptoms = check.launch.count == count ? judge(&check) : (Symptoms){0};
     if (detector->observer && check.launch.count == count) {

@@ -22,9 +22,16 @@
 #define MESSAGING_PERCENT 10
 #define LIKE_MEMORY 0.1 /* the share by which ranks with the same work differ at most */
 
-void signs_index_stacks(const Snapshot *snapshot, Index *stacks)
+void signs_index_build(SignsIndex *index, const Snapshot *snapshot)
 {
-    INDEX_ARRAY(stacks, stack, snapshot->stacks, pid_key(stack->host, stack->pid));
+    INDEX_ARRAY(&index->stacks, stack, snapshot->stacks, pid_key(stack->host, stack->pid));
+    trace_index_build(&index->traces, snapshot);
+}
+
+void signs_index_free(SignsIndex *index)
+{
+    index_free(&index->stacks);
+    trace_index_free(&index->traces);
 }
 
 Levels levels_unknown(void)
@@ -128,21 +135,19 @@ static void observe_memory(Levels *levels, const Gpu *gpu, const JobMember *memb
 }
 
 /* Copies keep a trace fresh too, so it takes a rise in the count of kernels. */
-static void observe_trace(Levels *levels, const Snapshot *snapshot, const Process *process,
+static void observe_trace(Levels *levels, const TraceIndex *traces, const Process *process,
                           double elapsed)
 {
     Value count = {0};
-    ARRAY_EACH (trace, snapshot->traces)
-        if (value_int(trace->pid) == value_int(process->pid) &&
-            key_value(trace->host) == key_value(process->host) && !value_known(trace->fault) &&
-            value_or_nan(trace->held_seconds) <= TRACE_DELAY_SECONDS)
+    EACH_TRACE_OF (trace, traces, process)
+        if (!value_known(trace->fault) && value_or_nan(trace->held_seconds) <= TRACE_DELAY_SECONDS)
             value_accumulate(&count, trace->launch_count);
     bool has_risen = value_or_nan(count) > levels->kernel_count;
     levels->kernel_age = has_risen ? 0 : levels->kernel_age + elapsed;
     levels->kernel_count = value_or_nan(count);
 }
 
-RankSigns signs_observe(Levels *levels, const Snapshot *snapshot, const Index *stacks,
+RankSigns signs_observe(Levels *levels, const Snapshot *snapshot, const SignsIndex *index,
                         const JobMember *member, double elapsed)
 {
     const Process *process = member->lead;
@@ -154,11 +159,11 @@ RankSigns signs_observe(Levels *levels, const Snapshot *snapshot, const Index *s
     smooth(&levels->cpu, process->cpu_percent, elapsed);
     observe_activity(levels, process, elapsed);
     observe_memory(levels, gpu, member, elapsed);
-    observe_trace(levels, snapshot, process, elapsed);
+    observe_trace(levels, &index->traces, process, elapsed);
 
     const StackList *all = &snapshot->stacks;
     Key key = pid_key(process->host, process->pid);
-    size_t first = index_find(stacks, key);
+    size_t first = index_find(&index->stacks, key);
     size_t end = first;
     while (end < all->count && key_equal(pid_key(all->items[end].host, all->items[end].pid), key))
         end++;

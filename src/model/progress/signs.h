@@ -2,8 +2,8 @@
 #pragma once
 
 #include "model/jobs/jobs.h"
+#include "model/kernels/trace_index.h"
 #include "model/progress/gpu_work.h"
-#include "model/snapshot/keys.h"
 
 /* Means over the last few seconds, in percent unless noted. What is unknown is NaN. */
 typedef struct {
@@ -42,13 +42,19 @@ typedef struct {
 #define EACH_RANK(rank, launch)                                                                    \
     for (RankSigns *rank = (launch)->ranks; rank < (launch)->ranks + (launch)->count; rank++)
 
-/* Leads from a pid_key to the first of that process's rows, which stand together. */
-void signs_index_stacks(const Snapshot *snapshot, Index *stacks);
+/* Where a snapshot has each process's stacks and traces. Starts zeroed. */
+typedef struct {
+    Index stacks; /* from a pid_key to the first of that process's rows, which stand together */
+    TraceIndex traces;
+} SignsIndex;
+
+void signs_index_build(SignsIndex *index, const Snapshot *snapshot);
+void signs_index_free(SignsIndex *index);
 
 Levels levels_unknown(void);
 
 /* Moves the levels on by `elapsed` seconds, and gives the signs as they then are. */
-RankSigns signs_observe(Levels *levels, const Snapshot *snapshot, const Index *stacks,
+RankSigns signs_observe(Levels *levels, const Snapshot *snapshot, const SignsIndex *index,
                         const JobMember *member, double elapsed);
 
 /* As gpu_could_spin, unless its trace knows better. */

@@ -180,7 +180,7 @@ static void add_trace(const Inquiry *inquiry, const Followed *followed, Explanat
     const Launch launch = {followed->ranks.items, followed->ranks.count};
     LaunchTrace *trace = &explanation->trace;
     Losses *losses = &explanation->losses;
-    *trace = trace_window_measure(&inquiry->traces, &inquiry->judged, &launch);
+    *trace = trace_window_measure(&inquiry->traces, &launch);
     *losses = losses_find(trace, &launch, &explanation->findings);
     if (losses_exist(losses) && explanation->outcome != OUTCOME_FINDING)
         buffer_clear(&explanation->cure);

@@ -1,7 +1,5 @@
 #include "model/why/trace_window.h"
 
-#include "model/snapshot/lookup.h"
-
 #define LEAST_SECONDS 1.0
 #define LEAST_COVERAGE 0.4 /* of the time that was watched */
 #define STALE_SECONDS 3.0
@@ -33,6 +31,7 @@ static Key key_of(const Trace *row)
 
 void trace_window_add(TraceWindow *window, const Snapshot *snapshot, double time)
 {
+    trace_index_build(&window->latest_rows, snapshot);
     ARRAY_EACH (row, snapshot->traces) {
         TraceReading now = {.dropped_count = value_or_nan(row->dropped_count),
                             .late_count = value_or_nan(row->late_count),
@@ -61,6 +60,7 @@ void trace_window_free(TraceWindow *window)
 {
     ARRAY_FREE(window->traces);
     index_free(&window->positions);
+    trace_index_free(&window->latest_rows);
 }
 
 static Flaw measure_row(const TraceWindow *window, const Trace *row, KernelTotals *gain)
@@ -142,24 +142,16 @@ static LaunchTrace sum_ranks(const Launch *launch, const RankTrace *ranks)
     return trace;
 }
 
-LaunchTrace trace_window_measure(const TraceWindow *window, const Snapshot *snapshot,
-                                 const Launch *launch)
+LaunchTrace trace_window_measure(const TraceWindow *window, const Launch *launch)
 {
-    RankTrace *ranks =
-        snapshot->traces.count && launch->count ? calloc(launch->count, sizeof *ranks) : NULL;
+    RankTrace *ranks = launch->count ? calloc(launch->count, sizeof *ranks) : NULL;
     if (!ranks)
         return (LaunchTrace){0};
-    Index positions = {0};
     for (size_t i = 0; i < launch->count; i++)
-        index_add(&positions,
-                  pid_key(launch->ranks[i].process->host, launch->ranks[i].process->pid), i);
-    ARRAY_EACH (row, snapshot->traces) {
-        size_t position = index_find(&positions, pid_key(row->host, row->pid));
-        if (position != INDEX_NONE && !value_true(row->ended))
-            take_row(&ranks[position], window, row);
-    }
+        EACH_TRACE_OF (row, &window->latest_rows, launch->ranks[i].process)
+            if (!value_true(row->ended))
+                take_row(&ranks[i], window, row);
     LaunchTrace trace = sum_ranks(launch, ranks);
-    index_free(&positions);
     free(ranks);
     return trace;
 }

@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     ARRAY(WatchedTrace) traces;
     Index positions;
+    TraceIndex latest_rows; /* of the snapshot that was added last */
 } TraceWindow;
 
 void trace_window_add(TraceWindow *window, const Snapshot *snapshot, double time);
@@ -41,9 +42,8 @@ typedef struct {
     Buffer caveat;           /* why other ranks are left out; empty if none is, or none is traced */
 } LaunchTrace;
 
-/* `snapshot` is the latest that was added, and the launch is in it. */
-LaunchTrace trace_window_measure(const TraceWindow *window, const Snapshot *snapshot,
-                                 const Launch *launch);
+/* The launch is in the snapshot that was added last, which must be as it was. */
+LaunchTrace trace_window_measure(const TraceWindow *window, const Launch *launch);
 
 /* Whether any rank has a trace, usable or not. */
 bool launch_trace_exists(const LaunchTrace *trace);
