@@ -127,8 +127,8 @@ static void add_notes(Buffer *out, const KernelReport *report)
 {
     Page page = {0};
     Buffer text = {0};
-    if (report->has_trace)
-        cell_kernel_title(page_add(&page), report, false, UNLIMITED_WIDTH);
+    if (report->totals.traced_seconds > 0)
+        cell_kernel_time(page_add(&page), report, false);
     kernel_table_add_notes(&page, report, UNLIMITED_WIDTH);
     for (size_t i = 0; i < page.count; i++) {
         size_t cursor = 0;

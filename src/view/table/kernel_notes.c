@@ -193,20 +193,24 @@ static void cell_subject(Line *line, const KernelReport *report)
                     is_one_job ? "" : first->name);
 }
 
+void cell_kernel_time(Line *line, const KernelReport *report, bool is_recent)
+{
+    double share = kernel_totals_share(&report->totals, TIME_COMPUTE) +
+                   kernel_totals_share(&report->totals, TIME_COMMUNICATION);
+    if (isnan(share))
+        return;
+    Formatted seconds = report->seconds < 1 ? format_kernel_time(report->seconds)
+                                            : format_elapsed_in_words(report->seconds);
+    line_add(line, STYLE_FAINT, "kernel time ");
+    line_printf(line, STYLE_PLAIN, "%s%%", format_fixed(100 * share, 0).text);
+    line_printf(line, STYLE_FAINT, " of the %s%s traced", is_recent ? "last " : "", seconds.text);
+}
+
 void cell_kernel_title(Line *line, const KernelReport *report, bool is_recent, int width)
 {
     Line title = {0};
     cell_subject(&title, report);
-    double share = kernel_totals_share(&report->totals, TIME_COMPUTE) +
-                   kernel_totals_share(&report->totals, TIME_COMMUNICATION);
-    if (!isnan(share)) {
-        Formatted seconds = report->seconds < 1 ? format_kernel_time(report->seconds)
-                                                : format_elapsed_in_words(report->seconds);
-        line_add(&title, STYLE_FAINT, "kernel time ");
-        line_printf(&title, STYLE_PLAIN, "%s%%", format_fixed(100 * share, 0).text);
-        line_printf(&title, STYLE_FAINT, " of the %s%s traced", is_recent ? "last " : "",
-                    seconds.text);
-    }
+    cell_kernel_time(&title, report, is_recent);
     line_append_clipped(line, &title, width);
     line_free(&title);
 }

@@ -26,7 +26,10 @@ void kernel_table_add_ranks(Page *page, const KernelReport *report, KernelLayout
 /* Lost and late records, the data's age, and faults with their cures. */
 void kernel_table_add_notes(Page *page, const KernelReport *report, int width);
 
-/* Whose kernels they are, and how much of what time they took. The report has a process. */
+/* How much of what time the kernels took; nothing if none was traced. */
+void cell_kernel_time(Line *line, const KernelReport *report, bool is_recent);
+
+/* Whose kernels they are, and then the same. The report has a process. */
 void cell_kernel_title(Line *line, const KernelReport *report, bool is_recent, int width);
 
 /* A sentence that says why there is nothing to show, and then how to get a trace. */
