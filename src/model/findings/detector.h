@@ -47,7 +47,7 @@ typedef struct {
     LaunchObserver *observer;
     void *observer_context;
     ARRAY(Condition) conditions;
-    Index index;  /* of those, by subject */
+    Index index;      /* of those, by subject */
     SignsIndex signs; /* of the snapshot at hand */
     size_t rounds;
     double now, interval; /* uptime, and the seconds since the previous snapshot */
