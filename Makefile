@@ -14,8 +14,8 @@ configure = cmake -S . -B $(1) --log-level=WARNING $(2)
 compile = cmake --build $(1) --parallel $(JOBS)
 
 .NOTPARALLEL:
-.PHONY: all deps run install dev sanitized test test-sanitized test-threads fuzz soak \
-	lint format records bench pictures dist gpu-kit check-gpu clean
+.PHONY: all deps run install dev sanitized test test-sanitized-units test-sanitized test-threads \
+	fuzz soak lint format records bench pictures dist gpu-kit check-gpu clean
 
 all:
 	@test -f build/Makefile || $(call configure,build)
@@ -45,7 +45,8 @@ CHECKS := address$(comma)undefined$(comma)float-cast-overflow
 sanitize = $(call configure,$(1),-DWARPTOP_STRICT=ON -DCMAKE_BUILD_TYPE=Debug -DWARPTOP_SANITIZE=$(2) \
 	-DWARPTOP_NVML_INCLUDE='$(NVML_INCLUDE)' $(3))
 
-sanitized: deps
+sanitized:
+	@scripts/deps.sh dev
 	@$(call sanitize,build/sanitized,$(CHECKS))
 	@$(call compile,build/sanitized)
 
@@ -53,9 +54,11 @@ test: deps dev
 	ctest --test-dir build --output-on-failure
 	$(PYTEST) --build=build
 
-# Python reads the ordinary simulator, as it cannot load a sanitized one.
-test-sanitized: dev sanitized
+test-sanitized-units: sanitized
 	ctest --test-dir build/sanitized --output-on-failure
+
+# Python reads the ordinary simulator, as it cannot load a sanitized one.
+test-sanitized: deps dev test-sanitized-units
 	$(PYTEST) --build=build/sanitized
 
 # ThreadSanitizer needs the addresses that it expects.
