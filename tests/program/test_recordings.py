@@ -292,6 +292,13 @@ def test_ranks_on_two_hosts_are_one_job(machine):
     )
 
 
+@pytest.mark.parametrize(("count", "words"), [(1, "1 sample"), (2, "2 samples")])
+def test_the_page_counts_its_samples(machine, count, words):
+    samples = [sample(second, [[0, 50, 100, None, 0]]) for second in range(count)]
+    machine.run("report", save(machine, member(samples)), "--html", "p.html")
+    assert f"from {words} at an interval of 1 s" in (machine.folder / "p.html").read_text()
+
+
 def test_downsampling_keeps_a_peak_of_one_sample(machine):
     samples = [sample(t, [[0, 97 if t == 7985 else 2, 100, "u", 0]]) for t in range(10000)]
     machine.run("report", save(machine, member(samples)), "--html", "p.html")

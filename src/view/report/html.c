@@ -1,6 +1,7 @@
 #include "view/report/html.h"
 
 #include "base/format.h"
+#include "base/text.h"
 #include "model/commands/command.h"
 #include "view/report/figures.h"
 #include "view/report/kernels_html.h"
@@ -272,11 +273,11 @@ void report_html_write(Buffer *out, const Summary *summary)
     add_accounts(out, &summary->users, "Per user", "User");
     add_accounts(out, &summary->jobs, "Per job", "Job");
     buffer_printf(out,
-                  "<footer class=\"faint\">Made by warptop from %zu samples, %s s apart, so a "
-                  "briefer peak may have been missed. "
+                  "<footer class=\"faint\">Made by warptop from %zu sample%s at an interval of "
+                  "%s s, so a briefer peak may have been missed. "
                   "Lines are means, and the darker bands reach from the lowest sample to the "
                   "highest.</footer>\n"
                   "<div id=\"tip\" hidden data-bucket-seconds=\"%g\"></div>\n</html>\n",
-                  summary->samples, format_decimal(summary->subject.interval, 3).text,
-                  summary->bucket_seconds);
+                  summary->samples, text_plural(summary->samples),
+                  format_decimal(summary->subject.interval, 3).text, summary->bucket_seconds);
 }
