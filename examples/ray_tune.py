@@ -22,9 +22,9 @@ def main() -> None:
         tune.with_resources(train, half_a_gpu),
         param_space={"batch_size": tune.grid_search([32, 256])},
         # A stopper or a scheduler can use them like any other metric.
-        run_config=tune.RunConfig(stop={"gpu/memory_peak_bytes": 40 * 2**30}, verbose=0),
+        run_config=tune.RunConfig(stop={"gpu/memory_peak_gib": 40}, verbose=0),
     )
-    columns = ["config/batch_size", "loss", "gpu/sm_percent", "gpu/memory_peak_bytes"]
+    columns = ["config/batch_size", "loss", "gpu/sm_percent", "gpu/memory_peak_gib"]
     print(tuner.fit().get_dataframe()[columns].to_string(index=False))
 
 

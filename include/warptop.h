@@ -129,9 +129,15 @@ typedef struct warptop_source warptop_source;
 /* This machine. The first read starts a sampler, which then sleeps between reads. */
 warptop_code warptop_source_open(warptop_source **source);
 
-/* Recordings, of which those of one time are merged; or one log of nvidia-smi's. */
+/* Recordings or folders of them, of which those of one time are merged; or one log of nvidia-smi's.
+ */
 warptop_code warptop_source_open_files(const char *const *paths, size_t count,
                                        warptop_source **source);
+
+/* The same from one time to another, each as for the program's --since: "2h", "yesterday",
+ * "2026-12-25 14:05" or RFC 3339. NULL leaves that end open. */
+warptop_code warptop_source_open_period(const char *const *paths, size_t count, const char *since,
+                                        const char *until, warptop_source **source);
 
 /* The next snapshot of recordings, or a fresh one of this machine. A GPU that has not answered
  * after `timeout` seconds is in it as stale; a driver that has not started by then is an error. A

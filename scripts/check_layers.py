@@ -17,15 +17,16 @@ MAY_USE = {
     "codec": "os model",
     "store": "os model codec",
     "sampler": "os model probe",
-    "source": "os model probe codec sampler",
+    "source": "os model probe codec store sampler",
     "watch": "os model codec store source",
+    "notify": "os model codec source watch",
     "run": "os model probe codec store source watch",
     "view": "os model codec source watch",
     "compat": "os model codec source watch view",
     "doctor": "os model probe",
-    "serve": "os model codec source watch view",
+    "serve": "os model codec store source watch view",
     "api": "os model codec source watch view",
-    "cli": "os model codec store source watch run view compat doctor serve",
+    "cli": "os model codec store source watch notify run view compat doctor serve",
 }
 SYSTEM_HEADERS = {"unistd.h", "fcntl.h", "dirent.h"}
 

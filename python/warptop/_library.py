@@ -39,6 +39,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "text_free": (None, c_void_p),
     "source_open": (c_int, _HANDLE_OUT),
     "source_open_files": (c_int, _TEXTS, c_size_t, _HANDLE_OUT),
+    "source_open_period": (c_int, _TEXTS, c_size_t, c_char_p, c_char_p, _HANDLE_OUT),
     "source_read": (c_int, c_void_p, c_double, _HANDLE_OUT),
     "source_summarize": (c_int, c_void_p, _HANDLE_OUT),
     "source_warnings": (c_char_p, c_void_p),

@@ -7,7 +7,8 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from ctypes import byref, c_char_p, c_void_p
-from typing import TYPE_CHECKING
+from datetime import datetime, timezone
+from typing import TYPE_CHECKING, Union
 
 from ._errors import warn
 from ._library import END, GPUS, PROCESSES, TOP, check, encode, library, owned, snapshot_json
@@ -17,12 +18,27 @@ from ._summary import Summary, read_summary
 if TYPE_CHECKING:
     import pandas
 
+Time = Union[str, datetime, float, None]
+
+
+def _encode_time(time: Time) -> bytes | None:
+    if isinstance(time, (int, float)):
+        time = datetime.fromtimestamp(time, timezone.utc)
+    if isinstance(time, datetime):
+        time = time.isoformat()
+    return None if time is None else encode(time)
+
 
 class Recording:
     """Iterating gives its snapshots. Each use reads the files again, so none need fit in memory."""
 
-    def __init__(self, *paths: str | os.PathLike[str]) -> None:
+    _period: tuple[bytes | None, bytes | None] = (None, None)
+
+    def __init__(
+        self, *paths: str | os.PathLike[str], since: Time = None, until: Time = None
+    ) -> None:
         self.paths = [os.path.abspath(path) for path in paths]
+        self._period = (_encode_time(since), _encode_time(until))
         self._flaws: set[bytes] = set()
         for path in paths:
             os.stat(path)  # for the usual FileNotFoundError
@@ -33,7 +49,8 @@ class Recording:
     def _open(self) -> Iterator[c_void_p]:
         paths = (c_char_p * len(self.paths))(*map(encode, self.paths))
         with owned("source_close") as source:
-            check(library().warptop_source_open_files(paths, len(paths), byref(source)))
+            open_period = library().warptop_source_open_period
+            check(open_period(paths, len(paths), *self._period, byref(source)))
             yield source
             for flaw in library().warptop_source_warnings(source).splitlines():
                 if flaw not in self._flaws:
@@ -68,6 +85,9 @@ class Recording:
         return f"Recording({', '.join(map(repr, self.paths))})"
 
 
-def load(*paths: str | os.PathLike[str]) -> Recording:
-    """Opens files as one recording. Those of the same time, such as each rank's, are merged."""
-    return Recording(*paths)
+def load(*paths: str | os.PathLike[str], since: Time = None, until: Time = None) -> Recording:
+    """Opens files and folders as one recording. Those of one time, such as each rank's, are merged.
+
+    A time is a datetime, Unix seconds, or a text such as "2h", "yesterday" or "2026-12-25 14:05".
+    """
+    return Recording(*paths, since=since, until=until)

@@ -467,7 +467,7 @@ class Process(Record):
     trial_id: str | None = None
     """The Ray Tune trial that it runs."""
     container_id: str | None = None
-    """Its container's id; tables show the first 12 digits."""
+    """Its container's id; tables show its name, or else the first 12 digits."""
     container_runtime: str | None = None
     """docker, podman, containerd, cri-o or kubernetes."""
     pod_uid: str | None = None
@@ -518,6 +518,16 @@ class Process(Record):
     """Share of time in which a worker could have run, but had no CPU."""
     wakeups_per_second: float | None = None
     """How often its main thread is given a CPU."""
+    job_name: str | None = None
+    """The name that its job was submitted under."""
+    account: str | None = None
+    """The scheduler's account or project that its job is charged to."""
+    container_name: str | None = None
+    """Its container's name, where its environment or mounts give one."""
+    pod_name: str | None = None
+    """Its Kubernetes pod's name, likewise."""
+    pod_namespace: str | None = None
+    """That pod's namespace, where its environment gives it."""
     unknown: dict[str, str]
     """Why keys are None: unsupported, denied or stale."""
     _headline = ("pid", "gpu", "sm_percent", "gpu_memory_bytes")

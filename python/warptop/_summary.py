@@ -78,13 +78,20 @@ class FindingSummary(Record):
 
 
 class Account(Record):
-    """A user's or a job's share of a recorded machine."""
+    """A user's, a job's or a scheduler account's share of a recorded machine."""
 
     id: str | None = None
-    user: str | None
+    name: str | None = None
+    user: str | None = None
+    account: str | None = None
     host: str | None = None
     """Only where jobs on several hosts have the same id."""
+    allocated_gpu_hours: float | None = None
+    """None unless a scheduler was seen to give it GPUs."""
+    allocated_idle_hours: float | None = None
     gpu_hours: float
+    share_gpu_hours: float | None = None
+    """With a shared GPU's time divided evenly."""
     idle_hours: float | None
     energy_joules: float | None
 
@@ -190,6 +197,8 @@ class Summary(Record):
     samples: int
     gpu_memory_peak_bytes: int | None
     """The highest sum over the processes that a sample saw."""
+    gpu_memory_peak_per_gpu_bytes: int | None = None
+    """The most on any one GPU."""
     sm_percent_mean: float | None
     """Weighted by time, per GPU in use."""
     sm_percent_p95: float | None
@@ -203,6 +212,7 @@ class Summary(Record):
     findings: list[FindingSummary]
     users: list[Account]
     jobs: list[Account]
+    accounts: list[Account]
     first_to_leave: Departure | None = None
     """Of a command or a tracker; None if no process was seen to leave."""
     stacks: StackSummary | None = None
@@ -227,6 +237,7 @@ class Summary(Record):
         "findings": FindingSummary,
         "users": Account,
         "jobs": Account,
+        "accounts": Account,
     }
 
     def __init__(self, data: dict[str, Any]) -> None:

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import atexit
+import errno
+import fcntl
 import functools
 import operator
 import os
+import stat
 import threading
 import weakref
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from ctypes import byref, c_char_p, c_double, c_void_p
-from typing import Any, TypeVar, cast, overload
+from typing import IO, Any, TypeVar, cast, overload
 
 from ._errors import warn_once
 from ._library import FAILURE, check, encode, error_message, library, owned
@@ -31,6 +34,7 @@ class _Run:
     def __init__(self, pid: int, interval: float, recording_fd: int) -> None:
         self._as_parameter_ = handle = c_void_p()
         self.phases: dict[str, None] = {}  # an ordered set
+        self.close_file: Callable[[], None] = lambda: None
         check(library().warptop_tracker_start(pid, interval, recording_fd, byref(handle)))
         weakref.finalize(self, library().warptop_tracker_free, handle).atexit = False
         _runs.add(self)
@@ -44,6 +48,25 @@ _recording: set[_Run] = set()  # these go on until they are stopped, though nobo
 def _finish_recordings() -> None:
     for run in list(_runs):
         library().warptop_tracker_stop(run)
+        run.close_file()
+
+
+def _lock(file: IO[bytes]) -> None:
+    """As the program does. A file system that has no locks is written without one."""
+    try:
+        if stat.S_ISREG(os.fstat(file.fileno()).st_mode):
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise FileExistsError(errno.EEXIST, "another recorder is writing it", file.name) from None
+    except OSError:
+        pass
+
+
+def _unlock(file: IO[bytes], owner: int) -> None:
+    """Closing is not enough, since a data loader's forked workers have copies of the descriptor."""
+    if os.getpid() == owner:
+        with suppress(OSError):
+            fcntl.flock(file, fcntl.LOCK_UN)
 
 
 def _mention(code: int) -> None:
@@ -68,7 +91,7 @@ class Tracker:
         if not 0.01 <= interval <= 86400:
             raise ValueError(f"an interval is from 0.01 to 86400 seconds, not {interval}")
         self._pid, self._interval, self._record = pid or 0, float(interval), record
-        self._mode = "wb" if overwrite else "xb"
+        self._mode, self._overwrites = "ab" if overwrite else "xb", overwrite
         self._why = why
         self._run: _Run | None = None
         self._depth = 0
@@ -87,10 +110,17 @@ class Tracker:
 
         if self._pid:  # the file is touched only once the pid has proved good
             library().warptop_tracker_stop(_Run(self._pid, self._interval, -1))
-        with open(self._record, self._mode) as file:
+        with ExitStack() as opened:
+            file = opened.enter_context(open(self._record, self._mode))
+            _lock(file)
+            if self._overwrites and os.path.isfile(self._record):
+                file.truncate(0)
             run = _Run(self._pid, self._interval, file.fileno())
+            opened.callback(_unlock, file, os.getpid())
+            run.close_file = opened.pop_all().close
         _recording.add(run)
         self._record, self._mode = os.path.abspath(self._record), "ab"  # for later runs
+        self._overwrites = False
         return run
 
     def _begin_later_run(self) -> _Run:
@@ -118,7 +148,9 @@ class Tracker:
             self._depth -= 1
             if self._depth == 0:
                 _recording.discard(self._current())
-                _mention(library().warptop_tracker_stop(self._run))
+                code = library().warptop_tracker_stop(self._run)
+                self._current().close_file()
+                _mention(code)
             self._depth = max(self._depth, 0)
 
     def __enter__(self) -> Tracker:

@@ -16,9 +16,24 @@ import ray
 from ray import tune
 
 from ._errors import warn_once
-from ._tracker import KEYS, Tracker, figures_with_run_peak
+from ._tracker import Tracker, figures_with_run_peak
 
 __all__ = ["Callback", "metrics", "report"]
+
+# Tune's table of trials shows the first few keys of a result, so the readable ones lead.
+_KEYS = (
+    "gpu/sm_percent",
+    "gpu/memory_peak_gib",
+    "gpu/memory_gib",
+    "gpu/device_util_percent",
+    "gpu/memory_peak_bytes",
+    "gpu/memory_bytes",
+)
+
+
+def _with_figures(result: Mapping[str, Any]) -> dict[str, Any]:
+    """The trial's own keys come first, and win."""
+    return {**result, **metrics(), **result}
 
 
 class _Meter:
@@ -46,8 +61,8 @@ class _Meter:
         def step() -> Any:
             self.follow(trainable.trial_id)
             result = own_step()
-            if self.fills_results and isinstance(result, dict) and KEYS[0] not in result:
-                return {**metrics(), **result}
+            if self.fills_results and isinstance(result, dict) and _KEYS[0] not in result:
+                return _with_figures(result)
             return result
 
         with self.turn:
@@ -67,8 +82,8 @@ def _worker() -> Any:
 def metrics() -> dict[str, float]:
     """This trial's figures, for a class trainable's `step` to add to what it returns.
 
-    The keys are those of `Tracker.metrics`, and all are always there. The peak is the trial's so
-    far; the means are since the previous call.
+    The keys are those of `Tracker.metrics`, with the two sizes in GiB as well, and all are always
+    there. The peak is the trial's so far; the means are since the previous call.
     """
     actors = getattr(_worker(), "actors", {}).values()
     trainable = next((actor for actor in actors if isinstance(actor, tune.Trainable)), None)
@@ -76,15 +91,14 @@ def metrics() -> dict[str, float]:
         _meter.adopt(trainable)
     trial = os.getcwd() if trainable is None else trainable.trial_id  # each has a folder of its own
     figures = figures_with_run_peak(_meter.follow(trial))
-    return {key: figures[key] for key in KEYS}
-
-
-_own_metrics = metrics
+    for size in ("gpu/memory", "gpu/memory_peak"):
+        figures[f"{size}_gib"] = round(figures[f"{size}_bytes"] / 2**30, 2)
+    return {key: figures[key] for key in _KEYS}
 
 
 def report(metrics: Mapping[str, Any], *, checkpoint: tune.Checkpoint | None = None) -> None:
     """`tune.report`, with this trial's figures added."""
-    tune.report({**_own_metrics(), **metrics}, checkpoint=checkpoint)
+    tune.report(_with_figures(metrics), checkpoint=checkpoint)
 
 
 def _fill_results(trainable: Any) -> None:
@@ -106,7 +120,7 @@ class Callback(tune.Callback):
     def on_trial_result(
         self, iteration: int, trials: list[Any], trial: Any, result: dict[str, Any], **info: Any
     ) -> None:
-        for key in KEYS:
+        for key in _KEYS:
             if key not in result:
                 result[key] = math.nan
                 warn_once("some trials' GPU use is unknown; is warptop installed on every node?")

@@ -1,7 +1,8 @@
 #include "api/api.h"
 #include "api/on_demand.h"
 #include "model/select/pick.h"
-#include "source/file_stays.h"
+#include "os/clock.h"
+#include "source/files/sum_up.h"
 
 #include <locale.h>
 
@@ -34,16 +35,26 @@ warptop_code warptop_source_open(warptop_source **source)
     return *source ? WARPTOP_OK : api_out_of_memory();
 }
 
-static bool open_files(warptop_source *source, const char *const *paths, size_t count, Error *error)
+static bool parse_time(const char *name, const char *text, double *time, Error *error)
+{
+    return !text || time_parse(text, clock_unix(), time) ||
+           error_set(error, ERROR_USAGE, "%s is a time such as " TIME_EXAMPLES ", not '%s'", name,
+                     text);
+}
+
+static bool open_files(warptop_source *source, const char *const *paths, size_t count,
+                       const char *since, const char *until, Error *error)
 {
     for (size_t i = 0; i < count; i++) {
         char *copy = arena_copy(&source->text, paths[i], strlen(paths[i]));
         if (!copy || !ARRAY_ADD(source->paths, copy))
             return error_out_of_memory(error);
     }
-    ReaderOptions options = {.warnings = &source->warnings};
+    InputRequest request = {source->paths.items, count, {.warnings = &source->warnings}};
     locale_t callers = enter_c_locale();
-    source->playback = playback_open(source->paths.items, count, options, error);
+    if (parse_time("since", since, &request.range.since, error) &&
+        parse_time("until", until, &request.range.until, error))
+        source->playback = playback_open(request, error);
     leave_c_locale(callers);
     return source->playback;
 }
@@ -59,13 +70,19 @@ static bool play_next(warptop_source *source, Snapshot *snapshot, Error *error)
 warptop_code warptop_source_open_files(const char *const *paths, size_t count,
                                        warptop_source **source)
 {
+    return warptop_source_open_period(paths, count, NULL, NULL, source);
+}
+
+warptop_code warptop_source_open_period(const char *const *paths, size_t count, const char *since,
+                                        const char *until, warptop_source **source)
+{
     *source = NULL;
     if (!paths || !count)
         return api_fail(WARPTOP_ERROR_USAGE, "name a file to read");
     if (!(*source = calloc(1, sizeof **source)))
         return api_out_of_memory();
     Error error = {0};
-    if (!open_files(*source, paths, count, &error)) {
+    if (!open_files(*source, paths, count, since, until, &error)) {
         warptop_source_close(*source);
         *source = NULL;
     }
@@ -113,10 +130,8 @@ warptop_code warptop_source_summarize(warptop_source *source, warptop_summary **
 
     Error error = {0};
     Snapshot snapshot = {0};
-    result->summary.subject = *playback_subject(source->playback);
     locale_t callers = enter_c_locale();
-    file_stays_read(&result->summary, source->playback, source->paths.items, source->paths.count,
-                    &(Filter){0});
+    files_begin_summary(&result->summary, source->playback, &(Filter){0});
     leave_c_locale(callers);
     while (play_next(source, &snapshot, &error))
         summary_add(&result->summary, &snapshot);

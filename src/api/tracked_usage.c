@@ -49,6 +49,28 @@ static void take_stacks(TrackedUsage *tracked, Snapshot *part)
     }
 }
 
+/* The marks let a recording's reader do the same. */
+static void add_to_phases(TrackedUsage *tracked, Snapshot *part)
+{
+    PhaseMarkList marks = {0};
+    ARRAY_EACH (phase, tracked->phases) {
+        Period *period = phase->period;
+        bool has_levels = !period->awaits_closing;
+        bool has_means = period->has_opened;
+        bool counted = period_add(period, part);
+        double seconds = period_seconds(period, MAX(part->uptime, period->began_at));
+        if (!counted && seconds == phase->marked_seconds)
+            continue;
+        phase->marked_seconds = seconds;
+        ARRAY_ADD(marks, (PhaseMark){snapshot_text(part, span_of(phase->name)),
+                                     snapshot_printf(part, "%.0f", tracked->run.began_at * 1e9),
+                                     value_number(seconds), value_number(counted && has_levels),
+                                     value_number(counted && has_means)});
+    }
+    SWAP(marks, part->phases);
+    ARRAY_FREE(marks);
+}
+
 bool tracked_usage_add(TrackedUsage *tracked, const Snapshot *whole, Snapshot *part)
 {
     if (!tracked->run.depth)
@@ -58,8 +80,7 @@ bool tracked_usage_add(TrackedUsage *tracked, const Snapshot *whole, Snapshot *p
     take_stacks(tracked, part);
     if (!period_add(&tracked->run, part))
         return false;
-    ARRAY_EACH (phase, tracked->phases)
-        period_add(phase->period, part);
+    add_to_phases(tracked, part);
     usage_window_add(&tracked->window, part, tracked->visible);
     explain_blindness(&tracked->blindness, part);
     return true;
@@ -75,10 +96,9 @@ Period *tracked_usage_find_phase(const TrackedUsage *tracked, const char *name)
 
 Period *tracked_usage_add_phase(TrackedUsage *tracked, const char *name, Error *error)
 {
-    if (tracked->phases.count >= TRACKER_MOST_PHASES) {
+    if (tracked->phases.count >= PHASES_MOST) {
         error_set(error, ERROR_FAILURE,
-                  "phases past the first %d names are not measured; reuse the names",
-                  TRACKER_MOST_PHASES);
+                  "phases past the first %d names are not measured; reuse the names", PHASES_MOST);
         return NULL;
     }
     Phase phase = {strdup(name), calloc(1, sizeof(Period))};

@@ -6,13 +6,10 @@
 #include "model/summary/period.h"
 #include "model/summary/usage.h"
 
-enum {
-    TRACKER_MOST_PHASES = 1000
-};
-
 typedef struct {
     char *name;
     Period *period;
+    double marked_seconds; /* as its latest mark has them */
 } Phase;
 
 /* Starts zeroed but for the tree's root, the run's subject and `visible`. */

@@ -12,9 +12,7 @@
 #define USUAL_INTERVAL 0.5
 #define SHORTEST_INTERVAL 0.01
 #define LONGEST_INTERVAL 86400.0
-#define LATEST_LASTS                                                                               \
-    5.0 /* past its interval; the thread falls silent only if a file's write hangs                 \
-         */
+#define LATEST_LASTS 5.0 /* past its interval; only a write that hangs silences the thread */
 
 static bool is_running(const warptop_tracker *tracker)
 {

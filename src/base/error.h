@@ -21,6 +21,9 @@ typedef enum {
     CAUSE_NO_DEVICE,  /* it works, but none of its GPUs is the one asked for or may be used */
     CAUSE_DENIED,     /* the kernel does not let us look into a process */
     CAUSE_NO_PYTHON,  /* a process has no Python in it */
+    CAUSE_DAMAGED,    /* a recording is cut short or spoilt before its first sample */
+    CAUSE_FOREIGN,    /* a file is no recording or log at all */
+    CAUSE_NO_SPACE,   /* a disk or a quota is full */
 } ErrorCause;
 
 /* The texts are for people, and each is one clean line. No code looks into them. */

@@ -126,7 +126,8 @@ static bool parse_quantity(const char *text, const Suffix *suffixes, double *qua
 bool parse_seconds(const char *text, double *seconds)
 {
     static const Suffix suffixes[] = {
-        {"", 1}, {"ms", 0.001}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}, {0},
+        {"", 1},     {"ms", 0.001}, {"s", 1},         {"m", 60}, {"min", 60},
+        {"h", 3600}, {"d", 86400},  {"w", 7 * 86400}, {0},
     };
     return parse_quantity(text, suffixes, seconds);
 }

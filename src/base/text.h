@@ -57,5 +57,5 @@ const char *text_plural(size_t count);
 /* Each accepts only the whole text, and leaves the result alone when it returns false. */
 bool parse_index(Span text, int *number);              /* digits alone, up to INT_MAX */
 bool parse_range(Span text, int *first, int *last);    /* 3, or 3-5 */
-bool parse_seconds(const char *text, double *seconds); /* 0.5, 250ms, 30s, 5m, 2h, 1d */
+bool parse_seconds(const char *text, double *seconds); /* 0.5, 250ms, 30s, 5m, 2h, 1d, 1w */
 bool parse_bytes(const char *text, double *bytes);     /* 512M, 1.5G, 20GiB: powers of 1024 */

@@ -7,7 +7,9 @@
 
 typedef enum {
     OPERANDS_NONE,
-    OPERANDS_FILES,
+    OPERANDS_FILES,     /* one or more */
+    OPERANDS_ANY_FILES, /* or none */
+    OPERANDS_TWO_RUNS,
     OPERANDS_COMMAND
 } Operands;
 
@@ -15,7 +17,7 @@ typedef struct {
     const char *name; /* empty for the live view */
     const char *summary;
     const OptionId *options;
-    Operands operands;    /* of which it needs at least one */
+    Operands operands;
     const char *operand;  /* the words that one optional operand may be, with | between; or NULL */
     const char *examples; /* lines of a command, two spaces or more, and what it does */
 
@@ -31,8 +33,8 @@ typedef struct {
 extern const Command top_command, status_command, ps_command, jobs_command, why_command,
     kernels_command, stream_command, doctor_command, pick_command, fields_command,
     completions_command, licenses_command, run_command, record_command, replay_command,
-    report_command, export_command, serve_command, smi_command, dmon_command, pmon_command,
-    gpustat_command;
+    report_command, export_command, events_command, compare_command, serve_command, smi_command,
+    dmon_command, pmon_command, gpustat_command;
 
 /* Ends in NULL. The live view comes first. */
 extern const Command *const commands[];

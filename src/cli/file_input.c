@@ -1,6 +1,7 @@
 #include "cli/file_input.h"
 
 #include "os/clock.h"
+#include "source/files/sum_up.h"
 
 #include <stdio.h>
 
@@ -15,17 +16,18 @@ static void warn(const char *message)
     console_complain("warning: %s", message);
 }
 
-Playback *file_input_open_files(const Options *options, void (*warn_with)(const char *message),
-                                Error *error)
+InputRequest file_input_request(const Options *options)
 {
-    ReaderOptions reader = {options->given[OPTION_LOG_INTERVAL] ? options->interval : 0, warn_with};
-    return playback_open(options->operands, (size_t)options->operand_count, reader, error);
+    bool has_interval = options->given[OPTION_LOG_INTERVAL] || options->given[OPTION_INTERVAL];
+    ReaderOptions reader = {has_interval ? options->interval : 0, warn};
+    return (InputRequest){options->operands, (size_t)options->operand_count, reader,
+                          options->range};
 }
 
-bool file_input_open(FileInput *input, const Options *options, Error *error)
+bool file_input_open(FileInput *input, const Options *options, InputRequest request, Error *error)
 {
     *input = (FileInput){
-        .playback = file_input_open_files(options, warn, error),
+        .playback = playback_open(request, error),
         .filter = options_filter(options),
         .progress_at = console_is_watched() ? clock_monotonic() + PROGRESS_AFTER : INFINITY,
     };
@@ -55,8 +57,21 @@ bool file_input_next(FileInput *input, Error *error)
     /* A GPU that the filter names may be in a file that starts later. */
     if (!input->filter_matched)
         input->filter_matched = filter_check(&input->filter, &input->snapshot, &input->mismatch);
-    filter_apply(&input->filter, &input->snapshot);
+    if (input->summary)
+        files_filter_for_summary(input->summary, &input->snapshot, &input->filter);
+    else
+        filter_apply(&input->filter, &input->snapshot);
     return true;
+}
+
+bool file_input_sum_up(FileInput *input, Summary *summary, Error *error)
+{
+    input->summary = summary;
+    files_begin_summary(summary, input->playback, &input->filter);
+    while (file_input_next(input, error))
+        summary_add(summary, &input->snapshot);
+    playback_finish_summary(input->playback, summary);
+    return !error->kind;
 }
 
 void file_input_close(FileInput *input)

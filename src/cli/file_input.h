@@ -2,11 +2,12 @@
 #pragma once
 
 #include "cli/options.h"
-#include "source/playback.h"
+#include "source/files/playback.h"
 
 typedef struct {
     Playback *playback;
     Filter filter;
+    Summary *summary;  /* that is being made, or NULL */
     Snapshot snapshot; /* the latest */
     bool filter_matched;
     Error mismatch;
@@ -14,14 +15,16 @@ typedef struct {
     bool shows_progress;
 } FileInput;
 
-/* The files alone, for a command that shows warnings in its own way. NULL on an error. */
-Playback *file_input_open_files(const Options *options, void (*warn_with)(const char *message),
-                                Error *error);
+/* What the operands and options ask for, with warnings on stderr. */
+InputRequest file_input_request(const Options *options);
 
 /* Call file_input_close afterwards, whatever the result. */
-bool file_input_open(FileInput *input, const Options *options, Error *error);
+bool file_input_open(FileInput *input, const Options *options, InputRequest request, Error *error);
 
 /* False at the end, and on an error, which is then set. */
 bool file_input_next(FileInput *input, Error *error);
+
+/* Reads them all into a summary, which starts as summary.h says, and finishes that. */
+bool file_input_sum_up(FileInput *input, Summary *summary, Error *error);
 
 void file_input_close(FileInput *input);

@@ -45,6 +45,17 @@ static void add_flag(Page *page, const Flag *flag)
     buffer_free(&term);
 }
 
+static void add_choices(Page *page, Line *line, const char *choices)
+{
+    const char *mark = " [";
+    for (Span choice; text_next_token(&choices, "|", &choice); mark = "|") {
+        if (line->width + (int)choice.length + 3 > HELP_WIDTH)
+            line_pad(line = page_add(page), (int)strlen("Usage: "));
+        line_printf(line, STYLE_PLAIN, "%s%.*s", mark, (int)choice.length, choice.start);
+    }
+    line_add(line, STYLE_PLAIN, "]");
+}
+
 void command_write_help(Buffer *out, const Command *command)
 {
     bool is_top = command == commands[0];
@@ -52,13 +63,16 @@ void command_write_help(Buffer *out, const Command *command)
     Line *usage = page_add(&page);
     line_printf(usage, STYLE_PLAIN, "Usage: warptop %s [OPTIONS]",
                 is_top ? "[COMMAND]" : command->name);
-    if (command->operands != OPERANDS_NONE)
-        line_add(usage, STYLE_PLAIN,
-                 command->operands == OPERANDS_FILES ? " FILE..." : " -- COMMAND...");
-    if (command->operand && usage->width + text_width(command->operand) + 3 > HELP_WIDTH)
-        line_pad(usage = page_add(&page), (int)strlen("Usage:"));
+    static const char *const operands[] = {
+        [OPERANDS_NONE] = "",
+        [OPERANDS_FILES] = " FILE|FOLDER...",
+        [OPERANDS_ANY_FILES] = " [FILE|FOLDER...]",
+        [OPERANDS_TWO_RUNS] = " BEFORE AFTER",
+        [OPERANDS_COMMAND] = " -- COMMAND...",
+    };
+    line_add(usage, STYLE_PLAIN, operands[command->operands]);
     if (command->operand)
-        line_printf(usage, STYLE_PLAIN, " [%s]", command->operand);
+        add_choices(&page, usage, command->operand);
     page_add(&page);
     page_add_wrapped(&page, page_add(&page), STYLE_PLAIN, command->summary, 0, HELP_WIDTH);
     if (command->link_name)
@@ -84,7 +98,8 @@ void command_write_help(Buffer *out, const Command *command)
     if (is_top) {
         add_heading(&page, "Exit codes: 0 fine, 1 failure, 2 wrong usage, 3 no driver or no GPU,");
         line_add(page_add(&page), STYLE_PLAIN,
-                 "4 output printed, but a GPU or host is lost or not answering.");
+                 "4 output printed, but a GPU or host is lost or not answering,");
+        line_add(page_add(&page), STYLE_PLAIN, "5 what was checked is not well.");
     }
     page_to_text(out, &page, 0);
     page_free(&page);

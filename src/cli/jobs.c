@@ -42,7 +42,8 @@ static ErrorKind run_jobs(const Options *options, Error *error)
                                                                                  : USUAL_WINDOW;
     Watch watch;
     Means means = {0};
-    if (session_open(&watch, options, (Demand){GROUPS_FOR_FINDINGS | GROUP_ACTIVITY}, window,
+    if (session_open(&watch, options,
+                     (Demand){GROUPS_FOR_FINDINGS | GROUP_ACTIVITY | GROUP_ALLOCATIONS}, window,
                      error) &&
         average_over(&watch, window, &means, error)) {
         if (options->given[OPTION_JSON])

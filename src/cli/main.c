@@ -5,29 +5,11 @@
 #include <signal.h>
 
 const Command *const commands[] = {
-    &top_command,
-    &status_command,
-    &ps_command,
-    &jobs_command,
-    &why_command,
-    &kernels_command,
-    &stream_command,
-    &doctor_command,
-    &pick_command,
-    &run_command,
-    &record_command,
-    &replay_command,
-    &report_command,
-    &export_command,
-    &serve_command,
-    &smi_command,
-    &dmon_command,
-    &pmon_command,
-    &gpustat_command,
-    &fields_command,
-    &completions_command,
-    &licenses_command,
-    NULL,
+    &top_command,     &status_command, &ps_command,          &jobs_command,     &why_command,
+    &kernels_command, &stream_command, &doctor_command,      &pick_command,     &run_command,
+    &record_command,  &replay_command, &report_command,      &export_command,   &events_command,
+    &compare_command, &serve_command,  &smi_command,         &dmon_command,     &pmon_command,
+    &gpustat_command, &fields_command, &completions_command, &licenses_command, NULL,
 };
 
 static const Command *find_command(const char *name, Error *error)
@@ -42,10 +24,17 @@ static const Command *find_command(const char *name, Error *error)
 static bool check_operands(const Command *command, const Options *options, const char *invocation,
                            Error *error)
 {
+    if (command->operands == OPERANDS_TWO_RUNS)
+        return options->operand_count == 2 ||
+               error_set(
+                   error, ERROR_USAGE,
+                   "name two runs, with a folder for one that has several files; see '%s --help'",
+                   invocation);
     if (command->operands != OPERANDS_NONE)
-        return options->operand_count ||
+        return options->operand_count || command->operands == OPERANDS_ANY_FILES ||
                error_set(error, ERROR_USAGE, "name %s; see '%s --help'",
-                         command->operands == OPERANDS_FILES ? "a file" : "the command to run",
+                         command->operands == OPERANDS_FILES ? "a file or a folder"
+                                                             : "the command to run",
                          invocation);
     if (command->operand && options->operand_count == 1 &&
         text_position(command->operand, "|", options->operands[0]) >= 0)

@@ -1,8 +1,9 @@
 #include "cli/options.h"
 
+#include "os/clock.h"
+#include "os/encoding.h"
 #include "os/io.h"
 
-#include "os/encoding.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <getopt.h>
@@ -67,7 +68,18 @@ static bool add_pids(PidList *pids, const char *text)
     return pids->count > before;
 }
 
-static bool store(Options *options, const Option *option, const char *text)
+static bool add_text(Texts *texts, char *text, bool is_secret)
+{
+    char *copy = *text ? strdup(text) : NULL;
+    if (is_secret)
+        memset(text, '*', strlen(text));
+    if (copy && ARRAY_ADD(*texts, copy))
+        return true;
+    free(copy);
+    return false;
+}
+
+static bool store(Options *options, const Option *option, char *text)
 {
     void *field = (char *)options + option->offset;
     switch (option->kind) {
@@ -76,6 +88,9 @@ static bool store(Options *options, const Option *option, const char *text)
     case TAKES_TEXT:
         *(const char **)field = text;
         return *text;
+    case TAKES_TEXTS:
+    case TAKES_SECRETS:
+        return add_text(field, text, option->kind == TAKES_SECRETS);
     case TAKES_LIST:
         return add_to_list(field, text);
     case TAKES_PIDS:
@@ -90,6 +105,8 @@ static bool store(Options *options, const Option *option, const char *text)
                *(double *)field <= LONGEST_SECONDS;
     case TAKES_BYTES:
         return parse_bytes(text, field) && *(double *)field >= option->least;
+    case TAKES_TIME:
+        return time_parse(text, clock_unix(), field);
     }
     return false;
 }
@@ -98,10 +115,17 @@ static bool reject_value(const Option *option, const char *text, Error *error)
 {
     static const char *const wanted[] = {
         [TAKES_TEXT] = "a name",
+        [TAKES_TEXTS] = "a text",
+        [TAKES_SECRETS] = "a URL",
         [TAKES_LIST] = "a list with commas between its entries",
         [TAKES_PIDS] = "process ids with commas between them",
         [TAKES_BYTES] = "a size with its unit, such as 500M or 20G",
+        [TAKES_TIME] = "a time such as " TIME_EXAMPLES,
     };
+    if (option->kind == TAKES_BYTES && parse_bytes(text, &(double){0}))
+        return error_set(error, ERROR_USAGE,
+                         "--%s takes a size with its unit, from %s up, not '%s'", option->name,
+                         format_bytes(option->least).text, text);
     if (option->kind == TAKES_COUNT)
         return error_set(error, ERROR_USAGE, "--%s takes a whole number from %g up, not '%s'",
                          option->name, option->least, text);
@@ -132,8 +156,9 @@ static bool reject_option(int code, const char *word, const OptionId *allowed, c
         return error_set(error, ERROR_USAGE, "--%s %s", option->name,
                          code == ':' ? "needs a value" : "takes no value");
     char letter[] = {'-', (char)optopt, '\0'};
-    return error_set(error, ERROR_USAGE, "unknown option '%s'; see '%s --help'",
-                     optopt ? letter : word, command);
+    word = optopt ? letter : word; /* and what follows an equals sign may be a secret */
+    return error_set(error, ERROR_USAGE, "unknown option '%.*s'; see '%s --help'",
+                     (int)strcspn(word, "="), word, command);
 }
 
 bool options_read_input(const char *path, Buffer *contents, size_t limit, Error *error)
@@ -200,7 +225,8 @@ bool options_parse(Options *options, int argc, char **argv, const OptionId *allo
             *next_short++ = ':';
     }
 
-    *options = (Options){.interval = 1, .number = 1, .max_processes = 256};
+    *options = (Options){
+        .interval = 1, .number = 1, .max_processes = 256, .notify_level = SEVERITY_WARNING};
     for (int code;
          (code = getopt_long(argc, argv, shorts + !stops_at_operand, longs, NULL)) != -1;) {
         const Option *option = option_for_code(code, allowed);
@@ -214,6 +240,8 @@ bool options_parse(Options *options, int argc, char **argv, const OptionId *allo
     }
     options->operands = argv + optind;
     options->operand_count = argc - optind;
+    if (options->range.since > range_end(options->range))
+        return error_set(error, ERROR_USAGE, "--since is later than --until");
     return read_ignored(options, error) &&
            (!options->token_file || read_token(options->token_file, &options->token, error));
 }
@@ -249,7 +277,15 @@ FileRules options_file_rules(const Options *options)
 void options_free(Options *options)
 {
     ARRAY_FREE(options->pids);
-    TABLE_EACH (option, option_table)
+    TABLE_EACH (option, option_table) {
+        void *field = (char *)options + option->offset;
         if (option->kind == TAKES_LIST)
-            buffer_free((Buffer *)((char *)options + option->offset));
+            buffer_free(field);
+        if (option->kind != TAKES_TEXTS && option->kind != TAKES_SECRETS)
+            continue;
+        Texts *texts = field;
+        ARRAY_EACH (text, *texts)
+            free(*text);
+        ARRAY_FREE(*texts);
+    }
 }

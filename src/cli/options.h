@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/times.h"
 #include "codec/token.h"
 #include "model/select/filter.h"
 #include "store/output_file.h"
@@ -19,9 +20,13 @@ typedef enum {
 
 /* Parts of such lists that several commands share. */
 #define OPTIONS_FILE_FILTERS OPTION_GPU, OPTION_USER, OPTION_PID, OPTION_JOB
+#define OPTIONS_FILES OPTION_SINCE, OPTION_UNTIL, OPTION_LOG_INTERVAL, OPTIONS_FILE_FILTERS
 #define OPTIONS_FILTERS OPTIONS_FILE_FILTERS, OPTION_VISIBLE
 #define OPTIONS_HOSTS                                                                              \
     OPTION_HOSTS, OPTION_HOSTFILE, OPTION_REMOTE_COMMAND, OPTION_SSH_COMMAND, OPTION_TOKEN_FILE
+#define OPTIONS_NOTIFY                                                                             \
+    OPTION_NOTIFY, OPTION_NOTIFY_FILE, OPTION_NOTIFY_COMMAND, OPTION_NOTIFY_LEVEL,                 \
+        OPTION_NOTIFY_JOBS
 #define OPTIONS_LOOKS OPTION_COLOR, OPTION_ASCII
 #define OPTIONS_SOURCE OPTION_INTERVAL, OPTION_TIMEOUT, OPTION_READONLY, OPTION_DEMO
 
@@ -31,17 +36,21 @@ typedef enum {
     FORMAT_JSON
 } OutputFormat;
 
+typedef ARRAY(char *) Texts; /* its own */
+
 typedef struct {
     bool given[OPTION_ID_COUNT]; /* an option without a value has no other member */
     /* Lists, which grow when the option is repeated. */
     Buffer columns, gpus, users, jobs, hosts, allowed_hosts, compat, ignore;
     PidList pids;
+    Texts limits, notify_urls, notify_files, notify_commands;
     FindingKinds ignored; /* those that `ignore` names */
-    const char *sort, *output, *summary, *html, *listen, *prefix;
+    const char *sort, *output, *summary, *html, *listen, *prefix, *history;
     const char *hostfile, *remote_command, *ssh_command, *token_file;
     Token token; /* read while parsing, so that the file may be a pipe */
-    int format, color, count, number, keep, export_format, table, max_processes;
-    double interval, window, timeout, min_free, duration, rotate_size, rotate_time;
+    int format, color, count, number, keep, export_format, table, max_processes, notify_level;
+    double interval, window, timeout, min_free, duration, rotate_size, rotate_time, history_size;
+    TimeRange range;
     char **operands;
     int operand_count;
 } Options;
@@ -49,12 +58,15 @@ typedef struct {
 typedef enum {
     TAKES_NOTHING,
     TAKES_TEXT,
+    TAKES_TEXTS,   /* one for each time that it is given */
+    TAKES_SECRETS, /* the same, and they are wiped from the arguments that others can read */
     TAKES_LIST,
     TAKES_PIDS,
     TAKES_CHOICE,
     TAKES_COUNT,
     TAKES_SECONDS,
-    TAKES_BYTES
+    TAKES_BYTES,
+    TAKES_TIME,
 } OptionKind;
 
 typedef struct {

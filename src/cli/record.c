@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "cli/notify.h"
 #include "cli/session.h"
 #include "codec/recording/format.h"
 #include "os/signals.h"
@@ -57,14 +58,21 @@ static ErrorKind run_record(const Options *options, Error *error)
         options_file_rules(options),
     };
     Watch watch = {0};
-    if (!error->kind && file_expand(recorder.path, options->output, source_own_rank(), error) &&
+    Notifier notifier = {0};
+    if (!error->kind && notify_open(&notifier, options, true, error) &&
+        file_expand(recorder.path, options->output, source_own_rank(), error) &&
         recorder_open(&recorder, error) &&
-        session_open(&watch, options, (Demand){RECORDING_GROUPS, RECORDING_ROWS}, SESSION_ENDLESS,
-                     error)) {
+        session_open(&watch, options,
+                     (Demand){RECORDING_GROUPS | GROUP_ALLOCATIONS, RECORDING_ROWS},
+                     SESSION_ENDLESS, error)) {
         watch_add_sink(&watch, sink_to_recorder(&recorder));
+        watch_add_sink(&watch, sink_to_notifier(&notifier));
+        if (options->rotate_size == 0 && options->rotate_time == 0)
+            notify_point_to(&notifier, recorder.path);
         record_until_done(&watch, options, pids, error);
     }
     recorder_close(&recorder, error);
+    notifier_close(&notifier, NOTIFIER_USUAL_PATIENCE);
     if (!error->kind && !snapshot_answers(&watch.snapshot))
         console_complain("a GPU or host was lost or not answering when the recording ended");
     return session_close(&watch, error);
@@ -73,8 +81,9 @@ static ErrorKind run_record(const Options *options, Error *error)
 const Command record_command = {
     .name = "record",
     .summary = "Records the machine, or what the filters select.",
-    .options = OPTIONS(OPTION_OUTPUT, OPTION_DURATION, OPTION_ROTATE_SIZE, OPTION_ROTATE_TIME,
-                       OPTION_KEEP, OPTION_FORCE, OPTIONS_FILTERS, OPTIONS_HOSTS, OPTIONS_SOURCE),
+    .options =
+        OPTIONS(OPTION_OUTPUT, OPTION_DURATION, OPTION_ROTATE_SIZE, OPTION_ROTATE_TIME, OPTION_KEEP,
+                OPTION_FORCE, OPTIONS_NOTIFY, OPTIONS_FILTERS, OPTIONS_HOSTS, OPTIONS_SOURCE),
     .examples = "warptop record -o job.jsonl.gz -p 41810              until that process ends\n"
                 "warptop record -o gpus.jsonl.gz --rotate-time 1d --keep 30\n",
     .run = run_record,

@@ -1,4 +1,4 @@
-#include "source/replay.h"
+#include "source/files/replay.h"
 #include "cli/command.h"
 #include "cli/file_input.h"
 #include "view/tui/tui.h"
@@ -13,7 +13,10 @@ static void keep_warning(const char *message)
 
 static ErrorKind run_replay(const Options *options, Error *error)
 {
-    Playback *playback = file_input_open_files(options, keep_warning, error);
+    InputRequest request = file_input_request(options);
+    request.reader.warn = keep_warning;
+    request.follows = true;
+    Playback *playback = playback_open(request, error);
     Watch watch = {playback ? source_open_replay(playback, error) : NULL, options_filter(options)};
     if (watch.source && !top_show(&watch, options, error))
         error_set(error, ERROR_USAGE,
@@ -27,8 +30,7 @@ static ErrorKind run_replay(const Options *options, Error *error)
 const Command replay_command = {
     .name = "replay",
     .summary = "The live view over recordings; ? lists the keys that steer it.",
-    .options = OPTIONS(OPTION_IGNORE, OPTION_LOG_INTERVAL, OPTION_READONLY, OPTIONS_FILE_FILTERS,
-                       OPTIONS_LOOKS),
+    .options = OPTIONS(OPTION_IGNORE, OPTION_READONLY, OPTIONS_FILES, OPTIONS_LOOKS),
     .operands = OPERANDS_FILES,
     .examples = "warptop replay job-*.jsonl.gz\n",
     .run = run_replay,

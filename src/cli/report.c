@@ -1,23 +1,10 @@
 #include "cli/command.h"
 #include "cli/file_input.h"
+#include "cli/limits.h"
 #include "codec/summary_json.h"
-#include "source/file_stays.h"
 #include "view/report/html.h"
 #include "view/report/text.h"
 #include "view/text/palette.h"
-
-static bool sum_up(Summary *summary, FileInput *input, const Options *options, Error *error)
-{
-    summary->subject = *playback_subject(input->playback);
-    if (summary->subject.kind == SUBJECT_MACHINE && filter_narrows_processes(&input->filter))
-        summary->subject.kind = SUBJECT_SELECTION;
-    file_stays_read(summary, input->playback, options->operands, (size_t)options->operand_count,
-                    &input->filter);
-    while (file_input_next(input, error))
-        summary_add(summary, &input->snapshot);
-    playback_finish_summary(input->playback, summary);
-    return !error->kind;
-}
 
 static void print_summary(const Summary *summary, const Options *options, Error *error)
 {
@@ -37,29 +24,32 @@ static void print_summary(const Summary *summary, const Options *options, Error 
 
 static ErrorKind run_report(const Options *options, Error *error)
 {
-    FileInput input;
+    FileInput input = {0};
     OutputFile page = {0};
     Summary summary = {.ignored = options->ignored};
-    bool ok = file_input_open(&input, options, error) &&
+    bool ok = limits_check_usage(options, false, error) &&
+              file_input_open(&input, options, file_input_request(options), error) &&
               file_claim(&page, options->html, options_file_rules(options), error);
     file_postpone(&page);
-    if (ok && sum_up(&summary, &input, options, error) &&
+    if (ok && file_input_sum_up(&input, &summary, error) &&
         file_write_summary(&page, report_html_write, &summary, error))
         print_summary(&summary, options, error);
+    ErrorKind result = error->kind ? error->kind : limits_judge_summary(options, &summary);
     file_abandon(&page);
     summary_free(&summary);
     file_input_close(&input);
-    return error->kind;
+    return result;
 }
 
 const Command report_command = {
     .name = "report",
     .summary = "Sums up recordings, or a log of nvidia-smi's.",
-    .options = OPTIONS(OPTION_IGNORE, OPTION_JSON, OPTION_HTML, OPTION_FORCE, OPTION_LOG_INTERVAL,
-                       OPTIONS_FILE_FILTERS, OPTIONS_LOOKS),
+    .options = OPTIONS(OPTION_IGNORE, OPTION_JSON, OPTION_HTML, OPTION_FORCE, OPTION_FAIL_IF,
+                       OPTIONS_FILES, OPTIONS_LOOKS),
     .operands = OPERANDS_FILES,
     .examples = "warptop report job-*.jsonl.gz --html job.html\n"
-                "warptop report gpus.*.jsonl.gz -u mira\n"
+                "warptop report /var/lib/warptop --since 7d -u mira\n"
+                "warptop report run.jsonl.gz --fail-if 'gpu_memory_peak_per_gpu_bytes>22G'\n"
                 "warptop report dmon.log -d 5\n",
     .run = run_report,
 };

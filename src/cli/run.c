@@ -1,4 +1,6 @@
 #include "cli/command.h"
+#include "cli/limits.h"
+#include "cli/notify.h"
 #include "cli/session.h"
 #include "codec/summary_json.h"
 #include "os/io.h"
@@ -12,6 +14,7 @@
 
 typedef struct {
     MeasuredRun measured;
+    Notifier notifier;
     OutputFile summary_file, page_file;
 } Run;
 
@@ -29,11 +32,13 @@ static bool claim_files(Run *run, const Options *options, Error *error)
     bool ok = true;
     for (size_t i = 0; i < COUNT_OF(files) && ok; i++) {
         char path[PATH_MAX];
-        ok = !patterns[i] || (file_expand(path, patterns[i], source_own_rank(), error) &&
-                              file_claim(files[i], path, options_file_rules(options), error));
-        for (size_t earlier = 0; ok && patterns[i] && earlier < i; earlier++)
+        if (!patterns[i])
+            continue;
+        ok = file_expand(path, patterns[i], source_own_rank(), error);
+        for (size_t earlier = 0; ok && earlier < i; earlier++)
             if (files[earlier]->is_open && file_is(files[earlier]->fd, path))
                 ok = error_set(error, ERROR_USAGE, "%s is named for two outputs", path);
+        ok = ok && file_claim(files[i], path, options_file_rules(options), error);
     }
     if (!ok)
         abandon_files(run);
@@ -79,8 +84,13 @@ static void report(Run *run, const Options *options)
 static ErrorKind run_run(const Options *options, Error *error)
 {
     Run run = {.measured.summary = {describe_command(options), options->ignored}};
-    if (!claim_files(&run, options, error))
+    if (!limits_check_usage(options, false, error) ||
+        !notify_open(&run.notifier, options, true, error) || !claim_files(&run, options, error)) {
+        notifier_close(&run.notifier, NOTIFIER_USUAL_PATIENCE);
         return error->kind;
+    }
+    notify_point_to(&run.notifier, run.measured.recording_file.path);
+    run.measured.observer = sink_to_notifier(&run.notifier);
 
     if (options->given[OPTION_KERNELS])
         tracing_start(&run.measured.tracing);
@@ -90,6 +100,7 @@ static ErrorKind run_run(const Options *options, Error *error)
         console_complain("cannot run %s: %s", options->operands[0], strerror(failure));
         tracing_stop(&run.measured.tracing);
         abandon_files(&run);
+        notifier_close(&run.notifier, NOTIFIER_USUAL_PATIENCE);
         return (ErrorKind)(failure == ENOENT ? 127 : 126);
     }
 
@@ -101,17 +112,20 @@ static ErrorKind run_run(const Options *options, Error *error)
     session_open(&run.measured.watch, options, demand, SESSION_ENDLESS, &trouble);
     measured_run_follow(&run.measured, &trouble);
     report(&run, options);
+    ErrorKind verdict = limits_judge_summary(options, &run.measured.summary);
     summary_free(&run.measured.summary);
+    notifier_close(&run.notifier, NOTIFIER_USUAL_PATIENCE);
     supervisor_imitate_death(&run.measured.supervisor);
-    return (ErrorKind)supervisor_exit_code(&run.measured.supervisor);
+    int exit_code = supervisor_exit_code(&run.measured.supervisor);
+    return exit_code ? (ErrorKind)exit_code : verdict;
 }
 
 const Command run_command = {
     .name = "run",
     .summary = "Runs a command, and reports the GPU use of its process tree.",
     .options = OPTIONS(OPTION_IGNORE, OPTION_OUTPUT, OPTION_SUMMARY, OPTION_HTML, OPTION_FORCE,
-                       OPTION_QUIET, OPTION_WHY, OPTION_KERNELS, OPTION_INTERVAL, OPTION_TIMEOUT,
-                       OPTION_READONLY, OPTIONS_LOOKS),
+                       OPTION_QUIET, OPTION_WHY, OPTION_KERNELS, OPTION_FAIL_IF, OPTIONS_NOTIFY,
+                       OPTION_INTERVAL, OPTION_TIMEOUT, OPTION_READONLY, OPTIONS_LOOKS),
     .operands = OPERANDS_COMMAND,
     .examples = "warptop run -- python train.py\n"
                 "warptop run --why -o run.jsonl.gz -- torchrun --nproc-per-node 8 train.py\n"

@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "cli/notify.h"
 #include "cli/session.h"
 #include "serve/server.h"
 
@@ -26,6 +27,36 @@ static void announce(const ServerOptions *server, const void *context)
                          "requires a token");
 }
 
+static bool record(void *context, Watch *watch, Error *error)
+{
+    (void)error;
+    Archive *archive = context;
+    if (!archive_add(archive, &watch->snapshot))
+        return true;
+    if (archive->trouble.kind)
+        console_complain("warning: the history has stopped, and will go on when it can: %s",
+                         error_text(&archive->trouble).text);
+    else
+        console_complain("the history is being written again");
+    return true;
+}
+
+static bool open_history(Archive *archive, ServerOptions *server, const Options *options,
+                         Error *error)
+{
+    if (!options->history)
+        return !options->given[OPTION_HISTORY_SIZE] ||
+               error_set(error, ERROR_USAGE, "--history-size needs --history");
+    Filter filter = options_filter(options);
+    Subject subject = {filter_narrows_processes(&filter) ? SUBJECT_SELECTION : SUBJECT_MACHINE,
+                       options->interval};
+    server->archive = archive;
+    server->sinks[server->sink_count++] = (Sink){record, archive};
+    return archive_open(
+        archive, options->history, subject,
+        options->given[OPTION_HISTORY_SIZE] ? options->history_size : ARCHIVE_USUAL_BYTES, error);
+}
+
 static ErrorKind run_serve(const Options *options, Error *error)
 {
     ServerOptions server = {
@@ -46,13 +77,23 @@ static ErrorKind run_serve(const Options *options, Error *error)
                        error))
         return error->kind;
 
-    Watch watch;
-    MetricGroups groups = GROUPS_CHEAP | (options->given[OPTION_PCIE] ? GROUP_PCIE : 0);
-    if (session_open(&watch, options, (Demand){groups}, SESSION_ENDLESS, error))
+    Watch watch = {0};
+    Notifier notifier;
+    Archive archive = {.lock = -1};
+    MetricGroups groups =
+        GROUPS_CHEAP | GROUP_ALLOCATIONS | (options->given[OPTION_PCIE] ? GROUP_PCIE : 0);
+    if (notify_open(&notifier, options, true, error) &&
+        open_history(&archive, &server, options, error) &&
+        session_open(&watch, options, (Demand){groups}, SESSION_ENDLESS, error)) {
+        notify_point_to(&notifier, archive.folder);
+        server.sinks[server.sink_count++] = sink_to_notifier(&notifier);
         server_run(&watch, &server, error);
-    else
+    } else {
         close(server.listener.socket);
+    }
+    archive_close(&archive);
     watch_close(&watch);
+    notifier_close(&notifier, NOTIFIER_USUAL_PATIENCE);
     return error->kind;
 }
 
@@ -61,9 +102,11 @@ const Command serve_command = {
     .summary = "Prometheus metrics, JSON and a live web page, from one sampler.",
     .options = OPTIONS(OPTION_IGNORE, OPTION_LISTEN, OPTION_PREFIX, OPTION_ALLOW_HOST,
                        OPTION_SHOW_COMMANDS, OPTION_MAX_PROCESSES, OPTION_COMPAT, OPTION_PCIE,
-                       OPTIONS_FILTERS, OPTIONS_HOSTS, OPTIONS_SOURCE),
+                       OPTION_HISTORY, OPTION_HISTORY_SIZE, OPTIONS_NOTIFY, OPTIONS_FILTERS,
+                       OPTIONS_HOSTS, OPTIONS_SOURCE),
     .examples = "warptop serve                                then open http://127.0.0.1:9101\n"
                 "warptop serve --listen :9101 --token-file /etc/warptop/token\n"
+                "warptop serve --history /var/lib/warptop --notify-file /etc/warptop/webhook\n"
                 "warptop serve --listen :9400 --compat dcgm   in place of dcgm-exporter\n"
                 "warptop serve --hosts 'node[01-16]'          one page for a cluster\n",
     .run = run_serve,

@@ -49,7 +49,8 @@ static bool take_once(Watch *watch, double window, Error *error)
 static ErrorKind run_status(const Options *options, Error *error)
 {
     bool watches = options->given[OPTION_WATCH];
-    MetricGroups groups = GROUPS_FOR_FINDINGS;
+    MetricGroups groups =
+        GROUPS_FOR_FINDINGS | (watches || options->window > 0 ? GROUP_ALLOCATIONS : 0);
     if (options->given[OPTION_JSON])
         groups |= GROUPS_CHEAP | (options->window > 0 && !watches ? GROUP_PCIE : 0);
     else if (!watches && options->window == 0 && !options_name_hosts(options))

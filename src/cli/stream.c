@@ -69,10 +69,10 @@ static ErrorKind run_stream(const Options *options, Error *error)
         error_set(error, ERROR_USAGE, "--native needs --stacks");
         return error->kind;
     }
-    Demand demand = {GROUPS_CHEAP | (options->given[OPTION_PCIE] ? GROUP_PCIE : 0) |
-                         (has_stacks ? GROUP_STACKS | GROUP_FRAMES | GROUP_TRACES : 0),
-                     options_rows(options), .native = options->given[OPTION_NATIVE],
-                     .eager = has_stacks};
+    Demand demand = {
+        GROUPS_CHEAP | GROUP_ALLOCATIONS | (options->given[OPTION_PCIE] ? GROUP_PCIE : 0) |
+            (has_stacks ? GROUP_STACKS | GROUP_FRAMES | GROUP_TRACES : 0),
+        options_rows(options), .native = options->given[OPTION_NATIVE], .eager = has_stacks};
     Watch watch;
     Buffer line = {0};
     PidInput input = {has_stacks ? STDIN_FILENO : -1};

@@ -178,7 +178,7 @@ static bool take_flag(void *context)
 Value metric_checked(const Metric *metric, double number)
 {
     bool is_small = (metric->unit == UNIT_ID && metric != PROCESS_METRIC(start_ticks) &&
-                     metric != PROCESS_METRIC(uid)) ||
+                     !text_equal(metric->key, "uid")) ||
                     (metric->unit == UNIT_COUNT && metric->aggregate != AGGREGATE_COUNTER) ||
                     unit_get(metric->unit)->name_count;
     double most = is_small ? INT_MAX : metric->unit == UNIT_TIME ? 1e11 : 1e16;

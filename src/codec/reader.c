@@ -42,6 +42,8 @@ static void warn(const Reader *reader, const char *what, size_t first_line, size
 
 static char *next_line(Reader *reader, Error *error)
 {
+    reader->lines.longest =
+        RECORDING_LONGEST_LINE + RECORDING_LONGEST_ROW * reader->parser.description_count;
     char *line = lines_next(&reader->lines, error);
     if (reader->lines.damaged_members) {
         if (!reader->is_damaged)
@@ -109,7 +111,8 @@ static void mention_flaws(const Reader *reader)
     if (reader->skipped_lines)
         warn(reader, "skipped lines that could not be read", reader->first_skipped,
              reader->skipped_lines);
-    if (!reader->log && !reader->parser.ended)
+    if (!reader->log && !reader->parser.ended && !reader->lines.is_followed &&
+        !reader->options->expects_open_ends)
         warn(reader, "it ends early, as when its writer was killed or is still running", 0, 0);
     if (reader->log && reader->log->time_column < 0 && reader->options->log_interval == 0)
         warn(reader, "it has no times, so its samples are taken to be 1 s apart; -d says otherwise",
@@ -169,6 +172,72 @@ void reader_seek(Reader *reader, double time)
     rewind_to(reader, low);
 }
 
+bool reader_find_last(Reader *reader, double *time, double *uptime)
+{
+    Snapshot snapshot = {0};
+    bool found = false;
+    reader_seek(reader, INFINITY);
+    for (Error unused = {0}; reader_next(reader, &snapshot, &unused); found = true) {
+        *time = snapshot.time;
+        *uptime = snapshot.uptime;
+    }
+    snapshot_free(&snapshot);
+    return found;
+}
+
+void reader_follow(Reader *reader)
+{
+    reader->lines.is_followed = !reader->log;
+}
+
+bool reader_has_ended(const Reader *reader)
+{
+    return reader->log || reader->parser.ended;
+}
+
+bool reader_look_for_more(Reader *reader)
+{
+    reader->finished = !lines_look_for_more(&reader->lines);
+    return !reader->finished;
+}
+
+void reader_spare_descriptor(Reader *reader)
+{
+    lines_spare_descriptor(&reader->lines);
+}
+
+/* Whether it has nothing but zeros, or damage, or a first line that breaks off. */
+static bool is_remnant(Reader *reader)
+{
+    const char *start = "{\"warptop_recording\"";
+    rewind_to(reader, 0);
+    const char *line = lines_next(&reader->lines, &(Error){0});
+    return !line || reader->is_damaged ||
+           (reader->lines.lacks_newline &&
+            (!*line || strncmp(line, start, MIN(strlen(line), strlen(start))) == 0));
+}
+
+static void refuse_headless(Reader *reader, Error *error)
+{
+    const char *path = reader->lines.path;
+    if (!is_remnant(reader)) {
+        error_set(error, ERROR_FAILURE,
+                  "%s is not a warptop recording, nor a log of 'nvidia-smi dmon' or '--query-gpu' "
+                  "with its header; "
+                  "without a header (--format=csv,noheader), add a line of the fields' names",
+                  path);
+        error->cause = CAUSE_FOREIGN;
+        return;
+    }
+    if (reader->lines.size)
+        error_set(error, ERROR_FAILURE, "%s is damaged or cut short, and no part of it can be read",
+                  path);
+    else
+        error_set(error, ERROR_FAILURE,
+                  "%s is empty or all zeros, so it is not a warptop recording", path);
+    error->cause = CAUSE_DAMAGED;
+}
+
 /* A log does not state its interval, so it is the median of its first steps. */
 static bool open_log(Reader *reader, Error *error)
 {
@@ -191,15 +260,8 @@ static bool open_log(Reader *reader, Error *error)
     reader->log_subject =
         (Subject){SUBJECT_GPUS, count ? CLAMP(steps[(count - 1) / 2], 1e-3, 1e9) : 1};
 
-    if (!error->kind && !reader->log->has_header && reader->is_damaged)
-        error_set(error, ERROR_FAILURE, "%s is damaged, and no part of it can be read",
-                  reader->lines.path);
-    else if (!error->kind && !reader->log->has_header)
-        error_set(error, ERROR_FAILURE,
-                  "%s is not a warptop recording, nor a log of 'nvidia-smi dmon' or '--query-gpu' "
-                  "with its header; "
-                  "without a header (--format=csv,noheader), add a line of the fields' names",
-                  reader->lines.path);
+    if (!error->kind && !reader->log->has_header)
+        refuse_headless(reader, error);
     else if (!error->kind && !reader->log->samples)
         error_set(error, ERROR_FAILURE, "%s has a header, but no rows", reader->lines.path);
     rewind_to(reader, 0);

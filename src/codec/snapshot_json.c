@@ -106,6 +106,8 @@ static bool is_listed(const Snapshot *snapshot, TableId table)
     case TABLE_FRAMES:
     case TABLE_TRACES:
     case TABLE_KERNELS:
+    case TABLE_ALLOCATIONS:
+    case TABLE_PHASES:
         return table_count(&snapshot_tables[table], snapshot);
     default:
         return true;

@@ -29,25 +29,26 @@ static void write_table(Buffer *out, const char *key, const Summary *summary, Su
     json_close(out, ']');
 }
 
-static void write_accounts(Buffer *out, const char *key, const Accounts *accounts, bool of_jobs)
+static void write_account(Buffer *out, const Account *account, AccountKind kind)
 {
-    json_key(out, key);
-    json_open(out, '[');
-    ARRAY_EACH (account, accounts->list) {
-        json_open(out, '{');
-        if (of_jobs)
-            put_text(out, "id", account->name);
-        put_text(out, "user", of_jobs ? account->user : account->name);
-        if (account->shares_name && account->host[0])
-            put_text(out, "host", account->host);
-        json_key(out, "gpu_hours");
-        json_number(out, account->gpu_seconds / 3600, 6);
-        json_key(out, "idle_hours");
-        json_number(out, value_or_nan(account->idle_seconds) / 3600, 6);
-        json_field(out, "energy_joules", UNIT_JOULES, account->energy_joules);
-        json_close(out, '}');
+    Fields fields = account_fields(account, kind);
+    json_open(out, '{');
+    for (const Field *field = fields.items; field->key; field++)
+        if (value_known(field->value) || !text_equal(field->key, "host"))
+            json_field(out, field->key, field->unit, field->value);
+    json_close(out, '}');
+}
+
+static void write_accounts(Buffer *out, const Summary *summary)
+{
+    static const char *const keys[ACCOUNT_KIND_COUNT] = {"users", "jobs", "accounts"};
+    for (AccountKind kind = 0; kind < ACCOUNT_KIND_COUNT; kind++) {
+        json_key(out, keys[kind]);
+        json_open(out, '[');
+        ARRAY_EACH (account, summary->accounts[kind].list)
+            write_account(out, account, kind);
+        json_close(out, ']');
     }
-    json_close(out, ']');
 }
 
 static void put_moment(Buffer *out, const char *time_key, const char *seconds_key, Moment moment)
@@ -98,15 +99,14 @@ static void write_departure(Buffer *out, const Departure *departure)
     json_close(out, '}');
 }
 
-void summary_json_write(Buffer *out, const Summary *summary)
+static void write_summary(Buffer *out, const Summary *summary, bool has_timeline)
 {
     json_open(out, '{');
     write_fields(out, summary, SUMMARY_TOTALS, 0);
     write_table(out, "gpus", summary, SUMMARY_GPUS);
     write_table(out, "processes", summary, SUMMARY_PROCESSES);
     write_table(out, "findings", summary, SUMMARY_FINDINGS);
-    write_accounts(out, "users", &summary->users, false);
-    write_accounts(out, "jobs", &summary->jobs, true);
+    write_accounts(out, summary);
     json_key(out, "first_to_leave");
     if (summary->departure.processes.count)
         write_departure(out, &summary->departure);
@@ -120,6 +120,39 @@ void summary_json_write(Buffer *out, const Summary *summary)
     KernelReport kernels = kernel_report_make(&summary->kernels, (KernelSelection){0});
     kernel_json_write(out, summary->kernels.samples ? &kernels : NULL);
     kernel_report_free(&kernels);
+    if (summary->phases.list.count) {
+        json_key(out, "phases");
+        json_open(out, '{');
+        ARRAY_EACH (phase, summary->phases.list) {
+            json_key(out, phase->name);
+            write_summary(out, phase->summary, false);
+        }
+        json_close(out, '}');
+    }
+    if (has_timeline)
+        write_table(out, "timeline", summary, SUMMARY_STEPS);
     json_close(out, '}');
+}
+
+void summary_json_write(Buffer *out, const Summary *summary)
+{
+    write_summary(out, summary, false);
     buffer_add_char(out, '\n');
+}
+
+json_t *summary_json_tree(const Summary *summary)
+{
+    Buffer text = {0};
+    write_summary(&text, summary, true);
+    json_t *tree = text.failed ? NULL : json_loadb(text.data, text.length, 0, NULL);
+    buffer_free(&text);
+    return tree;
+}
+
+void summary_json_write_accounts(Buffer *out, const Summary *summary, AccountKind kind)
+{
+    ARRAY_EACH (account, summary->accounts[kind].list) {
+        write_account(out, account, kind);
+        buffer_add_char(out, '\n');
+    }
 }

@@ -9,6 +9,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -17,6 +18,10 @@
 #ifndef SYS_pidfd_open
 #define SYS_pidfd_open 434
 #endif
+
+enum {
+    BACKGROUND_NICENESS = 10
+};
 
 static void keep_only_socket(int socket)
 {
@@ -151,6 +156,12 @@ void child_stop(Child *child)
         kill(child->pid, SIGKILL);
 }
 
+void child_interrupt(const Child *child)
+{
+    if (child->pid)
+        kill(child->pid, SIGKILL);
+}
+
 bool child_reap(Child *child)
 {
     if (child->pid && waitpid(child->pid, NULL, WNOHANG) != 0)
@@ -192,6 +203,12 @@ int child_exec(int socket, const char *const *argv)
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     execvp(argv[0], (char *const *)argv);
     return errno;
+}
+
+void child_work_in_background(void)
+{
+    setpriority(PRIO_PROCESS, 0, BACKGROUND_NICENESS);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
 }
 
 void child_set_name(const char *name)

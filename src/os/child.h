@@ -32,11 +32,17 @@ void child_settle(void);
 /* Kills the child without waiting for it, as one stuck in the kernel cannot die. */
 void child_stop(Child *child);
 
-/* The same for all that it has started, too. */
+/* Only kills it, so that its end shows on the socket. */
+void child_interrupt(const Child *child);
+
+/* As child_stop, for all that it has started, too. */
 void child_stop_group(Child *child);
 
 /* For a child: becomes a program that has the socket for its stdio. Returns an errno value. */
 int child_exec(int socket, const char *const *argv);
+
+/* For a child that computes for long: lets others go first, and ends it when its parent dies. */
+void child_work_in_background(void);
 
 /* For a child: sets the name that ps shows for it. */
 void child_set_name(const char *name);

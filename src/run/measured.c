@@ -184,6 +184,7 @@ void measured_run_follow(MeasuredRun *run, const Error *failure)
     watch_add_sink(&run->watch, sink_to_summary(&run->summary));
     if (has_stacks && !kinds_include(run->summary.ignored, FINDING_HANG))
         watch_add_sink(&run->watch, (Sink){tell_of_hang, run});
+    watch_add_sink(&run->watch, run->observer);
 
     double began = clock_monotonic();
     measure_until_end(run);

@@ -11,6 +11,7 @@ typedef struct {
     Watch watch;     /* once its source has failed, it has none, or one for traces alone */
     Tracing tracing; /* started before the command, or off */
     Summary summary;
+    Sink observer;             /* gets each snapshot last */
     OutputFile recording_file; /* may be zeroed */
     RecordingWriter *writer;
     bool write_failed, driver_hang_mentioned, job_hang_mentioned;

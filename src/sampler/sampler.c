@@ -5,6 +5,7 @@
 #include "probe/system/host.h"
 #include "probe/system/task_jobs.h"
 #include "sampler/absent_ranks.h"
+#include "sampler/allocations.h"
 #include "sampler/process_activity.h"
 #include "sampler/protocol.h"
 #include "sampler/relatives.h"
@@ -33,6 +34,7 @@ typedef struct {
     GpuProcesses processes;
     Relatives relatives;
     AbsentRanks absent_ranks;
+    Allocations allocations;
     StringsReader reader;
     StackSampler stacks;
     PidList followed;
@@ -163,6 +165,7 @@ static void take_round(Sampler *sampler, const Demand *demand)
     if (!sampler->processes_ready)
         prepare_processes(sampler);
     gpu_set_add_round(&sampler->gpu_set, demand);
+    allocations_add_scan(&sampler->allocations, &sampler->pool, &sampler->processes.tasks, demand);
     await_readings(sampler, demand);
     if (demand->thorough) {
         say_still_working(sampler);
@@ -181,6 +184,8 @@ static void take_round(Sampler *sampler, const Demand *demand)
         describe_processes(sampler, demand);
     if (task_jobs_learn_launches(&sampler->processes.tasks))
         describe_processes(sampler, demand);
+    allocations_describe(&sampler->allocations, &sampler->pool, &sampler->processes.tasks,
+                         snapshot);
     process_activity_describe(&sampler->processes, demand, snapshot);
     stack_sampler_describe(&sampler->stacks, snapshot);
     stack_sampler_follow(&sampler->stacks, &sampler->followed, demand);

@@ -7,12 +7,14 @@
 #include <event2/bufferevent.h>
 #include <event2/event.h>
 #include <event2/http.h>
+#include <sys/socket.h>
 
 enum {
     MOST_CLIENTS = 512,
     SPARE_DESCRIPTORS = 32,
     FIRST_REQUEST_SECONDS = 10,
     EXCHANGE_SECONDS = 30, /* to take a reply or a snapshot, and to send the next request */
+    DEFERRED_SECONDS = 600,
     MOST_WRITTEN_AT_ONCE = 1 << 20,
 };
 
@@ -23,10 +25,14 @@ typedef struct Client {
     struct event *deadline;
     struct evhttp_request *stream; /* the endless reply, if it asked for one */
     double active_at;
+
+    struct evhttp_request *deferred;
+    struct event *readable; /* while a request is deferred, since libevent then does not read */
+    Abandoned *abandoned;
+    void *context;
 } Client;
 
-/* libevent bounds a request's headers, but not a chunk's size line, nor what follows the request.
- */
+/* libevent bounds a request's headers, but not a chunk's size line, nor what follows it. */
 static void watch_input(struct evbuffer *input, const struct evbuffer_cb_info *change,
                         void *context)
 {
@@ -38,6 +44,8 @@ static void watch_input(struct evbuffer *input, const struct evbuffer_cb_info *c
 static void forget(Client *client)
 {
     ARRAY_KEEP(other, client->clients->all, *other != client);
+    if (client->readable)
+        event_free(client->readable);
     event_free(client->deadline);
     free(client);
 }
@@ -46,9 +54,13 @@ static void note_closing(struct evhttp_connection *connection, void *context)
 {
     (void)connection;
     Client *client = context;
-    if (client->stream && !evhttp_request_get_connection(client->stream))
-        evhttp_send_reply_end(
-            client->stream); /* libevent has left the request to us, and this frees it */
+    if (client->deferred)
+        client->abandoned(client->context);
+
+    /* libevent has left such a request to us, and ending its reply frees it. */
+    struct evhttp_request *unanswered = client->stream ? client->stream : client->deferred;
+    if (unanswered && !evhttp_request_get_connection(unanswered))
+        evhttp_send_reply_end(unanswered);
     evbuffer_remove_cb(bufferevent_get_input(client->channel), watch_input, client);
     forget(client);
 }
@@ -67,7 +79,7 @@ static void make_room(const Clients *clients)
     ARRAY_EACH (slot, clients->all) {
         const Client *client = *slot;
         count += client->connection != NULL;
-        if (client->connection && !client->stream &&
+        if (client->connection && !client->stream && !client->deferred &&
             (!quietest || client->active_at < quietest->active_at))
             quietest = client;
     }
@@ -145,6 +157,41 @@ void clients_note_request(Clients *clients, struct evhttp_request *request)
     Client *client = client_of(clients, request);
     if (client)
         allow(client, EXCHANGE_SECONDS);
+}
+
+static void check_presence(evutil_socket_t fd, short what, void *context)
+{
+    (void)what;
+    char next_request;
+    if (recv(fd, &next_request, 1, MSG_PEEK) <= 0)
+        evhttp_connection_free(((Client *)context)->connection);
+}
+
+bool clients_defer(Clients *clients, struct evhttp_request *request, Abandoned *abandoned,
+                   void *context)
+{
+    Client *client = client_of(clients, request);
+    if (client && !client->readable)
+        client->readable =
+            event_new(bufferevent_get_base(client->channel), bufferevent_getfd(client->channel),
+                      EV_READ, check_presence, client);
+    if (!client || !client->readable || event_add(client->readable, NULL) != 0)
+        return false;
+    client->deferred = request;
+    client->abandoned = abandoned;
+    client->context = context;
+    allow(client, DEFERRED_SECONDS);
+    return true;
+}
+
+void clients_resume(Clients *clients, struct evhttp_request *request)
+{
+    Client *client = client_of(clients, request);
+    if (client && client->deferred) {
+        event_del(client->readable);
+        client->deferred = NULL;
+        allow(client, EXCHANGE_SECONDS);
+    }
 }
 
 bool clients_have_room_for_stream(const Clients *clients)

@@ -17,6 +17,15 @@ void clients_attach(Clients *clients, struct evhttp *http, size_t most_header_by
 /* Gives a client, whose request has come whole, time to take the reply and to send another. */
 void clients_note_request(Clients *clients, struct evhttp_request *request);
 
+typedef void Abandoned(void *context);
+
+/* For a reply that takes time. If the client goes first, the function is called, and the request
+ * must not be used again. Otherwise call clients_resume before replying. False if it cannot wait.
+ */
+bool clients_defer(Clients *clients, struct evhttp_request *request, Abandoned *abandoned,
+                   void *context);
+void clients_resume(Clients *clients, struct evhttp_request *request);
+
 bool clients_have_room_for_stream(const Clients *clients);
 
 /* Starts an endless reply of a snapshot a line. */

@@ -3,14 +3,12 @@
 #include "codec/json.h"
 #include "codec/snapshot_json.h"
 #include "model/commands/secrets.h"
+#include "serve/gzip.h"
 
 #include <event2/buffer.h>
-#include <zlib.h>
 
 enum {
-    HISTORY_POINTS = 300,
-    GZIP_WINDOW = 15 + 16,
-    GZIP_MEMORY_LEVEL = 8
+    HISTORY_POINTS = 300
 };
 
 /* It lives until the server and the last connection that is sending it have let go. */
@@ -77,16 +75,18 @@ static void write_page(Buffer *out, const Documents *documents)
     static const unsigned char style[] = {
 #include "live.css.inc"
     };
-    static const unsigned char drawing[] = {
-#include "live_draw.js.inc"
-    };
     static const unsigned char script[] = {
+#include "live_draw.js.inc"
+
+#include "past_draw.js.inc"
+
 #include "live.js.inc"
+
+#include "past.js.inc"
     };
     buffer_add(out, markup, sizeof markup);
-    buffer_printf(out, "<style>\n%.*s</style>\n<script type=\"module\">\n%.*s%.*s</script>\n",
-                  (int)sizeof style, style, (int)sizeof drawing, drawing, (int)sizeof script,
-                  script);
+    buffer_printf(out, "<style>\n%.*s</style>\n<script type=\"module\">\n%.*s</script>\n",
+                  (int)sizeof style, style, (int)sizeof script, script);
 }
 
 static void write_metrics(Buffer *out, const Documents *documents)
@@ -139,6 +139,7 @@ static void write_history(Buffer *out, const Documents *documents)
     json_pair(out, "source", origin_name(documents->watch->snapshot.origin));
     json_key(out, "interval_seconds");
     json_number(out, documents->watch->source->demand.interval, 6);
+    json_field(out, "has_past", UNIT_BOOLEAN, value_number(documents->options->archive != NULL));
     json_key(out, "gpus");
     json_open(out, '[');
     for (size_t i = 0; i < documents->histories.count; i++) {
@@ -153,22 +154,6 @@ static void write_history(Buffer *out, const Documents *documents)
     buffer_add_char(out, '\n');
 }
 
-static void pack(Buffer *out, const Buffer *plain)
-{
-    z_stream deflater = {.next_in = (Bytef *)plain->data, .avail_in = (uInt)plain->length};
-    out->failed = deflateInit2(&deflater, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, GZIP_MEMORY_LEVEL,
-                               Z_DEFAULT_STRATEGY) != Z_OK;
-    for (int result = Z_OK; result == Z_OK && !out->failed;) {
-        uInt room = deflater.avail_out = (uInt)plain->length / 8 + 1024;
-        deflater.next_out = (Bytef *)buffer_reserve(out, room);
-        if (!deflater.next_out)
-            break;
-        result = deflate(&deflater, Z_FINISH);
-        buffer_commit(out, room - deflater.avail_out);
-    }
-    deflateEnd(&deflater);
-}
-
 static Body *body_of(Documents *documents, DocumentId id, bool packed)
 {
     static void (*const writers[])(Buffer *, const Documents *) = {
@@ -181,7 +166,7 @@ static Body *body_of(Documents *documents, DocumentId id, bool packed)
     if (!*body && (plain || !packed) && (*body = calloc(1, sizeof **body))) {
         (*body)->holders = 1;
         if (plain)
-            pack(&(*body)->bytes, &plain->bytes);
+            gzip_pack(&(*body)->bytes, &plain->bytes);
         else
             writers[id](&(*body)->bytes, documents);
     }

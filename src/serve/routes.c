@@ -1,22 +1,15 @@
 #include "serve/routes.h"
 
-#include "base/format.h"
+#include "serve/replies.h"
 
 #include <event2/buffer.h>
 #include <event2/http.h>
 #include <strings.h>
 
-#define JSON "application/json"
 #define PAGE_POLICY                                                                                \
     "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:; "   \
     "connect-src 'self'; base-uri 'none'; form-action 'none'"
 
-enum {
-    STATUS_UNAUTHORIZED = 401,
-    STATUS_MISDIRECTED = 421
-};
-
-typedef struct evhttp_request Request;
 typedef struct Route Route;
 
 struct Route {
@@ -27,59 +20,22 @@ struct Route {
     DocumentId document;
 };
 
-static const char *header_of(Request *request, const char *name)
-{
-    return evhttp_find_header(evhttp_request_get_input_headers(request), name);
-}
-
-static void add_header(Request *request, const char *name, const char *value)
-{
-    evhttp_add_header(evhttp_request_get_output_headers(request), name, value);
-}
-
-/* libevent 2.1 would send the body in answer to HEAD too. */
-static void send_reply(Request *request, int status, const char *reason, const char *type)
-{
-    struct evbuffer *body = evhttp_request_get_output_buffer(request);
-    size_t length = evbuffer_get_length(body);
-    add_header(request, "Content-Type", type);
-    add_header(request, "Content-Length", format_fixed((double)length, 0).text);
-    if (evhttp_request_get_command(request) == EVHTTP_REQ_HEAD)
-        evbuffer_drain(body, length);
-    evhttp_send_reply(request, status, reason, NULL);
-}
-
-static void say(Request *request, int status, const char *text)
-{
-    evbuffer_add_printf(evhttp_request_get_output_buffer(request), "%s\n", text);
-    send_reply(request, status, status == STATUS_MISDIRECTED ? "Misdirected Request" : NULL,
-               "text/plain; charset=utf-8");
-}
-
-static bool accepts_gzip(Request *request)
-{
-    const char *codings = header_of(request, "Accept-Encoding");
-    const char *rest = codings ? text_after(codings, "gzip") : NULL;
-    const char *weight = rest ? text_after(rest, "q=") : NULL;
-    return rest && !(weight && weight < rest + strcspn(rest, ",") && strtod(weight, NULL) == 0);
-}
-
 static void send_document(Site *site, Request *request, const Route *route)
 {
-    bool packed = accepts_gzip(request);
+    bool packed = request_accepts_gzip(request);
     if (!documents_lend(&site->documents, route->document, packed,
                         evhttp_request_get_output_buffer(request))) {
-        say(request, HTTP_INTERNAL, "out of memory");
+        reply_say(request, HTTP_INTERNAL, "out of memory");
         return;
     }
     if (packed)
-        add_header(request, "Content-Encoding", "gzip");
-    send_reply(request, HTTP_OK, NULL, route->type);
+        reply_add_header(request, "Content-Encoding", "gzip");
+    reply_send(request, HTTP_OK, route->type);
 }
 
 static void send_page(Site *site, Request *request, const Route *route)
 {
-    add_header(request, "Content-Security-Policy", PAGE_POLICY);
+    reply_add_header(request, "Content-Security-Policy", PAGE_POLICY);
     send_document(site, request, route);
 }
 
@@ -88,18 +44,18 @@ static void send_readings(Site *site, Request *request, const Route *route)
     if (site->documents.hosts.count)
         send_document(site, request, route);
     else
-        say(request, HTTP_SERVUNAVAIL, "starting");
+        reply_say(request, HTTP_SERVUNAVAIL, "starting");
 }
 
 static void send_stream(Site *site, Request *request, const Route *route)
 {
     if (evhttp_request_get_command(request) == EVHTTP_REQ_HEAD) {
-        send_reply(request, HTTP_OK, NULL, route->type);
+        reply_send(request, HTTP_OK, route->type);
     } else if (!clients_have_room_for_stream(&site->clients)) {
-        say(request, HTTP_SERVUNAVAIL, "too many streams are open; poll api/snapshot");
+        reply_say(request, HTTP_SERVUNAVAIL, "too many streams are open; poll api/snapshot");
     } else {
-        add_header(request, "Content-Type", route->type);
-        add_header(request, "X-Accel-Buffering", "no"); /* or nginx holds lines back */
+        reply_add_header(request, "Content-Type", route->type);
+        reply_add_header(request, "X-Accel-Buffering", "no"); /* or nginx holds lines back */
         evhttp_remove_header(evhttp_request_get_input_headers(request), "Connection");
         clients_start_stream(&site->clients, request, &site->documents);
     }
@@ -109,22 +65,50 @@ static void send_health(Site *site, Request *request, const Route *route)
 {
     (void)route;
     if (!site->documents.hosts.count)
-        say(request, HTTP_SERVUNAVAIL, "starting");
+        reply_say(request, HTTP_SERVUNAVAIL, "starting");
     else if (!snapshot_answers(&site->documents.watch->snapshot))
-        say(request, HTTP_SERVUNAVAIL, "stale: a GPU or host is lost or not answering");
+        reply_say(request, HTTP_SERVUNAVAIL, "stale: a GPU or host is lost or not answering");
     else
-        say(request, HTTP_OK, "ok");
+        reply_say(request, HTTP_OK, "ok");
+}
+
+static void ask_of_past(Site *site, Request *request, PastQuery query)
+{
+    const Archive *archive = site->options->archive;
+    if (!archive) {
+        reply_say(request, HTTP_NOTFOUND,
+                  "this server keeps no history; start it with --history DIR");
+        return;
+    }
+    if (archive->trouble.kind)
+        text_copy(query.trouble, sizeof query.trouble, archive->trouble.problem);
+    queries_ask(&site->queries, request, query);
+}
+
+static void send_past(Site *site, Request *request, const Route *route)
+{
+    (void)route;
+    ask_of_past(site, request, (PastQuery){PAST_OVERVIEW});
+}
+
+static void send_report(Site *site, Request *request, const Route *route)
+{
+    (void)route;
+    reply_add_header(request, "Content-Security-Policy", PAGE_POLICY);
+    ask_of_past(site, request, (PastQuery){PAST_REPORT_PAGE});
 }
 
 static const Route routes[] = {
     {"/metrics", send_document, false, "text/plain; version=0.0.4; charset=utf-8",
      DOCUMENT_METRICS},
-    {"/api/snapshot", send_readings, false, JSON, DOCUMENT_SNAPSHOT},
-    {"/api/jobs", send_readings, false, JSON, DOCUMENT_JOBS},
-    {"/api/history", send_readings, false, JSON, DOCUMENT_HISTORY},
+    {"/api/snapshot", send_readings, false, TYPE_JSON, DOCUMENT_SNAPSHOT},
+    {"/api/jobs", send_readings, false, TYPE_JSON, DOCUMENT_JOBS},
+    {"/api/history", send_readings, false, TYPE_JSON, DOCUMENT_HISTORY},
     {"/api/stream", send_stream, false, "application/x-ndjson"},
+    {"/api/past", send_past},
+    {"/api/report", send_report},
     {"/healthz", send_health, true},
-    {"/", send_page, true, "text/html; charset=utf-8", DOCUMENT_PAGE},
+    {"/", send_page, true, TYPE_HTML, DOCUMENT_PAGE},
 };
 
 static const Route *route_at(const char *path)
@@ -151,7 +135,7 @@ static const Route *find_route(const char *path, const char *prefix)
 /* Otherwise any web page could read a loopback server, by pointing its own name at 127.0.0.1. */
 static bool is_addressed_to_us(const ServerOptions *options, Request *request)
 {
-    const char *host = header_of(request, "Host");
+    const char *host = request_header(request, "Host");
     return !(options->listener.is_loopback || options->allowed_hosts) || !host ||
            host_header_is_trusted(host, options->allowed_hosts);
 }
@@ -159,8 +143,8 @@ static bool is_addressed_to_us(const ServerOptions *options, Request *request)
 /* A hub that stands in front may want Authorization for itself, so the page uses another header. */
 static bool has_token(const Token *token, Request *request)
 {
-    const char *bearer = header_of(request, "Authorization");
-    const char *own = header_of(request, "X-Warptop-Token");
+    const char *bearer = request_header(request, "Authorization");
+    const char *own = request_header(request, "X-Warptop-Token");
     return !token->text[0] || (own && token_matches(token, own)) ||
            (bearer && strncasecmp(bearer, "Bearer ", 7) == 0 &&
             token_matches(token, bearer + 7 + strspn(bearer + 7, " ")));
@@ -170,23 +154,25 @@ void routes_answer(Request *request, void *context)
 {
     Site *site = context;
     clients_note_request(&site->clients, request);
-    add_header(request, "Cache-Control", "no-store");
-    add_header(request, "X-Content-Type-Options", "nosniff");
+    reply_add_header(request, "Cache-Control", "no-store");
+    reply_add_header(request, "X-Content-Type-Options", "nosniff");
 
     const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
     const Route *route = find_route(path ? path : "", site->options->prefix);
     if (!(evhttp_request_get_command(request) & (EVHTTP_REQ_GET | EVHTTP_REQ_HEAD))) {
-        add_header(request, "Allow", "GET, HEAD");
-        add_header(request, "Connection", "close");
-        say(request, HTTP_BADMETHOD, "this server is read-only");
+        reply_add_header(request, "Allow", "GET, HEAD");
+        reply_add_header(request, "Connection", "close");
+        reply_say(request, HTTP_BADMETHOD, "this server is read-only");
     } else if (!is_addressed_to_us(site->options, request)) {
-        say(request, STATUS_MISDIRECTED,
-            "this server does not answer to that host name; start it with --allow-host NAME");
+        reply_say(request, STATUS_MISDIRECTED,
+                  "this server does not answer to that host name; start it with --allow-host NAME");
     } else if (!route) {
-        say(request, HTTP_NOTFOUND, "there is no such page; try /, /metrics or /api/snapshot");
+        reply_say(request, HTTP_NOTFOUND,
+                  "there is no such page; try /, /metrics or /api/snapshot");
     } else if (!route->is_public && !has_token(&site->options->token, request)) {
-        add_header(request, "WWW-Authenticate", "Bearer realm=\"warptop\"");
-        say(request, STATUS_UNAUTHORIZED, "this needs the header 'Authorization: Bearer TOKEN'");
+        reply_add_header(request, "WWW-Authenticate", "Bearer realm=\"warptop\"");
+        reply_say(request, STATUS_UNAUTHORIZED,
+                  "this needs the header 'Authorization: Bearer TOKEN'");
     } else {
         route->answer(site, request, route);
     }

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "serve/clients.h"
+#include "serve/past/queries.h"
 
 typedef struct {
     const ServerOptions *options;
     Documents documents;
     Clients clients;
+    Queries queries;
 } Site;
 
 /* A callback for evhttp, whose context is the site. */

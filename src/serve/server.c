@@ -49,9 +49,27 @@ static void stop(evutil_socket_t number, short what, void *base)
     event_base_loopbreak(base);
 }
 
+/* The history may have been recorded with other options, and these hold for it too. Those that
+ * choose GPUs and pids are left out, as their numbers need not have meant the same then. */
+static PastSettings past_settings(const Server *server)
+{
+    const ServerOptions *options = server->site.options;
+    const Filter *filter = &server->watch->filter;
+    return (PastSettings){
+        options->archive ? options->archive->folder : NULL,
+        {.users = filter->users, .jobs = filter->jobs, .ignored = filter->ignored},
+        options->shows_commands,
+        server->watch->source->demand.interval,
+    };
+}
+
 static void serve(Server *server, struct evhttp *http)
 {
+    const ServerOptions *options = server->site.options;
     documents_attach(&server->site.documents);
+    for (size_t i = 0; i < options->sink_count; i++)
+        watch_add_sink(server->watch, options->sinks[i]);
+    server->site.queries = (Queries){server->base, &server->site.clients, past_settings(server)};
     evhttp_set_max_headers_size(http, MOST_HEADER_BYTES);
     evhttp_set_max_body_size(http, 0);
     evhttp_set_allowed_methods(http, UINT16_MAX); /* so that the refusal is ours, and a 405 */
@@ -63,7 +81,7 @@ static void serve(Server *server, struct evhttp *http)
     TABLE_EACH (ending, endings)
         if (*ending)
             event_add(*ending, NULL);
-    server->site.options->announce(server->site.options, server->site.options->context);
+    options->announce(options, options->context);
     event_active(server->source_event, EV_TIMEOUT, 0);
     event_base_dispatch(server->base);
     TABLE_EACH (ending, endings)
@@ -87,6 +105,7 @@ bool server_run(Watch *watch, const ServerOptions *options, Error *error)
         event_free(server.source_event);
     if (http)
         evhttp_free(http);
+    queries_free(&server.site.queries);
     clients_free(&server.site.clients);
     if (server.base)
         event_base_free(server.base);

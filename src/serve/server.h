@@ -3,6 +3,7 @@
 
 #include "codec/token.h"
 #include "serve/listener.h"
+#include "store/archive.h"
 #include "view/prometheus/metrics.h"
 #include "watch/watch.h"
 
@@ -14,6 +15,11 @@ typedef struct ServerOptions {
     bool shows_commands;
     MetricsOptions metrics;
     const char *version;
+    const Archive *archive; /* whose past is served; or NULL */
+
+    /* They get each snapshot as it is served, without what is withheld. */
+    Sink sinks[2];
+    size_t sink_count;
 
     /* Called once requests and signals will be answered. */
     void (*announce)(const struct ServerOptions *options, const void *context);

@@ -38,6 +38,7 @@ typedef struct {
     double position_before; /* of the one before that, however long ago */
     double speed;
     bool at_end;
+    bool is_following; /* there, a file that is still being written */
 
     /* While it is travelling, snapshots pass as backlog, even if the view is paused. */
     bool travelling;

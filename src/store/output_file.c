@@ -1,18 +1,41 @@
 #include "store/output_file.h"
 
+#include "codec/recording/peek.h"
+#include "os/clock.h"
 #include "os/io.h"
-
 #include "os/names.h"
+#include "store/file_list.h"
+
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define LOCK_PAUSE 0.01 /* seconds */
+
+enum {
+    LOCK_TRIES = 10
+};
 
 bool file_error(const char *path, int failure, Error *error)
 {
     if (failure == EEXIST)
         return error_set(error, ERROR_FAILURE, "%s exists; --force overwrites it", path);
-    return error_set(error, ERROR_FAILURE, "cannot write %s: %s", path, strerror(failure));
+    if (failure == EWOULDBLOCK)
+        return error_set(error, ERROR_FAILURE, "another warptop is writing %s", path);
+    error_set(error, ERROR_FAILURE, "cannot write %s: %s", path, strerror(failure));
+    error->cause = failure == ENOSPC || failure == EDQUOT ? CAUSE_NO_SPACE : CAUSE_OTHER;
+    return false;
+}
+
+bool file_is_being_written(const char *path)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    bool is_locked = fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    if (fd >= 0)
+        close(fd);
+    return is_locked;
 }
 
 static bool add_placeholder(Buffer *out, char letter, int rank, Error *error)
@@ -60,6 +83,31 @@ bool file_is(int fd, const char *path)
     return fstat(fd, &file) == 0 && S_ISREG(file.st_mode) && is_same_file(&file, path);
 }
 
+/* file_is_being_written holds a lock for an instant, which must not pass for a writer's. A file
+ * system that has no locks is written without one. */
+static bool lock(int fd)
+{
+    for (int tries = 0; tries < LOCK_TRIES; tries++) {
+        if (flock(fd, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+            return true;
+        io_wait(-1, clock_monotonic() + LOCK_PAUSE);
+    }
+    return false;
+}
+
+/* Of a folder's files, only the recordings are read. */
+static bool is_input(const struct stat *file, FileRules rules)
+{
+    FileList list = {0};
+    bool is_among = false;
+    file_list_make(&list, rules.inputs, (size_t)rules.input_count, &(Error){0});
+    ARRAY_EACH (input, list.files)
+        is_among |= is_same_file(file, input->path) &&
+                    (input->is_named || !isnan(recording_peek_start(input->path)));
+    file_list_free(&list);
+    return is_among;
+}
+
 bool file_claim(OutputFile *file, const char *path, FileRules rules, Error *error)
 {
     if (!path)
@@ -78,16 +126,23 @@ bool file_claim(OutputFile *file, const char *path, FileRules rules, Error *erro
     struct stat old;
     file->is_new = stat(path, &old) != 0;
     bool is_file = file->is_new || S_ISREG(old.st_mode);
-    for (int i = 0; !file->is_new && is_file && i < rules.input_count; i++)
-        if (is_same_file(&old, rules.inputs[i]))
-            return error_set(error, ERROR_USAGE, "%s is also an input, and would be lost", path);
+    if (!file->is_new && is_file && is_input(&old, rules))
+        return error_set(error, ERROR_USAGE, "%s is also an input, and would be lost", path);
 
     file->overwrites = rules.overwrites;
     bool must_be_new = is_file && !rules.overwrites;
-    file->fd =
-        open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK | (must_be_new ? O_EXCL : 0), 0666);
-    file->is_open = file->fd >= 0;
-    return file->is_open || file_error(path, errno, error);
+    int flags = O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK | (must_be_new ? O_EXCL : 0);
+    file->fd = open(path, flags, rules.mode ? rules.mode : 0666);
+    int failure = file->fd < 0 ? errno : 0;
+    if (failure == EEXIST && file_is_being_written(path))
+        failure = EWOULDBLOCK;
+
+    if (!failure && is_file && !lock(file->fd)) {
+        failure = EWOULDBLOCK;
+        close(file->fd);
+    }
+    file->is_open = !failure;
+    return file->is_open || file_error(path, failure, error);
 }
 
 int file_take(OutputFile *file)
@@ -140,21 +195,26 @@ static bool claim_postponed(OutputFile *file, Error *error)
     return false;
 }
 
-bool file_write_summary(OutputFile *file, SummaryWriter *write, const Summary *summary,
-                        Error *error)
+bool file_write_text(OutputFile *file, const Buffer *text, Error *error)
 {
-    if (!file->is_open && !file->is_postponed)
-        return true;
-    Buffer text = {0};
-    write(&text, summary);
     bool has_its_name = !file->is_postponed || claim_postponed(file, error);
     int failure = 0;
     if (file->is_open) {
         int fd = file_take(file);
-        failure = text.failed ? ENOMEM : io_write_promptly(fd, text.data, text.length);
+        failure = text->failed ? ENOMEM : io_write_promptly(fd, text->data, text->length);
         if (close(fd) != 0 && !failure)
             failure = errno;
     }
-    buffer_free(&text);
     return failure ? file_error(file->path, failure, error) : has_its_name;
+}
+
+bool file_write_summary(OutputFile *file, SummaryWriter *write, const Summary *summary,
+                        Error *error)
+{
+    Buffer text = {0};
+    if (file->is_open || file->is_postponed)
+        write(&text, summary);
+    bool ok = file_write_text(file, &text, error);
+    buffer_free(&text);
+    return ok;
 }

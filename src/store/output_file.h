@@ -5,6 +5,7 @@
 #include "model/summary/summary.h"
 
 #include <limits.h>
+#include <sys/types.h>
 
 /* A zeroed one stands for a file that was not asked for. */
 typedef struct {
@@ -18,15 +19,19 @@ typedef struct {
     bool overwrites;
     char *const *inputs; /* which are never overwritten */
     int input_count;
+    mode_t mode; /* of a new file, before the umask; 0 for the usual */
 } FileRules;
 
 /* In a pattern, %h is the host, %r the rank, %p this process's pid, and %% a percent sign. `rank`
  * is negative where there is none. */
 bool file_expand(char path[PATH_MAX], const char *pattern, int rank, Error *error);
 
-/* Opens a file for writing, but changes none that exists until file_take. A NULL path does nothing.
- */
+/* Opens a file for writing and locks it, but changes none that exists until file_take. A NULL path
+ * does nothing. */
 bool file_claim(OutputFile *file, const char *path, FileRules rules, Error *error);
+
+/* Whether someone has claimed it, and has not closed it yet. */
+bool file_is_being_written(const char *path);
 
 /* Whether a descriptor is the regular file that a path names. */
 bool file_is(int fd, const char *path);
@@ -37,13 +42,14 @@ int file_take(OutputFile *file);
 /* Gives up a claim that was not taken, and removes the file if the claim created it. */
 void file_abandon(OutputFile *file);
 
-/* Removes the empty file that a claim created, until file_write_summary has its text. A program
+/* Removes the empty file that a claim created, until there is a text for it. A program
  * that is killed meanwhile thus leaves none. */
 void file_postpone(OutputFile *file);
 
 typedef void SummaryWriter(Buffer *out, const Summary *summary);
 
-/* Fills a claimed file and closes it. Does nothing for one that was not asked for. */
+/* Both fill a claimed file and close it, and do nothing for one that was not asked for. */
+bool file_write_text(OutputFile *file, const Buffer *text, Error *error);
 bool file_write_summary(OutputFile *file, SummaryWriter *write, const Summary *summary,
                         Error *error);
 

@@ -1,101 +1,138 @@
 #include "store/recorder.h"
 
 #include "codec/reader.h"
+#include "codec/recording/peek.h"
+#include "store/parts.h"
 
 #include <dirent.h>
 #include <errno.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-/* Where a part's number goes. */
-static const char *ending_of(const Recorder *recorder)
+static bool rotates(const Recorder *recorder)
 {
-    const char *name = span_basename(span_of(recorder->path)).start;
-    const char *ending = strstr(name, ".jsonl");
-    if (!ending)
-        ending = *name && strrchr(name + 1, '.') ? strrchr(name, '.') : name + strlen(name);
-    return ending;
+    return recorder->rotation.bytes > 0 || recorder->rotation.seconds > 0;
 }
 
-static void name_part(const Recorder *recorder, int part, char path[PATH_MAX])
-{
-    const char *ending = ending_of(recorder);
-    text_format(path, PATH_MAX, "%.*s.%05d%s", (int)(ending - recorder->path), recorder->path, part,
-                ending);
-}
-
+/* Any other file that has a part's name is someone's own. */
 static bool is_recording(const char *path)
 {
-    Error unused = {0};
+    if (!isnan(recording_peek_start(path)))
+        return true;
     const ReaderOptions quiet = {0};
-    Reader *reader = reader_open(path, &quiet, &unused);
+    Reader *reader = reader_open(path, &quiet, &(Error){0});
     bool is_ours = reader && !reader_is_log(reader);
     if (reader)
         reader_close(reader);
     return is_ours;
 }
 
-static int ascending(const void *a, const void *b)
+static void count_part(Recorder *recorder, RecordedPart part)
 {
-    return COMPARE(*(const int *)a, *(const int *)b);
+    bool has_limit = recorder->rotation.keep || recorder->rotation.all_bytes > 0;
+    if (has_limit && ARRAY_ADD(recorder->finished, part))
+        recorder->finished_bytes += part.bytes;
 }
 
-/* A recorder that restarts goes on from the highest number, and its limit covers the earlier parts.
- */
-static void find_earlier_parts(Recorder *recorder)
+static int by_number(const void *a, const void *b)
+{
+    return COMPARE(((const RecordedPart *)a)->number, ((const RecordedPart *)b)->number);
+}
+
+/* A recorder that restarts goes on from the highest number, and its limits cover the earlier parts.
+ * An empty one, as a killed recorder leaves, must not take the place of one that has samples. */
+static bool find_earlier_parts(Recorder *recorder, Error *error)
 {
     char path[PATH_MAX];
-    const char *name = span_basename(span_of(recorder->path)).start;
-    size_t stem = (size_t)(ending_of(recorder) - name);
-    text_format(path, sizeof path, "%.*s.", (int)(name - recorder->path), recorder->path);
+    int folder_length = (int)(span_basename(span_of(recorder->path)).start - recorder->path);
+    text_format(path, sizeof path, "%.*s.", folder_length, recorder->path);
     DIR *folder = opendir(path);
-    if (!folder)
-        return;
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        const char *digits = entry->d_name + MIN(stem + 1, strlen(entry->d_name));
-        int part;
-        if (!parse_index((Span){digits, strspn(digits, "0123456789")}, &part) || part > INT_MAX / 2)
+    for (const struct dirent *entry; folder && !error->kind && (entry = readdir(folder));) {
+        char whole[PATH_MAX];
+        struct stat info;
+        text_format(path, sizeof path, "%.*s%s", folder_length, recorder->path, entry->d_name);
+        int number = part_parse(path, whole);
+        if (!number || !text_equal(whole, recorder->path) || stat(path, &info) != 0)
             continue;
-        name_part(recorder, part, path);
-        if (!span_is(span_basename(span_of(path)), entry->d_name))
+        if (S_ISREG(info.st_mode) && file_is_being_written(path))
+            file_error(recorder->path, EWOULDBLOCK, error);
+        else if (S_ISREG(info.st_mode) && !info.st_size && unlink(path) == 0)
             continue;
-        recorder->part = MAX(recorder->part, part);
-        if (recorder->rotation.keep && is_recording(path))
-            ARRAY_ADD(recorder->parts, part);
+        else if (is_recording(path))
+            count_part(recorder, (RecordedPart){number, (double)info.st_size});
+        recorder->number = MAX(recorder->number, number);
     }
-    closedir(folder);
-    ARRAY_SORT(recorder->parts, ascending);
+    if (folder)
+        closedir(folder);
+    ARRAY_SORT(recorder->finished, by_number);
+    return !error->kind;
+}
+
+/* A part is never overwritten: one that appears meanwhile is another recorder's. */
+static bool claim_next_part(Recorder *recorder, OutputFile *file, Error *error)
+{
+    char path[PATH_MAX];
+    part_name(path, recorder->path, recorder->number + 1);
+    bool ok = file_claim(file, path, (FileRules){.mode = recorder->rules.mode}, error);
+    bool is_taken = !ok && access(path, F_OK) == 0;
+    recorder->number += ok || is_taken;
+    return is_taken ? file_error(recorder->path, EWOULDBLOCK, error) : ok;
 }
 
 bool recorder_open(Recorder *recorder, Error *error)
 {
-    char path[PATH_MAX];
-    text_copy(path, sizeof path, recorder->path);
-    if (recorder->rotation.bytes > 0 || recorder->rotation.seconds > 0) {
-        if (!recorder->part)
-            find_earlier_parts(recorder);
-        name_part(recorder, ++recorder->part, path);
-        ARRAY_ADD(recorder->parts, recorder->part);
-    }
-    return file_claim(&recorder->file, path, recorder->rules, error);
+    if (!rotates(recorder))
+        return file_claim(&recorder->file, recorder->path, recorder->rules, error);
+    return find_earlier_parts(recorder, error) && claim_next_part(recorder, &recorder->file, error);
 }
 
+void recorder_drop_oldest(Recorder *recorder)
+{
+    char path[PATH_MAX];
+    RecordedPart *oldest = recorder->finished.items;
+    part_name(path, recorder->path, oldest->number);
+    unlink(path);
+    recorder->finished_bytes -= oldest->bytes;
+    memmove(oldest, oldest + 1, --recorder->finished.count * sizeof *oldest);
+}
+
+/* It leaves room for a whole part more, which is enough for the next sample. */
 static void drop_old_parts(Recorder *recorder)
 {
-    while (recorder->rotation.keep && recorder->parts.count > (size_t)recorder->rotation.keep) {
-        char path[PATH_MAX];
-        int oldest = recorder->parts.items[0];
-        name_part(recorder, oldest, path);
-        unlink(path);
-        ARRAY_KEEP(part, recorder->parts, *part != oldest);
-    }
+    const Rotation *limits = &recorder->rotation;
+    double own_bytes = recorder->writer ? recording_writer_bytes(recorder->writer) : 0;
+    double room = limits->all_bytes - own_bytes - limits->bytes;
+    while (recorder->finished.count &&
+           ((limits->keep && recorder->finished.count >= (size_t)limits->keep) ||
+            (limits->all_bytes > 0 && recorder->finished_bytes > room)))
+        recorder_drop_oldest(recorder);
 }
 
-static bool close_file(Recorder *recorder, Error *error)
+/* A new file that got no sample is removed. Returns 0 or an errno value. */
+static int close_file(Recorder *recorder)
 {
-    int failure =
-        recorder->writer ? recording_writer_close(recorder->writer, &recorder->subject) : 0;
+    if (!recorder->writer)
+        return 0;
+    int failure = recording_writer_close(recorder->writer, &recorder->subject);
+    struct stat info;
     recorder->writer = NULL;
-    return !failure || file_error(recorder->file.path, failure, error);
+    if (!recorder->has_sample && recorder->file.is_new)
+        unlink(recorder->file.path);
+    else if (rotates(recorder) && stat(recorder->file.path, &info) == 0)
+        count_part(recorder, (RecordedPart){recorder->file_number, (double)info.st_size});
+    return failure;
+}
+
+/* The next part is claimed first, so that the name is never free for another recorder. */
+static bool rotate(Recorder *recorder, Error *error)
+{
+    OutputFile next = {0};
+    bool ok = claim_next_part(recorder, &next, error);
+    int failure = close_file(recorder);
+    if (ok && failure)
+        ok = file_error(recorder->file.path, failure, error);
+    recorder->file = next;
+    return ok;
 }
 
 static bool is_full(const Recorder *recorder, const Snapshot *snapshot)
@@ -108,25 +145,30 @@ static bool is_full(const Recorder *recorder, const Snapshot *snapshot)
 
 bool recorder_add(Recorder *recorder, Snapshot *snapshot, Error *error)
 {
-    if (recorder->writer && is_full(recorder, snapshot) &&
-        !(close_file(recorder, error) && recorder_open(recorder, error)))
+    bool needs_part = recorder->writer ? is_full(recorder, snapshot) : !recorder->file.is_open;
+    if (needs_part && !rotate(recorder, error))
         return false;
+    drop_old_parts(recorder); /* first, as on a full disk that is what makes room */
     if (!recorder->writer) {
         recorder->writer = recording_writer_open(file_take(&recorder->file), &recorder->subject);
         recorder->file_began = snapshot->uptime;
+        recorder->file_number = recorder->number;
+        recorder->has_sample = false;
     }
     int failure = recorder->writer ? recording_writer_add(recorder->writer, snapshot) : ENOMEM;
-    if (failure)
-        return file_error(recorder->file.path, failure, error);
-    drop_old_parts(recorder);
-    return true;
+    recorder->has_sample |= !failure;
+    if (!failure)
+        return true;
+    close_file(recorder);
+    recorder->number -= !recorder->has_sample;
+    return file_error(recorder->file.path, failure, error);
 }
 
 void recorder_close(Recorder *recorder, Error *error)
 {
-    Error closing = {0};
-    if (!close_file(recorder, &closing) && !error->kind)
-        *error = closing;
+    int failure = close_file(recorder);
+    if (failure && !error->kind)
+        file_error(recorder->file.path, failure, error);
     file_abandon(&recorder->file);
-    ARRAY_FREE(recorder->parts);
+    ARRAY_FREE(recorder->finished);
 }

@@ -3,7 +3,7 @@
 #include "codec/summary_json.h"
 #include "fuzz.h"
 #include "os/io.h"
-#include "source/playback.h"
+#include "source/files/playback.h"
 #include "view/report/html.h"
 #include "view/report/text.h"
 
@@ -46,7 +46,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     REQUIRE(io_write_all(file, data, size) == 0);
     char path[64];
     text_format(path, sizeof path, "/proc/self/fd/%d", file);
-    Playback *playback = playback_open((char *[]){path}, 1, (ReaderOptions){0}, &(Error){0});
+    Playback *playback = playback_open((InputRequest){(char *[]){path}, 1}, &(Error){0});
     if (playback) {
         report(playback);
         playback_close(playback);

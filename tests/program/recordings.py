@@ -2,6 +2,7 @@
 
 import gzip
 import json
+from datetime import datetime, timezone
 
 START = 1_800_000_000
 COLUMNS = {
@@ -39,5 +40,32 @@ def member(samples, processes=(), host="node1", gpu_count=1, ends=True, **header
 
 
 def save(machine, *members, name="r.jsonl.gz"):
+    (machine.folder / name).parent.mkdir(exist_ok=True)
     (machine.folder / name).write_bytes(b"".join(members))
     return name
+
+
+def steady(first, end, util=50, **more):
+    return member(
+        [sample(second, [[0, util, 100, 100 * second, 0]]) for second in range(first, end)], **more
+    )
+
+
+def stamp(second):
+    """The time of that second's sample, as warptop writes it."""
+    return f"{datetime.fromtimestamp(START + second, timezone.utc):%Y-%m-%dT%H:%M:%S}.000Z"
+
+
+def story(first, end, jobs=(), findings=(), **more):
+    """Each job and finding is (the seconds in which it is there, its description)."""
+    described = [
+        {"describe": "findings", "id": number, "host": more.get("host", "node1")} | facts
+        for number, (_, facts) in enumerate(findings)
+    ]
+    samples = []
+    for second in range(first, end):
+        rows = [[number, 50, 1 << 30] for number, (when, _) in enumerate(jobs) if second in when]
+        standing = [[number] for number, (when, _) in enumerate(findings) if second in when]
+        gpu = [0, 50 * bool(rows), 100, 100 * second, len(rows)]
+        samples.append(sample(second, [gpu], rows) | {"findings": standing})
+    return member([*described, *samples], [facts for _, facts in jobs], **more)

@@ -30,6 +30,8 @@ COMMANDS = [
     "replay",
     "report",
     "export",
+    "events",
+    "compare",
 ]
 
 ON_REQUEST_ONLY = [

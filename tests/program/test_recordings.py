@@ -10,15 +10,9 @@ import subprocess
 import pytest
 from browser import hover_texts
 from harness import GIB, PATIENCE, ROOT, h100, until, uses
-from recordings import member, sample, save
+from recordings import member, sample, save, steady
 
 VERSION_1 = ROOT / "tests/fixtures/recording-v1.jsonl.gz"
-
-
-def steady(first, end, util=50, **more):
-    return member(
-        [sample(second, [[0, util, 100, 100 * second, 0]]) for second in range(first, end)], **more
-    )
 
 
 def start_recorder(machine, *options):
@@ -239,12 +233,16 @@ def test_per_user_and_per_job(machine):
     ]
     name = save(machine, member(samples, processes, gpu_count=2))
     summary = machine.json("report", name)
-    ann = {"user": "ann", "gpu_hours": 2, "idle_hours": 1, "energy_joules": 400 * 3600}
-    assert summary["users"] == [
-        ann,
-        {"user": "bob", "gpu_hours": 1, "idle_hours": 0, "energy_joules": 100 * 3600},
+    keys = ["user", "gpu_hours", "share_gpu_hours", "idle_hours", "energy_joules"]
+    assert [[user[key] for key in keys] for user in summary["users"]] == [
+        ["ann", 2, 1.5, 1, 400 * 3600],
+        ["bob", 1, 0.5, 0, 100 * 3600],
     ]
-    assert summary["jobs"] == [ann | {"id": "slurm:1"}]
+    assert summary["jobs"] == [
+        summary["users"][0] | {"id": "slurm:1", "name": "app", "account": None}
+    ]
+    assert summary["users"][0]["allocated_gpu_hours"] is None
+    assert machine.json("report", name, "-u", "bob")["users"][0]["share_gpu_hours"] == 0.5
     assert [gpu["index"] for gpu in machine.json("report", name, "-u", "bob")["gpus"]] == [0]
 
 

@@ -130,7 +130,8 @@ static void through_the_samplers_protocol(void **state)
     for (int seed = 0; seed < TRIALS; seed++) {
         srand48(seed);
         fill_at_random(&sent, (MetricGroups)lrand48() | GROUP_CORE);
-        sent.findings.count = sent.traces.count = sent.kernels.count = 0; /* they come later */
+        sent.findings.count = sent.traces.count = sent.kernels.count = sent.phases.count =
+            0; /* they come later */
         buffer_clear(&bytes);
         protocol_write_snapshot(&bytes, &sent);
         assert_true(protocol_read_snapshot((Span){bytes.data, bytes.length}, &got));

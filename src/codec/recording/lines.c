@@ -21,13 +21,30 @@ typedef enum {
     MEMBER_DAMAGED
 } MemberState;
 
+/* Negative if the file has gone, or another has taken its name. */
+static int borrow_descriptor(const Lines *lines)
+{
+    struct stat file;
+    int fd = lines->fd >= 0 ? lines->fd : open(lines->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd == lines->fd || (fstat(fd, &file) == 0 && file.st_ino == lines->inode))
+        return fd;
+    close(fd);
+    return -1;
+}
+
+static void return_descriptor(const Lines *lines, int fd)
+{
+    if (fd != lines->fd)
+        close(fd);
+}
+
 static size_t read_chunk(Lines *lines, Buffer *into)
 {
     char *room = buffer_reserve(into, CHUNK);
-    ssize_t count = room
-                        ? pread(lines->fd, room,
-                                (size_t)CLAMP(lines->size - lines->offset, 0, CHUNK), lines->offset)
-                        : 0;
+    size_t wanted = (size_t)CLAMP(lines->size - lines->offset, 0, CHUNK);
+    int fd = borrow_descriptor(lines);
+    ssize_t count = room ? pread(fd, room, wanted, lines->offset) : 0;
+    return_descriptor(lines, fd);
     if (count <= 0)
         return 0;
     buffer_commit(into, (size_t)count);
@@ -57,12 +74,14 @@ static off_t size_without_padding(const Lines *lines)
 
 bool lines_open(Lines *lines, const char *path, Error *error)
 {
-    *lines = (Lines){.path = path, .fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
+    *lines = (Lines){path, open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK),
+                     .longest = RECORDING_LONGEST_LINE};
     struct stat file;
     if (lines->fd < 0 || fstat(lines->fd, &file) != 0)
         return error_set(error, ERROR_FAILURE, "cannot read %s: %s", path, strerror(errno));
     if (!S_ISREG(file.st_mode))
         return error_set(error, ERROR_FAILURE, "cannot read %s: it is not a regular file", path);
+    lines->inode = file.st_ino;
     lines->size = file.st_size;
     lines->size = size_without_padding(lines);
 
@@ -76,10 +95,29 @@ bool lines_open(Lines *lines, const char *path, Error *error)
            error_out_of_memory(error);
 }
 
-void lines_close(Lines *lines)
+void lines_spare_descriptor(Lines *lines)
 {
     if (lines->fd >= 0)
         close(lines->fd);
+    lines->fd = -1;
+}
+
+bool lines_look_for_more(Lines *lines)
+{
+    struct stat file;
+    int fd = borrow_descriptor(lines);
+    bool has_grown = fstat(fd, &file) == 0 && file.st_size > lines->size;
+    return_descriptor(lines, fd);
+    if (has_grown) {
+        lines->size = file.st_size;
+        lines->at_end = false;
+    }
+    return has_grown;
+}
+
+void lines_close(Lines *lines)
+{
+    lines_spare_descriptor(lines);
     inflateEnd(&lines->inflater);
     decoder_reset(&lines->decoder);
     buffer_free(&lines->input);
@@ -177,7 +215,7 @@ static void read_raw(Lines *lines)
         buffer_clear(&lines->text);
     }
     MemberState state = lines->in_member ? inflate_chunk(lines) : MEMBER_ENDED;
-    lines->in_member = state == MEMBER_GOES_ON;
+    lines->in_member = state == MEMBER_GOES_ON || state == MEMBER_CUT;
     if (state == MEMBER_CUT || state == MEMBER_DAMAGED)
         lines->at_end = true;
 }
@@ -199,7 +237,7 @@ static char *read_through_ending(Lines *lines)
     Buffer *text = &lines->text;
     char *ending = text->length ? find_ending(lines, lines->consumed) : NULL;
     while (!ending && !lines->at_end && !text->failed &&
-           text->length - lines->consumed <= RECORDING_LONGEST_LINE) {
+           text->length - lines->consumed <= lines->longest) {
         size_t kept = text->length - lines->consumed;
         if (lines->consumed)
             memmove(text->data, text->data + lines->consumed, kept);
@@ -223,14 +261,15 @@ char *lines_next(Lines *lines, Error *error)
         ending = read_through_ending(lines);
     }
     size_t length = (ending ? (size_t)(ending - text->data) : text->length) - lines->consumed;
-    if (length > RECORDING_LONGEST_LINE || text->failed) {
+    if (length > lines->longest || text->failed) {
         error_set(
             error, ERROR_FAILURE,
-            "%s, line %zu: it is longer than the limit of %d MiB, so this is no recording or log",
-            lines->path, lines->number + 1, RECORDING_LONGEST_LINE >> 20);
+            "%s, line %zu: it is longer than the limit of %zu MiB, so this is no recording or log",
+            lines->path, lines->number + 1, lines->longest >> 20);
+        error->cause = lines->number ? CAUSE_OTHER : CAUSE_FOREIGN;
         return NULL;
     }
-    if (!ending && !length)
+    if (!ending && (!length || lines->is_followed))
         return NULL;
 
     char *line = text->data + lines->consumed;

@@ -12,9 +12,14 @@
 
 typedef struct {
     const char *path;
-    int fd;
+    int fd; /* negative after lines_spare_descriptor */
+    ino_t inode;
     off_t size, offset; /* of the file, and of the next byte to read from it */
     size_t number;      /* of the latest line */
+
+    /* The caller may set these. */
+    size_t longest;   /* bytes in a line; RECORDING_LONGEST_LINE at first */
+    bool is_followed; /* a last line that is not whole waits for lines_look_for_more */
 
     /* The caller reads and resets these. */
     size_t damaged_members; /* skipped; what follows one must start afresh */
@@ -37,3 +42,9 @@ char *lines_next(Lines *lines, Error *error);
 
 /* Goes to the start, or to the first gzip member at or after an offset. */
 void lines_seek(Lines *lines, off_t offset);
+
+/* After the last line: whether the file has grown, so that there may be more. */
+bool lines_look_for_more(Lines *lines);
+
+/* From now on the file is opened for each read, so that any number can be read side by side. */
+void lines_spare_descriptor(Lines *lines);

@@ -3,6 +3,7 @@
 #include "base/utf8.h"
 #include "codec/json_scan.h"
 #include "codec/recording/sample.h"
+#include "codec/summary_tree.h"
 
 #include <jansson.h>
 
@@ -21,12 +22,7 @@ void recording_parser_reset(RecordingParser *parser)
     }
     snapshot_free(&parser->texts);
     parser->has_header = false;
-}
-
-static const char *text_at(const json_t *object, const char *key)
-{
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
+    parser->description_count = 0;
 }
 
 static const Metric *column_named(const Scope *scope, const char *key)
@@ -46,14 +42,15 @@ static Parsed take_header(RecordingParser *parser, const json_t *line)
         return PARSED_GARBAGE;
 
     Subject *subject = &parser->subject;
-    const char *command = text_at(line, "command");
+    const char *command = tree_text(line, "command");
     size_t kinds = COUNT_OF(recording_subject_names);
-    size_t kind = span_position(span_of(text_at(line, "subject")), recording_subject_names, kinds);
+    size_t kind =
+        span_position(span_of(tree_text(line, "subject")), recording_subject_names, kinds);
     subject->kind = kind < kinds ? (SubjectKind)kind : SUBJECT_SELECTION;
     subject->interval = interval;
     subject->is_rank = json_is_true(json_object_get(line, "is_rank"));
     utf8_clean(subject->command, sizeof subject->command, command, strlen(command));
-    parser->origin = text_equal(text_at(line, "source"), origin_name(ORIGIN_DEMO))
+    parser->origin = text_equal(tree_text(line, "source"), origin_name(ORIGIN_DEMO))
                          ? ORIGIN_DEMO
                          : ORIGIN_RECORDING;
     parser->member_start = json_number_value(json_object_get(line, "start"));
@@ -95,20 +92,22 @@ static Parsed take_description(RecordingParser *parser, Span table_name, const c
     if (!kind || !parser->has_header)
         return PARSED_OTHER;
 
+    TableParser *table = &parser->tables[kind->id];
+    size_t id_limit = CLAMP(table->described.count + 1, RECORDING_FREE_IDS, RECORDING_MOST_IDS);
     Description description = {line, &parser->texts};
     void *record = calloc(1, kind->record_size);
     bool ok = record &&
               json_take_record(&description.cursor, kind->scope, record, &parser->texts, "id",
                                take_description_key, &description) &&
               !json_peek(&description.cursor) && description.id >= 0 &&
-              description.id < RECORDING_MOST_IDS;
-    TableParser *table = &parser->tables[kind->id];
+              description.id < (double)id_limit;
     while (ok && table->described.count <= (size_t)description.id)
         ok = ARRAY_PUSH(table->described);
     if (ok && kind->id == TABLE_FINDINGS)
         ((Finding *)record)->id = description.finding_id;
     if (ok)
         SWAP(record, table->described.items[(size_t)description.id]);
+    parser->description_count += ok && !record;
     free(record);
     return ok ? PARSED_OTHER : PARSED_GARBAGE;
 }

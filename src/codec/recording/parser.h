@@ -17,6 +17,7 @@ typedef struct {
     double member_start; /* Unix time */
     bool ended;          /* the writer closed the file */
     TableParser tables[TABLE_COUNT];
+    size_t description_count;
     Snapshot texts; /* owns the descriptions' texts */
 } RecordingParser;
 

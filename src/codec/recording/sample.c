@@ -92,6 +92,8 @@ bool sample_parse(const RecordingParser *parser, const char *line, Snapshot *sna
     derive_left_out(snapshot);
     snapshot->groups |= snapshot->stacks.count ? GROUP_STACKS : 0;
     snapshot->groups |= snapshot->traces.count ? GROUP_TRACES | GROUP_KERNELS : 0;
+    snapshot->groups |= snapshot->allocations.count ? GROUP_ALLOCATIONS : 0;
+    snapshot->groups |= snapshot->phases.count ? GROUP_PHASES : 0;
     return ok && json_take(&line, '}') && !json_peek(&line) && snapshot->time >= 0 &&
            snapshot->time < 1e11 && fabs(snapshot->uptime) < 1e11;
 }

@@ -15,6 +15,7 @@
 enum {
     MEMORY_LEVEL = 8,
     MEMBER_MOST_SAMPLES = 1000,
+    MOST_ROWS = RECORDING_MOST_IDS / 4, /* of one table in one sample */
     CHUNK = 8192
 };
 
@@ -189,6 +190,8 @@ static void write_cell(Buffer *out, const Metric *metric, Value value)
 {
     if (!value_known(value))
         json_text(out, recording_unknown_marks[value.status]);
+    else if (metric == METRIC_OF(phase_scope, PhaseMark, seconds))
+        json_number(out, value.number, 3);
     else /* tenths are as fine as any of these is measured, and digits are what costs space */
         json_number(out, value.number,
                     MIN(unit_get(metric->unit)->decimals, metric->unit == UNIT_NUMBER ? 2 : 1));
@@ -217,10 +220,19 @@ static void write_rows(RecordingWriter *writer, TableId id, const Snapshot *snap
     json_close(out, ']');
 }
 
+static bool is_too_large(const Snapshot *snapshot)
+{
+    EACH_TABLE (kind, RECORDED)
+        if (table_count(kind, snapshot) > MOST_ROWS)
+            return true;
+    return false;
+}
+
+/* A reader keeps all of a member's descriptions, so those that are out of use must not pile up. */
 static bool member_is_full(const RecordingWriter *writer, const Snapshot *snapshot)
 {
     TABLE_EACH (table, writer->tables)
-        if (table->next_id > RECORDING_MOST_IDS / 4)
+        if ((size_t)table->next_id > MAX(RECORDING_FREE_IDS / 4, 2 * table->current.count))
             return true;
     return writer->member_samples >= MEMBER_MOST_SAMPLES ||
            snapshot->uptime - writer->member_began >= MEMBER_SECONDS;
@@ -228,6 +240,8 @@ static bool member_is_full(const RecordingWriter *writer, const Snapshot *snapsh
 
 int recording_writer_add(RecordingWriter *writer, Snapshot *snapshot)
 {
+    if (is_too_large(snapshot))
+        return writer->failure = EOVERFLOW;
     secrets_mask_snapshot(snapshot);
     if (writer->member_samples && member_is_full(writer, snapshot))
         flush(writer, Z_FINISH);

@@ -179,3 +179,10 @@ void command_shorten(Buffer *out, const char *command, size_t room, const char *
     add_arguments(out, arguments, count, width_through_telling(arguments, count) > room);
     buffer_add_text(out, rest);
 }
+
+Span process_job_title(const Process *process)
+{
+    if (value_known(process->job_name) || value_known(process->task))
+        return span_of(value_text_or(process->job_name, process->task.text));
+    return value_true(process->resolved) ? process_program(process) : span_of("");
+}

@@ -12,6 +12,9 @@ Span command_program(const char **command);
 /* The same for a process; the kernel's short name where its command is withheld. */
 Span process_program(const Process *process);
 
+/* What to call its job: by the name that it was submitted under, or else its task or program. */
+Span process_job_title(const Process *process);
+
 /* Appends the program and its arguments: "/opt/bin/python -u src/train.py --lr 3e-4" gives
  * "train.py --lr 3e-4". If that is longer than `room` bytes, arguments give way to an ellipsis,
  * except those that set it apart from one of the `others`, which may include the command itself. */

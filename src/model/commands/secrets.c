@@ -28,8 +28,9 @@ static bool is_secret_name(Span name)
     static const char *const endings[] = {"token",  "secret",     "secrets",    "password",
                                           "passwd", "passphrase", "pass",       "key",
                                           "keys",   "cookie",     "credential", "credentials"};
-    static const char *const words[] = {"auth", "authorization", "bearer", "dsn",    "jwt", "pat",
-                                        "pw",   "salt",          "sas",    "webhook"};
+    static const char *const words[] = {"auth", "authorization", "bearer", "dsn",
+                                        "jwt",  "pat",           "pw",     "salt",
+                                        "sas",  "webhook",       "notify"};
     const char *end = name.start + name.length;
     for (const char *cursor = name.start; cursor < end; cursor++) {
         Span word = {cursor, 0};

@@ -211,6 +211,7 @@ void detector_examine(Detector *detector, Snapshot *snapshot)
     check_launches(detector, snapshot, &paused);
     rules_check_idle_holders(detector, snapshot, &paused);
     index_free(&paused);
+    rules_check_allocations(detector, snapshot);
     end_round(detector, snapshot);
 }
 

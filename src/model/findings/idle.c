@@ -5,8 +5,7 @@
 
 #define IDLE_SECONDS 30.0
 #define FORGOTTEN_SECONDS 3600.0 /* people and programs pause for less than this */
-#define LEAST_HELD GIB
-#define PREPARING_PERCENT 20 /* of a CPU */
+#define PREPARING_PERCENT 20     /* of a CPU */
 
 /* Where the driver has no per-process figures, a GPU at rest still proves its processes idle. */
 static bool is_idle(const Snapshot *snapshot, const Process *process)
@@ -57,7 +56,7 @@ void rules_check_idle_holders(Detector *detector, Snapshot *snapshot, const Inde
     Index working = {0};
     bool knows_who_works = false;
     ARRAY_EACH (process, snapshot->processes) {
-        if (!(value_or_nan(process->gpu_memory_bytes) >= LEAST_HELD) ||
+        if (!(value_or_nan(process->gpu_memory_bytes) >= IDLE_HOLDER_LEAST_BYTES) ||
             !is_idle(snapshot, process) || !process_is_job(process))
             continue;
         if (!knows_who_works)

@@ -6,6 +6,7 @@
 #include "model/jobs/jobs.h"
 
 #define BUSY_PERCENT 50
+#define IDLE_HOLDER_LEAST_BYTES GIB
 #define LONG_PAUSE_SECONDS 600.0 /* which checkpoints, validation and compiling seldom outlast */
 
 void rules_check_host(Detector *detector, Snapshot *snapshot);
@@ -17,6 +18,8 @@ void rules_check_memory_growth(Detector *detector, Snapshot *snapshot);
 
 /* `paused` has the process_launch_key of each launch whose idleness is explained. */
 void rules_check_idle_holders(Detector *detector, Snapshot *snapshot, const Index *paused);
+
+void rules_check_allocations(Detector *detector, Snapshot *snapshot);
 
 /* What the state of a launch explains, so that other rules need not report it. */
 typedef struct {

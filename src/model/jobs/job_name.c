@@ -95,6 +95,12 @@ static bool covers(JobName asked, Span scheduler, Span id, const Process *proces
 
 bool job_name_matches(Span name, const Process *process)
 {
+    int pid;
+    size_t mark = strlen(LONE_JOB_PREFIX);
+    if (span_starts_with(name, LONE_JOB_PREFIX) &&
+        parse_index((Span){name.start + mark, name.length - mark}, &pid))
+        return value_int(process->pid) == pid;
+
     Span whole = span_of(value_text_or(process->job_id, ""));
     Span id = whole;
     Span scheduler;

@@ -4,6 +4,9 @@
 #include "base/text.h"
 #include "model/schema/records.h"
 
+/* With its pid, this is the id of a GPU process that is in no job. */
+#define LONE_JOB_PREFIX "pid:"
+
 /* Takes the next name from a list with commas, which may also stand within brackets. */
 bool job_names_next(const char **cursor, Span *name);
 

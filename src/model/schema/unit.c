@@ -108,6 +108,7 @@ static const Unit units[] = {
     [UNIT_WATTS] = {TYPE_NUMBER, .decimals = 3, .name = "watts"},
     [UNIT_JOULES] = {TYPE_NUMBER, .decimals = 3, .name = "joules"},
     [UNIT_MHZ] = {TYPE_NUMBER, .name = "MHz"},
+    [UNIT_HOURS] = {TYPE_NUMBER, .decimals = 6, .name = "hours"},
     [UNIT_SECONDS] = {TYPE_NUMBER, .decimals = 2, .name = "seconds"},
     [UNIT_TIME] = {TYPE_TIME, .name = "time"},
     [UNIT_HOST_STATE] = CHOICE(host_states),

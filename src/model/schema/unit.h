@@ -19,6 +19,7 @@ typedef enum {
     UNIT_JOULES,
     UNIT_MHZ,
     UNIT_SECONDS,
+    UNIT_HOURS,
     UNIT_TIME,
     UNIT_HOST_STATE,
     UNIT_GPU_STATE,

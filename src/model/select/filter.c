@@ -197,6 +197,26 @@ static void filter_kernels(Snapshot *snapshot)
     index_free(&traces);
 }
 
+/* A tree of processes keeps the allocations of the jobs that it is in. */
+static void filter_allocations(const Filter *filter, const Choice *choice, Snapshot *snapshot)
+{
+    Index jobs = {0};
+    if (snapshot->allocations.count)
+        INDEX_ARRAY(&jobs, process, snapshot->processes, KEY(key_value(process->job_id)));
+    ARRAY_EACH (allocation, snapshot->allocations) {
+        Process job = allocation_as_process(allocation);
+        bool has_process = index_has(&jobs, KEY(key_value(job.job_id)));
+        bool is_kept = filter->pids || filter->own_tree
+                           ? has_process
+                           : has_process || is_in_any_job(&job, filter->jobs);
+        if (!is_kept || !is_any_user(&job, filter->users) ||
+            !is_chosen(filter, choice, allocation->gpu, allocation->mig_uuid))
+            allocation->job_id = (Value){0};
+    }
+    ARRAY_KEEP(allocation, snapshot->allocations, value_known(allocation->job_id));
+    index_free(&jobs);
+}
+
 static void filter_processes(const Filter *filter, const Choice *choice, Snapshot *snapshot)
 {
     int top = filter->own_tree ? value_int(snapshot->host.monitor_pid)
@@ -248,6 +268,8 @@ static void filter_findings(const Filter *filter, const Choice *choice, Snapshot
     Index jobs = {0};
     INDEX_ARRAY(&pids, process, snapshot->processes, pid_key(process->host, process->pid));
     INDEX_ARRAY(&jobs, process, snapshot->processes, KEY(key_value(process->job_id)));
+    ARRAY_EACH (allocation, snapshot->allocations)
+        index_add(&jobs, KEY(key_value(allocation->job_id)), 0);
     ARRAY_KEEP(finding, snapshot->findings,
                index_has(&pids, finding_pid_key(snapshot, finding)) ||
                    (value_known(finding->job_id) ? index_has(&jobs, KEY(key_value(finding->job_id)))
@@ -265,6 +287,7 @@ void filter_apply(const Filter *filter, Snapshot *snapshot)
     Choice choice = {0};
     choose(filter, snapshot, &choice);
     filter_processes(filter, &choice, snapshot);
+    filter_allocations(filter, &choice, snapshot);
     jobs_derive(snapshot);
     filter_findings(filter, &choice, snapshot);
 

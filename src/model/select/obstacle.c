@@ -24,6 +24,22 @@ static const Process *find_occupant(const Snapshot *snapshot, Device device)
     return NULL;
 }
 
+/* NULL if the caller's own job has it too, as where a scheduler shares GPUs out. */
+static const Allocation *find_others_allocation(const Snapshot *snapshot, Device device)
+{
+    const Allocation *found = NULL;
+    ARRAY_EACH (allocation, snapshot->allocations) {
+        if (!value_same_number(allocation->gpu, device.gpu->index) ||
+            (value_known(allocation->mig_uuid) &&
+             !(device.mig && value_same_text(allocation->mig_uuid, device.mig->uuid))))
+            continue;
+        if (value_true(allocation->own))
+            return NULL;
+        found = allocation;
+    }
+    return found;
+}
+
 /* Without persistence mode, the driver starts an empty GPU afresh for whoever asks about it, and it
  * reads busy while its memory is scrubbed. */
 static bool is_only_starting(const Snapshot *snapshot, const Gpu *gpu)
@@ -66,6 +82,8 @@ Obstacle obstacle_on(const Snapshot *snapshot, Device device)
         return OBSTACLE_PROHIBITED;
     if (!value_known(mig ? mig->uuid : gpu->uuid))
         return OBSTACLE_NAMELESS;
+    if (find_others_allocation(snapshot, device))
+        return OBSTACLE_ALLOCATED;
 
     if (find_occupant(snapshot, device))
         return OBSTACLE_PROCESS;
@@ -99,6 +117,14 @@ static void describe_occupant(Buffer *out, const Process *process)
         buffer_printf(out, " (%s)", process->user.text);
 }
 
+static void describe_allocation(Buffer *out, const Allocation *allocation)
+{
+    buffer_printf(out, " %s allocated to %s", value_true(allocation->certain) ? "is" : "may be",
+                  value_text_or(allocation->job_id, "a job"));
+    if (value_known(allocation->user))
+        buffer_printf(out, " (%s)", allocation->user.text);
+}
+
 void obstacle_describe(Buffer *out, const Snapshot *snapshot, Device device, Obstacle obstacle)
 {
     static const char *const clauses[] = {
@@ -120,6 +146,8 @@ void obstacle_describe(Buffer *out, const Snapshot *snapshot, Device device, Obs
     Value hidden = device.mig ? device.mig->memory_used_bytes : gpu->memory_unattributed_bytes;
     if (obstacle == OBSTACLE_PROCESS)
         describe_occupant(out, find_occupant(snapshot, device));
+    else if (obstacle == OBSTACLE_ALLOCATED)
+        describe_allocation(out, find_others_allocation(snapshot, device));
     else if (obstacle == OBSTACLE_HIDDEN_MEMORY)
         buffer_printf(out, " has %s in use that no listed process explains",
                       format_bytes_in_words(hidden.number).text);

@@ -18,6 +18,7 @@ typedef enum {
     OBSTACLE_UNHEALTHY,
     OBSTACLE_PROHIBITED,
     OBSTACLE_NAMELESS,
+    OBSTACLE_ALLOCATED,
 } Obstacle;
 
 /* The most serious one. The snapshot must have its findings already. */

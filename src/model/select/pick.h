@@ -5,7 +5,8 @@
 #include "model/select/obstacle.h"
 
 #define PICK_DEMAND                                                                                \
-    ((Demand){(GROUPS_FOR_FINDINGS & ~GROUP_JOBS) | GROUP_MODES, .wakes = true, .eager = true})
+    ((Demand){(GROUPS_FOR_FINDINGS & ~GROUP_JOBS) | GROUP_MODES | GROUP_ALLOCATIONS,               \
+              .wakes = true, .eager = true})
 
 typedef struct {
     size_t count;

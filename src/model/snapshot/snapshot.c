@@ -246,6 +246,21 @@ Process process_off_gpu(const Process *process)
     return bare;
 }
 
+Process allocation_as_process(const Allocation *allocation)
+{
+    return (Process){
+        .job_id = allocation->job_id,
+        .cluster_job_id = allocation->job_id,
+        .scheduler_job_id = allocation->scheduler_job_id,
+        .job_name = allocation->job_name,
+        .account = allocation->account,
+        .user = allocation->user,
+        .uid = allocation->uid,
+        .start_time = allocation->start_time,
+        .host = allocation->host,
+    };
+}
+
 Value process_cpu_or_average(const Process *process)
 {
     if (value_known(process->cpu_percent))

@@ -110,6 +110,9 @@ void process_forget_gpu_readings(Process *process, ValueStatus status);
 /* The same process, without what ties its row to a GPU. */
 Process process_off_gpu(const Process *process);
 
+/* A process on no GPU that stands for the job, so that it can be matched and keyed as one. */
+Process allocation_as_process(const Allocation *allocation);
+
 /* CPU use over the last interval or, where there is none yet, over its life. */
 Value process_cpu_or_average(const Process *process);
 Value process_children_cpu_or_average(const Process *process);

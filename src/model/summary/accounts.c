@@ -1,48 +1,84 @@
 #include "model/summary/accounts.h"
 
-#include "base/utf8.h"
+#include "model/commands/command.h"
+#include "model/summary/keep.h"
 
 #define OTHERS "(others)"
 
-enum {
-    MOST_OCCUPANTS = 256
-};
-
 typedef struct {
-    JobKey key;
-    const char *name; /* NULL for processes that have no account */
     const Process *first;
     Value sm_percent;
 } Occupant;
 
+static Value name_of(AccountKind kind, const Process *process)
+{
+    return kind == ACCOUNT_OF_JOB    ? process->job_id
+           : kind == ACCOUNT_OF_USER ? process->user
+                                     : process->account;
+}
+
+/* All processes that have no account of that kind have one key. */
+static JobKey key_of(AccountKind kind, const Process *process)
+{
+    Value name = name_of(kind, process);
+    return kind == ACCOUNT_OF_JOB && value_known(name) ? process_job_key(process)
+                                                       : (JobKey){.user = key_value(name)};
+}
+
+static void add_figures(Account *into, const Account *from)
+{
+    into->gpu_seconds += from->gpu_seconds;
+    into->share_is_unknown |= from->share_is_unknown;
+    value_accumulate(&into->idle_seconds, from->idle_seconds);
+    value_accumulate(&into->share_seconds, from->share_seconds);
+    value_accumulate(&into->energy_joules, from->energy_joules);
+    value_accumulate(&into->allocated_seconds, from->allocated_seconds);
+    value_accumulate(&into->allocated_idle_seconds, from->allocated_idle_seconds);
+}
+
 /* Removes `from`. The caller renews the index. */
 static void fold(Accounts *accounts, Account *from, Account *into)
 {
-    into->gpu_seconds += from->gpu_seconds;
-    value_accumulate(&into->idle_seconds, from->idle_seconds);
-    value_accumulate(&into->energy_joules, from->energy_joules);
+    add_figures(into, from);
     *from = accounts->list.items[--accounts->list.count];
+}
+
+static double weight_of(const Account *account)
+{
+    return MAX(value_or_nan(account->allocated_seconds), account->gpu_seconds);
+}
+
+static int largest_first(const void *first, const void *second)
+{
+    const Account *a = first;
+    const Account *b = second;
+    int order = COMPARE(weight_of(b), weight_of(a));
+    if (!order)
+        order = strcmp(a->name, b->name);
+    if (!order)
+        order = strcmp(a->user, b->user);
+    return order ? order : strcmp(a->host, b->host);
+}
+
+static size_t limit_of(const Accounts *accounts)
+{
+    return accounts->most ? accounts->most : ACCOUNTS_USUAL_MOST;
 }
 
 static void fold_smallest(Accounts *accounts)
 {
-    Account *smallest = NULL;
-    Account *others = NULL;
+    Account others = {.name = OTHERS};
+    size_t kept = 0;
+    ARRAY_SORT(accounts->list, largest_first);
     ARRAY_EACH (account, accounts->list) {
-        if (text_equal(account->name, OTHERS))
-            others = account;
-        else if (!smallest || account->gpu_seconds < smallest->gpu_seconds)
-            smallest = account;
+        if (kept + 1 < limit_of(accounts) && !text_equal(account->name, OTHERS))
+            accounts->list.items[kept++] = *account;
+        else
+            add_figures(&others, account);
     }
-    if (smallest && others) {
-        fold(accounts, smallest, others);
-    } else if (smallest) {
-        text_copy(smallest->name, sizeof smallest->name, OTHERS);
-        smallest->user[0] = smallest->host[0] = '\0';
-        smallest->key = (JobKey){0};
-    }
-    index_clear(
-        &accounts->joined); /* which bounds it; jobs that still span hosts add theirs again */
+    accounts->list.items[kept] = others;
+    accounts->list.count = kept + 1;
+    index_clear(&accounts->joined); /* jobs that still span hosts add theirs again */
     INDEX_ARRAY(&accounts->index, account, accounts->list, KEY(account->key));
 }
 
@@ -76,94 +112,138 @@ static JobKey unite(Accounts *accounts, JobKey key, Value host)
     return shared;
 }
 
-static Account *find_account(Accounts *accounts, const Occupant *occupant)
+static void describe_job(Account *account, const Process *process)
 {
-    JobKey key = unite(accounts, occupant->key, occupant->first->host);
-    Account *known = account_with(accounts, key);
-    if (known)
-        return known;
+    KEEP_TEXT(account->project, process->account);
+    KEEP_TEXT(account->title, process->job_name);
+    if (account->title[0])
+        return;
+    Span title = process_job_title(process);
+    utf8_clean(account->title, sizeof account->title, title.start, title.length);
+}
 
-    if (accounts->list.count >= ACCOUNTS_MOST)
+static Account *add_account(Accounts *accounts, JobKey key, Value name, const Process *process)
+{
+    /* Folding many at once keeps the cost of each new one low. */
+    if (accounts->list.count >= 2 * limit_of(accounts))
         fold_smallest(accounts);
     Account *account = ARRAY_PUSH(accounts->list);
     if (!account)
         return NULL;
-    const char *user = value_text_or(occupant->first->user, "");
-    const char *host = key.host ? occupant->first->host.text : "";
     account->key = key;
-    utf8_clean(account->name, sizeof account->name, occupant->name, strlen(occupant->name));
-    utf8_clean(account->user, sizeof account->user, user, strlen(user));
-    utf8_clean(account->host, sizeof account->host, host, strlen(host));
+    KEEP_TEXT(account->name, name);
+    KEEP_TEXT(account->user, process->user);
+    KEEP_TEXT(account->host, key.host ? process->host : (Value){0});
     index_add(&accounts->index, KEY(key), accounts->list.count - 1);
     return account;
 }
 
-static size_t find_occupants(Occupant occupants[MOST_OCCUPANTS], AccountKind kind, GpuUsers users)
+/* NULL for a process that has no account of that kind. */
+static Account *find_account(Accounts *accounts, AccountKind kind, const Process *process)
 {
-    size_t count = 0;
-    ARRAY_EACH (user, users) {
-        const Process *process = user->process;
-        if (!process_computes(process))
-            continue;
-        const char *name =
-            value_text_or(kind == ACCOUNT_OF_JOB ? process->job_id : process->user, NULL);
-        JobKey key = name && kind == ACCOUNT_OF_JOB ? process_job_key(process)
-                                                    : (JobKey){.user = key_text(name)};
-        Occupant *occupant = occupants;
-        while (occupant < occupants + count && !key_equal(KEY(occupant->key), KEY(key)))
-            occupant++;
-        if (occupant == occupants + MOST_OCCUPANTS)
-            break;
-        if (occupant == occupants + count)
-            occupants[count++] = (Occupant){key, name, process};
-        value_accumulate(&occupant->sm_percent, process->sm_percent);
-    }
-    return count;
+    Value name = name_of(kind, process);
+    if (!value_known(name))
+        return NULL;
+    JobKey key = unite(accounts, key_of(kind, process), process->host);
+    Account *account = account_with(accounts, key);
+    account = account ? account : add_account(accounts, key, name, process);
+    if (account && kind == ACCOUNT_OF_JOB)
+        describe_job(account, process);
+    return account;
 }
 
-void accounts_charge(Accounts *accounts, AccountKind kind, GpuUsers users, double seconds,
-                     Value joules)
+void accounts_charge(Accounts *accounts, AccountKind kind, GpuInterval interval)
 {
-    Occupant occupants[MOST_OCCUPANTS];
-    size_t count = find_occupants(occupants, kind, users);
+    ARRAY(Occupant) occupants = {0};
+    Index *positions = &accounts->occupants;
+    index_clear(positions);
+    ARRAY_EACH (user, interval.users) {
+        if (!process_computes(user->process))
+            continue;
+        Key key = KEY(key_of(kind, user->process));
+        if (!index_has(positions, key) && ARRAY_ADD(occupants, (Occupant){user->process}))
+            index_add(positions, key, occupants.count - 1);
+        size_t position = index_find(positions, key);
+        if (position < occupants.count)
+            value_accumulate(&occupants.items[position].sm_percent, user->process->sm_percent);
+    }
     double all_sm = 0;
-    for (size_t i = 0; i < count; i++)
-        all_sm += value_or_nan(occupants[i].sm_percent);
+    ARRAY_EACH (occupant, occupants)
+        all_sm += value_or_nan(occupant->sm_percent);
 
-    for (const Occupant *occupant = occupants; occupant < occupants + count; occupant++) {
-        Account *account = occupant->name ? find_account(accounts, occupant) : NULL;
+    double seconds = interval.seconds;
+    double sharers = (double)MAX(interval.sharers, occupants.count);
+    ARRAY_EACH (occupant, occupants) {
+        Account *account = find_account(accounts, kind, occupant->first);
         if (!account)
             continue;
         Value sm = occupant->sm_percent;
-        double share = all_sm > 0 ? sm.number / all_sm : 1 / (double)count;
-        account->gpu_seconds += seconds;
-        value_accumulate(&account->idle_seconds,
-                         value_known(sm) ? value_number(sm.number > 0 ? 0 : seconds) : sm);
-        value_accumulate(&account->energy_joules,
-                         value_known(joules) ? value_number(joules.number * share) : joules);
+        Value joules = interval.joules;
+        joules.number *= all_sm > 0 ? sm.number / all_sm : 1 / (double)occupants.count;
+        add_figures(
+            account,
+            &(Account){
+                .gpu_seconds = seconds,
+                .idle_seconds = value_known(sm) ? value_number(sm.number > 0 ? 0 : seconds) : sm,
+                .share_seconds = value_number(seconds / sharers),
+                .share_is_unknown = interval.sharers == INDEX_NONE,
+                .energy_joules = joules,
+            });
     }
+    ARRAY_FREE(occupants);
 }
 
-static int largest_first(const void *first, const void *second)
+void accounts_charge_allocation(Accounts *accounts, AccountKind kind, const Allocation *allocation,
+                                double seconds, Value is_idle)
 {
-    const Account *a = first;
-    const Account *b = second;
-    int order = COMPARE(b->gpu_seconds, a->gpu_seconds);
-    if (!order)
-        order = strcmp(a->name, b->name);
-    if (!order)
-        order = strcmp(a->user, b->user);
-    return order ? order : strcmp(a->host, b->host);
+    Process job = allocation_as_process(allocation);
+    Account *account = find_account(accounts, kind, &job);
+    if (!account)
+        return;
+    value_accumulate(&account->allocated_seconds, value_number(seconds));
+    value_accumulate(&account->allocated_idle_seconds,
+                     value_known(is_idle) ? value_number(is_idle.number * seconds) : is_idle);
 }
 
-void accounts_sort(Accounts *accounts)
+Key sharers_key(AccountKind kind, Value gpu_index)
 {
+    return (Key){{kind, value_int(gpu_index)}};
+}
+
+void accounts_count_sharers(Index *counts, const Snapshot *snapshot)
+{
+    Index seen = {0};
+    index_clear(counts);
+    for (AccountKind kind = 0; kind < ACCOUNT_KIND_COUNT; kind++) {
+        index_clear(&seen);
+        ARRAY_EACH (process, snapshot->processes) {
+            JobKey own = key_of(kind, process);
+            if (!process_computes(process) ||
+                !index_add(&seen, (Key){{own.id, own.user, own.host, value_int(process->gpu)}}, 0))
+                continue;
+            Key key = sharers_key(kind, process->gpu);
+            size_t count = index_has(counts, key) ? index_find(counts, key) : 0;
+            index_remove(counts, key);
+            index_add(counts, key, count + 1);
+        }
+    }
+    index_free(&seen);
+}
+
+void accounts_finish(Accounts *accounts)
+{
+    if (accounts->list.count > limit_of(accounts))
+        fold_smallest(accounts);
     ARRAY_SORT(accounts->list, largest_first);
     INDEX_ARRAY(&accounts->index, account, accounts->list, KEY(key_text(account->name)));
     ARRAY_EACH (account, accounts->list) {
         size_t first = index_find(&accounts->index, KEY(key_text(account->name)));
         if (first < (size_t)(account - accounts->list.items))
             account->shares_name = accounts->list.items[first].shares_name = true;
+        if (account->gpu_seconds == 0) /* it only had GPUs allocated */
+            account->idle_seconds = account->share_seconds = value_number(0);
+        if (account->share_is_unknown)
+            account->share_seconds = value_unknown(VALUE_DENIED);
     }
     index_free(&accounts->index);
 }
@@ -172,5 +252,6 @@ void accounts_free(Accounts *accounts)
 {
     ARRAY_FREE(accounts->list);
     index_free(&accounts->joined);
+    index_free(&accounts->occupants);
     index_free(&accounts->index);
 }

@@ -1,6 +1,7 @@
 #include "model/summary/departure.h"
 
 #include "base/numbers.h"
+#include "base/times.h"
 #include "model/commands/command.h"
 #include "model/summary/keep.h"
 
@@ -158,8 +159,7 @@ static void add_who(Buffer *out, const Departure *departure)
 
 static void add_moment(Buffer *out, const char *word, Moment moment)
 {
-    Formatted stamp = format_timestamp(moment.time);
-    buffer_printf(out, " %s %.8s UTC (+%s)", word, stamp.text + strlen("YYYY-MM-DDT"),
+    buffer_printf(out, " %s %s (+%s)", word, time_format_local(TIME_OF_DAY " %Z", moment.time).text,
                   format_elapsed(moment.seconds).text);
 }
 

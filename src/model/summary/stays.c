@@ -58,7 +58,7 @@ static void note_seen(Stay *stay, const Snapshot *snapshot, const Process *proce
     stay->state = STAY_GOING_ON;
     stay->last_seen = now;
     keep_known(&stay->rank, process->rank);
-    KEEP_TEXT(stay->command, process->command);
+    KEEP_TEXT(stay->command, value_known(process->command) ? process->command : process->name);
 }
 
 static const Gpu *gpu_with_key(const Snapshot *snapshot, GpuKey key)
@@ -79,7 +79,8 @@ static bool would_be_listed(const Stay *stay, const Snapshot *snapshot)
 
 void stays_add(Stays *stays, const Snapshot *snapshot, double seconds)
 {
-    if (value_int(snapshot->host.state) != HOST_OK)
+    if (value_int(snapshot->host.state) != HOST_OK ||
+        (snapshot->gpus.count && value_known(snapshot->gpus.items->host)))
         return;
     Moment now = {snapshot->time, seconds};
     ARRAY_EACH (process, snapshot->processes) {

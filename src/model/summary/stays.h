@@ -39,8 +39,8 @@ typedef struct {
     Index index;
 } Stays;
 
-/* The snapshot must be of one host, and have every process of the command that is on a GPU there.
- */
+/* The snapshot must have every process of the command that is on one of its GPUs. One of several
+ * hosts adds nothing, as a process is missing from that as well when only its host's file is. */
 void stays_add(Stays *stays, const Snapshot *snapshot, double seconds);
 
 /* Ends one recording, so that those in the next one say nothing of its processes. */

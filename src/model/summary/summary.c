@@ -1,6 +1,7 @@
 /* Taking in snapshots. summary_figures.c has what is read from the result. */
 #include "model/summary/summary.h"
 
+#include "model/jobs/allocation_use.h"
 #include "model/summary/keep.h"
 #include "model/summary/usage.h"
 
@@ -55,6 +56,11 @@ size_t summary_bucket_count(const Summary *summary)
                             : 0;
 }
 
+bool summary_is_gap(double seconds, double interval)
+{
+    return seconds > MAX(GAP_INTERVALS * interval, SHORTEST_GAP);
+}
+
 static Step advance(Summary *summary, const Snapshot *snapshot, SamplePlace place)
 {
     double interval = summary->subject.interval;
@@ -64,7 +70,7 @@ static Step advance(Summary *summary, const Snapshot *snapshot, SamplePlace plac
     }
     bool follows = summary->samples && place != SAMPLE_OPENING;
     double elapsed = follows ? CLAMP(snapshot->uptime - summary->last_uptime, 0, 1e10) : 0;
-    bool is_gap = elapsed > MAX(GAP_INTERVALS * MAX(interval, snapshot->interval), SHORTEST_GAP);
+    bool is_gap = summary_is_gap(elapsed, MAX(interval, snapshot->interval));
     summary->last_uptime = snapshot->uptime;
     summary->seconds += elapsed;
     summary->gap_seconds += is_gap ? elapsed : 0;
@@ -99,15 +105,23 @@ static size_t find_gpu(Summary *summary, const Snapshot *snapshot, const Gpu *gp
     return position;
 }
 
-/* From the driver's counter; from the power readings where there is none or it was reset. */
+/* From the driver's counter; from the power readings where there is none or it was reset. When a
+ * GPU answers again after a hang, the counter has all that it used meanwhile. */
 static Value energy_since_last(GpuSummary *known, const Gpu *gpu, Step step)
 {
+    if (!step.continues)
+        known->last_counter = (Value){0};
     double joules = value_or_nan(gpu->energy_joules) - value_or_nan(known->last_counter);
     double watts = value_or_nan(gpu->power_watts);
-    if (!(joules >= 0))
+    if (joules >= 0)
+        joules = MAX(joules - known->estimated_joules, 0);
+    else
         joules = (value_known(known->last_watts) ? (watts + known->last_watts.number) / 2 : watts) *
                  step.seconds;
-    known->last_counter = gpu->energy_joules;
+    known->estimated_joules = value_known(gpu->energy_joules)
+                                  ? 0
+                                  : known->estimated_joules + (isnan(joules) ? 0 : joules);
+    keep_known(&known->last_counter, gpu->energy_joules);
     known->last_watts = gpu->power_watts;
     return step.continues && !isnan(joules) ? value_number(joules) : value_unknown(VALUE_STALE);
 }
@@ -115,13 +129,17 @@ static Value energy_since_last(GpuSummary *known, const Gpu *gpu, Step step)
 /* Empties the entry of the shortest-lived process that has ended, and gives its position. */
 static size_t make_room(Summary *summary)
 {
+    if (summary->full_in_sample == summary->samples)
+        return INDEX_NONE;
     ProcessSummary **briefest = NULL;
     ARRAY_EACH (known, summary->processes)
         if ((*known)->last_sample + 1 < summary->samples &&
             (!briefest || (*known)->seconds < (*briefest)->seconds))
             briefest = known;
-    if (!briefest)
+    if (!briefest) {
+        summary->full_in_sample = summary->samples;
         return INDEX_NONE;
+    }
     summary->processes_left_out++;
     index_remove(&summary->process_index, KEY((*briefest)->key));
     memset(*briefest, 0, sizeof **briefest);
@@ -143,8 +161,12 @@ static ProcessSummary *find_process(Summary *summary, ProcessKey key)
         else
             free(fresh);
     }
-    if (position == INDEX_NONE)
+    bool was_left_out = index_has(&summary->unlisted_before, KEY(key));
+    if (position == INDEX_NONE) {
+        summary->processes_left_out += index_add(&summary->unlisted, KEY(key), 0) && !was_left_out;
         return NULL;
+    }
+    summary->processes_left_out -= was_left_out;
     index_add(&summary->process_index, KEY(key), position);
     summary->processes.items[position]->key = key;
     return summary->processes.items[position];
@@ -167,27 +189,39 @@ static void add_process(Summary *summary, const Snapshot *snapshot, const GpuUse
     KEEP_TEXT(known->user, process->user);
     KEEP_TEXT(known->job, process->job_id);
     KEEP_TEXT(known->command, process->command);
+    KEEP_TEXT(known->name, process->name);
     add_step(&known->sm, step, as_mean(step, process->sm_percent));
     add_step(&known->memory, step, as_level(step, process->gpu_memory_bytes));
 }
 
-static void add_processes(Summary *summary, const Snapshot *snapshot, const Gpu *gpu,
+static void raise_peak_per_gpu(Summary *summary, const Gpu *gpu, Value bytes)
+{
+    if (value_known(bytes) && !(bytes.number <= value_or_nan(summary->memory_peak_per_gpu_bytes))) {
+        summary->memory_peak_per_gpu_bytes = bytes;
+        summary->peak_gpu_total_bytes = gpu->memory_total_bytes;
+    }
+}
+
+/* Returns whether others compute on the GPU too. */
+static bool add_processes(Summary *summary, const Snapshot *snapshot, const Gpu *gpu,
                           GpuUsers users, Step step)
 {
     int computing = 0;
     Value sm = {0};
+    Value memory = summary->subject.kind == SUBJECT_GPUS ? gpu->memory_used_bytes : (Value){0};
     ARRAY_EACH (user, users) {
         computing += process_computes(user->process);
         value_accumulate(&sm, as_mean(step, user->process->sm_percent));
+        value_accumulate(&memory, as_level(step, user->process->gpu_memory_bytes));
         add_process(summary, snapshot, user, step);
     }
+    raise_peak_per_gpu(summary, gpu, memory);
     if (value_known(sm)) {
         double percent = CLAMP(sm.number, 0, 100);
         summary->sm_seconds[(int)(percent + 0.5)] += step.seconds;
         summary->sm_sum += percent * step.seconds;
     }
-    if (users.count && value_int(gpu->compute_process_count) > computing)
-        summary->gpus.items[users.items->gpu]->shared = true;
+    return users.count && value_int(gpu->compute_process_count) > computing;
 }
 
 static void add_gpu(Summary *summary, const Snapshot *snapshot, const Gpu *gpu, GpuSummary *known,
@@ -204,8 +238,10 @@ static void add_gpu(Summary *summary, const Snapshot *snapshot, const Gpu *gpu, 
     add_step(&known->power, step, gpu->power_watts);
 
     SubjectKind kind = summary->subject.kind;
-    add_processes(summary, snapshot, gpu, users, step);
-    bool in_use = users.count || kind == SUBJECT_MACHINE || kind == SUBJECT_GPUS;
+    bool is_shared = add_processes(summary, snapshot, gpu, users, step);
+    known->shared |= is_shared;
+    bool in_use = users.count || known->allocated_in == summary->samples ||
+                  kind == SUBJECT_MACHINE || kind == SUBJECT_GPUS;
     step.continues &= known->last_sample + 1 == summary->samples; /* its own file may have a gap */
     known->last_sample = summary->samples;
     Value joules = energy_since_last(known, gpu, step);
@@ -214,10 +250,30 @@ static void add_gpu(Summary *summary, const Snapshot *snapshot, const Gpu *gpu, 
     known->was_in_use = in_use;
     known->counts |= in_use;
 
-    if (kind != SUBJECT_COMMAND) {
-        accounts_charge(&summary->users, ACCOUNT_OF_USER, users, step.seconds, joules);
-        accounts_charge(&summary->jobs, ACCOUNT_OF_JOB, users, step.seconds, joules);
+    for (AccountKind of = 0; of < ACCOUNT_KIND_COUNT && kind != SUBJECT_COMMAND; of++) {
+        size_t sharers = is_shared ? index_find(&summary->sharers, sharers_key(of, gpu->index)) : 0;
+        accounts_charge(&summary->accounts[of], of,
+                        (GpuInterval){users, sharers, step.seconds, joules});
     }
+}
+
+static void add_allocations(Summary *summary, const Snapshot *snapshot, Step step)
+{
+    if (summary->subject.kind == SUBJECT_COMMAND)
+        return;
+    AllocationUses uses = allocation_uses_find(snapshot);
+    ARRAY_EACH (allocation, snapshot->allocations) {
+        const Gpu *gpu = snapshot_gpu(snapshot, allocation->gpu);
+        size_t position = gpu ? find_gpu(summary, snapshot, gpu) : INDEX_NONE;
+        if (position == INDEX_NONE)
+            continue;
+        summary->gpus.items[position]->allocated_in = summary->samples;
+        Value is_idle = allocation_is_idle(&uses, snapshot, allocation);
+        for (AccountKind kind = 0; kind < ACCOUNT_KIND_COUNT; kind++)
+            accounts_charge_allocation(&summary->accounts[kind], kind, allocation, step.seconds,
+                                       is_idle);
+    }
+    allocation_uses_free(&uses);
 }
 
 static int by_gpu(const void *first, const void *second)
@@ -317,6 +373,9 @@ static void add_finding(Summary *summary, const Snapshot *snapshot, const Findin
 void summary_add_at(Summary *summary, const Snapshot *snapshot, SamplePlace place)
 {
     Step step = advance(summary, snapshot, place);
+    SWAP(summary->unlisted, summary->unlisted_before);
+    index_clear(&summary->unlisted);
+    add_allocations(summary, snapshot, step);
     add_gpus(summary, snapshot, step);
     summary->blind_samples += usage_may_be_hidden(snapshot);
     summary->is_demo |= snapshot->origin == ORIGIN_DEMO;
@@ -332,8 +391,10 @@ void summary_add_at(Summary *summary, const Snapshot *snapshot, SamplePlace plac
     ARRAY_EACH (finding, snapshot->findings)
         add_finding(summary, snapshot, finding, step);
 
-    if (summary->subject.kind == SUBJECT_COMMAND && !summary->stays_are_read)
+    if ((summary->subject.kind == SUBJECT_COMMAND || summary->job[0]) && !summary->stays_are_read)
         stays_add(&summary->stays, snapshot, summary->seconds);
+    if (!summary->is_phase)
+        phases_add(&summary->phases, summary, snapshot);
     kernel_profile_add(&summary->kernels, snapshot);
     if (place != SAMPLE_OPENING)
         stack_summary_add(&summary->stacks, snapshot, (Moment){snapshot->time, summary->seconds},

@@ -7,6 +7,7 @@
 #include "model/kernels/profile.h"
 #include "model/summary/accounts.h"
 #include "model/summary/departure.h"
+#include "model/summary/phases.h"
 #include "model/summary/stack_summary.h"
 #include "model/summary/subject.h"
 #include "model/summary/timeline.h"
@@ -26,9 +27,11 @@ typedef struct {
     Timeline util, memory, power;
 
     /* As of the previous snapshot. */
-    size_t last_sample;
+    size_t last_sample, allocated_in;
     bool was_in_use;
-    Value last_counter, last_watts;
+    Value last_watts;
+    Value last_counter;      /* the latest that was known, since any gap */
+    double estimated_joules; /* from power readings, since then */
 } GpuSummary;
 
 typedef struct {
@@ -38,7 +41,7 @@ typedef struct {
     char host[64]; /* containers that share a GPU each have their own name and index for it */
     int gpu_index;
     Value rank;
-    char user[64], job[96], command[256];
+    char user[64], job[96], command[256], name[32];
     double seconds;
     size_t last_sample;
     Timeline sm, memory;
@@ -55,11 +58,13 @@ typedef struct {
     size_t last_sample;
 } FindingSummary;
 
-/* Starts zeroed but for `subject` and `ignored`. */
-typedef struct {
+/* Starts zeroed but for `subject` and `ignored`, and perhaps the accounts' limits. */
+typedef struct Summary {
     Subject subject;
     FindingKinds ignored;
-    bool is_demo;
+    bool is_demo, is_phase;
+    bool is_cut;      /* a range of time left out some of the subject's files */
+    char job[96];     /* that alone was selected, and which then has stays too; or empty */
     bool spans_hosts; /* set when it is finished */
     size_t samples,
         blind_samples; /* in the latter, the subject's processes could have been hidden */
@@ -67,24 +72,31 @@ typedef struct {
     double bucket_seconds; /* of every timeline */
     double last_uptime;
 
-    Value memory_peak_bytes;
-    double sm_seconds[101]; /* GPU time at each whole percent of the subject's SM use */
+    Value memory_peak_bytes, memory_peak_per_gpu_bytes;
+    Value peak_gpu_total_bytes; /* the size of the GPU that had the latter */
+    double sm_seconds[101];     /* GPU time at each whole percent of the subject's SM use */
     double sm_sum;
     Timeline sm, memory; /* of all the subject's processes together, as in a Usage */
 
     ARRAY(GpuSummary *) gpus;
     ARRAY(ProcessSummary *) processes;
-    size_t
-        processes_left_out; /* the shortest-lived, past the limit; they still count in all totals */
+    size_t processes_left_out; /* the shortest-lived, past the limit; they count in all totals */
+    Index unlisted, unlisted_before; /* those of them in this snapshot, and in the one before */
+    size_t full_in_sample;           /* the latest in which no listed process had ended */
     ARRAY(FindingSummary) findings;
-    Accounts users, jobs;
-    Stays stays;         /* only a command's */
+    Accounts accounts[ACCOUNT_KIND_COUNT];
+    Index sharers; /* see accounts_count_sharers; of the next snapshot, before it was filtered */
+    Phases phases;
+    Stays stays;         /* only a command's or a job's */
     bool stays_are_read; /* from its files, so the snapshots add nothing to them */
     Departure departure; /* set when it is finished */
     StackSummary stacks;
     KernelProfile kernels; /* has samples only if kernels were traced; a copy leaves it out */
     Index gpu_index, process_index, finding_index; /* until it is finished */
 } Summary;
+
+/* Whether so long a time between two samples is a gap in them. */
+bool summary_is_gap(double seconds, double interval);
 
 /* For qsort: the most urgent first, and then the earliest. */
 int finding_summary_compare(const void *first, const void *second);
@@ -110,6 +122,12 @@ bool summary_copy(Summary *copy, const Summary *summary);
 void summary_finish(Summary *summary);
 
 void summary_free(Summary *summary);
+
+/* A server's history has only the names of programs. */
+static inline const char *summary_command_of(const ProcessSummary *process)
+{
+    return process->command[0] ? process->command : process->name;
+}
 
 /* The command's run time, or else the time that the snapshots span. */
 double summary_seconds(const Summary *summary);

@@ -17,6 +17,7 @@ static Fields of_totals(const Summary *summary)
         {"gap_seconds", UNIT_SECONDS, value_number(summary->gap_seconds)},
         {"samples", UNIT_COUNT, value_number((double)summary->samples)},
         {"gpu_memory_peak_bytes", UNIT_BYTES, summary->memory_peak_bytes},
+        {"gpu_memory_peak_per_gpu_bytes", UNIT_BYTES, summary->memory_peak_per_gpu_bytes},
         {"sm_percent_mean", UNIT_PERCENT, summary_sm_mean(summary)},
         {"sm_percent_p95", UNIT_PERCENT, summary_sm_p95(summary)},
         {"idle_percent", UNIT_PERCENT, summary_idle_percent(summary)},
@@ -54,6 +55,7 @@ static Fields of_process(const ProcessSummary *process)
         {"user", UNIT_TEXT, value_text_if_any(process->user, VALUE_NONE)},
         {"job_id", UNIT_TEXT, value_text_if_any(process->job, VALUE_NONE)},
         {"command", UNIT_TEXT, value_text_if_any(process->command, VALUE_NONE)},
+        {"name", UNIT_TEXT, value_text_if_any(process->name, VALUE_NONE)},
         {"seconds", UNIT_SECONDS, value_number(process->seconds)},
         {"gpu_memory_peak_bytes", UNIT_BYTES, timeline_peak(&process->memory)},
         {"sm_percent_mean", UNIT_PERCENT, timeline_mean(&process->sm)},
@@ -93,6 +95,35 @@ static Fields of_step(const Summary *summary, size_t step)
         {"sm_percent", UNIT_PERCENT, sm.seconds > 0 ? value_number(sm.mean) : unknown},
         {"gpu_memory_bytes", UNIT_BYTES, memory.seconds > 0 ? value_number(memory.high) : unknown},
     }};
+}
+
+static Value in_hours(Value seconds)
+{
+    seconds.number /= 3600;
+    return seconds;
+}
+
+Fields account_fields(const Account *account, AccountKind kind)
+{
+    Fields fields = {0};
+    Field *next = fields.items;
+    const char *name_keys[] = {"user", "id", "account"};
+    *next++ = (Field){name_keys[kind], UNIT_TEXT, value_text(account->name)};
+    if (kind == ACCOUNT_OF_JOB) {
+        *next++ = (Field){"name", UNIT_TEXT, value_text_if_any(account->title, VALUE_NONE)};
+        *next++ = (Field){"user", UNIT_TEXT, value_text_if_any(account->user, VALUE_NONE)};
+        *next++ = (Field){"account", UNIT_TEXT, value_text_if_any(account->project, VALUE_NONE)};
+        *next++ = (Field){"host", UNIT_TEXT,
+                          value_text_if_any(account->shares_name ? account->host : "", VALUE_NONE)};
+    }
+    *next++ = (Field){"allocated_gpu_hours", UNIT_HOURS, in_hours(account->allocated_seconds)};
+    *next++ =
+        (Field){"allocated_idle_hours", UNIT_HOURS, in_hours(account->allocated_idle_seconds)};
+    *next++ = (Field){"gpu_hours", UNIT_HOURS, in_hours(value_number(account->gpu_seconds))};
+    *next++ = (Field){"share_gpu_hours", UNIT_HOURS, in_hours(account->share_seconds)};
+    *next++ = (Field){"idle_hours", UNIT_HOURS, in_hours(account->idle_seconds)};
+    *next = (Field){"energy_joules", UNIT_JOULES, account->energy_joules};
+    return fields;
 }
 
 size_t summary_row_count(const Summary *summary, SummaryTable table)

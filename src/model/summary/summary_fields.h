@@ -23,3 +23,4 @@ typedef struct {
 
 size_t summary_row_count(const Summary *summary, SummaryTable table);
 Fields summary_fields(const Summary *summary, SummaryTable table, size_t row);
+Fields account_fields(const Account *account, AccountKind kind);

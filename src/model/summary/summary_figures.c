@@ -148,8 +148,9 @@ void summary_finish(Summary *summary)
         summary->spans_hosts |= !text_equal((*process)->host, (*process)->gpu->host);
     ARRAY_SORT(summary->processes, by_rank);
     ARRAY_SORT(summary->findings, finding_summary_compare);
-    accounts_sort(&summary->users);
-    accounts_sort(&summary->jobs);
+    TABLE_EACH (accounts, summary->accounts)
+        accounts_finish(accounts);
+    phases_finish(&summary->phases, summary);
     departure_find(&summary->departure, &summary->stays);
     stack_summary_finish(&summary->stacks);
 }
@@ -181,7 +182,9 @@ bool summary_copy(Summary *copy, const Summary *summary)
     copy->processes = (__typeof__(copy->processes)){0};
     copy->findings = (__typeof__(copy->findings)){0};
     copy->kernels = (KernelProfile){0};
-    copy->users = copy->jobs = (Accounts){0};
+    memset(copy->accounts, 0, sizeof copy->accounts);
+    copy->phases = (Phases){0};
+    copy->unlisted = copy->unlisted_before = copy->sharers = (Index){0};
     copy->gpu_index = copy->process_index = copy->finding_index = (Index){0};
 
     bool ok = stays_copy(&copy->stays, &summary->stays);
@@ -204,8 +207,12 @@ void summary_free(Summary *summary)
     ARRAY_FREE(summary->gpus);
     ARRAY_FREE(summary->processes);
     ARRAY_FREE(summary->findings);
-    accounts_free(&summary->users);
-    accounts_free(&summary->jobs);
+    TABLE_EACH (accounts, summary->accounts)
+        accounts_free(accounts);
+    phases_free(&summary->phases);
+    index_free(&summary->unlisted);
+    index_free(&summary->unlisted_before);
+    index_free(&summary->sharers);
     stays_free(&summary->stays);
     departure_free(&summary->departure);
     stack_summary_free(&summary->stacks);

@@ -1,6 +1,7 @@
 #include "model/why/explanation.h"
 
 #include "model/findings/kinds.h"
+#include "model/jobs/job_name.h"
 #include "model/snapshot/lookup.h"
 #include "model/why/without_finding.h"
 
@@ -208,7 +209,7 @@ static void explain_off_gpu(const Inquiry *inquiry, int pid, Explanation *explan
     const Process process = {.pid = value_number(pid)};
     bool is_hidden = value_or_nan(inquiry->judged.host.unresolved_count) > 0 ||
                      !snapshot_answers(&inquiry->judged);
-    text_format(explanation->id, sizeof explanation->id, "pid:%d", pid);
+    text_format(explanation->id, sizeof explanation->id, LONE_JOB_PREFIX "%d", pid);
     explanation->outcome = OUTCOME_UNKNOWN;
     const Process *listed = snapshot_process(&inquiry->judged, process.pid);
     if (listed && process_uses_gpu(listed)) {

@@ -1,6 +1,7 @@
 #include "model/why/inquiry.h"
 
 #include "model/findings/kinds.h"
+#include "model/jobs/job_name.h"
 #include "model/snapshot/lookup.h"
 
 /* An inquiry that outlasts its window is about the present, so its past fades by this factor in
@@ -47,7 +48,7 @@ static void observe(void *context, const Launch *launch, Stall stall)
     if (value_known(first->job_id))
         text_copy(followed->id, sizeof followed->id, first->job_id.text);
     else
-        text_format(followed->id, sizeof followed->id, "pid:%d", value_int(first->pid));
+        text_format(followed->id, sizeof followed->id, LONE_JOB_PREFIX "%d", value_int(first->pid));
 
     double seconds = MAX(round->inquiry->detector.interval, 1e-3);
     followed->stall = stall;

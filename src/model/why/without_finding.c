@@ -1,6 +1,7 @@
 #include "model/why/without_finding.h"
 
 #include "model/commands/roles.h"
+#include "model/jobs/job_name.h"
 #include "model/snapshot/lookup.h"
 
 #define WELL_USED_PERCENT 50
@@ -152,8 +153,8 @@ void explain_without_finding(const Inquiry *inquiry, const Followed *followed,
     const Launch launch = {followed->ranks.items, followed->ranks.count};
     Stall stall = followed->stall;
     explanation->outcome = OUTCOME_UNKNOWN;
-    if (text_starts_with(followed->id, "pid:"))
-        buffer_printf(out, "process %s ", followed->id + strlen("pid:"));
+    if (text_starts_with(followed->id, LONE_JOB_PREFIX))
+        buffer_printf(out, "process %s ", followed->id + strlen(LONE_JOB_PREFIX));
     else
         buffer_printf(out, "%s ", followed->id);
     if (!launch.count) {

@@ -1,6 +1,7 @@
 #include "probe/jobs/attribution.h"
 
 #include "base/text.h"
+#include "probe/jobs/container_names.h"
 #include "probe/jobs/schedulers.h"
 #include "probe/jobs/servers.h"
 #include "probe/jobs/workers.h"
@@ -257,6 +258,8 @@ void attribution_describe(const Attribution *attribution, const JobEvidence *evi
     process->cluster_step = value_text_if_any(attribution->cluster_step, absent);
     process->scheduler_job_id = value_text_if_any(attribution->scheduled.printed, absent);
     process->scheduler_step = value_text_if_any(attribution->scheduled.step, absent);
+    process->job_name = value_text_if_any(attribution->scheduled.name, absent);
+    process->account = value_text_if_any(attribution->scheduled.account, absent);
     process->launcher = value_text_if_any(attribution->launcher, absent);
     process->task = value_text_if_any(attribution->task, VALUE_NONE);
     process->trial_id = value_text_if_any(attribution->trial, absent);
@@ -268,6 +271,7 @@ void attribution_describe(const Attribution *attribution, const JobEvidence *evi
     process->container_id = value_text_if_any(evidence->cgroup.container, VALUE_NONE);
     process->container_runtime = value_text_if_any(evidence->cgroup.runtime, VALUE_NONE);
     process->pod_uid = value_text_if_any(evidence->cgroup.pod, VALUE_NONE);
+    container_names_describe(evidence, process);
 
     const char *visible = job_environment_get(&evidence->environment, "CUDA_VISIBLE_DEVICES");
     bool may_be_set = absent == VALUE_NONE && attribution->has_lost_environment;

@@ -13,6 +13,7 @@ typedef struct {
     Buffer environment;
     ValueStatus environment_status; /* VALUE_NONE until it has been read */
     Cgroup cgroup;
+    char pod_container[64]; /* see container_names.h */
 } JobEvidence;
 
 typedef struct {
@@ -20,6 +21,7 @@ typedef struct {
     char id[80];
     char printed[80]; /* as the scheduler's own tools print it */
     char step[24];
+    char name[96], account[64];
     bool is_from_cgroup;
 } ScheduledJob;
 

@@ -12,10 +12,39 @@ enum {
 
 /* Beside those that launchers.c names. */
 static const char *const names[] = {
-    "CUDA_VISIBLE_DEVICES", "ENVIRONMENT",        "JPY_SESSION_NAME",    "LSB_JOBID",
-    "LSB_JOBINDEX",         "MASTER_ADDR",        "PBS_JOBID",           "RAY_JOB_ID",
-    "RAY_RAYLET_PID",       "SLURM_ARRAY_JOB_ID", "SLURM_ARRAY_TASK_ID", "SLURM_JOB_ID",
+    "CUDA_VISIBLE_DEVICES",
+    "ENVIRONMENT",
+    "JPY_SESSION_NAME",
+    "LSB_JOBID",
+    "LSB_JOBINDEX",
+    "MASTER_ADDR",
+    "PBS_JOBID",
+    "RAY_JOB_ID",
+    "RAY_RAYLET_PID",
+    "SLURM_ARRAY_JOB_ID",
+    "SLURM_ARRAY_TASK_ID",
+    "SLURM_JOB_ID",
     "__DASK_PARENT_PID",
+
+    /* Names. */
+    "SLURM_JOB_NAME",
+    "SLURM_JOB_ACCOUNT",
+    "PBS_JOBNAME",
+    "PBS_ACCOUNT",
+    "LSB_JOBNAME",
+    "LSB_PROJECT_NAME",
+    "HOSTNAME",
+    "POD_NAME",
+    "POD_NAMESPACE",
+    "CONTAINER_NAME",
+    "APPTAINER_NAME",
+    "SINGULARITY_NAME",
+
+    /* Allocations. */
+    "SLURM_JOB_GPUS",
+    "SLURM_STEP_GPUS",
+    "SLURM_JOB_NUM_NODES",
+    "CUDA_VISIBLE_DEVICES_ORIG",
 };
 #define NUMBERED_NAME "SLURM_JOB_ID_HET_GROUP_"
 

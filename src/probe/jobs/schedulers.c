@@ -1,6 +1,7 @@
 #include "probe/jobs/schedulers.h"
 
 #include "base/text.h"
+#include "base/utf8.h"
 
 enum {
     MOST_COMPONENTS = 128 /* of a heterogeneous job, in Slurm */
@@ -8,11 +9,11 @@ enum {
 
 static const struct {
     const char *name;
-    const char *id, *array_index; /* variables */
+    const char *id, *array_index, *job_name, *account; /* variables */
 } schedulers[] = {
-    {"slurm", "SLURM_JOB_ID", NULL},
-    {"pbs", "PBS_JOBID", NULL},
-    {"lsf", "LSB_JOBID", "LSB_JOBINDEX"},
+    {"slurm", "SLURM_JOB_ID", NULL, "SLURM_JOB_NAME", "SLURM_JOB_ACCOUNT"},
+    {"pbs", "PBS_JOBID", NULL, "PBS_JOBNAME", "PBS_ACCOUNT"},
+    {"lsf", "LSB_JOBID", "LSB_JOBINDEX", "LSB_JOBNAME", "LSB_PROJECT_NAME"},
 };
 
 bool schedulers_is_batch_script(const JobSubject *subject)
@@ -51,6 +52,13 @@ static void name_as_squeue_does(const JobSubject *subject, ScheduledJob *job)
     }
 }
 
+static void copy_variable(char *field, size_t size, const JobSubject *subject, const char *name)
+{
+    const char *value = job_subject_variable(subject, name);
+    if (value)
+        utf8_clean(field, size, value, strlen(value));
+}
+
 static ScheduledJob find_own_job(const JobSubject *subject)
 {
     const Cgroup *cgroup = &subject->evidence->cgroup;
@@ -70,6 +78,8 @@ static ScheduledJob find_own_job(const JobSubject *subject)
         else
             text_copy(job.id, sizeof job.id, id);
         text_copy(job.printed, sizeof job.printed, job.id);
+        copy_variable(job.name, sizeof job.name, subject, row->job_name);
+        copy_variable(job.account, sizeof job.account, subject, row->account);
         if (text_equal(row->name, "slurm"))
             name_as_squeue_does(subject, &job);
         break;

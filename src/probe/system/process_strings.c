@@ -1,6 +1,7 @@
 #include "probe/system/process_strings.h"
 
 #include "model/snapshot/snapshot.h"
+#include "probe/jobs/container_names.h"
 
 #include <errno.h>
 
@@ -31,10 +32,9 @@ static void read_command(ProcessStrings *strings, Procfs *procfs)
             strings->command.data[i] = ' ';
 }
 
-static void read_evidence(ProcessStrings *strings, Procfs *procfs)
+void process_evidence_read(JobEvidence *evidence, Procfs *procfs, int pid)
 {
-    JobEvidence *evidence = &strings->evidence;
-    if (procfs_read_of(procfs, strings->pid, "environ")) {
+    if (procfs_read_of(procfs, pid, "environ")) {
         job_environment_keep(&evidence->environment, procfs->contents.data,
                              procfs->contents.length);
         evidence->environment_status = VALUE_KNOWN;
@@ -43,9 +43,12 @@ static void read_evidence(ProcessStrings *strings, Procfs *procfs)
             errno == EACCES || errno == EPERM ? VALUE_DENIED : VALUE_STALE;
     }
 
-    const char *cgroup = procfs_read_of(procfs, strings->pid, "cgroup");
+    const char *cgroup = procfs_read_of(procfs, pid, "cgroup");
     if (cgroup)
         cgroup_parse(cgroup, &evidence->cgroup);
+    const char *mounts = evidence->cgroup.pod[0] ? procfs_read_of(procfs, pid, "mountinfo") : NULL;
+    if (mounts)
+        container_names_read_mounts(evidence, mounts);
 }
 
 void process_strings_read(ProcessStrings *strings)
@@ -53,7 +56,7 @@ void process_strings_read(ProcessStrings *strings)
     Procfs borrowed = {.root = strings->procfs_root};
     read_command(strings, &borrowed);
     if (strings->wants_evidence)
-        read_evidence(strings, &borrowed);
+        process_evidence_read(&strings->evidence, &borrowed, strings->pid);
     buffer_free(&borrowed.contents);
 }
 

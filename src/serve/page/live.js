@@ -1,4 +1,4 @@
-// Polls the server, keeps the history, and answers the user. It follows live_draw.js in one script.
+// Polls the server, keeps the history, and answers the user. All the scripts here are joined in one.
 // Polling, unlike a stream, passes through every proxy.
 
 const SHORTEST_PAUSE = 0.25; // seconds
@@ -70,9 +70,10 @@ function render() {
     search: byId("search").value.trim().toLowerCase(),
   };
   patchChildren(byId("title"), [drawTitle(view)]);
+  document.title = `${document.querySelector("h1").textContent} · warptop`;
+  if (byId("present").hidden) return;
   patchChildren(byId("overview"), [drawOverview(view)]);
   patchChildren(byId("processes"), [drawProcesses(view)]);
-  document.title = `${document.querySelector("h1").textContent} · warptop`;
 }
 
 function showState(name, trouble = "") {
@@ -86,22 +87,26 @@ function showState(name, trouble = "") {
   main.classList.toggle("old", name !== "live");
 }
 
-async function get(route) {
+async function ask(route, signal) {
   const response = await fetch(`${location.origin}${root}api/${route}`, {
     headers: state.token ? { "X-Warptop-Token": state.token } : {},
-    signal: AbortSignal.timeout(PATIENCE * 1000),
+    signal,
   });
-  if (response.ok) return response.json();
-  const isStarting = (await response.text()).trim() === "starting";
+  if (response.ok) return response;
+  const reason = (await response.text()).trim();
   throw Object.assign(new Error(`the server answered ${response.status}`), {
     status: response.status,
-    isStarting,
+    isStarting: reason === "starting",
+    reason,
   });
 }
+
+const get = async (route) => (await ask(route, AbortSignal.timeout(PATIENCE * 1000))).json();
 
 async function loadHistory() {
   const history = await get("history");
   state.interval = history.interval_seconds;
+  byId("periods").hidden = !history.has_past;
   state.tracks.clear();
   for (const track of history.gpus) Object.assign(trackOf(track.host, track.gpu), track);
   state.historyAt = performance.now();

@@ -2,6 +2,7 @@
 
 #include "base/utf8.h"
 #include "codec/stack_summary_json.h"
+#include "codec/summary_tree.h"
 #include "model/commands/command.h"
 #include "view/report/figures.h"
 #include "view/report/markup.h"
@@ -42,7 +43,7 @@ static const Column snapshot_processes[] = {
 };
 static const Column summary_totals[] = {
     {">Time", "seconds", UNIT_SECONDS},
-    {">Peak GPU memory", "gpu_memory_peak_bytes", UNIT_BYTES},
+    {">Peak GPU memory", "gpu_memory_peak_per_gpu_bytes", UNIT_BYTES},
     {">Mean SM", "sm_percent_mean", UNIT_PERCENT},
     {">Idle", "idle_percent", UNIT_PERCENT},
     {">Energy", "energy_joules", UNIT_JOULES},
@@ -87,12 +88,6 @@ static Clean text_at(const json_t *record, const char *key)
     return clean(json_string_value(json_object_get(record, key)));
 }
 
-static Value number_at(const json_t *record, const char *key)
-{
-    const json_t *number = json_object_get(record, key);
-    return json_is_number(number) ? value_number(json_number_value(number)) : (Value){0};
-}
-
 static size_t count_at(const json_t *record, const char *key)
 {
     return json_array_size(json_object_get(record, key));
@@ -105,12 +100,17 @@ static Worded word(UnitId unit, Value value)
 
 static bool used_no_gpu(const json_t *summary)
 {
-    for (size_t i = 0; i < count_at(summary, "findings"); i++)
-        if (text_equal(
-                text_at(json_array_get(json_object_get(summary, "findings"), i), "kind").text,
-                "gpu_unused"))
-            return true;
-    return false;
+    return summary_tree_has_finding(summary, "gpu_unused");
+}
+
+/* An older summary has only the sum over the GPUs. */
+static void add_peaks(Buffer *text, const json_t *summary)
+{
+    Value on_one = tree_number(summary, "gpu_memory_peak_per_gpu_bytes");
+    Value on_all = tree_number(summary, "gpu_memory_peak_bytes");
+    buffer_add_text(text, word(UNIT_BYTES, value_known(on_one) ? on_one : on_all).text);
+    if (value_or_nan(on_all) > value_or_nan(on_one))
+        buffer_printf(text, " on one, %s on all", word(UNIT_BYTES, on_all).text);
 }
 
 static void add_cell(const Display *display, Line *cell, const Column *column, const json_t *row)
@@ -122,11 +122,13 @@ static void add_cell(const Display *display, Line *cell, const Column *column, c
         command_shorten(&text, text_at(row, column->key).text, LONGEST_COMMAND, NULL, 0);
     else if (column->unit == UNIT_TEXT)
         buffer_add_text(&text, text_at(row, column->key).text);
+    else if (text_equal(column->key, "gpu_memory_peak_per_gpu_bytes"))
+        add_peaks(&text, row);
     else
-        buffer_add_text(&text, word(column->unit, number_at(row, column->key)).text);
+        buffer_add_text(&text, word(column->unit, tree_number(row, column->key)).text);
 
     if (column->whole_key)
-        buffer_printf(&text, " / %s", word(column->unit, number_at(row, column->whole_key)).text);
+        buffer_printf(&text, " / %s", word(column->unit, tree_number(row, column->whole_key)).text);
     if (column->unit == UNIT_JOULES && json_is_true(json_object_get(row, "energy_shared")))
         buffer_add_text(&text, " (shared)");
     if (text_equal(column->key, "name") && json_object_get(row, "state") &&
@@ -235,7 +237,7 @@ static void add_detail(const Display *display, const char *text)
 
 static bool has_failed(const json_t *summary)
 {
-    return value_true(number_at(summary, "exit_code"));
+    return value_true(tree_number(summary, "exit_code"));
 }
 
 static void add_departure(const Display *display, const json_t *summary)
@@ -272,26 +274,17 @@ static void add_stacks(const Display *display, const json_t *summary)
     stack_summary_free(&stacks);
 }
 
-/* Each step holds from the end of the one before. */
 static void add_plot(Buffer *out, const json_t *steps, const char *key, Chart chart)
 {
     const json_t *last = json_array_get(steps, json_array_size(steps) - 1);
-    double length = value_or_nan(number_at(last, "seconds"));
     size_t count = MIN(json_array_size(steps), TIMELINE_BUCKETS);
     Timeline timeline = {0};
-    for (size_t i = 0, first = 0; i < json_array_size(steps); i++) {
-        const json_t *step = json_array_get(steps, i);
-        double share = value_or_nan(number_at(step, "seconds")) / length;
-        size_t end = share >= 0 && share < 1 ? (size_t)(share * (double)count + 0.5) : count;
-        end = MAX(end, 1);
-        timeline_add(&timeline, MIN(first, end - 1), end - 1, number_at(step, key), 1);
-        first = end;
-    }
+    markup_fill_timeline(&timeline, count, value_or_nan(tree_number(last, "seconds")), steps, key);
     chart.timeline = &timeline;
     while (chart.top < timeline.peak && chart.unit == UNIT_BYTES)
         chart.top *= 2;
-    markup_add_plot(out, &chart, count, word(chart.unit, number_at(last, key)).text,
-                    word(UNIT_SECONDS, number_at(last, "seconds")).text);
+    markup_add_plot(out, &chart, count, word(chart.unit, tree_number(last, key)).text,
+                    word(UNIT_SECONDS, tree_number(last, "seconds")).text);
 }
 
 static void add_plots(const Display *display, const json_t *record)
@@ -329,7 +322,7 @@ static void add_summary(Display *display, const json_t *summary)
                 json_object_get(first, "host"));
 
     char title[64];
-    double samples = value_or_nan(number_at(summary, "samples"));
+    double samples = value_or_nan(tree_number(summary, "samples"));
     text_format(title, sizeof title, "GPU use, from %.0f sample%s", samples,
                 samples == 1 ? "" : "s");
     add_title(display, json_is_true(json_object_get(summary, "demo")), title);

@@ -1,6 +1,6 @@
 #include "view/report/figures.h"
 
-#include "base/format.h"
+#include "base/times.h"
 
 Worded report_word(UnitId unit, Value value)
 {
@@ -56,6 +56,24 @@ static Value mean_gpu_util(const Summary *summary)
     return timeline_mean(&all);
 }
 
+/* One GPU's memory is what runs out, so the sum over several comes second. */
+static Figure memory_figure(const Summary *summary)
+{
+    Figure figure =
+        figure_of("Peak GPU memory", UNIT_BYTES, summary->memory_peak_per_gpu_bytes, "");
+    Buffer remark = {0};
+    if (value_known(summary->peak_gpu_total_bytes))
+        buffer_printf(&remark, "of %s",
+                      report_word(UNIT_BYTES, summary->peak_gpu_total_bytes).text);
+    if (value_or_nan(summary->memory_peak_bytes) > value_or_nan(summary->memory_peak_per_gpu_bytes))
+        buffer_printf(&remark, "%son one GPU, %s on all", remark.length ? " " : "",
+                      report_word(UNIT_BYTES, summary->memory_peak_bytes).text);
+    buffer_printf(&remark, "%ssampled", remark.length ? "; " : "");
+    text_copy(figure.remark, sizeof figure.remark, buffer_text(&remark));
+    buffer_free(&remark);
+    return figure;
+}
+
 size_t report_figures(const Summary *summary, Figure figures[REPORT_MOST_FIGURES])
 {
     const Subject *subject = &summary->subject;
@@ -75,10 +93,9 @@ size_t report_figures(const Summary *summary, Figure figures[REPORT_MOST_FIGURES
         figures[count++] =
             figure_of("Mean utilisation", UNIT_PERCENT, mean_gpu_util(summary), "of all GPUs");
     if (summary->processes.count) {
+        figures[count++] = memory_figure(summary);
         text_format(remark, sizeof remark, "p95 %s",
                     report_word(UNIT_PERCENT, summary_sm_p95(summary)).text);
-        figures[count++] =
-            figure_of("Peak GPU memory", UNIT_BYTES, summary->memory_peak_bytes, "sampled");
         figures[count++] = figure_of("Mean SM", UNIT_PERCENT, summary_sm_mean(summary), remark);
         figures[count++] =
             figure_of("Idle", UNIT_PERCENT, summary_idle_percent(summary), "of the time on a GPU");
@@ -90,14 +107,40 @@ size_t report_figures(const Summary *summary, Figure figures[REPORT_MOST_FIGURES
     return count;
 }
 
-Worded report_account_name(const Account *account)
+Worded report_period(const Summary *summary)
+{
+    Worded worded = {""};
+    double end = summary->start_time + summary_seconds(summary);
+    bool spans_days = times_span_days(summary->start_time, end);
+    if (summary->start_time > 0)
+        text_format(
+            worded.text, sizeof worded.text, "%s to %s",
+            time_format_local(TIME_WITH_DAY, summary->start_time).text,
+            time_format_local(spans_days ? TIME_WITH_DAY " %Z" : TIME_OF_DAY " %Z", end).text);
+    return worded;
+}
+
+Formatted report_moment(const Summary *summary, double seconds)
+{
+    if (summary->start_time > 0) {
+        bool spans_days =
+            times_span_days(summary->start_time, summary->start_time + summary->seconds);
+        return time_format_local(spans_days ? "%b %d %H:%M" : TIME_OF_DAY,
+                                 summary->start_time + seconds);
+    }
+    Formatted offset;
+    text_format(offset.text, sizeof offset.text, "+%s", format_elapsed(seconds).text);
+    return offset;
+}
+
+Worded report_first_time(const Summary *summary, double seconds)
 {
     Worded worded;
-    if (account->shares_name)
-        text_format(worded.text, sizeof worded.text, "%s (%s%s%s)", account->name, account->user,
-                    account->host[0] ? " on " : "", account->host);
+    if (summary->start_time > 0)
+        text_format(worded.text, sizeof worded.text, "%s, +%s",
+                    report_moment(summary, seconds).text, format_elapsed(seconds).text);
     else
-        text_copy(worded.text, sizeof worded.text, account->name);
+        text_copy(worded.text, sizeof worded.text, report_moment(summary, seconds).text);
     return worded;
 }
 
@@ -108,8 +151,8 @@ void report_add_title(Buffer *out, const Summary *summary)
     if (summary->subject.command[0])
         buffer_add_text(out, summary->subject.command);
     else
-        buffer_printf(out, "GPU use%s%s%s", *host ? " on " : "", host,
-                      summary->spans_hosts ? " and other hosts" : "");
+        buffer_printf(out, "GPU use%s%s%s%s%s", summary->job[0] ? " of " : "", summary->job,
+                      *host ? " on " : "", host, summary->spans_hosts ? " and other hosts" : "");
 }
 
 void report_add_caveats(Buffer *out, const Summary *summary)
@@ -122,7 +165,10 @@ void report_add_caveats(Buffer *out, const Summary *summary)
     if (summary->gap_seconds > 0)
         buffer_printf(out, "Gaps of %s in all are left out of the means and the energy.\n",
                       format_elapsed_in_words(summary->gap_seconds).text);
+    if (summary->is_cut && summary->kernels.samples)
+        buffer_add_text(out,
+                        "Kernels are counted from the start of their trace, not of this period.\n");
     if (summary->processes_left_out)
-        buffer_printf(out, "%zu short-lived processes count in the totals, but are not listed.\n",
+        buffer_printf(out, "%zu more processes count in the totals, but are not listed.\n",
                       summary->processes_left_out);
 }

@@ -6,7 +6,7 @@
 
 typedef struct {
     const char *label;
-    char value[48], remark[64];
+    char value[48], remark[96];
 } Figure;
 
 enum {
@@ -30,7 +30,11 @@ typedef struct {
 Worded report_word(UnitId unit, Value value);
 Worded report_hours(Value seconds);
 
-/* With its user and host, where two jobs have one id. */
-Worded report_account_name(const Account *account);
+/* From when to when, in local time; empty for a log that has no times. */
+Worded report_period(const Summary *summary);
+
+/* So many seconds into it: as a clock time where there is one, and also with that offset. */
+Formatted report_moment(const Summary *summary, double seconds);
+Worded report_first_time(const Summary *summary, double seconds);
 
 #define REPORT_KERNELS_TITLE "Kernels (experimental)"

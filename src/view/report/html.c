@@ -2,16 +2,14 @@
 
 #include "base/format.h"
 #include "base/text.h"
+#include "base/times.h"
 #include "model/commands/command.h"
+#include "view/report/account_table.h"
 #include "view/report/figures.h"
 #include "view/report/kernels_html.h"
 #include "view/report/markup.h"
+#include "view/report/phase_table.h"
 #include "view/report/places.h"
-
-/* page.html, with the styles and the script, as the build turns it into bytes. */
-static const unsigned char page_start[] = {
-#include "page.html.inc"
-};
 
 enum {
     MOST_CHART_ROWS = 128
@@ -38,8 +36,11 @@ static void add_chart(Buffer *out, const Summary *summary, Chart chart)
     if (!(chart.top >= chart.timeline->peak) || chart.top <= 0)
         chart.top = MAX(chart.timeline->peak, 1);
 
-    buffer_printf(out, "<figure><figcaption><span>%s</span><span>%s <b>%s</b></span></figcaption>",
-                  chart.title, shows_peak ? "peak" : "mean", headline.text);
+    buffer_printf(out, "<figure><figcaption><span>%s", chart.title);
+    if (chart.timeline->seconds > 0)
+        buffer_printf(out, ", 0 to %s", report_word(chart.unit, value_number(chart.top)).text);
+    buffer_printf(out, "</span><span>%s <b>%s</b></span></figcaption>",
+                  shows_peak ? "peak" : "mean", headline.text);
     buffer_printf(out,
                   "<svg class=\"%s\" role=\"img\" aria-label=\"%s over time\" viewBox=\"0 0 %zu "
                   "%d\" preserveAspectRatio=\"none\" data-points=\"",
@@ -49,11 +50,10 @@ static void add_chart(Buffer *out, const Summary *summary, Chart chart)
     markup_add_path(out, &chart, count, "class=\"area\"", EDGE_MEAN, EDGE_ZERO);
     markup_add_path(out, &chart, count, "class=\"range\"", EDGE_HIGH, EDGE_LOW);
     markup_add_path(out, &chart, count, "class=\"mean\"", EDGE_MEAN, EDGE_MEAN);
-    buffer_printf(out, "<line y2=\"%d\"/></svg><div class=\"axis\"><span>", CHART_HEIGHT);
-    if (chart.timeline->seconds > 0)
-        buffer_printf(out, "scale 0 to %s", report_word(chart.unit, value_number(chart.top)).text);
-    buffer_printf(out, "</span><span>%s</span></div></figure>",
-                  report_word(UNIT_SECONDS, value_number(summary->seconds)).text);
+    buffer_printf(out, "<line y2=\"%d\"/></svg><div class=\"axis\">", CHART_HEIGHT);
+    for (int half = 0; half <= 2; half++)
+        markup_add_element(out, "span", report_moment(summary, summary->seconds * half / 2).text);
+    buffer_add_text(out, "</div></figure>");
 }
 
 static void add_gpu_name(Buffer *out, const Summary *summary, const char *host, int gpu)
@@ -108,7 +108,7 @@ static void add_process_row(Buffer *out, const Summary *summary, const ProcessSu
     Buffer command = {0};
     if (summary->subject.kind != SUBJECT_COMMAND && process->user[0])
         buffer_printf(&command, "%s: ", process->user);
-    command_shorten(&command, process->command, sizeof process->command, NULL, 0);
+    command_shorten(&command, summary_command_of(process), sizeof process->command, NULL, 0);
     markup_add_element(out, "small", buffer_text(&command));
     buffer_free(&command);
     buffer_add_text(out, "</div>");
@@ -147,24 +147,25 @@ static void add_timelines(Buffer *out, const Summary *summary)
     }
 }
 
-static void add_accounts(Buffer *out, const Accounts *accounts, const char *heading,
-                         const char *column)
+static void add_accounts(Buffer *out, const Summary *summary)
 {
-    if (!accounts->list.count)
-        return;
-    buffer_printf(out,
-                  "<h2>%s</h2><div class=\"card\"><table><tr><th>%s<th>GPU-hours<th>Idle "
-                  "hours<th>Energy (split by SM use)\n",
-                  heading, column);
-    ARRAY_EACH (account, accounts->list) {
-        buffer_add_text(out, "<tr>");
-        markup_add_element(out, "td", report_account_name(account).text);
-        buffer_printf(out, "<td>%s<td>%s<td>%s\n",
-                      report_hours(value_number(account->gpu_seconds)).text,
-                      report_hours(account->idle_seconds).text,
-                      report_word(UNIT_JOULES, account->energy_joules).text);
+    size_t length_before = out->length;
+    for (AccountKind kind = 0; kind < ACCOUNT_KIND_COUNT; kind++) {
+        TextTable table = {0};
+        if (!summary->accounts[kind].list.count)
+            continue;
+        account_table_fill(&table, summary, kind, SIZE_MAX);
+        text_table_to_html(&table, out, account_table_heading(kind));
     }
-    buffer_add_text(out, "</table></div>\n");
+    if (out->length > length_before)
+        markup_add_element(out, "p class=\"faint\"", account_table_legend(summary));
+}
+
+static void add_phases(Buffer *out, const Summary *summary)
+{
+    TextTable table = {0};
+    phase_table_fill(&table, summary, SIZE_MAX);
+    text_table_to_html(&table, out, "Phases");
 }
 
 static void add_findings(Buffer *out, const Summary *summary)
@@ -179,9 +180,9 @@ static void add_findings(Buffer *out, const Summary *summary)
         buffer_add_text(out, "<small>");
         markup_add_text(out, finding->cure);
         buffer_add_text(out, "</small>");
-        buffer_printf(out, "<small>%s, first reported at +%s, and for %s in all</small>\n",
+        buffer_printf(out, "<small>%s, first reported at %s, and for %s in all</small>\n",
                       unit_choice_name(UNIT_FINDING_KIND, (int)finding->kind),
-                      format_elapsed(finding->first_at).text,
+                      report_first_time(summary, finding->first_at).text,
                       report_word(UNIT_SECONDS, value_number(finding->seconds)).text);
     }
     buffer_add_text(out, "</ul>\n");
@@ -238,11 +239,7 @@ static void add_headline(Buffer *out, const Summary *summary)
     report_add_title(&text, summary);
     markup_add_element(out, "title", buffer_text(&text));
     markup_add_element(out, "h1", buffer_text(&text));
-    if (summary->start_time > 0) {
-        Formatted start = format_timestamp(summary->start_time);
-        buffer_printf(out, "<p class=\"faint\">Started %.10s at %.8s UTC</p>", start.text,
-                      start.text + strlen("YYYY-MM-DDT"));
-    }
+    markup_add_element(out, "p class=\"faint\"", report_period(summary).text);
     if (report_ended_badly(summary))
         add_departure(out, summary);
 
@@ -262,22 +259,29 @@ static void add_headline(Buffer *out, const Summary *summary)
 
 void report_html_write(Buffer *out, const Summary *summary)
 {
-    buffer_add(out, page_start, sizeof page_start);
+    bool is_machine = summary->subject.kind == SUBJECT_MACHINE;
+    markup_begin_page(out);
     add_headline(out, summary);
+    if (is_machine)
+        add_accounts(out, summary);
     if (!report_ended_badly(summary))
         add_departure(out, summary);
     add_findings(out, summary);
+    if (summary->phases.list.count)
+        add_phases(out, summary);
     add_stacks(out, summary);
     kernels_html_write(out, &summary->kernels);
     add_timelines(out, summary);
-    add_accounts(out, &summary->users, "Per user", "User");
-    add_accounts(out, &summary->jobs, "Per job", "Job");
-    buffer_printf(out,
-                  "<footer class=\"faint\">Made by warptop from %zu sample%s at an interval of "
-                  "%s s, so a briefer peak may have been missed. "
-                  "Lines are means, and the darker bands reach from the lowest sample to the "
-                  "highest.</footer>\n"
-                  "<div id=\"tip\" hidden data-bucket-seconds=\"%g\"></div>\n</html>\n",
-                  summary->samples, text_plural(summary->samples),
-                  format_decimal(summary->subject.interval, 3).text, summary->bucket_seconds);
+    if (!is_machine)
+        add_accounts(out, summary);
+    buffer_printf(
+        out,
+        "<footer class=\"faint\">Made by warptop from %zu sample%s at an interval of "
+        "%s s, so a briefer peak may have been missed. "
+        "Lines are means, and the darker bands reach from the lowest sample to the "
+        "highest.</footer>\n"
+        "<div id=\"tip\" hidden data-bucket-seconds=\"%g\" data-start=\"%s\"></div>\n</html>\n",
+        summary->samples, text_plural(summary->samples),
+        format_decimal(summary->subject.interval, 3).text, summary->bucket_seconds,
+        summary->start_time > 0 ? time_format_local("%FT%TZ", summary->start_time).text : "");
 }

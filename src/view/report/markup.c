@@ -1,7 +1,16 @@
 #include "view/report/markup.h"
 
 #include "base/format.h"
+#include "codec/summary_tree.h"
 #include "view/report/figures.h"
+
+void markup_begin_page(Buffer *out)
+{
+    static const unsigned char start[] = {
+#include "page.html.inc"
+    };
+    buffer_add(out, start, sizeof start);
+}
 
 void markup_add_text(Buffer *out, const char *text)
 {
@@ -40,6 +49,20 @@ void markup_add_path(Buffer *out, const Chart *chart, size_t count, const char *
             buffer_printf(out, "V%sh-1", height_of(chart, i, lower).text);
     }
     buffer_add_text(out, "\"/>");
+}
+
+/* Each step holds from the end of the one before. */
+void markup_fill_timeline(Timeline *timeline, size_t count, double seconds, const json_t *steps,
+                          const char *key)
+{
+    for (size_t i = 0, first = 0; i < json_array_size(steps); i++) {
+        const json_t *step = json_array_get(steps, i);
+        double share = value_or_nan(tree_number(step, "seconds")) / seconds;
+        size_t end = share >= 0 && share < 1 ? (size_t)(share * (double)count + 0.5) : count;
+        end = MAX(end, 1);
+        timeline_add(timeline, MIN(first, end - 1), end - 1, tree_number(step, key), 1);
+        first = end;
+    }
 }
 
 void markup_add_grid(Buffer *out, Grid *grid)
@@ -83,11 +106,11 @@ void markup_add_plot(Buffer *out, const Chart *chart, size_t count, const char *
     markup_add_path(out, chart, count,
                     "fill=\"none\" stroke-width=\"2\" vector-effect=\"non-scaling-stroke\"",
                     EDGE_HIGH, EDGE_HIGH);
-    buffer_printf(
-        out,
-        "</svg><div style=\"display:flex;justify-content:space-between;opacity:.7\"><span>scale 0 "
-        "to %s</span><span>%s</span></div></div>",
-        report_word(chart->unit, value_number(chart->top)).text, length);
+    buffer_printf(out,
+                  "</svg><div "
+                  "style=\"display:flex;justify-content:space-between;opacity:.7\"><span>0 s</span>"
+                  "<span>scale 0 to %s</span><span>%s</span></div></div>",
+                  report_word(chart->unit, value_number(chart->top)).text, length);
 }
 
 void markup_add_rest(Buffer *out, size_t count)

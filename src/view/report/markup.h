@@ -6,6 +6,11 @@
 #include "model/summary/timeline.h"
 #include "view/text/grid.h"
 
+#include <jansson.h>
+
+/* page.html, with the styles and the script. */
+void markup_begin_page(Buffer *out);
+
 void markup_add_text(Buffer *out, const char *text);
 
 /* `tag` may have attributes after its name. */
@@ -36,6 +41,10 @@ typedef enum {
  * along `lower` to close a shape. */
 void markup_add_path(Buffer *out, const Chart *chart, size_t count, const char *attributes,
                      Edge upper, Edge lower);
+
+/* Spreads one key of a summary's "timeline" over `count` buckets that span so many seconds. */
+void markup_fill_timeline(Timeline *timeline, size_t count, double seconds, const json_t *steps,
+                          const char *key);
 
 /* These two carry their own styles, for a page that is not ours. The first frees the grid, whose
  * first row is its header. The second takes the chart's `class` for its colour. */

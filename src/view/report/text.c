@@ -2,7 +2,9 @@
 
 #include "base/format.h"
 #include "model/commands/command.h"
+#include "view/report/account_table.h"
 #include "view/report/figures.h"
+#include "view/report/phase_table.h"
 #include "view/report/places.h"
 #include "view/table/kernel_table.h"
 #include "view/text/cells.h"
@@ -11,17 +13,23 @@
 
 enum {
     SPARKLINE_WIDTH = 20,
+    WIDE_PAGE = 110, /* columns */
     MOST_ROWS = 32,
     MOST_KERNELS_IN_BRIEF = 10
 };
 
-static void add_sparkline(Line *cell, const Summary *summary, const Timeline *timeline)
+/* Use goes by its mean, and memory by its peak against the GPU's size. */
+static void add_sparkline(Line *cell, const Summary *summary, const Timeline *timeline,
+                          const GpuSummary *memory_of, int page_width)
 {
+    double top = memory_of ? MAX(value_or_nan(memory_of->memory_total_bytes), timeline->peak) : 100;
     size_t buckets = summary_bucket_count(summary);
-    size_t width = MIN(buckets, SPARKLINE_WIDTH);
+    size_t width = MIN(buckets, page_width < WIDE_PAGE ? SPARKLINE_WIDTH / 2 : SPARKLINE_WIDTH);
     for (size_t x = 0; x < width; x++) {
         Bucket span = timeline_span(timeline, x * buckets / width, (x + 1) * buckets / width);
-        line_add(cell, STYLE_GOOD, meter_level(span.seconds > 0 ? span.mean / 100.0 : NAN));
+        double level = top > 0 ? (memory_of ? span.high : span.mean) / top : 0;
+        line_add(cell, memory_of ? STYLE_ACCENT : STYLE_GOOD,
+                 meter_level(span.seconds > 0 ? level : NAN));
     }
 }
 
@@ -50,14 +58,15 @@ static void finish_table(Grid *grid, Page *page, size_t total, int width)
 static void add_gpus(Page *page, const Summary *summary, int width)
 {
     Grid grid = {.gap = 2};
-    grid_add_header(&grid, (const char *[]){">GPU", ">UTIL", "<", ">PEAK-MEM", ">POWER", ">ENERGY",
-                                            "<NAME", NULL});
+    grid_add_header(&grid, (const char *[]){">GPU", ">UTIL", "<", ">PEAK-MEM", "<", ">POWER",
+                                            ">ENERGY", "<NAME", NULL});
     for (size_t i = 0; i < MIN(summary->gpus.count, MOST_ROWS); i++) {
         const GpuSummary *gpu = summary->gpus.items[i];
         add_place(&grid, summary, gpu->host, gpu->index);
         cell_value(grid_add_cell(&grid), STYLE_PLAIN, UNIT_PERCENT, timeline_mean(&gpu->util));
-        add_sparkline(grid_add_cell(&grid), summary, &gpu->util);
+        add_sparkline(grid_add_cell(&grid), summary, &gpu->util, NULL, width);
         cell_value(grid_add_cell(&grid), STYLE_PLAIN, UNIT_BYTES, timeline_peak(&gpu->memory));
+        add_sparkline(grid_add_cell(&grid), summary, &gpu->memory, gpu, width);
         cell_value(grid_add_cell(&grid), STYLE_PLAIN, UNIT_WATTS, timeline_mean(&gpu->power));
         cell_value(grid_add_cell(&grid), STYLE_PLAIN, UNIT_JOULES, gpu->energy_joules);
         line_add(grid_add_cell(&grid), STYLE_PLAIN, gpu->name);
@@ -69,7 +78,7 @@ static void add_processes(Page *page, const Summary *summary, int width)
 {
     Grid grid = {.gap = 2};
     Buffer command = {0};
-    grid_add_header(&grid, (const char *[]){">RANK", ">GPU", ">PID", ">SM", "<", ">PEAK-MEM",
+    grid_add_header(&grid, (const char *[]){">RANK", ">GPU", ">PID", ">SM", "<", ">PEAK-MEM", "<",
                                             "<COMMAND", NULL});
     for (size_t i = 0; i < MIN(summary->processes.count, MOST_ROWS); i++) {
         const ProcessSummary *process = summary->processes.items[i];
@@ -77,31 +86,44 @@ static void add_processes(Page *page, const Summary *summary, int width)
         add_place(&grid, summary, process->host, process->gpu_index);
         cell_value(grid_add_cell(&grid), STYLE_PLAIN, UNIT_ID, value_number(process->key.pid));
         cell_value(grid_add_cell(&grid), STYLE_PLAIN, UNIT_PERCENT, timeline_mean(&process->sm));
-        add_sparkline(grid_add_cell(&grid), summary, &process->sm);
+        add_sparkline(grid_add_cell(&grid), summary, &process->sm, NULL, width);
         cell_value(grid_add_cell(&grid), STYLE_PLAIN, UNIT_BYTES, timeline_peak(&process->memory));
+        add_sparkline(grid_add_cell(&grid), summary, &process->memory, process->gpu, width);
         buffer_clear(&command);
-        command_shorten(&command, process->command, UNLIMITED_WIDTH, NULL, 0);
+        command_shorten(&command, summary_command_of(process), UNLIMITED_WIDTH, NULL, 0);
         line_add(grid_add_cell(&grid), STYLE_PLAIN, buffer_text(&command));
     }
     buffer_free(&command);
     finish_table(&grid, page, summary->processes.count, width);
 }
 
-static void add_accounts(Page *page, const Accounts *accounts, const char *title, int width)
+static void add_text_table(Page *page, TextTable *table, size_t total, int width)
 {
-    if (!accounts->list.count)
-        return;
-    Grid grid = {.gap = 2};
-    grid_add_header(&grid, (const char *[]){title, ">GPU-HOURS", ">IDLE-HOURS", ">ENERGY", NULL});
-    for (size_t i = 0; i < MIN(accounts->list.count, MOST_ROWS); i++) {
-        const Account *account = &accounts->list.items[i];
-        line_add(grid_add_cell(&grid), STYLE_PLAIN, report_account_name(account).text);
-        line_add(grid_add_cell(&grid), STYLE_PLAIN,
-                 report_hours(value_number(account->gpu_seconds)).text);
-        line_add(grid_add_cell(&grid), STYLE_PLAIN, report_hours(account->idle_seconds).text);
-        cell_value(grid_add_cell(&grid), STYLE_PLAIN, UNIT_JOULES, account->energy_joules);
+    page_add(page);
+    text_table_to_page(table, page, width);
+    add_rest(page, total);
+}
+
+static void add_accounts(Page *page, const Summary *summary, int width)
+{
+    size_t lines_before = page->count;
+    for (AccountKind kind = 0; kind < ACCOUNT_KIND_COUNT; kind++) {
+        if (!summary->accounts[kind].list.count)
+            continue;
+        TextTable table = {0};
+        account_table_fill(&table, summary, kind, MOST_ROWS);
+        add_text_table(page, &table, summary->accounts[kind].list.count, width);
     }
-    finish_table(&grid, page, accounts->list.count, width);
+    if (page->count > lines_before)
+        page_add_wrapped(page, page_add(page), STYLE_FAINT, account_table_legend(summary), 0,
+                         MIN(width, WIDE_PAGE));
+}
+
+static void add_phases(Page *page, const Summary *summary, int width)
+{
+    TextTable table = {0};
+    phase_table_fill(&table, summary, MOST_ROWS);
+    add_text_table(page, &table, summary->phases.list.count, width);
 }
 
 static void add_notice(Page *page, bool warns, const char *message, const char *detail, int width)
@@ -173,6 +195,8 @@ static void add_headline(Page *page, const Summary *summary, int width)
     buffer_free(&title);
     if (report_ended_badly(summary))
         add_departure(page, summary, width);
+    if (summary->start_time > 0)
+        line_printf(page_add(page), STYLE_FAINT, "  %s", report_period(summary).text);
 
     Figure figures[REPORT_MOST_FIGURES];
     size_t count = report_figures(summary, figures);
@@ -196,7 +220,8 @@ static void add_notices(Page *page, const Summary *summary, int width)
         buffer_clear(&text);
         buffer_add_text(&text, finding->message);
         if (finding->kind != FINDING_GPU_UNUSED)
-            buffer_printf(&text, " (first at +%s)", format_elapsed(finding->first_at).text);
+            buffer_printf(&text, " (first at %s)",
+                          report_first_time(summary, finding->first_at).text);
         Finding shown = {.message = value_text(buffer_text(&text)),
                          .severity = value_number(finding->severity),
                          .cure = value_text_if_any(finding->cure, VALUE_NONE)};
@@ -215,13 +240,21 @@ void report_text_render(Page *page, const Summary *summary, int width, bool brie
     add_headline(page, summary, width);
     if (!report_ended_badly(summary))
         add_departure(page, summary, width);
+    bool is_machine = summary->subject.kind == SUBJECT_MACHINE;
+    size_t lines_before = page->count;
+    if (is_machine)
+        add_accounts(page, summary, width);
+    if (page->count > lines_before && summary->findings.count)
+        page_add(page);
     add_notices(page, summary, width);
+    if (summary->phases.list.count)
+        add_phases(page, summary, width);
     if (summary->gpus.count && !brief)
         add_gpus(page, summary, width);
     if (summary->processes.count)
         add_processes(page, summary, width);
-    add_accounts(page, &summary->users, "<USER", width);
-    add_accounts(page, &summary->jobs, "<JOB", width);
+    if (!is_machine)
+        add_accounts(page, summary, width);
     add_stacks(page, summary, width);
     add_kernels(page, summary, width, brief);
 }

@@ -89,7 +89,11 @@ static void fill_cell(Line *cell, const ProcessTable *table, Lookup *lookup, con
 
     bool suspect = metric == PROCESS_METRIC(pid) && lookup_warning(lookup, process);
     Style style = suspect ? STYLE_WARNING : is_total ? STYLE_BOLD : STYLE_PLAIN;
-    if (value_known(value) && metric->unit == UNIT_TEXT)
+    Value name = value_known(process->pod_name) ? process->pod_name : process->container_name;
+    if (metric == PROCESS_METRIC(container_id) && value_known(name))
+        line_add_clipped(cell, STYLE_PLAIN, name.text,
+                         table->width >= UNLIMITED_WIDTH ? UNLIMITED_WIDTH : 2 * CONTAINER_DIGITS);
+    else if (value_known(value) && metric->unit == UNIT_TEXT)
         add_text(cell, metric, value.text, table->width);
     else if (value_known(value) && metric->unit == UNIT_PERCENT) /* the title has the sign */
         line_add(cell, value.number == 0 ? STYLE_FAINT : style,

@@ -71,12 +71,17 @@ static const Fact process_facts[] = {
     {"Process", "{name}, parent {ppid}"},
     {"Owner", "{user}, uid {uid}"},
     {"Job", "{job_id} ({launcher})"},
+    {"Job name", "{job_name}"},
+    {"Account", "{account}"},
     {"Rank", "{rank} of {world_size}, local {local_rank}"},
     {"Task", "{task}"},
     {"Visible", "{visible_devices}"},
     {"MIG", "{mig_uuid}"},
     {"Container", "{container_runtime} {container_id}"},
-    {"Pod", "{pod_uid}"},
+    {"Named", "{container_name}"},
+    {"Pod", "{pod_name}"},
+    {"Namespace", "{pod_namespace}"},
+    {"Pod UID", "{pod_uid}"},
 };
 
 /* Returns whether any of its values applies. */

@@ -123,4 +123,6 @@ void controls_describe(const Ui *ui, Line *line)
         cell_value(line, STYLE_BOLD, UNIT_TIME, value_number(ui->snapshot->time));
     line_printf(line, STYLE_ACCENT, " +%s ×%s", format_elapsed(replay->position + 0.5).text,
                 format_decimal(replay->speed, 2).text);
+    if (replay->at_end && replay->is_following)
+        line_add(line, STYLE_FAINT, " following");
 }

@@ -16,6 +16,6 @@ typedef struct {
 } TuiOutcome;
 
 /* The groups to open the watch's source with. The view adjusts them as it goes. */
-#define TUI_GROUPS (GROUPS_FOR_FINDINGS | GROUP_HOST)
+#define TUI_GROUPS (GROUPS_FOR_FINDINGS | GROUP_HOST | GROUP_ALLOCATIONS)
 
 TuiOutcome tui_run(Watch *watch, const TuiOptions *options);

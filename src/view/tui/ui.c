@@ -23,8 +23,9 @@ Chosen chosen_process(const Process *process)
 
 static bool matches_search(const Process *process, const char *search)
 {
-    const Value texts[] = {process->command, process->name, process->user,
-                           process->job_id,  process->task, process->container_id};
+    const Value texts[] = {process->command,  process->name,           process->user,
+                           process->job_id,   process->task,           process->container_id,
+                           process->job_name, process->container_name, process->pod_name};
     TABLE_EACH (text, texts)
         if (value_known(*text) && strcasestr(text->text, search))
             return true;

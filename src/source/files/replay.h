@@ -1,7 +1,7 @@
 /* A source that plays recordings at the pace at which they were taken, and can be steered. */
 #pragma once
 
-#include "source/playback.h"
+#include "source/files/playback.h"
 #include "source/source.h"
 
 /* Takes over the playback, even when it fails. */

@@ -1,8 +1,10 @@
-#include "source/replay.h"
+#include "source/files/replay.h"
 
 #include "model/snapshot/keys.h"
 #include "os/clock.h"
 
+#define SHORTEST_LOOK_PERIOD 0.2 /* seconds between looks for more of a file that is growing */
+#define LONGEST_LOOK_PERIOD 2.0
 #define LONGEST_BURST 0.05 /* seconds of backlog between two looks at the keyboard */
 
 enum {
@@ -57,12 +59,24 @@ static bool brings_new_finding(const Snapshot *next, const Snapshot *shown)
 
 static SourceEvent reach_end(Replay *replay, Error *error)
 {
+    Source *source = &replay->source;
+    bool may_grow = playback_may_grow(replay->playback);
+    bool is_news = !replay->play.at_end || may_grow != replay->play.is_following;
     replay->play.at_end = true;
     replay->play.travelling = false;
-    replay->source.wake_at = replay->source.due_at = INFINITY;
+    replay->play.is_following = may_grow;
+    double period = CLAMP(source->demand.interval / 2, SHORTEST_LOOK_PERIOD, LONGEST_LOOK_PERIOD);
+    source->wake_at = source->due_at = clock_monotonic() + period;
     if (!error->kind && !replay->has_shown)
         error_set(error, ERROR_FAILURE, "the recording has no samples");
-    return error->kind ? SOURCE_FAILED : SOURCE_ENDED;
+    return error->kind ? SOURCE_FAILED : is_news ? SOURCE_ENDED : SOURCE_WAITING;
+}
+
+static bool read_ahead(Replay *replay, Error *error)
+{
+    return playback_next(replay->playback, &replay->ahead, error) ||
+           (!error->kind && playback_look_for_more(replay->playback, error) &&
+            playback_next(replay->playback, &replay->ahead, error));
 }
 
 static SourceEvent step(Source *source, Snapshot *snapshot, Error *error)
@@ -75,7 +89,7 @@ static SourceEvent step(Source *source, Snapshot *snapshot, Error *error)
         source_hurry(source);
         return SOURCE_WAITING;
     }
-    if (!playback_next(replay->playback, &replay->ahead, error))
+    if (!read_ahead(replay, error))
         return reach_end(replay, error);
 
     const double slack = source->demand.interval / 2;
@@ -90,7 +104,10 @@ static SourceEvent step(Source *source, Snapshot *snapshot, Error *error)
     if (replay->play.travelling && !arrives)
         return SOURCE_BACKLOG;
     replay->play.travelling = false;
-    source->wake_at = source->due_at = now + source->demand.interval / replay->play.speed;
+
+    /* Once at the end, it keeps up with the recorder, whatever the speed. */
+    double pause = replay->play.at_end ? 0 : source->demand.interval / replay->play.speed;
+    source->wake_at = source->due_at = now + pause;
     return SOURCE_SNAPSHOT;
 }
 

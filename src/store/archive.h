@@ -1,0 +1,26 @@
+/* The folder of `serve --history`: a recording in parts, within a size, that outlasts any failure
+ * to write it. */
+#pragma once
+
+#include "store/recorder.h"
+
+#define ARCHIVE_USUAL_BYTES GIB
+
+typedef struct {
+    Recorder recorder;
+    char folder[PATH_MAX];
+    int lock;         /* a descriptor; negative if it is not open */
+    Error trouble;    /* why it is not recording; no kind while it is */
+    double retry_at;  /* uptime */
+    double most_held; /* bytes */
+} Archive;
+
+/* Makes the folder if need be. A full disk is only trouble, and any other failure an error. Close
+ * it afterwards, whatever the result. */
+bool archive_open(Archive *archive, const char *folder, Subject subject, double most_bytes,
+                  Error *error);
+
+/* Returns whether `trouble` has begun or ended. */
+bool archive_add(Archive *archive, Snapshot *snapshot);
+
+void archive_close(Archive *archive);
