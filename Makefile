@@ -108,6 +108,7 @@ bench: dev
 	@scripts/deps.sh bench
 	$(PYTHON) bench/peers.py
 	$(PYTHON) bench/recordings.py
+	$(PYTHON) bench/history.py
 	$(PYTHON) bench/library.py
 	$(PYTHON) bench/why.py
 	$(PYTHON) bench/fleet.py

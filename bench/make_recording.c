@@ -1,12 +1,19 @@
-/* Writes a recording of 8 GPUs and 32 processes with noisy readings: make_recording SAMPLES >FILE
- */
+/* Writes a recording of 8 GPUs with noisy readings, at 1 Hz, to standard output:
+ * make_recording SAMPLES [FIRST_SECOND [PROCESSES [JOB_SECONDS]]]
+ * With JOB_SECONDS, each process is a job of its own, and another takes its place so often. */
 #include "codec/recording/writer.h"
 #include "source/demo_scene.h"
 
 #include <unistd.h>
 
+#define START 1.8e9
+
 enum {
-    PROCESSES = 32
+    SAMPLES,
+    FIRST_SECOND,
+    PROCESSES,
+    JOB_SECONDS,
+    ARGUMENTS
 };
 
 static Value noisy(double low, double high, double step)
@@ -16,20 +23,28 @@ static Value noisy(double low, double high, double step)
     return value_number(low + step * (double)((state >> 33) % (uint64_t)((high - low) / step + 1)));
 }
 
-static void describe(Snapshot *snapshot, int second)
+static void describe(Snapshot *snapshot, int second, int processes, int job_seconds)
 {
     snapshot_clear(snapshot);
     snapshot->uptime = second + noisy(0, 0.002, 0.001).number;
-    snapshot->time = 1.8e9 + snapshot->uptime;
+    snapshot->time = START + snapshot->uptime;
     demo_scene_describe(snapshot, snapshot->uptime);
 
     Process model = snapshot->processes.items[0];
     snapshot->processes.count = 0;
-    for (int i = 0; i < PROCESSES; i++) {
+    int round = job_seconds ? second / job_seconds : 0;
+    for (int i = 0; i < processes; i++) {
         Process process = model;
-        process.pid = value_number(50000 + i);
-        process.start_time = value_number(1.7e9);
+        process.pid = value_number(50000 + round * processes + i);
+        process.start_time = value_number(START + round * job_seconds);
         process.rank = value_number(i);
+        if (job_seconds) {
+            char id[32];
+            text_format(id, sizeof id, "slurm:%d", round * processes + i);
+            process.job_id = process.cluster_job_id =
+                value_text(arena_copy(&snapshot->text, id, strlen(id)));
+            process.rank = process.world_size = (Value){0};
+        }
         process.gpu = value_number(i % 8);
         process.gpu_uuid = snapshot->gpus.items[i % 8].uuid;
         process.sm_percent = noisy(10, 25, 1);
@@ -49,14 +64,20 @@ static void describe(Snapshot *snapshot, int second)
 
 int main(int argc, char **argv)
 {
-    int samples = 0;
+    int given[ARGUMENTS] = {[PROCESSES] = 32};
+    if (argc < 2 || argc > 1 + ARGUMENTS)
+        return 2;
+    for (int i = 1; i < argc; i++)
+        if (!parse_index(span_of(argv[i]), &given[i - 1]))
+            return 2;
+
     Subject subject = {SUBJECT_MACHINE, 1};
     RecordingWriter *writer = recording_writer_open(STDOUT_FILENO, &subject);
-    if (argc != 2 || !parse_index(span_of(argv[1]), &samples) || !writer)
-        return 2;
+    if (!writer)
+        return 1;
     Snapshot snapshot = {0};
-    for (int second = 0; second < samples; second++) {
-        describe(&snapshot, second);
+    for (int i = 0; i < given[SAMPLES]; i++) {
+        describe(&snapshot, given[FIRST_SECOND] + i, given[PROCESSES], given[JOB_SECONDS]);
         recording_writer_add(writer, &snapshot);
     }
     snapshot_free(&snapshot);

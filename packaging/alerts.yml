@@ -88,3 +88,9 @@ groups:
         labels: {severity: info}
         annotations:
           summary: "Memory on GPU {{ $labels.gpu }} of {{ or $labels.host $labels.instance }} is held but not used: {{ $labels.kind }}"
+
+      - alert: GpuAllocatedButIdle
+        expr: warptop_finding{kind="allocated_idle", severity!="notice"}
+        labels: {severity: info}
+        annotations:
+          summary: "{{ $labels.job_id }} does not use GPU {{ $labels.gpu }} of {{ or $labels.host $labels.instance }}"

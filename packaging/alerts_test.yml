@@ -73,6 +73,8 @@ tests:
       - {series: 'warptop_finding{instance="a",gpu="3",kind="idle_holder",severity="warning"}', values: "1x130"}
       - {series: 'warptop_finding{instance="a",gpu="4",kind="idle_holder",severity="notice"}', values: "1x130"}
       - {series: 'warptop_finding{instance="a",gpu="5",kind="throttled",severity="notice"}', values: "1x130"}
+      - {series: 'warptop_finding{instance="a",gpu="6",kind="allocated_idle",severity="warning",job_id="slurm:8"}', values: "1x130"}
+      - {series: 'warptop_finding{instance="a",gpu="7",kind="allocated_idle",severity="notice",job_id="slurm:9"}', values: "1x130"}
     alert_rule_test:
       - eval_time: 11m
         alertname: GpuSlowed
@@ -85,6 +87,11 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, instance: a, gpu: "2", kind: straggler, job_id: "slurm:7", rank: "5"}
             exp_annotations: {summary: "Rank 5 of slurm:7 may be a straggler"}
+      - eval_time: 1m
+        alertname: GpuAllocatedButIdle
+        exp_alerts:
+          - exp_labels: {severity: info, instance: a, gpu: "6", kind: allocated_idle, job_id: "slurm:8"}
+            exp_annotations: {summary: "slurm:8 does not use GPU 6 of a"}
       - {eval_time: 1h, alertname: GpuMemoryWasted}
       - eval_time: 121m
         alertname: GpuMemoryWasted

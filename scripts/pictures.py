@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from made_up_day import made_up_day
 from PIL import Image
 from screenshot import capture, paint
 
@@ -18,8 +19,8 @@ WARPTOP = str(ROOT / "build/warptop")
 
 
 @contextlib.contextmanager
-def demo_server(address: str) -> Iterator[None]:
-    command = [WARPTOP, "serve", "--demo", "--show-commands", "--listen", address]
+def demo_server(options: list[str]) -> Iterator[None]:
+    command = [WARPTOP, "serve", "--demo", "--show-commands", *options]
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as server:
         time.sleep(0.3)
         try:
@@ -28,13 +29,25 @@ def demo_server(address: str) -> Iterator[None]:
             server.terminate()
 
 
-def picture_of_page(folder: str) -> Image.Image:
-    flags = ["--headless", "--no-sandbox", "--hide-scrollbars", "--window-size=1280,1080"]
+def picture_of_page(folder: str, options: list[str], query: str, height: int) -> Image.Image:
+    flags = ["--headless", "--no-sandbox", "--hide-scrollbars", f"--window-size=1280,{height}"]
     files = [f"--user-data-dir={folder}", f"--screenshot={folder}/page.png"]
-    with demo_server("9101"):
-        command = ["chromium", *flags, *files, "--virtual-time-budget=900", "http://127.0.0.1:9101"]
+    url = f"http://127.0.0.1:9101/{query}"
+    with demo_server(options):
+        command = ["chromium", *flags, *files, "--virtual-time-budget=900", url]
         subprocess.run(command, check=True, capture_output=True)
     return Image.open(io.BytesIO(Path(folder, "page.png").read_bytes()))
+
+
+def picture_of_past(folder: str) -> Image.Image:
+    """The day ends before the server starts, so that the demo's own jobs are not in it."""
+    end = int(time.time()) // 3600 * 3600 - 3600
+    history = Path(folder, "history")
+    history.mkdir()
+    (history / "history.00001.jsonl.gz").write_bytes(made_up_day(end))
+    since, until = (time.strftime("%FT%TZ", time.gmtime(at)) for at in (end - 86400, end))
+    options = ["--history", str(history), "--interval", "60"]
+    return picture_of_page(folder, options, f"?since={since}&until={until}", 800)
 
 
 def main() -> None:
@@ -44,7 +57,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         pictures = {
             "screenshot": paint(capture(f"{WARPTOP} --demo", 136, 40, []), "dark"),
-            "page": picture_of_page(folder),
+            "page": picture_of_page(folder, [], "", 1080),
+            "past": picture_of_past(folder),
         }
     for name, picture in pictures.items():
         picture.convert("RGB").quantize(128).save(ROOT / f"docs/{name}.png", optimize=True)

@@ -125,7 +125,7 @@ static void describe_job(Account *account, const Process *process)
 static Account *add_account(Accounts *accounts, JobKey key, Value name, const Process *process)
 {
     /* Folding many at once keeps the cost of each new one low. */
-    if (accounts->list.count >= 2 * limit_of(accounts))
+    if (accounts->list.count >= 2 * limit_of(accounts) + accounts->at_once)
         fold_smallest(accounts);
     Account *account = ARRAY_PUSH(accounts->list);
     if (!account)

@@ -34,7 +34,8 @@ typedef struct {
 
 /* A zeroed one is ready to use. Past its limit, the smallest join one called "(others)". */
 typedef struct {
-    size_t most; /* 0 for the usual */
+    size_t most;    /* 0 for the usual */
+    size_t at_once; /* the most that the snapshot at hand can charge */
     ARRAY(Account) list;
     Index index;
     Index joined;    /* the keys that jobs would have on each host, where they span hosts instead */

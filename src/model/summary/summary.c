@@ -299,6 +299,8 @@ static void add_gpus(Summary *summary, const Snapshot *snapshot, Step step)
             ARRAY_ADD(users, (GpuUser){positions.items[row], process});
     }
     ARRAY_SORT(users, by_gpu);
+    TABLE_EACH (accounts, summary->accounts)
+        accounts->at_once = users.count + snapshot->allocations.count;
     Index firsts = {0};
     INDEX_ARRAY(&firsts, user, users, KEY(user->gpu));
 

@@ -6,7 +6,10 @@
 #include "model/snapshot/lookup.h"
 #include "view/text/cells.h"
 
+typedef ARRAY(const char *) Commands;
+
 enum {
+    NEIGHBOURS = 16, /* on each side, that a command is told apart from */
     CONTAINER_DIGITS = 12,
     INNER_COMMAND_WIDTH = 48,
     LEAST_COMMAND_ROOM = 12
@@ -124,16 +127,39 @@ static void add_header(const ProcessTable *table, Grid *grid)
     }
 }
 
+static int by_program(const void *first, const void *second)
+{
+    const char *rests[] = {*(const char *const *)first, *(const char *const *)second};
+    Span a = command_program(&rests[0]);
+    Span b = command_program(&rests[1]);
+    int order = a.length == b.length && a.length ? memcmp(a.start, b.start, a.length)
+                                                 : COMPARE(a.length, b.length);
+    return order ? order : strcmp(*(const char *const *)first, *(const char *const *)second);
+}
+
+/* Those that are most like it, since comparing all with all takes too long for thousands. */
+static Commands alike_commands(Commands sorted, Value command)
+{
+    const char **own = value_known(command) && sorted.count > 2 * (size_t)NEIGHBOURS
+                           ? bsearch(&command.text, sorted.items, sorted.count, sizeof *own, by_program)
+                           : NULL;
+    if (!own)
+        return value_known(command) ? sorted : (Commands){0};
+    size_t first = MAX((size_t)(own - sorted.items), NEIGHBOURS) - NEIGHBOURS;
+    return (Commands){sorted.items + first, MIN(sorted.count - first, 2 * (size_t)NEIGHBOURS + 1)};
+}
+
 /* Commands are filled in last, when it is known how much room the other columns leave. */
 static void fill_commands(const ProcessTable *table, Grid *grid, size_t column)
 {
-    ARRAY(const char *) others = {0};
+    Commands others = {0};
     Index seen = {0};
     ARRAY_EACH (row, *table->rows)
         if (value_known(row->process.command) &&
             index_add(&seen, KEY(key_value(row->process.command)), 0))
             ARRAY_ADD(others, row->process.command.text);
     index_free(&seen);
+    ARRAY_SORT(others, by_program);
 
     bool is_inner = column + 1 < table->columns->count && table->width < UNLIMITED_WIDTH;
     int room = is_inner ? INNER_COMMAND_WIDTH
@@ -141,12 +167,13 @@ static void fill_commands(const ProcessTable *table, Grid *grid, size_t column)
     Line whole = {0};
     for (size_t i = 0; i < table->count; i++) {
         const Row *row = &table->rows->items[table->first + i];
+        Commands alike = alike_commands(others, row->process.command);
         line_clear(&whole);
         add_rails(&whole, row);
         if (table->full_commands && value_known(row->process.command))
             line_add(&whole, STYLE_PLAIN, row->process.command.text);
         else
-            cell_command(&whole, &row->process, room - whole.width, others.items, others.count);
+            cell_command(&whole, &row->process, room - whole.width, alike.items, alike.count);
         line_append_clipped(grid_cell(grid, i + 1, column), &whole,
                             is_inner ? room : UNLIMITED_WIDTH);
     }
