@@ -9,7 +9,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 from pathlib import Path
 
 from fleet import FIRST_PORT, server
@@ -39,7 +39,7 @@ START = 1_800_000_000  # of make_recording's time
 HOUR = 3600
 MONTH_HOURS = 30 * 24
 WEEK_HOURS = 7 * 24
-DRAWN = "pastView.past?.complete && document.querySelector('#past .plot') !== null"
+DRAWN = "Boolean(document.querySelector('#past .plot')) && !past.innerText.includes('Reading')"
 WITH_ORPHANS = """
 import contextlib, ctypes, os, resource, subprocess, sys
 PR_SET_CHILD_SUBREAPER = 36
@@ -53,7 +53,7 @@ print(1000 * sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]))
 
 
 def stamp(hour: int) -> str:
-    return f"{datetime.fromtimestamp(START + hour * HOUR, timezone.utc):%Y-%m-%dT%H:%M:%SZ}"
+    return f"{datetime.fromtimestamp(START + hour * HOUR, UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
 def write_parts(folder: Path, count: int, seconds: int, processes: int, job_seconds: int) -> str:

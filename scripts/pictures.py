@@ -47,7 +47,7 @@ def picture_of_past(folder: str) -> Image.Image:
     (history / "history.00001.jsonl.gz").write_bytes(made_up_day(end))
     since, until = (time.strftime("%FT%TZ", time.gmtime(at)) for at in (end - 86400, end))
     options = ["--history", str(history), "--interval", "60"]
-    return picture_of_page(folder, options, f"?since={since}&until={until}", 800)
+    return picture_of_page(folder, options, f"?since={since}&until={until}", 670)
 
 
 def main() -> None:

@@ -120,7 +120,7 @@ static bool reject_value(const Option *option, const char *text, Error *error)
         [TAKES_LIST] = "a list with commas between its entries",
         [TAKES_PIDS] = "process ids with commas between them",
         [TAKES_BYTES] = "a size with its unit, such as 500M or 20G",
-        [TAKES_TIME] = "a time such as " TIME_EXAMPLES,
+        [TAKES_TIME] = ("a time such as " TIME_EXAMPLES),
     };
     if (option->kind == TAKES_BYTES && parse_bytes(text, &(double){0}))
         return error_set(error, ERROR_USAGE,

@@ -1,7 +1,9 @@
-/* CUDA_VISIBLE_DEVICES, and the lists of the filters. */
+/* CUDA_VISIBLE_DEVICES, the lists of the filters, and the values of other options. */
+#include "base/times.h"
 #include "fuzz.h"
 #include "model/select/filter.h"
 #include "model/select/visible.h"
+#include "model/summary/limit.h"
 #include "source/demo_scene.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -28,6 +30,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     double number;
     REQUIRE(!parse_seconds(text, &number) || number >= 0);
     REQUIRE(!parse_bytes(text, &number) || number >= 0);
+    REQUIRE(!time_parse(text, 1.8e9, &number) || number > 0);
+    Limit limit;
+    REQUIRE(!limit_parse(&limit, text, true, &(Error){0}) || !isnan(limit.bound));
     snapshot_free(&snapshot);
     free(text);
     return 0;

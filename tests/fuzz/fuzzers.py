@@ -81,6 +81,16 @@ def seeds() -> dict[str, tuple[int, list[bytes]]]:
     packed = (ROOT / "tests/fixtures/recording-v1.jsonl.gz").read_bytes()
     plain = b"\n".join(gzip.decompress(packed).splitlines()[:16]) + b"\n"
     logs = [DMON, QUERY, QUERY.replace(", ", ";").replace("\n", "\r\n")]
+    summary = {
+        "schema": 1,
+        "seconds": 2,
+        "samples": 3,
+        "gpus": [{"name": "H100"}],
+        "findings": [{"kind": "hang", "message": "m"}],
+        "phases": {"a": {"seconds": 1}},
+        "kernels": [{"name": "k", "seconds": 1, "count": 2}],
+        "timeline": [{"seconds": 0, "sm_percent": 5, "gpu_memory_bytes": 9}],
+    }
     processes = [
         f"{STAT}0::/{path}\n\0{env.replace(' ', chr(0))}\0"
         for path, env in zip(CGROUPS, ENVIRONMENTS)
@@ -97,13 +107,19 @@ def seeds() -> dict[str, tuple[int, list[bytes]]]:
         "0-3,18:00.0",
         "1.5GiB",
         "slurm:8812,41822",
+        "2026-12-25T14:05:00.5+01:00",
+        "yesterday 22:00",
+        "phases.a.b.seconds >= +10%",
     ]
 
     def encoded(texts: list[str]) -> list[bytes]:
         return [text.encode() for text in texts]
 
     return {
-        "files": (4000, [packed, plain, QUERY.encode("utf-16"), *encoded(logs)]),
+        "files": (
+            4000,
+            [packed, plain, QUERY.encode("utf-16"), *encoded([*logs, json.dumps(summary)])],
+        ),
         "stream": (6000, encoded(streamed())),
         "proc": (10000, encoded([MACHINE, *processes])),
         "hosts": (10000, encoded(hosts)),

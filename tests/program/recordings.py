@@ -2,7 +2,7 @@
 
 import gzip
 import json
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 
 START = 1_800_000_000
 COLUMNS = {
@@ -53,7 +53,7 @@ def steady(first, end, util=50, **more):
 
 def stamp(second):
     """The time of that second's sample, as warptop writes it."""
-    return f"{datetime.fromtimestamp(START + second, timezone.utc):%Y-%m-%dT%H:%M:%S}.000Z"
+    return f"{datetime.fromtimestamp(START + second, UTC):%Y-%m-%dT%H:%M:%S}.000Z"
 
 
 def story(first, end, jobs=(), findings=(), **more):

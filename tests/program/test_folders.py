@@ -3,7 +3,7 @@
 import gzip
 import json
 import zlib
-from datetime import datetime, timezone
+from datetime import UTC, datetime
 
 import pytest
 from guest import forked
@@ -88,7 +88,7 @@ def test_a_part_of_a_command_has_its_own_length(machine):
 @pytest.mark.unsanitized
 @forked
 def test_load_takes_a_folder_and_times(machine):
-    since = datetime.fromtimestamp(START + 90, timezone.utc)
+    since = datetime.fromtimestamp(START + 90, UTC)
     recording = warptop.load(hours(machine), since=since, until=START + 110)
     assert (len(list(recording)), recording.summary().seconds) == (21, 20)
     with pytest.raises(ValueError, match="since is a time such as"):

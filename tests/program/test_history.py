@@ -202,6 +202,8 @@ def test_the_page_zooms_and_opens_a_job(machine):
     browser.click("[data-part='']")
     browser.click("#zoom-out")
     browser.wait_for("GPU 0 is hot")
+    browser.open(f"{server.url}/?since={stamp(0)}&until={stamp(600)}")
+    browser.wait_for("after Jan 15, 08:19:59")  # and not "running"
     browser.click("[data-period='7d']")
     browser.wait_for("H100 80GB")
     browser.click("[data-period='']")

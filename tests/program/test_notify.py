@@ -70,7 +70,8 @@ def test_a_name_is_neither_a_mention_nor_shell_text(machine):
     (post,) = send(
         machine, [(range(999), trouble)], "--notify-command", "cat /dev/stdin >got"
     ).posts
-    shown = "&lt;!channel&gt; @\u200bhere [x]\u200b(y) $(touch pwned) `touch pwned`'; touch pwned #&amp;"
+    shown = "&lt;!channel&gt; @\u200bhere [x]\u200b(y) "
+    shown += "$(touch pwned) `touch pwned`'; touch pwned #&amp;"
     assert (post["text"], post["finding"]["message"]) == (f"node1: warning: {shown}", name)
     assert json.loads((machine.folder / "got").read_text()) == post
     words = f'warptop() {{ echo "$4"; }}; {post["report_command"]}'

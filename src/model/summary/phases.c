@@ -56,7 +56,8 @@ void phases_finish(Phases *phases, const Summary *whole)
     ARRAY_EACH (phase, phases->list) {
         double seconds = 0;
         ARRAY_EACH (time, phase->times)
-            seconds = whole->stays_are_read ? MAX(seconds, time->seconds) : seconds + time->seconds;
+            seconds =
+                whole->has_several_files ? MAX(seconds, time->seconds) : seconds + time->seconds;
         phase->summary->subject.run_seconds = whole->is_cut ? (Value){0} : value_number(seconds);
         summary_finish(phase->summary);
     }

@@ -393,7 +393,8 @@ void summary_add_at(Summary *summary, const Snapshot *snapshot, SamplePlace plac
     ARRAY_EACH (finding, snapshot->findings)
         add_finding(summary, snapshot, finding, step);
 
-    if ((summary->subject.kind == SUBJECT_COMMAND || summary->job[0]) && !summary->stays_are_read)
+    if ((summary->subject.kind == SUBJECT_COMMAND || summary->job[0]) &&
+        !summary->has_several_files)
         stays_add(&summary->stays, snapshot, summary->seconds);
     if (!summary->is_phase)
         phases_add(&summary->phases, summary, snapshot);

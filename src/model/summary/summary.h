@@ -87,9 +87,9 @@ typedef struct Summary {
     Accounts accounts[ACCOUNT_KIND_COUNT];
     Index sharers; /* see accounts_count_sharers; of the next snapshot, before it was filtered */
     Phases phases;
-    Stays stays;         /* only a command's or a job's */
-    bool stays_are_read; /* from its files, so the snapshots add nothing to them */
-    Departure departure; /* set when it is finished */
+    Stays stays;            /* only a command's or a job's */
+    bool has_several_files; /* of a command, from each of which its stays are read */
+    Departure departure;    /* set when it is finished */
     StackSummary stacks;
     KernelProfile kernels; /* has samples only if kernels were traced; a copy leaves it out */
     Index gpu_index, process_index, finding_index; /* until it is finished */

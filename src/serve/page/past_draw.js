@@ -63,11 +63,17 @@ function drawPastGpu(gpu, view) {
   );
 }
 
-// After a gap in the history, it is known only to have ended within that.
-function endOf({ end_time, last_seen_time }, otherwise) {
-  if (!end_time) return otherwise;
+// NaN if it goes on, or ended within a gap in the history.
+function exactEnd({ end_time, last_seen_time }) {
   const [end, last] = [end_time, last_seen_time].map(Date.parse);
-  return end - last > 60e3 ? `after ${clockTime(last)}` : clockTime(end);
+  return end - last <= 60e3 ? end : NaN;
+}
+
+// What came after a period that is over has not been read.
+function endOf(subject, view, goesOn) {
+  if (exactEnd(subject)) return clockTime(exactEnd(subject));
+  const isOpen = !subject.end_time && !view.canGoBack;
+  return isOpen ? goesOn : `after ${clockTime(Date.parse(subject.last_seen_time))}`;
 }
 
 function drawList(id, title, titles, rows, leftOut) {
@@ -98,7 +104,8 @@ function drawList(id, title, titles, rows, leftOut) {
 const drawOpener = (list, position, text) =>
   make("button", { type: "button", class: "link", [`data-${list}`]: String(position) }, text);
 
-function drawPastJobs({ past }) {
+function drawPastJobs(view) {
+  const { past } = view;
   const rows = past.jobs.map((job, position) => {
     const start = Date.parse(job.start_time ?? job.first_seen_time);
     return [
@@ -106,8 +113,8 @@ function drawPastJobs({ past }) {
       job.user,
       job.gpus ?? String(job.gpu_count),
       clockTime(start),
-      endOf(job, "running"),
-      elapsed((Date.parse(job.last_seen_time) - start) / 1000),
+      endOf(job, view, "running"),
+      elapsed(((exactEnd(job) || Date.parse(job.last_seen_time)) - start) / 1000),
       reading(job, "gpu_memory_bytes", bytes),
       [job.name, job.container && `in ${job.container}`].filter(Boolean).join(" "),
     ];
@@ -125,11 +132,12 @@ function drawPastJobs({ past }) {
   return drawList("past-jobs", "Jobs", titles, rows, past.jobs_left_out);
 }
 
-function drawPastFindings({ past, isCluster }) {
+function drawPastFindings(view) {
+  const { past, isCluster } = view;
   const tones = { critical: "bad", warning: "flagged", notice: "faint" };
   const rows = past.findings.map((finding, position) => [
     clockTime(Date.parse(finding.first_seen_time)),
-    endOf(finding, "not yet"),
+    endOf(finding, view, "not yet"),
     make("span", { class: tones[finding.severity] }, finding.severity),
     [
       `${isCluster ? `${finding.host}: ` : ""}${finding.message} `,

@@ -57,8 +57,9 @@ void files_begin_summary(Summary *summary, const Playback *playback, const Filte
         summary->subject.kind = SUBJECT_SELECTION;
     if (filter->jobs && !strchr(filter->jobs, ','))
         KEEP_TEXT(summary->job, value_text(filter->jobs));
-    summary->stays_are_read = inputs->files.count > 1 && summary->subject.kind == SUBJECT_COMMAND;
-    if (!summary->stays_are_read)
+    summary->has_several_files =
+        inputs->files.count > 1 && summary->subject.kind == SUBJECT_COMMAND;
+    if (!summary->has_several_files)
         return;
 
     const InputFile *first = NULL;

@@ -140,9 +140,10 @@ static int by_program(const void *first, const void *second)
 /* Those that are most like it, since comparing all with all takes too long for thousands. */
 static Commands alike_commands(Commands sorted, Value command)
 {
-    const char **own = value_known(command) && sorted.count > 2 * (size_t)NEIGHBOURS
-                           ? bsearch(&command.text, sorted.items, sorted.count, sizeof *own, by_program)
-                           : NULL;
+    const char **own =
+        value_known(command) && sorted.count > 2 * (size_t)NEIGHBOURS
+            ? bsearch(&command.text, sorted.items, sorted.count, sizeof *own, by_program)
+            : NULL;
     if (!own)
         return value_known(command) ? sorted : (Commands){0};
     size_t first = MAX((size_t)(own - sorted.items), NEIGHBOURS) - NEIGHBOURS;
