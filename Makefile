@@ -6,7 +6,8 @@ PYTHON := $(VENV)/bin/python
 BIOME := $(CURDIR)/build/biome/bin/biome
 PYTEST := $(PYTHON) -m pytest -n 4
 FIXED_ADDRESSES := setarch --addr-no-randomize
-NVML_INCLUDE = $(shell $(PYTHON) scripts/nvml_include.py)
+# The shell asks, since make would do so before a recipe has installed the package.
+NVML_INCLUDE = "$$($(PYTHON) scripts/nvml_include.py)"
 C_FILES = $(shell find include src examples sim tests bench -name '*.[ch]')
 
 MAKEFLAGS += --no-print-directory
@@ -37,13 +38,13 @@ install: all
 # The program as it ships, with the simulator, the unit tests and the benchmark's baseline.
 dev:
 	@scripts/deps.sh dev
-	@$(call configure,build,-DWARPTOP_STRICT=ON -DWARPTOP_NVML_INCLUDE='$(NVML_INCLUDE)')
+	@$(call configure,build,-DWARPTOP_STRICT=ON -DWARPTOP_NVML_INCLUDE=$(NVML_INCLUDE))
 	@$(call compile,build)
 
 comma := ,
 CHECKS := address$(comma)undefined$(comma)float-cast-overflow
 sanitize = $(call configure,$(1),-DWARPTOP_STRICT=ON -DCMAKE_BUILD_TYPE=Debug -DWARPTOP_SANITIZE=$(2) \
-	-DWARPTOP_NVML_INCLUDE='$(NVML_INCLUDE)' $(3))
+	-DWARPTOP_NVML_INCLUDE=$(NVML_INCLUDE) $(3))
 
 sanitized:
 	@scripts/deps.sh dev

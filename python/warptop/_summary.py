@@ -55,6 +55,8 @@ class ProcessSummary(Record):
     user: str | None
     job_id: str | None
     command: str | None
+    name: str | None = None
+    """The kernel's short name for it."""
     seconds: float
     gpu_memory_peak_bytes: int | None
     sm_percent_mean: float | None
@@ -207,6 +209,10 @@ class Summary(Record):
     """Of the whole GPUs in use."""
     energy_shared: bool
     processes_left_out: int
+    gpu_memory_unknown_percent: float | None = None
+    """Of the time on a GPU, the share in which a reading was missing; so are the next two."""
+    sm_unknown_percent: float | None = None
+    energy_unknown_percent: float | None = None
     gpus: list[GpuSummary]
     processes: list[ProcessSummary]
     findings: list[FindingSummary]

@@ -24,6 +24,7 @@ typedef enum {
     CAUSE_DAMAGED,    /* a recording is cut short or spoilt before its first sample */
     CAUSE_FOREIGN,    /* a file is no recording or log at all */
     CAUSE_NO_SPACE,   /* a disk or a quota is full */
+    CAUSE_BAD_DISK,   /* it fails, or has become read-only */
 } ErrorCause;
 
 /* The texts are for people, and each is one clean line. No code looks into them. */

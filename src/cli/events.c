@@ -133,7 +133,9 @@ static ErrorKind run_events(const Options *options, Error *error)
 {
     bool is_live = !options->operand_count;
     Listing listing = {options, options_output(options), {{list_event, &listing}}};
-    if (check_usage(options, error) && notify_open(&listing.notifier, options, is_live, error))
+    if (check_usage(options, error) &&
+        notify_open(&listing.notifier, options, is_live ? VARIABLE_OBEYED : VARIABLE_IGNORED,
+                    error))
         (is_live ? list_live : list_recorded)(&listing, error);
     notifier_close(&listing.notifier, is_live ? NOTIFIER_USUAL_PATIENCE : FILES_PATIENCE);
     event_finder_free(&listing.finder);

@@ -27,6 +27,18 @@ static Worded word(UnitId unit, double number)
     return worded;
 }
 
+/* A figure that is within its limit may have passed it while it was not read. */
+static bool is_partial(const char *text, const json_t *summary, const FigureKey *figure,
+                       const char *when)
+{
+    double percent = summary_tree_unknown_percent(summary, figure);
+    if (percent > UNKNOWN_TOLERATED_PERCENT)
+        console_complain("failed: %s cannot be judged, as the figure is partly unknown%s: readings "
+                         "for it were missing for %.0f%% of the time",
+                         text, when, percent);
+    return percent > UNKNOWN_TOLERATED_PERCENT;
+}
+
 static bool fails(const char *text, const json_t *before, const json_t *after)
 {
     Limit limit;
@@ -36,8 +48,8 @@ static bool fails(const char *text, const json_t *before, const json_t *after)
     UnitId unit = limit.figure->unit;
     before = summary_tree_phase(before, limit.phase);
     after = summary_tree_phase(after, limit.phase);
-    Value old = tree_number(before, key);
-    Value fresh = tree_number(after, key);
+    Value old = summary_tree_figure(before, limit.figure);
+    Value fresh = summary_tree_figure(after, limit.figure);
     Value subject = limit_subject(&limit, old, fresh);
 
     if (!value_known(subject))
@@ -45,7 +57,8 @@ static bool fails(const char *text, const json_t *before, const json_t *after)
                          value_known(fresh) ? " before" : "",
                          summary_tree_explain_unknown(value_known(fresh) ? before : after, key));
     else if (!limit_is_passed(&limit, subject.number))
-        return false;
+        return is_partial(text, after, limit.figure, "") ||
+               (limit.kind != LIMIT_ON_FIGURE && is_partial(text, before, limit.figure, " before"));
     else if (limit.kind == LIMIT_ON_FIGURE)
         console_complain("failed: %s holds, as it is %s", text, word(unit, fresh.number).text);
     else

@@ -56,6 +56,17 @@ static ErrorKind print_about(const Command *command, bool help, Error *error)
     return error->kind;
 }
 
+/* A webhook's URL may have been put where something else belongs, and its path is the secret. */
+static void mask_url_paths(char *text)
+{
+    while ((text = strstr(text, "://"))) {
+        text += strlen("://");
+        text += strcspn(text, "/ ");
+        if (*text == '/')
+            memset(text + 1, '*', strcspn(text + 1, "' "));
+    }
+}
+
 static ErrorKind run(const Command *command, int argc, char **argv, Error *error)
 {
     char invocation[64];
@@ -72,6 +83,8 @@ static ErrorKind run(const Command *command, int argc, char **argv, Error *error
         result = check_operands(command, &options, invocation, error)
                      ? command->run(&options, error)
                      : error->kind;
+    if (options_include(command->options, &option_table[OPTION_NOTIFY]))
+        mask_url_paths(error->problem);
     options_free(&options);
     return result;
 }

@@ -1,5 +1,8 @@
 #include "cli/notify.h"
 
+#include <errno.h>
+#include <unistd.h>
+
 #define URL_VARIABLE "WARPTOP_NOTIFY"
 
 enum {
@@ -28,6 +31,9 @@ static bool add_url_file(Notifier *notifier, const char *path, Error *error)
 {
     if (receiver_url_is_valid(path))
         return error_set(error, ERROR_USAGE, "--notify-file takes a file; --notify takes the URL");
+    if (!text_equal(path, "-") && access(path, F_OK) != 0) /* it may be a URL all the same */
+        return error_set(error, ERROR_USAGE, "cannot read the file of --notify-file: %s",
+                         strerror(errno));
     Buffer contents = {0};
     bool ok = options_read_input(path, &contents, LONGEST_URL_FILE, error) &&
               add_url(notifier, buffer_text(&contents), path, error);
@@ -35,20 +41,34 @@ static bool add_url_file(Notifier *notifier, const char *path, Error *error)
     return ok;
 }
 
-bool notify_open(Notifier *notifier, const Options *options, bool is_live, Error *error)
+/* /proc/PID/environ goes on showing a variable that is only unset. */
+static void take_variable(Buffer *url)
+{
+    char *value = getenv(URL_VARIABLE);
+    if (!value)
+        return;
+    buffer_add_text(url, value);
+    memset(value, '*', strlen(value));
+    unsetenv(URL_VARIABLE);
+}
+
+bool notify_open(Notifier *notifier, const Options *options, NotifyVariable use, Error *error)
 {
     *notifier = (Notifier){{.mildest = (Severity)options->notify_level,
                             .tells_of_jobs = options->given[OPTION_NOTIFY_JOBS]},
                            options->ignored};
-    const char *variable = getenv(URL_VARIABLE);
     Buffer inherited = {0};
-    buffer_add_text(&inherited, variable ? variable : "");
-    unsetenv(URL_VARIABLE);
-
-    bool ok = true;
-    if (is_live && inherited.length && !options->notify_urls.count && !options->notify_files.count)
-        ok = add_url(notifier, inherited.data, URL_VARIABLE, error);
+    take_variable(&inherited);
+    bool has_variable = use != VARIABLE_IGNORED && inherited.length &&
+                        !options->notify_urls.count && !options->notify_files.count;
+    Error warning = {0};
+    if (has_variable)
+        add_url(notifier, inherited.data, URL_VARIABLE, use == VARIABLE_TRIED ? &warning : error);
+    if (warning.kind)
+        console_complain("warning: no webhook is notified: %s", error_text(&warning).text);
     buffer_free(&inherited);
+
+    bool ok = !error->kind;
     ARRAY_EACH (url, options->notify_urls)
         ok = ok && add_url(notifier, *url, "--notify", error);
     ARRAY_EACH (path, options->notify_files)
@@ -56,7 +76,7 @@ bool notify_open(Notifier *notifier, const Options *options, bool is_live, Error
     ARRAY_EACH (command, options->notify_commands)
         ok = ok && notifier_add_receiver(notifier, (Receiver){*command, true}, error);
 
-    if (ok && !notifier->channels.count &&
+    if (ok && !notifier->channels.count && !has_variable &&
         (options->given[OPTION_NOTIFY_LEVEL] || options->given[OPTION_NOTIFY_JOBS]))
         return error_set(error, ERROR_USAGE,
                          "say whom to notify, with --notify, --notify-file or "

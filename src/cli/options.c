@@ -206,29 +206,58 @@ static bool read_ignored(Options *options, Error *error)
     return true;
 }
 
+/* Abbreviations that worked before a later option began like them, and so must go on working. */
+static const struct {
+    const char *name;
+    OptionId id, later;
+} abbreviations[] = {
+    {"f", OPTION_FORCE, OPTION_FAIL_IF},
+    {"i", OPTION_INTERVAL, OPTION_IGNORE},
+    {"i", OPTION_LOG_INTERVAL, OPTION_IGNORE},
+    {"u", OPTION_USER, OPTION_UNTIL},
+};
+
+/* What getopt needs to know of a command's options. */
+typedef struct {
+    struct option longs[OPTION_ID_COUNT + COUNT_OF(abbreviations) + 1];
+    char shorts[2 * OPTION_ID_COUNT + 3];
+} Syntax;
+
+static struct option long_option(const char *name, OptionId id)
+{
+    return (struct option){name, option_table[id].kind != TAKES_NOTHING, NULL,
+                           FIRST_LONG_CODE + (int)id};
+}
+
+static Syntax syntax_of(const OptionId *allowed)
+{
+    Syntax syntax = {.shorts = "+:"};
+    struct option *next_long = syntax.longs;
+    char *next_short = syntax.shorts + 2;
+    TABLE_EACH (option, option_table) {
+        if (!options_include(allowed, option))
+            continue;
+        *next_long++ = long_option(option->name, (OptionId)(option - option_table));
+        if (option->letter)
+            *next_short++ = option->letter;
+        if (option->letter && option->kind != TAKES_NOTHING)
+            *next_short++ = ':';
+    }
+    TABLE_EACH (abbreviation, abbreviations)
+        if (options_include(allowed, &option_table[abbreviation->id]) &&
+            options_include(allowed, &option_table[abbreviation->later]))
+            *next_long++ = long_option(abbreviation->name, abbreviation->id);
+    return syntax;
+}
+
 bool options_parse(Options *options, int argc, char **argv, const OptionId *allowed,
                    bool stops_at_operand, const char *command, Error *error)
 {
-    struct option longs[OPTION_ID_COUNT + 1] = {0};
-    char shorts[2 * OPTION_ID_COUNT + 3] = "+:";
-    struct option *next_long = longs;
-    char *next_short = shorts + 2;
-    for (int id = 0; id < OPTION_ID_COUNT; id++) {
-        const Option *option = &option_table[id];
-        bool has_value = option->kind != TAKES_NOTHING;
-        if (!options_include(allowed, option))
-            continue;
-        *next_long++ = (struct option){option->name, has_value, NULL, FIRST_LONG_CODE + id};
-        if (option->letter)
-            *next_short++ = option->letter;
-        if (option->letter && has_value)
-            *next_short++ = ':';
-    }
-
+    Syntax syntax = syntax_of(allowed);
+    const char *shorts = syntax.shorts + !stops_at_operand;
     *options = (Options){
         .interval = 1, .number = 1, .max_processes = 256, .notify_level = SEVERITY_WARNING};
-    for (int code;
-         (code = getopt_long(argc, argv, shorts + !stops_at_operand, longs, NULL)) != -1;) {
+    for (int code; (code = getopt_long(argc, argv, shorts, syntax.longs, NULL)) != -1;) {
         const Option *option = option_for_code(code, allowed);
         if (!option)
             return reject_option(code, argv[optind - 1], allowed, command, error);

@@ -59,7 +59,7 @@ static ErrorKind run_record(const Options *options, Error *error)
     };
     Watch watch = {0};
     Notifier notifier = {0};
-    if (!error->kind && notify_open(&notifier, options, true, error) &&
+    if (!error->kind && notify_open(&notifier, options, VARIABLE_TRIED, error) &&
         file_expand(recorder.path, options->output, source_own_rank(), error) &&
         recorder_open(&recorder, error) &&
         session_open(&watch, options,

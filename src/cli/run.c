@@ -85,7 +85,8 @@ static ErrorKind run_run(const Options *options, Error *error)
 {
     Run run = {.measured.summary = {describe_command(options), options->ignored}};
     if (!limits_check_usage(options, false, error) ||
-        !notify_open(&run.notifier, options, true, error) || !claim_files(&run, options, error)) {
+        !notify_open(&run.notifier, options, VARIABLE_TRIED, error) ||
+        !claim_files(&run, options, error)) {
         notifier_close(&run.notifier, NOTIFIER_USUAL_PATIENCE);
         return error->kind;
     }

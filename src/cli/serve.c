@@ -1,6 +1,8 @@
 #include "cli/command.h"
 #include "cli/notify.h"
 #include "cli/session.h"
+#include "model/commands/secrets.h"
+#include "model/findings/kinds.h"
 #include "serve/server.h"
 
 #include <unistd.h>
@@ -57,6 +59,20 @@ static bool open_history(Archive *archive, ServerOptions *server, const Options 
         options->given[OPTION_HISTORY_SIZE] ? options->history_size : ARCHIVE_USUAL_BYTES, error);
 }
 
+/* So that a job that died with its machine, or while warptop was down, is told of too. */
+static void recall_last_sample(Notifier *notifier, const Archive *archive, const Watch *watch,
+                               bool shows_commands)
+{
+    Snapshot last = {0};
+    if (notifier->channels.count && archive_read_last(archive, &last)) {
+        findings_settle(&last);
+        filter_apply(&watch->filter, &last);
+        secrets_prepare_for_others(&last, shows_commands);
+        notifier_recall(notifier, &last);
+    }
+    snapshot_free(&last);
+}
+
 static ErrorKind run_serve(const Options *options, Error *error)
 {
     ServerOptions server = {
@@ -82,10 +98,14 @@ static ErrorKind run_serve(const Options *options, Error *error)
     Archive archive = {.lock = -1};
     MetricGroups groups =
         GROUPS_CHEAP | GROUP_ALLOCATIONS | (options->given[OPTION_PCIE] ? GROUP_PCIE : 0);
-    if (notify_open(&notifier, options, true, error) &&
-        open_history(&archive, &server, options, error) &&
-        session_open(&watch, options, (Demand){groups}, SESSION_ENDLESS, error)) {
+    bool ok = notify_open(&notifier, options, VARIABLE_OBEYED, error) &&
+              open_history(&archive, &server, options, error);
+
+    /* A driver that does not come back after a reboot is when both are needed most. */
+    Demand demand = {groups, .patient = options->history || notifier.channels.count};
+    if (ok && session_open(&watch, options, demand, SESSION_ENDLESS, error)) {
         notify_point_to(&notifier, archive.folder);
+        recall_last_sample(&notifier, &archive, &watch, server.shows_commands);
         server.sinks[server.sink_count++] = sink_to_notifier(&notifier);
         server_run(&watch, &server, error);
     } else {

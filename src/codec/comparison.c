@@ -39,6 +39,13 @@ Value pair_kernel_figure(const Pair *kernel, Side side, const char *key)
     return kernel->records[side] ? tree_number(kernel->records[side], key) : value_number(0);
 }
 
+Value pair_finding_count(const Comparison *comparison, const Pair *kind, Side side)
+{
+    return kind->counts[side] || value_true(tree_number(comparison->summaries[side], "samples"))
+               ? value_number((double)kind->counts[side])
+               : (Value){0};
+}
+
 static double change_in_time(const Pair *kernel)
 {
     Value change = figure_change(pair_kernel_figure(kernel, BEFORE, "seconds"),
@@ -107,8 +114,8 @@ static void write_lists(Buffer *out, const Comparison *comparison)
     ARRAY_EACH (kind, comparison->findings) {
         json_open(out, '{');
         json_pair(out, "kind", kind->name);
-        json_field(out, "before", UNIT_COUNT, value_number((double)kind->counts[BEFORE]));
-        json_field(out, "after", UNIT_COUNT, value_number((double)kind->counts[AFTER]));
+        json_field(out, "before", UNIT_COUNT, pair_finding_count(comparison, kind, BEFORE));
+        json_field(out, "after", UNIT_COUNT, pair_finding_count(comparison, kind, AFTER));
         json_close(out, '}');
     }
     json_close(out, ']');

@@ -34,5 +34,8 @@ void comparison_pair_up(Comparison *comparison);
 /* One that a run does not have took no time there. */
 Value pair_kernel_figure(const Pair *kernel, Side side, const char *key);
 
+/* Unknown for a run that has no samples. */
+Value pair_finding_count(const Comparison *comparison, const Pair *kind, Side side);
+
 void comparison_json_write(Buffer *out, const Comparison *comparison);
 void comparison_free(Comparison *comparison);

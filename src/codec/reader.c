@@ -172,16 +172,14 @@ void reader_seek(Reader *reader, double time)
     rewind_to(reader, low);
 }
 
-bool reader_find_last(Reader *reader, double *time, double *uptime)
+bool reader_read_last(Reader *reader, Snapshot *snapshot)
 {
-    Snapshot snapshot = {0};
+    Snapshot next = {0};
     bool found = false;
     reader_seek(reader, INFINITY);
-    for (Error unused = {0}; reader_next(reader, &snapshot, &unused); found = true) {
-        *time = snapshot.time;
-        *uptime = snapshot.uptime;
-    }
-    snapshot_free(&snapshot);
+    for (Error unused = {0}; reader_next(reader, &next, &unused); found = true)
+        SWAP(next, *snapshot);
+    snapshot_free(&next);
     return found;
 }
 

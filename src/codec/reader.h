@@ -26,9 +26,8 @@ bool reader_next(Reader *reader, Snapshot *snapshot, Error *error);
 /* Goes to shortly before a Unix time, or to the start where the file does not allow better. */
 void reader_seek(Reader *reader, double time);
 
-/* The Unix time and the uptime of a recording's last sample, which takes a seek. False if it has
- * none. */
-bool reader_find_last(Reader *reader, double *time, double *uptime);
+/* A recording's last sample, which takes a seek. False if it has none. */
+bool reader_read_last(Reader *reader, Snapshot *snapshot);
 
 /* Makes it wait for more of a recording that has no end yet. Once reader_next has given false,
  * reader_look_for_more tells whether to call it again. */

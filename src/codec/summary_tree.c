@@ -61,6 +61,25 @@ void summary_tree_drop_findings(json_t *summary, FindingKinds kinds)
     }
 }
 
+Value summary_tree_figure(const json_t *summary, const FigureKey *figure)
+{
+    bool needs_samples = text_position("gap_seconds|processes_left_out", "|", figure->key) >= 0;
+    return needs_samples && !value_true(tree_number(summary, "samples"))
+               ? (Value){0}
+               : tree_number(summary, figure->key);
+}
+
+double summary_tree_unknown_percent(const json_t *summary, const FigureKey *figure)
+{
+    if (!figure->unknown_key)
+        return 0;
+    double in_samples = MAX(value_or_nan(tree_number(summary, figure->unknown_key)), 0);
+    double gaps = value_or_nan(tree_number(summary, "gap_seconds")) /
+                  value_or_nan(tree_number(summary, "seconds"));
+    return in_samples +
+           (*tree_text(summary, "command") && gaps > 0 ? gaps * (100 - in_samples) : 0);
+}
+
 const char *summary_tree_explain_unknown(const json_t *summary, const char *key)
 {
     if (!summary)

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "model/schema/records.h"
+#include "model/summary/figure_keys.h"
 
 #include <jansson.h>
 
@@ -20,6 +21,13 @@ const json_t *summary_tree_phase(const json_t *summary, const char *name);
 bool summary_tree_has_finding(const json_t *summary, const char *kind);
 
 void summary_tree_drop_findings(json_t *summary, FindingKinds kinds);
+
+/* As tree_number, but what is counted in samples is unknown where there were none. */
+Value summary_tree_figure(const json_t *summary, const FigureKey *figure);
+
+/* The share of the time in which a figure lacked readings. A command's gaps count too, while a
+ * machine's are just time that was not recorded. */
+double summary_tree_unknown_percent(const json_t *summary, const FigureKey *figure);
 
 /* Why that figure is unknown, as a clause. */
 const char *summary_tree_explain_unknown(const json_t *summary, const char *key);

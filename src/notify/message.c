@@ -45,9 +45,14 @@ static void add_report_command(Buffer *out, const Event *event, const char *reco
         buffer_add_text(out, " --job");
         add_for_shell(out, job.text);
     }
-    double until = event->time + (event->kind == EVENT_FINDING_BEGAN ? LEAD_SECONDS : 1);
-    buffer_printf(out, " --since %.19sZ --until %.19sZ",
-                  format_timestamp(event->time - LEAD_SECONDS).text, format_timestamp(until).text);
+
+    /* An end may have been noticed much later, as when its machine was down. */
+    double time = event->time;
+    if (event->kind != EVENT_FINDING_BEGAN && time - event->episode->last_seen > EXACT_ENOUGH)
+        time = event->episode->last_seen;
+    double until = time + (event->kind == EVENT_FINDING_BEGAN ? LEAD_SECONDS : 1);
+    buffer_printf(out, " --since %.19sZ --until %.19sZ", format_timestamp(time - LEAD_SECONDS).text,
+                  format_timestamp(until).text);
 }
 
 /* Both chat programs show an attachment below the text. */

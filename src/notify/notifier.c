@@ -55,6 +55,8 @@ static bool exchange(Channel *channel)
 static void queue(void *context, const Event *event)
 {
     Notifier *notifier = context;
+    if (notifier->is_recalling)
+        return;
     char place[PATH_MAX];
     Buffer line = {0};
     utf8_clean(place, sizeof place, notifier->recordings, strlen(notifier->recordings));
@@ -80,7 +82,7 @@ bool notifier_add_receiver(Notifier *notifier, Receiver receiver, Error *error)
 {
     if (!receiver.is_command && !program_is_on_path("curl"))
         return error_set(error, ERROR_FAILURE,
-                         "--notify needs the curl program, which is not on PATH");
+                         "a webhook needs the curl program, which is not on PATH");
     notifier->damper.handler = (EventHandler){queue, notifier};
     notifier->finder.handler = (EventHandler){take_own_event, notifier};
     Channel *channel = ARRAY_PUSH(notifier->channels);
@@ -111,6 +113,23 @@ void notifier_advance(Notifier *notifier, double now)
     }
 }
 
+void notifier_recall(Notifier *notifier, const Snapshot *snapshot)
+{
+    notifier->is_recalling = notifier->has_recalled = true;
+    event_finder_add(&notifier->finder, snapshot);
+    notifier->is_recalling = false;
+}
+
+/* The earlier warptop may have had no receivers, or other ones. */
+static void repeat_what_still_holds(Notifier *notifier, double time)
+{
+    notifier->has_recalled = false;
+    ARRAY_EACH (episode, notifier->finder.current)
+        if (episode->from_outset && episode->seen_in == notifier->finder.samples &&
+            index_has(&notifier->damper.index, episode->key))
+            queue(notifier, &(Event){EVENT_FINDING_BEGAN, time, episode});
+}
+
 static bool take_snapshot(void *context, Watch *watch, Error *error)
 {
     (void)error;
@@ -118,6 +137,8 @@ static bool take_snapshot(void *context, Watch *watch, Error *error)
     if (notifier->channels.count) {
         notifier->now = watch->snapshot.uptime;
         event_finder_add(&notifier->finder, &watch->snapshot);
+        if (notifier->has_recalled && value_int(watch->snapshot.host.state) == HOST_OK)
+            repeat_what_still_holds(notifier, watch->snapshot.time);
         notifier_advance(notifier, notifier->now);
     }
     return true;

@@ -26,6 +26,7 @@ typedef struct {
 
     EventFinder finder;
     double now;
+    bool is_recalling, has_recalled;
     ARRAY(Channel) channels;
 } Notifier;
 
@@ -35,7 +36,11 @@ bool notifier_add_receiver(Notifier *notifier, Receiver receiver, Error *error);
 /* What the snapshots show is sent, so add it after any sink that hides things. */
 Sink sink_to_notifier(Notifier *notifier);
 
-/* The same for a caller that finds the events itself. Times are uptimes. */
+/* Before the first snapshot, it may be shown the last that an earlier warptop took. What has ended
+ * since then is sent too. */
+void notifier_recall(Notifier *notifier, const Snapshot *snapshot);
+
+/* For a caller that finds the events itself. Times are uptimes. */
 void notifier_take(Notifier *notifier, const Event *event, double now);
 void notifier_advance(Notifier *notifier, double now);
 

@@ -81,16 +81,31 @@ static SourceEvent give_stale_snapshot(Local *local, Snapshot *snapshot, const c
     return SOURCE_SNAPSHOT;
 }
 
-/* A failure before the first snapshot ends the source. A later one may pass, so it keeps trying. */
+/* Returns whether the library's host program has closed the socket, and then ends the sampler
+ * without touching that number. */
+static bool drop_closed_socket(Local *local)
+{
+    if (!local->starter->program || local->source.fd < 0 || descriptor_is_intact(&local->socket))
+        return false;
+    local->source.fd = local->sampler.socket = -1;
+    if (!child_reap(&local->sampler))
+        kill(local->sampler.pid, SIGKILL);
+    return true;
+}
+
+/* A failure before the first snapshot usually ends the source. A later one may pass, so it keeps
+ * trying. */
 static SourceEvent stop_failed_sampler(Local *local, Snapshot *snapshot, Error *error)
 {
+    drop_closed_socket(local); /* that may be why a read has failed */
     child_stop(&local->sampler);
     local->source.fd = -1;
     local->asked = false;
     local->start_by = 0; /* readings are stale already, and stay so while another starts */
     local->restart_at = clock_monotonic() + RESTART_DELAY;
     buffer_clear(&local->inbox);
-    if (local->last.length)
+    if (local->last.length ||
+        (local->source.demand.patient && local->trouble.cause != CAUSE_NO_LIBRARY))
         return give_stale_snapshot(local, snapshot, error_text(&local->trouble).text);
     *error = local->trouble;
     return SOURCE_FAILED;
@@ -207,18 +222,6 @@ static SourceEvent ask_if_due(Local *local, Snapshot *snapshot)
         return give_stale_snapshot(local, snapshot, error_text(&local->trouble).text);
     ask(local, now);
     return SOURCE_WAITING;
-}
-
-/* Returns whether the library's host program has closed the socket, and then ends the sampler
- * without touching that number. */
-static bool drop_closed_socket(Local *local)
-{
-    if (!local->starter->program || local->source.fd < 0 || descriptor_is_intact(&local->socket))
-        return false;
-    local->source.fd = local->sampler.socket = -1;
-    if (!child_reap(&local->sampler))
-        kill(local->sampler.pid, SIGKILL);
-    return true;
 }
 
 static SourceEvent step(Source *source, Snapshot *snapshot, Error *error)

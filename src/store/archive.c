@@ -1,5 +1,8 @@
 #include "store/archive.h"
 
+#include "codec/reader.h"
+#include "store/parts.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
@@ -35,17 +38,36 @@ static bool lock_folder(Archive *archive, Error *error)
     return true;
 }
 
+static void leave_folder(Archive *archive)
+{
+    recorder_close(&archive->recorder, &(Error){0});
+    if (archive->lock >= 0)
+        close(archive->lock);
+    archive->lock = -1;
+}
+
+/* If there is no room for a first part, the first sample tries again. */
+static bool enter_folder(Archive *archive, Error *error)
+{
+    Recorder *recorder = &archive->recorder;
+    *recorder = (Recorder){recorder->subject, recorder->rotation, {.mode = FILE_MODE}};
+    text_format(recorder->path, PATH_MAX, "%s/history.jsonl.gz", archive->folder);
+    archive->most_held = 0;
+    bool is_locked = make_folder(archive->folder, error) && lock_folder(archive, error);
+    if (is_locked && !recorder_open(recorder, error) && error->cause == CAUSE_NO_SPACE)
+        *error = (Error){0};
+    if (error->kind)
+        leave_folder(archive);
+    return !error->kind;
+}
+
 bool archive_open(Archive *archive, const char *folder, Subject subject, double most_bytes,
                   Error *error)
 {
-    *archive = (Archive){
-        {subject, {most_bytes / LEAST_PARTS, PART_SECONDS, 0, most_bytes}, {.mode = FILE_MODE}},
-        .lock = -1};
-    if (!file_expand(archive->folder, folder, -1, error) || !make_folder(archive->folder, error) ||
-        !lock_folder(archive, error))
-        return false;
-    text_format(archive->recorder.path, PATH_MAX, "%s/history.jsonl.gz", archive->folder);
-    if (!recorder_open(&archive->recorder, error) && error->cause == CAUSE_NO_SPACE)
+    *archive =
+        (Archive){{subject, {most_bytes / LEAST_PARTS, PART_SECONDS, 0, most_bytes}}, .lock = -1};
+    if (file_expand(archive->folder, folder, -1, error) && !enter_folder(archive, error) &&
+        (error->cause == CAUSE_NO_SPACE || error->cause == CAUSE_BAD_DISK))
         *error = (Error){0}; /* the first sample tries again */
     return !error->kind;
 }
@@ -63,22 +85,47 @@ static bool make_room(Archive *archive)
     return true;
 }
 
+static void add_sample(Archive *archive, Snapshot *snapshot)
+{
+    while (!recorder_add(&archive->recorder, snapshot, &archive->trouble) &&
+           archive->trouble.cause == CAUSE_NO_SPACE && make_room(archive))
+        archive->trouble = (Error){0};
+}
+
+bool archive_read_last(const Archive *archive, Snapshot *snapshot)
+{
+    const Recorder *recorder = &archive->recorder;
+    const ReaderOptions quiet = {0};
+    bool found = false;
+    for (size_t i = recorder->finished.count; !found && i-- > 0;) {
+        char path[PATH_MAX];
+        part_name(path, recorder->path, recorder->finished.items[i].number);
+        Reader *reader = reader_open(path, &quiet, &(Error){0});
+        found = reader && reader_read_last(reader, snapshot);
+        if (reader)
+            reader_close(reader);
+    }
+    return found;
+}
+
 bool archive_add(Archive *archive, Snapshot *snapshot)
 {
     bool had_trouble = archive->trouble.kind;
     if (had_trouble && snapshot->uptime < archive->retry_at)
         return false;
-    do
-        archive->trouble = (Error){0};
-    while (!recorder_add(&archive->recorder, snapshot, &archive->trouble) &&
-           archive->trouble.cause == CAUSE_NO_SPACE && make_room(archive));
+
+    /* Someone may have deleted the part at hand, or the whole folder. */
+    const Recorder *recorder = &archive->recorder;
+    if (access(recorder->writer ? recorder->file.path : archive->folder, F_OK) != 0)
+        leave_folder(archive);
+    archive->trouble = (Error){0};
+    if (archive->lock >= 0 || enter_folder(archive, &archive->trouble))
+        add_sample(archive, snapshot);
     archive->retry_at = snapshot->uptime + RETRY_INTERVALS * archive->recorder.subject.interval;
     return had_trouble != (archive->trouble.kind != ERROR_NONE);
 }
 
 void archive_close(Archive *archive)
 {
-    recorder_close(&archive->recorder, &archive->trouble);
-    if (archive->lock >= 0)
-        close(archive->lock);
+    leave_folder(archive);
 }

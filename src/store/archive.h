@@ -9,16 +9,19 @@
 typedef struct {
     Recorder recorder;
     char folder[PATH_MAX];
-    int lock;         /* a descriptor; negative if it is not open */
+    int lock;         /* a descriptor; negative while the folder is not in use */
     Error trouble;    /* why it is not recording; no kind while it is */
     double retry_at;  /* uptime */
     double most_held; /* bytes */
 } Archive;
 
-/* Makes the folder if need be. A full disk is only trouble, and any other failure an error. Close
- * it afterwards, whatever the result. */
+/* Makes the folder if need be. A full or failing disk is only trouble, and any other failure an
+ * error. Close it afterwards, whatever the result. */
 bool archive_open(Archive *archive, const char *folder, Subject subject, double most_bytes,
                   Error *error);
+
+/* The last sample that an earlier server left there. False if there is none. */
+bool archive_read_last(const Archive *archive, Snapshot *snapshot);
 
 /* Returns whether `trouble` has begun or ended. */
 bool archive_add(Archive *archive, Snapshot *snapshot);

@@ -1,6 +1,7 @@
 #include "store/file_list.h"
 
 #include "base/text.h"
+#include "codec/file_times.h"
 #include "codec/recording/peek.h"
 #include "store/parts.h"
 
@@ -61,28 +62,40 @@ bool file_list_make(FileList *list, char *const *paths, size_t count, Error *err
     return true;
 }
 
-/* A part ends before the next begins. Starts that are out of order show a clock that was set, and
- * then nothing is concluded from them. */
+/* A file's start, and whether it is the next part after the file before it and starts no sooner. */
+typedef struct {
+    double time;
+    bool follows;
+} Start;
+
+/* A part ends before the next begins, unless the clock was set back in it. Only a part that is
+ * near the range, or whose neighbours' starts show such a step, is opened to rule that out. */
+static bool is_outside(const char *path, const Start *own, TimeRange range)
+{
+    bool is_before = own[1].follows && own[1].time <= range.since;
+    bool is_after = own->follows && own->time > range_end(range);
+    bool is_far = is_before ? own[2].follows && own[2].time <= range.since
+                            : is_after && own[1].follows && own[-1].time > range_end(range);
+    return (is_before || is_after) && (is_far || !file_clock_goes_back(path));
+}
+
 void file_list_narrow(FileList *list, TimeRange range)
 {
-    if (range.since == 0 && range.until == 0)
+    ListedFile *files = list->files.items;
+    bool has_limit = range.since > 0 || range.until > 0;
+    Start *starts = has_limit ? calloc(list->files.count + 2, sizeof *starts) : NULL;
+    if (!starts)
         return;
-    ListedFile *previous = NULL;
-    const char *previous_path = "";
-    double previous_start = NAN;
-    ARRAY_EACH (file, list->files) {
-        const char *path = file->path;
-        double start = recording_peek_start(path);
-        bool follows = previous && previous_start <= start && part_precedes(previous_path, path);
-        if (follows && start <= range.since)
-            previous->path = NULL;
-        if (follows && start > range_end(range))
-            file->path = NULL;
-        previous = file;
-        previous_path = path;
-        previous_start = start;
+    for (size_t i = 0; i < list->files.count; i++) {
+        starts[i].time = recording_peek_start(files[i].path);
+        starts[i].follows = i && starts[i - 1].time <= starts[i].time &&
+                            part_precedes(files[i - 1].path, files[i].path);
     }
+    for (size_t i = 0; i < list->files.count; i++)
+        if (is_outside(files[i].path, &starts[i], range))
+            files[i].path = NULL;
     ARRAY_KEEP(file, list->files, file->path);
+    free(starts);
 }
 
 void file_list_free(FileList *list)

@@ -20,7 +20,8 @@ typedef struct {
 /* Folders are not searched in depth, and their hidden files are left out. */
 bool file_list_make(FileList *list, char *const *paths, size_t count, Error *error);
 
-/* Drops the parts of rotated recordings that are outside the range, by their first lines alone. */
+/* Drops the parts of rotated recordings that are outside the range, most by their first lines
+ * alone. */
 void file_list_narrow(FileList *list, TimeRange range);
 
 void file_list_free(FileList *list);

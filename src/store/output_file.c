@@ -25,7 +25,9 @@ bool file_error(const char *path, int failure, Error *error)
     if (failure == EWOULDBLOCK)
         return error_set(error, ERROR_FAILURE, "another warptop is writing %s", path);
     error_set(error, ERROR_FAILURE, "cannot write %s: %s", path, strerror(failure));
-    error->cause = failure == ENOSPC || failure == EDQUOT ? CAUSE_NO_SPACE : CAUSE_OTHER;
+    error->cause = failure == ENOSPC || failure == EDQUOT ? CAUSE_NO_SPACE
+                   : failure == EROFS || failure == EIO   ? CAUSE_BAD_DISK
+                                                          : CAUSE_OTHER;
     return false;
 }
 

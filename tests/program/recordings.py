@@ -18,7 +18,7 @@ def sample(second, gpus, processes=(), clock_step=0):
     return times | {"host": [[0]], "gpus": gpus, "processes": list(processes)}
 
 
-def member(samples, processes=(), host="node1", gpu_count=1, ends=True, **header):
+def member(samples, processes=(), host="node1", gpu_count=1, ends=True, monitor_pid=1, **header):
     """`processes` are descriptions, whose ids count from 0."""
     start = {
         "warptop_recording": 1,
@@ -27,7 +27,7 @@ def member(samples, processes=(), host="node1", gpu_count=1, ends=True, **header
     }
     lines = [
         start | {"subject": "machine", "columns": COLUMNS} | header,
-        {"describe": "host", "id": 0, "name": host, "state": "ok"},
+        {"describe": "host", "id": 0, "name": host, "state": "ok", "monitor_pid": monitor_pid},
     ]
     for index in range(gpu_count):
         facts = {"index": index, "uuid": f"GPU-{host}-{index}", "name": "H100", "state": "ok"}

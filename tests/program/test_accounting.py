@@ -158,7 +158,31 @@ def test_gpu_hours_as_csv_for_any_period(machine):
 def test_a_share_is_unknown_where_the_others_were_not_recorded(machine):
     samples = [sample(t, [[0, 80, 100, None, 2]], [[0, 60, GIB]]) for t in range(3)]
     name = save(machine, member(samples, [{"user": "ann"}], subject="selection"))
-    assert machine.json("report", name)["users"][0]["share_gpu_hours"] is None
+    (ann,) = machine.json("report", name)["users"]
+    assert (ann["share_gpu_hours"], ann["energy_joules"]) == (None, None)
+
+
+@pytest.mark.parametrize(("own", "others", "joules"), [(60, 20, 150), (0, 0, 100), (None, 9, 100)])
+def test_a_filter_does_not_change_a_users_part(machine, own, others, joules):
+    rows = [[0, own, GIB], [1, others, GIB]]
+    samples = [sample(t, [[0, 80, 100, 100 * t, 2]], rows) for t in range(3)]
+    name = save(machine, member(samples, [{"user": "ann"}, {"user": "bob"}]))
+    (ann,) = machine.json("report", name, "-u", "ann")["users"]
+    assert (ann, ann["energy_joules"]) == (machine.json("report", name)["users"][0], joules)
+
+
+@pytest.mark.parametrize(
+    ("env", "name"),
+    [
+        ({"LSB_JOBID": "7", "LSB_JOBNAME": "llama[1-4]"}, "llama[1-4]"),
+        ({"LSB_JOBID": "7", "LSB_JOBNAME": "python private.py"}, None),
+        ({"LSB_JOBID": "7", "LSB_JOBNAME": "#!/bin/sh;./private"}, None),
+        ({"SLURM_JOB_ID": "7", "SLURM_JOB_NAME": "a run --token s3cret"}, "a run --token ********"),
+    ],
+)
+def test_a_jobs_name_gives_away_no_command(machine, env, name):
+    machine.show(h100(processes=[uses(machine.process(env=env))]))
+    assert machine.status()["processes"][0]["job_name"] == name
 
 
 CONTAINER = "ab12" * 16

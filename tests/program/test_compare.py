@@ -141,12 +141,62 @@ def test_report_says_what_failed_and_still_reports(machine, runs):
     )
 
 
+WELL = [0, 50, GIB], [1, 50, GIB]
+UNLISTED = {"describe": "gpus", "id": 1, "index": 1, "uuid": "GPU-node1-1", "state": "ok"}
+
+
+@pytest.mark.parametrize(
+    ("rows", "watts", "gpu", "seconds", "failing"),
+    [
+        ([WELL[0], [1, 50, "u"]], 100, None, 50, "memory"),
+        ([WELL[0], [1, 50, "u"]], 100, None, 5, ""),
+        ([WELL[0], [1, "u", GIB]], 100, None, 50, "idle"),
+        ([WELL[0], [1, "s", GIB]], 100, None, 50, ""),
+        (WELL, "u", None, 50, "energy"),
+        ([WELL[0]], 100, UNLISTED | {"processes_state": "denied"}, 50, "memory idle"),
+        ([WELL[0]], 100, UNLISTED | {"state": "lost"}, 50, "memory idle"),
+        (None, 100, None, 50, "memory idle energy"),
+    ],
+)
+def test_a_partly_known_figure_does_not_pass(machine, runs, rows, watts, gpu, seconds, failing):
+    """The second GPU's readings, or whole samples, are missing for the last `seconds` of 100."""
+
+    def at(t, rows, watts):
+        return sample(t, [[0, 50, 100, None, 1], [1, 50, watts, None, 1]], rows)
+
+    lines = [at(t, WELL, 100) for t in range(100 - seconds)] + [gpu] * bool(gpu)
+    lines += [at(t, rows, watts) for t in range(100 - seconds, 101)] if rows else [at(100, WELL, 9)]
+    header = {"subject": "command", "command": "app", "gpu_count": 2}
+    name = save(machine, member(lines, [{}, {"gpu": 1}], **header))
+    limits = {"memory": "gpu_memory_peak_bytes", "idle": "idle_percent", "energy": "energy_joules"}
+    for word, key in limits.items():
+        code = 5 * (word in failing)
+        said = machine.run("report", name, "--fail-if", f"{key}>22e9", code=code).stderr
+        assert ("partly unknown: readings for it were missing for 5" in said) == bool(code)
+    text = machine.run("compare", name, "old", "--fail-if=idle_percent>+9", code=None)
+    assert ("lacks many" in text.stdout, text.returncode) == (
+        bool(failing),
+        5 * ("idle" in failing),
+    )
+
+
+def test_abbreviations_outlast_the_options_that_begin_like_them(machine, runs):
+    machine.run("report", "old", "--u", "0", "--f", "--i", "1", "--html", save(machine, name="p"))
+    assert "<html" in (machine.folder / "p").read_text()
+
+
 def test_run_fails_without_a_driver_unless_its_command_did(machine):
     machine.show(h100(), faults={"nvmlInit": 9})
     limit = ["--fail-if", "gpu_memory_peak_bytes>22G"]
     assert "no driver" in machine.run("run", "-q", *limit, "true", code=5).stderr.splitlines()[-1]
     machine.run("run", *limit, "sh", "-c", "exit 9", code=9)
     machine.run("run", "--fail-if", "seconds>1h", "true")
+    machine.run("run", "--fail-if", "gap_seconds>1", "--summary", "blind", "true", code=5)
+    seen = summary_of(machine, record(machine, "new", 9, 9, 9), findings=[{"kind": "hang"}])
+    text = machine.run("compare", "blind", seen).stdout
+    assert ("has no samples" in text, "differ" in text) == (True, False)
+    assert ["hang", "unknown", "1"] in [line.split() for line in text.splitlines()]
+    assert machine.json("compare", "blind", seen)["findings"][0]["before"] is None
     machine.run("run", "--fail-if", "nothing>1", "touch", "ran", code=2)
     assert not (machine.folder / "ran").exists()
 

@@ -3,6 +3,7 @@
 import json
 import subprocess
 
+import pytest
 from harness import PATIENCE, ROOT, h100, uses
 from recordings import member, sample, save, stamp, story
 
@@ -64,7 +65,14 @@ def test_what_was_there_before_the_recording(machine):
 
 def test_an_end_within_a_gap_is_not_given_a_time(machine):
     jobs = [(range(10, 50), TRAIN)]
-    *_, ended = events(machine, save(machine, story(0, 20, jobs), story(5000, 5010, jobs)))
+    name = save(machine, story(0, 20, jobs), story(5000, 5010, jobs))
+    *_, ended = events(machine, name)
+    save(machine, story(0, 20, jobs), name="h/h.00001.jsonl.gz")
+    save(machine, story(5000, 5010, jobs), name="h/h.00002.jsonl.gz")
+    for source in (name, "h"):
+        assert [e["text"] for e in events(machine, source, "--since", stamp(4000))] == [
+            ended["text"]
+        ]
     assert "ended some time since 2027-01-15 08:00:19 UTC, after at least 11 s" in ended["text"]
 
 
@@ -90,6 +98,48 @@ def test_a_finding_that_worsens_and_ends_with_its_job(machine):
         "node1: notice: it idles",
         "node1: now warning: it idles",
         "node1: cleared after 8 s, as slurm:7 has ended: it idles",
+    ]
+
+
+def about(kind, number, **more):
+    return {"kind": kind, "finding_id": str(number), "gpu": 0, "message": kind} | more
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "reason"),
+    [
+        (about("xid", 48), about("xid", 79), "replaced"),
+        (about("driver_hung", 1), about("gpu_lost", 2), "replaced"),
+        (about("memory_nearly_full", 1), about("memory_growing", 2, pid=100), "replaced"),
+        (about("straggler", 1, job_id="a"), about("hang", 2, job_id="a"), "replaced"),
+        (about("straggler", 1, job_id="a"), about("hang", 2, job_id="b"), "cleared"),
+        (about("xid", 94, severity="warning"), about("xid", 13, severity="notice"), "cleared"),
+        (about("throttled", 1), about("memory_growing", 2, pid=100), "cleared"),
+    ],
+)
+def test_a_finding_that_gives_way_has_not_cleared(machine, first, second, reason):
+    findings = [(range(5), first), (range(5, 99), second)]
+    *_, end = events(machine, save(machine, story(0, 9, findings=findings)))
+    assert (end["reason"], end["text"].startswith(f"node1: {reason} ")) == (reason, True)
+
+
+@pytest.mark.parametrize("other_host", [False, True])
+def test_a_restart_clears_nothing_that_it_has_forgotten(machine, other_host):
+    findings = [
+        ({*range(10), *range(70, 999)}, about("allocated_idle", 1)),
+        (range(10), about("idle_holder", 2)),
+        (range(10), about("xid", 3)),
+        (range(10), about("ecc", 4)),
+    ]
+    for pid, first, end in [(1, 0, 10), (2, 10, 700)]:
+        contents = story(first, end, findings=findings, monitor_pid=pid)
+        save(machine, contents, name=f"h/h.0000{pid}.jsonl.gz")
+    if other_host:
+        save(machine, story(0, 700, host="node2"), name="h/other.gz")
+    assert [(e["time"], e["finding"]["kind"], e["reason"]) for e in events(machine, "h")[4:]] == [
+        (stamp(10), "ecc", "cleared"),
+        (stamp(10), "xid", "restarted"),
+        (stamp(610), "idle_holder", "cleared"),
     ]
 
 

@@ -49,6 +49,19 @@ def test_parts_outside_the_period_are_not_read(machine):
     assert machine.run("report", folder, "--since", stamp(100)).stderr == ""
 
 
+@pytest.mark.parametrize("part_seconds", [100, 2000])
+@pytest.mark.parametrize(("at", "step"), [(250, -40), (210, -90), (250, -170), (590, -300)])
+def test_a_clock_that_was_set_back_hides_no_sample(machine, part_seconds, at, step):
+    samples = [sample(t, [[0, 5, t, 0, 0]], clock_step=step * (t >= at)) for t in range(600)]
+    for part, first in enumerate(range(0, 600, part_seconds), 1):
+        save(machine, member(samples[first : first + part_seconds]), name=f"h/h.{part:05}.jsonl.gz")
+    for since in range(100, 600, 35):
+        period = ["--since", stamp(since), "--until", stamp(since + 5)]
+        lines = machine.run("export", "h", "--format=jsonl", *period, code=None).stdout
+        wanted = {t for t, row in enumerate(samples) if 0 <= row["time"] - START - since <= 5}
+        assert wanted <= {json.loads(line)["power_watts"] for line in lines.splitlines()}
+
+
 @pytest.mark.parametrize(
     ("zone", "text"),
     [

@@ -8,6 +8,8 @@ import shlex
 import signal
 import socket
 import stat
+import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -84,6 +86,30 @@ def test_it_serves_on_a_full_disk_and_then_goes_on(machine):
     server.json("/api/past", lambda past: not past["trouble"])
     kept = samples_in(machine, inside)
     until(lambda: samples_in(machine, inside) > kept > 0)
+
+
+@pytest.mark.parametrize("whole_folder", [False, True])
+def test_it_goes_on_when_its_files_are_deleted(machine, whole_folder):
+    folder = machine.folder / "h"
+    Server(machine, "--history", folder)
+    until(lambda: samples_in(machine, folder))
+    if whole_folder:
+        folder.rename(machine.folder / "moved")
+    else:
+        (folder / "history.00001.jsonl.gz").unlink()
+    assert until(lambda: samples_in(machine, folder) > 2)
+
+
+def test_it_serves_from_a_disk_that_has_become_read_only(machine):
+    disk = machine.folder / "disk"
+    disk.mkdir()
+    prefix = [*unshare("-m"), "sh", "-c", f'mount -t tmpfs -o ro none {disk} && exec "$@"', "sh"]
+    server = Server(machine, "--history", disk / "h", prefix=prefix)
+    server.json("/api/past", lambda past: "Read-only" in (past["trouble"] or ""))
+    as_mapped = ["-U", "--preserve-credentials"] if os.geteuid() else []
+    enter = ["nsenter", "-t", str(server.process.pid), *as_mapped, "-m"]
+    subprocess.run([*enter, "mount", "-o", "remount,rw", disk], check=True)
+    assert server.json("/api/past", lambda past: past["gpus"])["trouble"] is None
 
 
 @pytest.mark.parametrize(
@@ -233,3 +259,35 @@ def test_a_job_that_dies_unattended_is_found(machine):
     assert ", cat) ended after" in machine.run("events", "h", "--since", "1h").stdout
     past = server.json("/api/past", lambda past: past["jobs"][0]["end_time"])
     assert [finding["kind"] for finding in past["findings"]] == ["rank_missing"]
+
+
+def test_what_ended_while_its_machine_was_down_is_told(machine):
+    """And so is a driver that has not come back with the machine."""
+    hang = {"kind": "hang", "finding_id": "1", "job_id": "slurm:7", "message": "it hangs"}
+    first = int(time.time()) - START - 7200
+    always = range(first, first + 20)
+    before = story(first, first + 20, [(always, {"job_id": "slurm:7"})], [(always, hang)])
+    save(machine, before, name="h/history.00001.jsonl.gz")
+    machine.show(h100(), faults={"nvmlInit": 9})
+    receiver = Receiver(machine)
+    options = ["--history", machine.folder / "h", "--notify", receiver.url, "--notify-jobs"]
+    server = Server(machine, *options)
+    assert "driver" in receiver.wait_for("finding_began")["text"]
+    assert server.request("/healthz").status == 503
+
+    machine.show(h100())
+    assert receiver.wait_for("finding_cleared")["reason"] == "job_ended"
+    command = shlex.split(receiver.wait_for("job_ended")["report_command"])
+    assert machine.json(*command[1:])["gpu_memory_peak_bytes"] == GIB
+
+
+def test_a_fault_that_outlasts_a_restart_is_sent_again(machine):
+    machine.show(h100(ecc_uncorrected=1))
+    server = Server(machine, "--history", machine.folder / "h")
+    until(lambda: samples_in(machine, "h") > 2)
+    server.stop()
+    receiver = Receiver(machine)
+    server = Server(machine, "--history", machine.folder / "h", "--notify", receiver.url)
+    receiver.wait_for("finding_began")
+    server.stop()
+    assert [event["finding"]["kind"] for event in receiver.events()] == ["ecc"]

@@ -126,7 +126,7 @@ def test_run_takes_the_url_from_a_file_or_the_environment(machine, encoding):
     (machine.folder / "url").write_text(f" {receiver.url}\r\n", encoding=encoding)
     env = {"http_proxy": "http://127.0.0.1:1", "WARPTOP_NOTIFY": "" if encoding else receiver.url}
     options = ["--notify-file", "url"] if encoding else []
-    script = "sleep .3; echo ${WARPTOP_NOTIFY-unset}; exit 9"
+    script = "sleep .3; echo ${WARPTOP_NOTIFY-unset}; grep -a s3cret /proc/$PPID/environ; exit 9"
     assert machine.run("run", *options, "sh", "-c", script, env=env, code=9).stdout == "unset\n"
     assert [post["finding"]["kind"] for post in receiver.posts] == ["ecc"]
 
@@ -140,8 +140,18 @@ def test_run_takes_the_url_from_a_file_or_the_environment(machine, encoding):
         ["--notify-file", f"http://localhost/{SECRET}"],
         [f"--notfy=http://localhost/{SECRET}"],
         ["--notify-jobs"],
+        ["--notify-file", f"localhost/{SECRET}"],
+        ["--notify-level", f"http://localhost/{SECRET}"],
     ],
 )
 def test_bad_usage_is_refused_without_quoting_the_url(machine, options):
     result = machine.run("run", *options, "touch", "ran", code=2)
+    assert SECRET not in machine.run("serve", *options, f"http://localhost/{SECRET}", code=2).stderr
     assert (SECRET in result.stderr, (machine.folder / "ran").exists()) == (False, False)
+
+
+@pytest.mark.parametrize("env", [{"PATH": "/none"}, {"WARPTOP_NOTIFY": "mistyped"}])
+def test_an_inherited_url_never_keeps_a_job_from_starting(machine, env):
+    env = {"WARPTOP_NOTIFY": Receiver(machine).url} | env
+    result = machine.run("run", "--notify-jobs", "/bin/sh", "-c", "exit 9", env=env, code=9)
+    assert "warning: no webhook is notified" in result.stderr

@@ -43,7 +43,8 @@ void damper_take(Damper *damper, const Event *event, double now)
         known->episode = *event->episode;
         known->episode.since = known->began;
         known->episode.finding.severity = MIN(told, event->episode->finding.severity);
-        known->due_at = event->episode->finding.job_has_ended ? now : now + known->hold;
+        bool is_final = event->episode->finding.end_reason == END_JOB_ENDED;
+        known->due_at = is_final ? now : now + known->hold;
     }
 }
 

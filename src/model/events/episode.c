@@ -3,9 +3,7 @@
 #include "base/times.h"
 #include "model/jobs/job_name.h"
 
-/* In seconds. */
-#define JUST_STARTED 5.0
-#define EXACT_ENOUGH 60.0 /* between two samples, for the later one's time to stand for an end */
+#define JUST_STARTED 5.0 /* seconds */
 
 JobId episode_job_id(const Episode *episode)
 {
@@ -73,6 +71,20 @@ static void add_end(Buffer *out, const Episode *episode)
                       text_plural(job->gpu_count));
 }
 
+static void add_clearing(Buffer *out, const Episode *episode)
+{
+    EndReason reason = episode->finding.end_reason;
+    if (reason == END_RESTARTED) {
+        buffer_add_text(out, "no longer followed, as warptop has restarted");
+    } else {
+        buffer_add_text(out, reason == END_REPLACED ? "replaced by another finding" : "cleared");
+        add_length(out, episode);
+    }
+    if (reason == END_JOB_ENDED)
+        buffer_printf(out, ", as %s has ended", episode_job_id(episode).text);
+    buffer_printf(out, ": %s", episode->finding.message);
+}
+
 void event_describe(Buffer *out, const Event *event)
 {
     const Episode *episode = event->episode;
@@ -91,11 +103,7 @@ void event_describe(Buffer *out, const Event *event)
                       unit_choice_name(UNIT_SEVERITY, (int)finding->severity), finding->message);
         break;
     case EVENT_FINDING_CLEARED:
-        buffer_add_text(out, "cleared");
-        add_length(out, episode);
-        if (finding->job_has_ended)
-            buffer_printf(out, ", as %s has ended", episode_job_id(episode).text);
-        buffer_printf(out, ": %s", finding->message);
+        add_clearing(out, episode);
         break;
     }
 }

@@ -3,6 +3,8 @@
 
 #include "model/snapshot/keys.h"
 
+#define EXACT_ENOUGH 60.0 /* seconds between two samples, for the later to give an end its time */
+
 typedef struct {
     char id[96], name[96], user[64], account[64];
     char container[96]; /* its pod's name, or else its container's */
@@ -15,13 +17,23 @@ typedef struct {
     Value memory_bytes, sm_percent;
 } JobFacts;
 
+/* Why a finding is no longer reported. Only with the first need anything have got better. */
+typedef enum {
+    END_CLEARED,
+    END_JOB_ENDED,
+    END_REPLACED,  /* by another about the same thing, which is no milder */
+    END_RESTARTED, /* it rested on what an earlier warptop had seen */
+} EndReason;
+
 typedef struct {
     FindingKind kind;
     Severity severity;            /* the gravest that it reached */
     char message[384], cure[256]; /* its latest at that severity, without the host */
     char id[32], gpu_uuid[96], job_id[96];
     Value gpu, pid, rank;
-    bool job_has_ended; /* when it cleared, so nothing need have got better */
+    EndReason end_reason; /* once it is gone */
+    int monitor_pid;      /* of the warptop that last reported it */
+    double missed_since;  /* when it could be seen again after an interruption, and was not; or 0 */
 } FindingFacts;
 
 /* Times are Unix seconds. */

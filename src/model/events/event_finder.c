@@ -4,6 +4,10 @@
 #include "model/findings/kinds.h"
 #include "model/summary/keep.h"
 
+/* In seconds. */
+#define INTERRUPTION 30.0   /* without a sight of a finding, after which its rule starts afresh */
+#define FINDING_AGAIN 600.0 /* which that rule is then given */
+
 static void tell(const EventFinder *finder, Event event)
 {
     finder->handler.handle(finder->handler.context, &event);
@@ -68,11 +72,35 @@ static void follow_renamed_jobs(EventFinder *finder, Episodes *fresh, const Snap
     index_free(&witnesses);
 }
 
+static int monitor_pid_of(const Episode *episode, const Snapshot *snapshot)
+{
+    const Gpu *gpu = snapshot_gpu(snapshot, episode->gpu_row);
+    return value_int(gpu && value_known(gpu->monitor_pid) ? gpu->monitor_pid
+                                                          : snapshot->host.monitor_pid);
+}
+
+/* What a finding is about: its job's work, and its GPU's hardware or use. */
+static size_t list_subjects(const Episode *episode, Key subjects[2])
+{
+    FindingTopic topic = kind_facts(episode->finding.kind)->topic;
+    JobId job = episode_job_id(episode);
+    bool is_about_memory = episode->finding.kind == FINDING_MEMORY_GROWING ||
+                           episode->finding.kind == FINDING_MEMORY_NEARLY_FULL;
+    size_t count = 0;
+    if (topic == ABOUT_USE && job.text[0])
+        subjects[count++] = (Key){{key_text(job.text)}};
+    if ((topic == ABOUT_HARDWARE || is_about_memory) && value_known(episode->gpu_row))
+        subjects[count++] = (Key){{0, topic, value_int(episode->gpu_row)}};
+    return count;
+}
+
 static void describe_finding(Episode *episode, const Finding *finding, const Snapshot *snapshot)
 {
     FindingFacts *facts = &episode->finding;
     KEEP_TEXT(episode->host, snapshot_host_of(snapshot, finding->host));
     episode->gpu_row = finding->gpu;
+    facts->monitor_pid = monitor_pid_of(episode, snapshot);
+    facts->missed_since = 0;
     facts->kind = (FindingKind)value_int(finding->kind);
     facts->gpu = snapshot_own_gpu_index(snapshot, finding->gpu);
     facts->pid = finding->pid;
@@ -106,8 +134,12 @@ static void add_finding(EventFinder *finder, const Finding *finding, const Snaps
     Severity before = episode->finding.severity;
     describe_finding(episode, finding, snapshot);
     note_seen(finder, episode, snapshot);
-    if (is_new || episode->finding.severity < before)
-        tell(finder, (Event){EVENT_FINDING_BEGAN, snapshot->time, episode, !is_new});
+    if (!is_new && episode->finding.severity == before)
+        return;
+    Key subjects[2];
+    for (size_t i = list_subjects(episode, subjects); i-- > 0;) /* the gravest come first */
+        index_add(&finder->begun, subjects[i], episode->finding.severity);
+    tell(finder, (Event){EVENT_FINDING_BEGAN, snapshot->time, episode, !is_new});
 }
 
 /* Whether the snapshot would have it, were it still there. The sampler goes on listing the living
@@ -129,16 +161,51 @@ static bool would_be_seen(const Episode *episode, const Snapshot *snapshot)
     return state != GPU_STALE && !(is_about_use && gpu_hides_processes(snapshot, gpu));
 }
 
+static EndReason reason_for_end(const EventFinder *finder, const Episode *episode,
+                                const Snapshot *snapshot)
+{
+    if (index_has(&finder->ended, KEY(key_text(episode_job_id(episode).text))))
+        return END_JOB_ENDED;
+    Key subjects[2];
+    for (size_t i = list_subjects(episode, subjects); i-- > 0;)
+        if (index_find(&finder->begun, subjects[i]) <= episode->finding.severity)
+            return END_REPLACED;
+
+    /* In a container warptop always has the same pid, but it counts Xids from its start. */
+    FindingKind kind = episode->finding.kind;
+    const Gpu *gpu = snapshot_gpu(snapshot, episode->gpu_row);
+    bool has_restarted = monitor_pid_of(episode, snapshot) != episode->finding.monitor_pid ||
+                         (kind == FINDING_XID && gpu && value_int(gpu->xid_count) == 0);
+    return has_restarted && (kind == FINDING_XID || kind == FINDING_PCIE_DEGRADED) ? END_RESTARTED
+                                                                                   : END_CLEARED;
+}
+
+/* The rules about use need a while's evidence, so after an interruption their silence at first
+ * says nothing. */
+static bool may_be_found_again(Episode *episode, const Snapshot *snapshot)
+{
+    FindingFacts *facts = &episode->finding;
+    bool was_interrupted =
+        monitor_pid_of(episode, snapshot) != facts->monitor_pid ||
+        snapshot->time - episode->last_seen > INTERRUPTION + 2 * snapshot->interval;
+    if (!was_interrupted || facts->end_reason != END_CLEARED ||
+        kind_facts(facts->kind)->topic != ABOUT_USE)
+        return false;
+    facts->missed_since = facts->missed_since > 0 ? facts->missed_since : snapshot->time;
+    return snapshot->time - facts->missed_since < FINDING_AGAIN;
+}
+
 static void end_missing(EventFinder *finder, bool jobs, const Snapshot *snapshot)
 {
     ARRAY_EACH (episode, finder->current) {
         if (episode->is_job != jobs || episode->seen_in == finder->samples ||
             !would_be_seen(episode, snapshot))
             continue;
-        episode->gone = MAX(snapshot->time, 1e-3); /* a log may have no times */
         if (!jobs)
-            episode->finding.job_has_ended =
-                index_has(&finder->ended, KEY(key_text(episode_job_id(episode).text)));
+            episode->finding.end_reason = reason_for_end(finder, episode, snapshot);
+        if (!jobs && may_be_found_again(episode, snapshot))
+            continue;
+        episode->gone = MAX(snapshot->time, 1e-3); /* a log may have no times */
         tell(finder,
              (Event){jobs ? EVENT_JOB_ENDED : EVENT_FINDING_CLEARED, snapshot->time, episode});
         if (jobs)
@@ -158,6 +225,7 @@ void event_finder_add(EventFinder *finder, const Snapshot *snapshot)
 {
     finder->samples++;
     index_clear(&finder->ended);
+    index_clear(&finder->begun);
     Episodes fresh = {0};
     job_sightings_find(&fresh, snapshot);
     ARRAY_EACH (sighting, fresh) {
@@ -192,4 +260,5 @@ void event_finder_free(EventFinder *finder)
     ARRAY_FREE(finder->current);
     index_free(&finder->index);
     index_free(&finder->ended);
+    index_free(&finder->begun);
 }

@@ -8,7 +8,11 @@ typedef struct {
     EventHandler handler;
     Episodes current;
     Index index;
-    Index ended; /* the ids of the jobs that ended with the latest snapshot */
+
+    /* With the latest snapshot. */
+    Index ended; /* the ids of the jobs that ended */
+    Index begun; /* what the findings that began are about, and the gravest one's severity */
+
     size_t samples;
 } EventFinder;
 

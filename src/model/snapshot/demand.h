@@ -21,6 +21,7 @@ typedef struct {
     ExtraRows rows;
     bool gpus_only; /* no processes or MIG instances, whose lists are slow */
     bool wakes;     /* read a suspended GPU too, which wakes it */
+    bool patient;   /* a driver that is there and fails from the start gives stale snapshots */
 
     double interval;      /* seconds between snapshots */
     double timeout;       /* seconds of silence from the driver, after which a GPU is stale */

@@ -63,6 +63,7 @@ static void add_gpu(Addition *addition, const Gpu *gpu)
     copy->index = value_number(index);
     copy->host = merged_host(addition, gpu->host);
     copy->host_index = gpu_own_index(gpu);
+    copy->monitor_pid = addition->part->host.monitor_pid;
     snapshot_adopt_texts(whole, &gpu_scope, copy);
 }
 

@@ -172,21 +172,25 @@ void accounts_charge(Accounts *accounts, AccountKind kind, GpuInterval interval)
         all_sm += value_or_nan(occupant->sm_percent);
 
     double seconds = interval.seconds;
-    double sharers = (double)MAX(interval.sharers, occupants.count);
+    double sharers = (double)occupants.count;
+    if (interval.sharers) {
+        sharers = (double)MAX(interval.sharers->accounts[kind], occupants.count);
+        all_sm = interval.sharers->sm_percent;
+    }
     ARRAY_EACH (occupant, occupants) {
         Account *account = find_account(accounts, kind, occupant->first);
         if (!account)
             continue;
         Value sm = occupant->sm_percent;
         Value joules = interval.joules;
-        joules.number *= all_sm > 0 ? sm.number / all_sm : 1 / (double)occupants.count;
+        joules.number *= all_sm > 0 ? sm.number / all_sm : 1 / sharers;
         add_figures(
             account,
             &(Account){
                 .gpu_seconds = seconds,
                 .idle_seconds = value_known(sm) ? value_number(sm.number > 0 ? 0 : seconds) : sm,
                 .share_seconds = value_number(seconds / sharers),
-                .share_is_unknown = interval.sharers == INDEX_NONE,
+                .share_is_unknown = interval.has_others && !interval.sharers,
                 .energy_joules = joules,
             });
     }
@@ -205,29 +209,41 @@ void accounts_charge_allocation(Accounts *accounts, AccountKind kind, const Allo
                      value_known(is_idle) ? value_number(is_idle.number * seconds) : is_idle);
 }
 
-Key sharers_key(AccountKind kind, Value gpu_index)
+const Sharers *sharing_of(const Sharing *sharing, Value gpu_index)
 {
-    return (Key){{kind, value_int(gpu_index)}};
+    size_t position = index_find(&sharing->index, (Key){{value_int(gpu_index)}});
+    return position < sharing->gpus.count ? &sharing->gpus.items[position] : NULL;
 }
 
-void accounts_count_sharers(Index *counts, const Snapshot *snapshot)
+void sharing_count(Sharing *sharing, const Snapshot *snapshot)
 {
-    Index seen = {0};
-    index_clear(counts);
-    for (AccountKind kind = 0; kind < ACCOUNT_KIND_COUNT; kind++) {
-        index_clear(&seen);
-        ARRAY_EACH (process, snapshot->processes) {
+    Index seen[ACCOUNT_KIND_COUNT] = {0};
+    index_clear(&sharing->index);
+    sharing->gpus.count = 0;
+    ARRAY_EACH (process, snapshot->processes) {
+        if (!process_computes(process))
+            continue;
+        int gpu = value_int(process->gpu);
+        if (!sharing_of(sharing, process->gpu) && ARRAY_PUSH(sharing->gpus))
+            index_add(&sharing->index, (Key){{gpu}}, sharing->gpus.count - 1);
+        Sharers *sharers = (Sharers *)sharing_of(sharing, process->gpu);
+        if (!sharers)
+            continue;
+        sharers->sm_percent += value_or_nan(process->sm_percent);
+        for (AccountKind kind = 0; kind < ACCOUNT_KIND_COUNT; kind++) {
             JobKey own = key_of(kind, process);
-            if (!process_computes(process) ||
-                !index_add(&seen, (Key){{own.id, own.user, own.host, value_int(process->gpu)}}, 0))
-                continue;
-            Key key = sharers_key(kind, process->gpu);
-            size_t count = index_has(counts, key) ? index_find(counts, key) : 0;
-            index_remove(counts, key);
-            index_add(counts, key, count + 1);
+            sharers->accounts[kind] +=
+                index_add(&seen[kind], (Key){{own.id, own.user, own.host, gpu}}, 0);
         }
     }
-    index_free(&seen);
+    TABLE_EACH (index, seen)
+        index_free(index);
+}
+
+void sharing_free(Sharing *sharing)
+{
+    ARRAY_FREE(sharing->gpus);
+    index_free(&sharing->index);
 }
 
 void accounts_finish(Accounts *accounts)
@@ -243,7 +259,7 @@ void accounts_finish(Accounts *accounts)
         if (account->gpu_seconds == 0) /* it only had GPUs allocated */
             account->idle_seconds = account->share_seconds = value_number(0);
         if (account->share_is_unknown)
-            account->share_seconds = value_unknown(VALUE_DENIED);
+            account->share_seconds = account->energy_joules = value_unknown(VALUE_DENIED);
     }
     index_free(&accounts->index);
 }

@@ -24,11 +24,11 @@ typedef struct {
     char host[64];    /* among several, the only one on which its id holds */
     bool shares_name; /* with another job; set by accounts_finish */
 
-    double gpu_seconds;  /* for which it had a process on a GPU */
-    Value idle_seconds;  /* the part of that without SM use */
-    Value share_seconds; /* the same time, with a shared GPU's divided evenly */
-    bool share_is_unknown;
-    Value energy_joules; /* an estimate where it shared a GPU: split by SM use, else evenly */
+    double gpu_seconds;    /* for which it had a process on a GPU */
+    Value idle_seconds;    /* the part of that without SM use */
+    Value share_seconds;   /* the same time, with a shared GPU's divided evenly */
+    bool share_is_unknown; /* and so is its part of the energy */
+    Value energy_joules;   /* an estimate where it shared a GPU: split by SM use, else evenly */
     Value allocated_seconds, allocated_idle_seconds; /* unknown unless an allocation was seen */
 } Account;
 
@@ -50,13 +50,25 @@ typedef struct {
 
 typedef ARRAY(GpuUser) GpuUsers;
 
+/* All who compute on one GPU. */
+typedef struct {
+    size_t accounts[ACCOUNT_KIND_COUNT];
+    double sm_percent; /* NaN if any of it is unknown */
+} Sharers;
+
+/* Those of each GPU, as noted before a filter hides some. A zeroed one is ready to use. */
+typedef struct {
+    ARRAY(Sharers) gpus;
+    Index index;
+} Sharing;
+
 /* One GPU's interval. */
 typedef struct {
     GpuUsers users;
-    size_t sharers; /* if a filter hides some, how many accounts there are in all; INDEX_NONE where
-                       that is unknown, and 0 if none is hidden */
     double seconds;
     Value joules;
+    bool has_others;        /* who compute on it, and are not among the users */
+    const Sharers *sharers; /* with those others; NULL where they are unknown */
 } GpuInterval;
 
 /* Books it to the accounts of those who computed on the GPU. */
@@ -66,9 +78,9 @@ void accounts_charge(Accounts *accounts, AccountKind kind, GpuInterval interval)
 void accounts_charge_allocation(Accounts *accounts, AccountKind kind, const Allocation *allocation,
                                 double seconds, Value is_idle);
 
-/* Maps each sharers_key to how many accounts of that kind compute on that GPU. */
-void accounts_count_sharers(Index *counts, const Snapshot *snapshot);
-Key sharers_key(AccountKind kind, Value gpu_index);
+void sharing_count(Sharing *sharing, const Snapshot *snapshot);
+const Sharers *sharing_of(const Sharing *sharing, Value gpu_index); /* may be NULL */
+void sharing_free(Sharing *sharing);
 
 /* The largest first. Nothing can be charged afterwards. */
 void accounts_finish(Accounts *accounts);

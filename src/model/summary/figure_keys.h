@@ -8,7 +8,10 @@ typedef struct {
     UnitId unit;
     const char *label; /* NULL for one that comparisons do not show */
     bool is_of_phases_too;
+    const char *unknown_key; /* of the share of time in which it lacked a reading; may be NULL */
 } FigureKey;
+
+#define UNKNOWN_TOLERATED_PERCENT 10.0 /* of a run's time, for a figure to stand for all of it */
 
 /* The last has no key. */
 extern const FigureKey figure_keys[];

@@ -250,11 +250,16 @@ static void add_gpu(Summary *summary, const Snapshot *snapshot, const Gpu *gpu, 
     known->was_in_use = in_use;
     known->counts |= in_use;
 
-    for (AccountKind of = 0; of < ACCOUNT_KIND_COUNT && kind != SUBJECT_COMMAND; of++) {
-        size_t sharers = is_shared ? index_find(&summary->sharers, sharers_key(of, gpu->index)) : 0;
-        accounts_charge(&summary->accounts[of], of,
-                        (GpuInterval){users, sharers, step.seconds, joules});
-    }
+    Coverage *coverage = &summary->coverage;
+    coverage->is_on_gpu |= kind == SUBJECT_GPUS;
+    coverage->is_unknown[MEASURE_ENERGY] |= in_use && step.continues && !value_known(joules);
+    if (kind != SUBJECT_GPUS)
+        coverage_note_processes(coverage, snapshot, gpu, users, known->counts);
+
+    GpuInterval interval = {users, step.seconds, joules, is_shared,
+                            is_shared ? sharing_of(&summary->sharing, gpu->index) : NULL};
+    for (AccountKind of = 0; of < ACCOUNT_KIND_COUNT && kind != SUBJECT_COMMAND; of++)
+        accounts_charge(&summary->accounts[of], of, interval);
 }
 
 static void add_allocations(Summary *summary, const Snapshot *snapshot, Step step)
@@ -379,6 +384,7 @@ void summary_add_at(Summary *summary, const Snapshot *snapshot, SamplePlace plac
     index_clear(&summary->unlisted);
     add_allocations(summary, snapshot, step);
     add_gpus(summary, snapshot, step);
+    coverage_advance(&summary->coverage, snapshot, step.seconds);
     summary->blind_samples += usage_may_be_hidden(snapshot);
     summary->is_demo |= snapshot->origin == ORIGIN_DEMO;
 

@@ -6,6 +6,7 @@
 
 #include "model/kernels/profile.h"
 #include "model/summary/accounts.h"
+#include "model/summary/coverage.h"
 #include "model/summary/departure.h"
 #include "model/summary/phases.h"
 #include "model/summary/stack_summary.h"
@@ -77,6 +78,7 @@ typedef struct Summary {
     double sm_seconds[101];     /* GPU time at each whole percent of the subject's SM use */
     double sm_sum;
     Timeline sm, memory; /* of all the subject's processes together, as in a Usage */
+    Coverage coverage;
 
     ARRAY(GpuSummary *) gpus;
     ARRAY(ProcessSummary *) processes;
@@ -85,7 +87,7 @@ typedef struct Summary {
     size_t full_in_sample;           /* the latest in which no listed process had ended */
     ARRAY(FindingSummary) findings;
     Accounts accounts[ACCOUNT_KIND_COUNT];
-    Index sharers; /* see accounts_count_sharers; of the next snapshot, before it was filtered */
+    Sharing sharing; /* of the next snapshot, before it was filtered */
     Phases phases;
     Stays stays;            /* only a command's or a job's */
     bool has_several_files; /* of a command, from each of which its stays are read */

@@ -7,6 +7,7 @@ static Value time_at(const Summary *summary, double seconds)
 
 static Fields of_totals(const Summary *summary)
 {
+    const Coverage *coverage = &summary->coverage;
     return (Fields){{
         {"schema", UNIT_ID, value_number(SNAPSHOT_SCHEMA)},
         {"demo", UNIT_BOOLEAN, value_number(summary->is_demo)},
@@ -24,6 +25,11 @@ static Fields of_totals(const Summary *summary)
         {"energy_joules", UNIT_JOULES, summary_energy(summary)},
         {"energy_shared", UNIT_BOOLEAN, value_number(summary_energy_shared(summary))},
         {"processes_left_out", UNIT_COUNT, value_number((double)summary->processes_left_out)},
+        {"gpu_memory_unknown_percent", UNIT_PERCENT,
+         coverage_unknown_percent(coverage, MEASURE_MEMORY)},
+        {"sm_unknown_percent", UNIT_PERCENT, coverage_unknown_percent(coverage, MEASURE_SM)},
+        {"energy_unknown_percent", UNIT_PERCENT,
+         coverage_unknown_percent(coverage, MEASURE_ENERGY)},
     }};
 }
 

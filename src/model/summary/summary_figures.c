@@ -184,7 +184,8 @@ bool summary_copy(Summary *copy, const Summary *summary)
     copy->kernels = (KernelProfile){0};
     memset(copy->accounts, 0, sizeof copy->accounts);
     copy->phases = (Phases){0};
-    copy->unlisted = copy->unlisted_before = copy->sharers = (Index){0};
+    copy->sharing = (Sharing){0};
+    copy->unlisted = copy->unlisted_before = (Index){0};
     copy->gpu_index = copy->process_index = copy->finding_index = (Index){0};
 
     bool ok = stays_copy(&copy->stays, &summary->stays);
@@ -212,7 +213,7 @@ void summary_free(Summary *summary)
     phases_free(&summary->phases);
     index_free(&summary->unlisted);
     index_free(&summary->unlisted_before);
-    index_free(&summary->sharers);
+    sharing_free(&summary->sharing);
     stays_free(&summary->stays);
     departure_free(&summary->departure);
     stack_summary_free(&summary->stacks);

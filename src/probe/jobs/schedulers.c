@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/utf8.h"
+#include "model/commands/secrets.h"
 
 enum {
     MOST_COMPONENTS = 128 /* of a heterogeneous job, in Slurm */
@@ -52,11 +53,16 @@ static void name_as_squeue_does(const JobSubject *subject, ScheduledJob *job)
     }
 }
 
-static void copy_variable(char *field, size_t size, const JobSubject *subject, const char *name)
+/* Names are shown where commands are not, and LSF names a job after its whole command or script if
+ * it is given no other. */
+static void copy_name(ScheduledJob *job, const char *name)
 {
-    const char *value = job_subject_variable(subject, name);
-    if (value)
-        utf8_clean(field, size, value, strlen(value));
+    if (!name || (text_equal(job->scheduler, "lsf") && strpbrk(name, " \t;")))
+        return;
+    Buffer masked = {0};
+    secrets_mask_command(&masked, name);
+    utf8_clean(job->name, sizeof job->name, buffer_text(&masked), masked.length);
+    buffer_free(&masked);
 }
 
 static ScheduledJob find_own_job(const JobSubject *subject)
@@ -78,8 +84,10 @@ static ScheduledJob find_own_job(const JobSubject *subject)
         else
             text_copy(job.id, sizeof job.id, id);
         text_copy(job.printed, sizeof job.printed, job.id);
-        copy_variable(job.name, sizeof job.name, subject, row->job_name);
-        copy_variable(job.account, sizeof job.account, subject, row->account);
+        copy_name(&job, job_subject_variable(subject, row->job_name));
+        const char *account = job_subject_variable(subject, row->account);
+        if (account)
+            utf8_clean(job.account, sizeof job.account, account, strlen(account));
         if (text_equal(row->name, "slurm"))
             name_as_squeue_does(subject, &job);
         break;

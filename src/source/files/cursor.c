@@ -1,6 +1,6 @@
 #include "source/files/cursor.h"
 
-#include "source/files/line_up.h"
+#include "codec/file_times.h"
 
 /* The steady clock says what has passed, unless the machine has started again meanwhile. */
 static void place_next(Cursor *cursor)
@@ -15,19 +15,29 @@ static void place_next(Cursor *cursor)
 
 void cursor_read_ahead(Cursor *cursor, const Inputs *inputs, Error *error)
 {
-    TimeRange range = inputs->request.range;
     while ((cursor->has_next = reader_next(cursor->reader, &cursor->next, error))) {
         place_next(cursor);
-        if (cursor->next.time > range_end(range)) {
-            cursor->was_cut = true;
+        bool is_late = cursor->next.time > range_end(inputs->request.range);
+        bool is_early = cursor->next.time < cursor->since && !cursor->is_giving;
+        cursor->is_giving = !is_late && !is_early;
+        cursor->has_given |= cursor->is_giving;
+        if (cursor->is_giving)
+            return;
+        cursor->was_cut = true;
+        if (is_late && !cursor->clock_was_set) {
             cursor->has_next = false;
             return;
         }
-        cursor->is_in_range |= cursor->next.time >= range.since;
-        if (cursor->is_in_range)
-            return;
-        cursor->was_cut = true;
     }
+}
+
+/* The time from which a file's samples are wanted. */
+static double since_for(const InputRequest *request, const InputFile *input)
+{
+    double since = request->range.since;
+    bool wants_earlier = request->lead_seconds > 0 && since > input->first_time;
+    double earlier = wants_earlier ? file_last_time_until(input->path, since) : NAN;
+    return isnan(earlier) ? since : earlier;
 }
 
 Cursor *cursor_open(const Inputs *inputs, size_t file, double seek_time, Error *error)
@@ -46,10 +56,15 @@ Cursor *cursor_open(const Inputs *inputs, size_t file, double seek_time, Error *
                        .read_uptime = input->first_uptime};
     if (inputs->request.follows)
         reader_follow(reader);
-    seek_time = MAX(seek_time, inputs->request.range.since);
-    if (seek_time > input->first_time)
+
+    /* Where the clock was set back, any stretch of the file may be in the range. */
+    cursor->since = since_for(&inputs->request, input);
+    cursor->was_cut = cursor->since > input->first_time;
+    cursor->clock_was_set =
+        (cursor->was_cut || inputs->request.range.until > 0) && file_clock_goes_back(input->path);
+    seek_time = MAX(seek_time, cursor->since);
+    if (seek_time > input->first_time && !cursor->clock_was_set)
         reader_seek(reader, seek_time);
-    cursor->was_cut = inputs->request.range.since > input->first_time;
     cursor_read_ahead(cursor, inputs, error);
     return cursor;
 }

@@ -7,7 +7,9 @@ typedef struct {
     size_t file; /* its position among the inputs */
     Reader *reader;
     bool has_next;
-    bool is_in_range;   /* it has given a sample, so a clock that is set back ends nothing */
+    double since;       /* the Unix time from which its samples are given */
+    bool has_given;     /* any */
+    bool is_giving;     /* the latest, so that a clock that is set back ends nothing */
     bool was_cut;       /* the range left out some of the file */
     bool clock_was_set; /* between two of its samples */
 

@@ -11,8 +11,11 @@ typedef struct {
     size_t count;
     ReaderOptions reader;
     TimeRange range;
-    double lead_seconds; /* by which the range begins before what the user asked for */
-    bool follows;        /* files that are still being written */
+    bool follows; /* files that are still being written */
+
+    /* By which the range begins before what the user asked for. With any, each file also gives its
+     * last sample before the range, however old. */
+    double lead_seconds;
 } InputRequest;
 
 typedef struct {

@@ -1,5 +1,6 @@
 #include "source/files/line_up.h"
 
+#include "codec/file_times.h"
 #include "model/summary/summary.h"
 #include "store/parts.h"
 
@@ -29,19 +30,6 @@ static bool may_follow(const Place *earlier, const Place *later)
            (later->series || earlier->file->recorder_pid == later->file->recorder_pid);
 }
 
-static double last_uptime_of(const InputFile *file)
-{
-    const ReaderOptions quiet = {0};
-    double time;
-    double uptime = NAN;
-    Reader *reader = reader_open(file->path, &quiet, &(Error){0});
-    if (reader) {
-        reader_find_last(reader, &time, &uptime);
-        reader_close(reader);
-    }
-    return uptime;
-}
-
 static double place_after(const InputFile *earlier, const InputFile *later, bool is_next_part)
 {
     double by_wall = later->first_time - earlier->first_time;
@@ -50,7 +38,7 @@ static double place_after(const InputFile *earlier, const InputFile *later, bool
         return later->first_time + (earlier->begins_at - earlier->first_time);
 
     /* The clock was set, or the machine has started again. */
-    double last_uptime = last_uptime_of(earlier);
+    double last_uptime = file_last_uptime(earlier->path);
     double pause = later->first_uptime - last_uptime;
     if (pause > 0 && !summary_is_gap(pause, earlier->subject.interval))
         return earlier->begins_at + by_steady;

@@ -4,8 +4,6 @@
 
 #include "source/files/inputs.h"
 
-#define CLOCK_STEP 0.5 /* seconds by which the wall clock and the steady one must disagree */
-
 /* Sets `begins_at` of the files from `first_new` on, and sorts those by it. Returns whether a clock
  * was set. */
 bool files_line_up(InputFile *files, size_t count, size_t first_new);

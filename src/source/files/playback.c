@@ -62,7 +62,7 @@ static void note_progress(Playback *playback, const Cursor *cursor)
     Inputs *inputs = &playback->inputs;
     inputs->clock_was_set |= cursor->clock_was_set;
     playback->is_cut |= cursor->was_cut;
-    if (cursor->has_next || !cursor->is_in_range)
+    if (cursor->has_next || !cursor->has_given)
         return;
     const Subject *ended = reader_subject(cursor->reader);
     inputs_take_subject(inputs, ended);

@@ -86,6 +86,6 @@ void files_begin_summary(Summary *summary, const Playback *playback, const Filte
 void files_filter_for_summary(Summary *summary, Snapshot *snapshot, const Filter *filter)
 {
     if (filter_narrows_processes(filter))
-        accounts_count_sharers(&summary->sharers, snapshot);
+        sharing_count(&summary->sharing, snapshot);
     filter_apply(filter, snapshot);
 }

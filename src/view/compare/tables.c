@@ -75,15 +75,18 @@ static void fill_phases(TextTable *table, const Pairs *phases, size_t count)
     }
 }
 
-static void fill_findings(TextTable *table, const Pairs *findings, size_t count)
+static void fill_findings(TextTable *table, const Comparison *comparison, size_t count)
 {
+    const Pairs *findings = &comparison->findings;
     text_table_add_columns(table,
                            (const char *[]){"<FINDING", ">BEFORE", ">AFTER", "<CHANGE", "<", NULL});
     for (const Pair *kind = findings->items; kind < findings->items + count; kind++) {
         text_table_add(table, kind->name);
-        TABLE_EACH (number, kind->counts)
-            text_table_add(table, format_fixed((double)*number, 0).text);
-        text_table_add(table, !kind->counts[BEFORE] ? "new" : !kind->counts[AFTER] ? "gone" : "");
+        Value before = pair_finding_count(comparison, kind, BEFORE);
+        Value after = pair_finding_count(comparison, kind, AFTER);
+        text_table_add(table, word(UNIT_COUNT, before).text);
+        text_table_add(table, word(UNIT_COUNT, after).text);
+        text_table_add(table, value_int(before) == 0 ? "new" : value_int(after) == 0 ? "gone" : "");
         text_table_add(table,
                        tree_text(kind->records[kind->counts[AFTER] ? AFTER : BEFORE], "message"));
     }
@@ -125,9 +128,10 @@ size_t comparison_tables(const Comparison *comparison, size_t most_rows, int nam
         *next = (ComparisonTable){headings[i], .left_out = lists[i]->count - count};
         if (lists[i] == &comparison->kernels)
             fill_kernels(&next->table, lists[i], count, name_width);
+        else if (lists[i] == &comparison->phases)
+            fill_phases(&next->table, lists[i], count);
         else
-            (lists[i] == &comparison->phases ? fill_phases : fill_findings)(&next->table, lists[i],
-                                                                            count);
+            fill_findings(&next->table, comparison, count);
         next++;
     }
     return (size_t)(next - tables);
@@ -162,13 +166,31 @@ static void add_gpus(Buffer *out, const json_t *summary)
     buffer_printf(out, "%zu%s%s", json_array_size(gpus), *name ? " " : "", name);
 }
 
+static void add_partial_figures(Buffer *out, const json_t *summary, const char *name)
+{
+    size_t count = 0;
+    EACH_FIGURE_KEY (figure) {
+        if (!value_known(tree_number(summary, figure->key)) ||
+            summary_tree_unknown_percent(summary, figure) <= UNKNOWN_TOLERATED_PERCENT)
+            continue;
+        if (!count++)
+            buffer_printf(out, "The run %s lacks many readings for", name);
+        buffer_printf(out, "%s %s", count > 1 ? "," : ":", figure->label);
+    }
+    buffer_add_text(out, count ? ".\n" : "");
+}
+
 void comparison_add_caveats(Buffer *out, const Comparison *comparison)
 {
     Buffer gpus[SIDE_COUNT] = {0};
     for (Side side = BEFORE; side < SIDE_COUNT; side++) {
         const json_t *summary = comparison->summaries[side];
         const char *name = side_names[side];
-        add_gpus(&gpus[side], summary);
+        if (value_true(tree_number(summary, "samples")))
+            add_gpus(&gpus[side], summary);
+        else
+            buffer_printf(out, "The run %s has no samples, as when there is no driver.\n", name);
+        add_partial_figures(out, summary, name);
         if (value_true(tree_number(summary, "exit_code")))
             buffer_printf(out,
                           "The run %s failed, so its figures may be of only a part of the work.\n",
@@ -184,7 +206,8 @@ void comparison_add_caveats(Buffer *out, const Comparison *comparison)
             buffer_printf(
                 out, "Only the run %s has its kernels traced, which may have slowed it.\n", name);
     }
-    if (!text_equal(buffer_text(&gpus[BEFORE]), buffer_text(&gpus[AFTER])))
+    if (gpus[BEFORE].length && gpus[AFTER].length &&
+        !text_equal(buffer_text(&gpus[BEFORE]), buffer_text(&gpus[AFTER])))
         buffer_printf(out, "The GPUs differ: %s before, and %s after.\n",
                       buffer_text(&gpus[BEFORE]), buffer_text(&gpus[AFTER]));
     TABLE_EACH (text, gpus)

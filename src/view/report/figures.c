@@ -1,6 +1,7 @@
 #include "view/report/figures.h"
 
 #include "base/times.h"
+#include "model/summary/figure_keys.h"
 
 Worded report_word(UnitId unit, Value value)
 {
@@ -162,6 +163,15 @@ void report_add_caveats(Buffer *out, const Summary *summary)
                                  ? "Whether it used a GPU is unknown: the GPUs' processes could "
                                    "not be read or named.\n"
                                  : "Whether it used a GPU is unknown: no sample was taken.\n");
+    const char *names[MEASURE_COUNT] = {"Memory", "SM use", "Energy"};
+    Value figures[] = {summary->memory_peak_bytes, summary_sm_mean(summary),
+                       summary_energy(summary)};
+    for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
+        double percent = value_or_nan(coverage_unknown_percent(&summary->coverage, measure));
+        if (percent > UNKNOWN_TOLERATED_PERCENT && value_known(figures[measure]))
+            buffer_printf(out, "%s was unknown on a GPU for %.0f%% of the time.\n", names[measure],
+                          percent);
+    }
     if (summary->gap_seconds > 0)
         buffer_printf(out, "Gaps of %s in all are left out of the means and the energy.\n",
                       format_elapsed_in_words(summary->gap_seconds).text);

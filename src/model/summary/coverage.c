@@ -1,0 +1,41 @@
+#include "model/summary/coverage.h"
+
+void coverage_note_processes(Coverage *coverage, const Snapshot *snapshot, const Gpu *gpu,
+                             GpuUsers users, bool was_used)
+{
+    /* A GPU that was out of reach from the start has nothing of the subject's. */
+    bool answers = value_int(gpu->state) == GPU_OK;
+    bool is_hidden = (answers || was_used) && gpu_hides_processes(snapshot, gpu);
+    coverage->is_on_gpu |= users.count > 0;
+    coverage->is_unknown[MEASURE_MEMORY] |= is_hidden;
+    coverage->is_unknown[MEASURE_SM] |= is_hidden;
+
+    /* SM use is stale until the driver has first sampled a process, which is no fault. */
+    ARRAY_EACH (user, users) {
+        Value sm = user->process->sm_percent;
+        coverage->is_unknown[MEASURE_MEMORY] |= !value_known(user->process->gpu_memory_bytes);
+        coverage->is_unknown[MEASURE_SM] |=
+            !value_known(sm) && !(answers && sm.status == VALUE_STALE);
+    }
+}
+
+void coverage_advance(Coverage *coverage, const Snapshot *snapshot, double seconds)
+{
+    bool is_blind = value_int(snapshot->host.state) == HOST_STALE;
+    bool counts = coverage->is_on_gpu || is_blind;
+    for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
+        counts |= coverage->is_unknown[measure];
+        coverage->unknown_seconds[measure] +=
+            is_blind || coverage->is_unknown[measure] ? seconds : 0;
+        coverage->is_unknown[measure] = false;
+    }
+    coverage->seconds += counts ? seconds : 0;
+    coverage->is_on_gpu = false;
+}
+
+Value coverage_unknown_percent(const Coverage *coverage, Measure measure)
+{
+    return coverage->seconds > 0
+               ? value_number(100 * coverage->unknown_seconds[measure] / coverage->seconds)
+               : (Value){0};
+}
