@@ -62,11 +62,16 @@ def _lock(file: IO[bytes]) -> None:
         pass
 
 
-def _unlock(file: IO[bytes], owner: int) -> None:
-    """Closing is not enough, since a data loader's forked workers have copies of the descriptor."""
-    if os.getpid() == owner:
-        with suppress(OSError):
-            fcntl.flock(file, fcntl.LOCK_UN)
+def _release(descriptor: int, original: os.stat_result, owner: int) -> None:
+    """Closing is not enough, since a data loader's forked workers have copies of the descriptor.
+
+    The program may have closed it already, and have a file of its own under that number.
+    """
+    with suppress(OSError), ExitStack() as closing:
+        if os.path.samestat(os.fstat(descriptor), original):
+            closing.callback(os.close, descriptor)
+            if os.getpid() == owner:
+                fcntl.flock(descriptor, fcntl.LOCK_UN)
 
 
 def _mention(code: int) -> None:
@@ -110,14 +115,14 @@ class Tracker:
 
         if self._pid:  # the file is touched only once the pid has proved good
             library().warptop_tracker_stop(_Run(self._pid, self._interval, -1))
-        with ExitStack() as opened:
-            file = opened.enter_context(open(self._record, self._mode))
+        with open(self._record, self._mode) as file, ExitStack() as held:
             _lock(file)
+            descriptor = os.dup(file.fileno())
+            held.callback(_release, descriptor, os.fstat(descriptor), os.getpid())
             if self._overwrites and os.path.isfile(self._record):
                 file.truncate(0)
-            run = _Run(self._pid, self._interval, file.fileno())
-            opened.callback(_unlock, file, os.getpid())
-            run.close_file = opened.pop_all().close
+            run = _Run(self._pid, self._interval, descriptor)
+            run.close_file = held.pop_all().close
         _recording.add(run)
         self._record, self._mode = os.path.abspath(self._record), "ab"  # for later runs
         self._overwrites = False
