@@ -3,6 +3,7 @@
 #include "cli/session.h"
 #include "model/commands/secrets.h"
 #include "model/findings/kinds.h"
+#include "os/clock.h"
 #include "serve/server.h"
 
 #include <unistd.h>
@@ -60,17 +61,22 @@ static bool open_history(Archive *archive, ServerOptions *server, const Options 
 }
 
 /* So that a job that died with its machine, or while warptop was down, is told of too. */
-static void recall_last_sample(Notifier *notifier, const Archive *archive, const Watch *watch,
-                               bool shows_commands)
+static void recall_history(Notifier *notifier, const Archive *archive, const Watch *watch,
+                           bool shows_commands)
 {
-    Snapshot last = {0};
-    if (notifier->channels.count && archive_read_last(archive, &last)) {
-        findings_settle(&last);
-        filter_apply(&watch->filter, &last);
-        secrets_prepare_for_others(&last, shows_commands);
-        notifier_recall(notifier, &last);
+    Snapshot samples[2] = {0};
+    if (notifier->channels.count)
+        archive_recall(archive, &samples[0], &samples[1]);
+    TABLE_EACH (sample, samples) {
+        if (sample->groups) {
+            sample->uptime = clock_monotonic() - (clock_unix() - sample->time); /* on this boot */
+            findings_settle(sample);
+            filter_apply(&watch->filter, sample);
+            secrets_prepare_for_others(sample, shows_commands);
+            notifier_recall(notifier, sample);
+        }
+        snapshot_free(sample);
     }
-    snapshot_free(&last);
 }
 
 static ErrorKind run_serve(const Options *options, Error *error)
@@ -105,7 +111,7 @@ static ErrorKind run_serve(const Options *options, Error *error)
     Demand demand = {groups, .patient = options->history || notifier.channels.count};
     if (ok && session_open(&watch, options, demand, SESSION_ENDLESS, error)) {
         notify_point_to(&notifier, archive.folder);
-        recall_last_sample(&notifier, &archive, &watch, server.shows_commands);
+        recall_history(&notifier, &archive, &watch, server.shows_commands);
         server.sinks[server.sink_count++] = sink_to_notifier(&notifier);
         server_run(&watch, &server, error);
     } else {

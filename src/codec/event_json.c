@@ -60,9 +60,9 @@ void event_json_write(Buffer *out, const Event *event, const char *text)
     json_pair(out, "event", event_name(event->kind));
     put_text(out, "host", event->episode->host);
     json_pair(out, "text", text);
-    if (event->kind == EVENT_FINDING_CLEARED) {
+    if (event->kind == EVENT_FINDING_CLEARED || event->kind == EVENT_JOB_ENDED) {
         const char *reasons[] = {"cleared", "job_ended", "replaced", "restarted"};
-        json_pair(out, "reason", reasons[event->episode->finding.end_reason]);
+        json_pair(out, "reason", reasons[event->episode->end_reason]);
     }
     json_key(out, event->episode->is_job ? "job" : "finding");
     json_open(out, '{');

@@ -48,7 +48,7 @@ static void add_report_command(Buffer *out, const Event *event, const char *reco
 
     /* An end may have been noticed much later, as when its machine was down. */
     double time = event->time;
-    if (event->kind != EVENT_FINDING_BEGAN && time - event->episode->last_seen > EXACT_ENOUGH)
+    if (event->kind != EVENT_FINDING_BEGAN && !episode_end_is_exact(event->episode))
         time = event->episode->last_seen;
     double until = time + (event->kind == EVENT_FINDING_BEGAN ? LEAD_SECONDS : 1);
     buffer_printf(out, " --since %.19sZ --until %.19sZ", format_timestamp(time - LEAD_SECONDS).text,

@@ -55,8 +55,12 @@ static bool exchange(Channel *channel)
 static void queue(void *context, const Event *event)
 {
     Notifier *notifier = context;
-    if (notifier->is_recalling)
+    if (notifier->is_recalling) {
+        if (event->kind == EVENT_FINDING_BEGAN)
+            index_add(&notifier->unconfirmed, event->episode->key, 0);
         return;
+    }
+    index_remove(&notifier->unconfirmed, event->episode->key);
     char place[PATH_MAX];
     Buffer line = {0};
     utf8_clean(place, sizeof place, notifier->recordings, strlen(notifier->recordings));
@@ -115,7 +119,7 @@ void notifier_advance(Notifier *notifier, double now)
 
 void notifier_recall(Notifier *notifier, const Snapshot *snapshot)
 {
-    notifier->is_recalling = notifier->has_recalled = true;
+    notifier->is_recalling = true;
     event_finder_add(&notifier->finder, snapshot);
     notifier->is_recalling = false;
 }
@@ -123,10 +127,9 @@ void notifier_recall(Notifier *notifier, const Snapshot *snapshot)
 /* The earlier warptop may have had no receivers, or other ones. */
 static void repeat_what_still_holds(Notifier *notifier, double time)
 {
-    notifier->has_recalled = false;
     ARRAY_EACH (episode, notifier->finder.current)
-        if (episode->from_outset && episode->seen_in == notifier->finder.samples &&
-            index_has(&notifier->damper.index, episode->key))
+        if (episode->seen_in == notifier->finder.samples &&
+            index_has(&notifier->unconfirmed, episode->key))
             queue(notifier, &(Event){EVENT_FINDING_BEGAN, time, episode});
 }
 
@@ -137,7 +140,7 @@ static bool take_snapshot(void *context, Watch *watch, Error *error)
     if (notifier->channels.count) {
         notifier->now = watch->snapshot.uptime;
         event_finder_add(&notifier->finder, &watch->snapshot);
-        if (notifier->has_recalled && value_int(watch->snapshot.host.state) == HOST_OK)
+        if (notifier->unconfirmed.count)
             repeat_what_still_holds(notifier, watch->snapshot.time);
         notifier_advance(notifier, notifier->now);
     }
@@ -179,6 +182,7 @@ void notifier_close(Notifier *notifier, double patience)
         buffer_free(&channel->unread);
     }
     ARRAY_FREE(notifier->channels);
+    index_free(&notifier->unconfirmed);
     damper_free(&notifier->damper);
     event_finder_free(&notifier->finder);
 }

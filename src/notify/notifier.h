@@ -26,7 +26,8 @@ typedef struct {
 
     EventFinder finder;
     double now;
-    bool is_recalling, has_recalled;
+    bool is_recalling;
+    Index unconfirmed; /* findings that were recalled, and have been neither seen nor ended since */
     ARRAY(Channel) channels;
 } Notifier;
 
@@ -36,8 +37,8 @@ bool notifier_add_receiver(Notifier *notifier, Receiver receiver, Error *error);
 /* What the snapshots show is sent, so add it after any sink that hides things. */
 Sink sink_to_notifier(Notifier *notifier);
 
-/* Before the first snapshot, it may be shown the last that an earlier warptop took. What has ended
- * since then is sent too. */
+/* Before the first snapshot, it may be shown the last ones that an earlier warptop took. What has
+ * ended since then is sent too. */
 void notifier_recall(Notifier *notifier, const Snapshot *snapshot);
 
 /* For a caller that finds the events itself. Times are uptimes. */

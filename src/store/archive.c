@@ -14,6 +14,7 @@
 
 enum {
     LEAST_PARTS = 16, /* so that deleting one loses little */
+    MOST_RECALLED_PARTS = 100,
 
     /* `serve` may ask for a token, which readable files would get round. */
     FOLDER_MODE = 0750,
@@ -49,8 +50,10 @@ static void leave_folder(Archive *archive)
 /* If there is no room for a first part, the first sample tries again. */
 static bool enter_folder(Archive *archive, Error *error)
 {
+    /* The numbers go on, as readers know a part by its name. */
     Recorder *recorder = &archive->recorder;
-    *recorder = (Recorder){recorder->subject, recorder->rotation, {.mode = FILE_MODE}};
+    *recorder = (Recorder){
+        recorder->subject, recorder->rotation, {.mode = FILE_MODE}, .number = recorder->number};
     text_format(recorder->path, PATH_MAX, "%s/history.jsonl.gz", archive->folder);
     archive->most_held = 0;
     bool is_locked = make_folder(archive->folder, error) && lock_folder(archive, error);
@@ -92,20 +95,34 @@ static void add_sample(Archive *archive, Snapshot *snapshot)
         archive->trouble = (Error){0};
 }
 
-bool archive_read_last(const Archive *archive, Snapshot *snapshot)
+static void recall_part(Reader *reader, Snapshot *answering, Snapshot *last)
+{
+    if (!last->groups && reader_read_last(reader, last) && value_int(last->host.state) == HOST_OK)
+        return;
+    Snapshot next = {0};
+    reader_seek(reader, 0);
+    while (reader_next(reader, &next, &(Error){0}))
+        if (value_int(next.host.state) == HOST_OK)
+            SWAP(next, *answering);
+    snapshot_free(&next);
+}
+
+void archive_recall(const Archive *archive, Snapshot *answering, Snapshot *last)
 {
     const Recorder *recorder = &archive->recorder;
     const ReaderOptions quiet = {0};
-    bool found = false;
-    for (size_t i = recorder->finished.count; !found && i-- > 0;) {
+    for (size_t age = 1; age <= MIN(recorder->finished.count, MOST_RECALLED_PARTS); age++) {
         char path[PATH_MAX];
-        part_name(path, recorder->path, recorder->finished.items[i].number);
+        part_name(path, recorder->path,
+                  recorder->finished.items[recorder->finished.count - age].number);
         Reader *reader = reader_open(path, &quiet, &(Error){0});
-        found = reader && reader_read_last(reader, snapshot);
-        if (reader)
-            reader_close(reader);
+        if (!reader)
+            continue;
+        recall_part(reader, answering, last);
+        reader_close(reader);
+        if (answering->groups || (last->groups && value_int(last->host.state) == HOST_OK))
+            return;
     }
-    return found;
 }
 
 bool archive_add(Archive *archive, Snapshot *snapshot)

@@ -20,8 +20,9 @@ typedef struct {
 bool archive_open(Archive *archive, const char *folder, Subject subject, double most_bytes,
                   Error *error);
 
-/* The last sample that an earlier server left there. False if there is none. */
-bool archive_read_last(const Archive *archive, Snapshot *snapshot);
+/* Reads the last sample that an earlier server left there; and if its driver did not answer then,
+ * the last in which it did. Both start zeroed, and one that is not found has no groups. */
+void archive_recall(const Archive *archive, Snapshot *answering, Snapshot *last);
 
 /* Returns whether `trouble` has begun or ended. */
 bool archive_add(Archive *archive, Snapshot *snapshot);

@@ -55,6 +55,7 @@ def test_pick_passes_over_them_for_other_callers(machine):
     FakeProc(machine).add(10, "bash job.sh", env=BATCH | {"SLURM_JOB_GPUS": "0"})
     machine.show(*gpus(2))
     assert machine.run("pick").stdout == "GPU-11\n"
+    assert machine.run("status", "--window", 0.01).stdout.count("allocated to slurm:7") == 1
     said = machine.run("pick", "-n", 2, "--min-free", "1G", code=3).stderr
     assert "GPU 0 is allocated to slurm:7 (root)" in said
     assert machine.run("pick", env={"SLURM_JOB_ID": "7"}).stdout == "GPU-00\n"

@@ -180,6 +180,36 @@ def test_a_partly_known_figure_does_not_pass(machine, runs, rows, watts, gpu, se
     )
 
 
+def test_the_time_before_a_slow_driver_has_started_is_a_gap(machine):
+    samples = [sample(t, [[0, 50, 100, None, 1]], [[0, 50, GIB]]) for t in range(20, 24)]
+    header = {"subject": "command", "command": "app", "ends": False}
+    end = gzip.compress(b'{"end": true, "exit_code": 0, "seconds": 23}\n')
+    name = save(machine, member(samples, [{}], **header), end)
+    result = machine.run("report", name, "--fail-if", "gpu_memory_peak_bytes>22G", code=5)
+    assert ("for 87% of the" in result.stderr, "08:00:00 to 08:00:23" in result.stdout) == (
+        True,
+        True,
+    )
+
+
+DENIED = {
+    f"nvmlDeviceGet{kind}RunningProcesses": 4 for kind in ("Compute", "Graphics", "MPSCompute")
+}
+INSTANCE = {"profile": "3g.40gb", "compute_instance": 0, "memory_total_mib": 40000}
+
+
+@pytest.mark.parametrize(("held_mib", "code"), [(0, 0), (30000, 5)])
+@pytest.mark.parametrize("is_split", [False, True])
+def test_an_unlisted_gpu_matters_unless_it_is_empty(machine, is_split, held_mib, code):
+    hidden = {"faults": DENIED, "memory_used_mib": held_mib}
+    instances = [INSTANCE | {"uuid": f"MIG-{n}", "gpu_instance": n} for n in (1, 2)]
+    split = {"faults": DENIED, "mig": [instances[0], instances[1] | hidden]}
+    job = machine.process()
+    machine.show(h100(processes=[uses(job)]), h100(**(split if is_split else hidden)))
+    machine.run("record", "-o", "r.gz", "-p", job.pid, "-d", 0.05, "--duration", 0.2)
+    machine.run("report", "r.gz", "--fail-if", "gpu_memory_peak_bytes>22G", code=code)
+
+
 def test_abbreviations_outlast_the_options_that_begin_like_them(machine, runs):
     machine.run("report", "old", "--u", "0", "--f", "--i", "1", "--html", save(machine, name="p"))
     assert "<html" in (machine.folder / "p").read_text()

@@ -143,6 +143,22 @@ def test_a_restart_clears_nothing_that_it_has_forgotten(machine, other_host):
     ]
 
 
+def test_a_gpu_that_a_restart_leaves_out_is_not_mended(machine):
+    before = story(0, 5, [(range(9), TRAIN)], [(range(9), about("ecc", 1))])
+    after = member([sample(t, []) for t in range(5, 9)], gpu_count=0, monitor_pid=2)
+    ends = events(machine, save(machine, before, after))[2:]
+    assert [(e["reason"], "no longer followed" in e["text"]) for e in ends] == [
+        ("restarted", True)
+    ] * 2
+
+
+@pytest.mark.parametrize("step", [3000, -300])
+def test_a_length_is_right_though_the_clock_was_set(machine, step):
+    rows = [[[0, 50, 1]] * (10 <= t < 460) for t in range(500)]
+    samples = [sample(t, [[0, 5, 5, 5, 1]], rows[t], step * (t > 400)) for t in range(500)]
+    assert "ended after 8 min" in events(machine, save(machine, member(samples, [{}])))[1]["text"]
+
+
 def test_a_process_that_turns_out_to_lead_a_launch_is_one_job(machine):
     alone = {"pid": 5, "start_ticks": 1}
     jobs = [(range(2, 5), alone), (range(5, 9), alone | {"job_id": "lightning:1"})]

@@ -16,7 +16,7 @@ import pytest
 from browser import Browser
 from harness import GIB, PATIENCE, children_of, h100, unshare, until, uses
 from receiver import Receiver
-from recordings import START, save, stamp, story
+from recordings import START, member, sample, save, stamp, story
 from servers import Server, loopback
 
 TRAIN = {"job_id": "slurm:7", "job_name": "<i>llama", "user": "ann", "start_time": stamp(8)}
@@ -91,13 +91,14 @@ def test_it_serves_on_a_full_disk_and_then_goes_on(machine):
 @pytest.mark.parametrize("whole_folder", [False, True])
 def test_it_goes_on_when_its_files_are_deleted(machine, whole_folder):
     folder = machine.folder / "h"
-    Server(machine, "--history", folder)
-    until(lambda: samples_in(machine, folder))
+    server = Server(machine, "--history", folder)
+    server.json("/api/past", lambda past: past["gpus"])
     if whole_folder:
         folder.rename(machine.folder / "moved")
     else:
         (folder / "history.00001.jsonl.gz").unlink()
-    assert until(lambda: samples_in(machine, folder) > 2)
+    machine.show(h100(processes=[uses(machine.process(env={"SLURM_JOB_ID": "8"}))]))
+    assert server.json("/api/past", lambda past: past["jobs"])["jobs"][0]["id"] == "slurm:8"
 
 
 def test_it_serves_from_a_disk_that_has_become_read_only(machine):
@@ -165,6 +166,18 @@ def test_the_routes(machine):
         ("report?until=2001-01-01", 404),
     ]:
         assert server.request(f"/api/{query}").status == status
+
+
+def test_a_new_file_ends_nothing_that_it_cannot_see(machine):
+    hung = {"describe": "gpus", "id": 0, "index": 0, "state": "stale"}
+    parts = [story(0, 10, [(range(99), TRAIN)], [(range(99), HOT)])]
+    for first in (10, 20):
+        parts.append(member([hung, *(sample(first + t, [[0, *"ssss"]]) for t in range(10))]))
+    for number, part in enumerate([*parts, story(30, 40)], 1):
+        save(machine, part, name=f"h/history.{number:05}.jsonl.gz")
+    server = Server(machine, "--history", machine.folder / "h", "-d", 1)
+    past = server.json(f"/api/past?since={stamp(0)}&until={stamp(40)}", lambda p: p["complete"])
+    assert [each["end_time"] for each in past["jobs"] + past["findings"]] == [stamp(30)] * 2
 
 
 def workers_of(server):
@@ -266,7 +279,8 @@ def test_what_ended_while_its_machine_was_down_is_told(machine):
     hang = {"kind": "hang", "finding_id": "1", "job_id": "slurm:7", "message": "it hangs"}
     first = int(time.time()) - START - 7200
     always = range(first, first + 20)
-    before = story(first, first + 20, [(always, {"job_id": "slurm:7"})], [(always, hang)])
+    jobs = [(always, {"job_id": "slurm:7"})]
+    before = story(first, first + 20, jobs, [(always, hang)], host=socket.gethostname())
     save(machine, before, name="h/history.00001.jsonl.gz")
     machine.show(h100(), faults={"nvmlInit": 9})
     receiver = Receiver(machine)
@@ -275,8 +289,10 @@ def test_what_ended_while_its_machine_was_down_is_told(machine):
     assert "driver" in receiver.wait_for("finding_began")["text"]
     assert server.request("/healthz").status == 503
 
+    server.stop()
     machine.show(h100())
-    assert receiver.wait_for("finding_cleared")["reason"] == "job_ended"
+    Server(machine, *options)
+    until(lambda: "as slurm:7 has ended: it hangs" in str(receiver.posts))
     command = shlex.split(receiver.wait_for("job_ended")["report_command"])
     assert machine.json(*command[1:])["gpu_memory_peak_bytes"] == GIB
 
@@ -291,3 +307,19 @@ def test_a_fault_that_outlasts_a_restart_is_sent_again(machine):
     receiver.wait_for("finding_began")
     server.stop()
     assert [event["finding"]["kind"] for event in receiver.events()] == ["ecc"]
+
+
+def test_so_is_one_that_takes_a_while_to_be_found_again(machine):
+    job = machine.process()
+    scene = h100(processes=[uses(job, 81_000)], memory_used_mib=81_000)
+    options = ["--history", machine.folder / "h", "--notify-level", "notice", "--notify"]
+    receivers = [Receiver(machine), Receiver(machine)]
+    machine.show(scene)
+    server = Server(machine, *options, receivers[0].url)
+    began = receivers[0].wait_for("finding_began")
+    server.stop()
+    machine.show(h100(processes=[uses(job)]))
+    server = Server(machine, *options, receivers[1].url)
+    server.json("/api/snapshot")
+    machine.show(scene)
+    assert receivers[1].wait_for("finding_began")["finding"]["id"] == began["finding"]["id"]

@@ -40,10 +40,12 @@ void damper_take(Damper *damper, const Event *event, double now)
         take_beginning(damper, known, event);
     if (event->kind == EVENT_FINDING_CLEARED && known && known->is_told) {
         Severity told = known->episode.finding.severity;
+        double start_uptime = known->episode.start_uptime;
         known->episode = *event->episode;
+        known->episode.start_uptime = start_uptime;
         known->episode.since = known->began;
         known->episode.finding.severity = MIN(told, event->episode->finding.severity);
-        bool is_final = event->episode->finding.end_reason == END_JOB_ENDED;
+        bool is_final = event->episode->end_reason == END_JOB_ENDED;
         known->due_at = is_final ? now : now + known->hold;
     }
 }

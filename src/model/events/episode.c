@@ -3,7 +3,14 @@
 #include "base/times.h"
 #include "model/jobs/job_name.h"
 
-#define JUST_STARTED 5.0 /* seconds */
+/* In seconds. */
+#define JUST_STARTED 5.0
+#define EXACT_ENOUGH 60.0
+
+bool episode_end_is_exact(const Episode *episode)
+{
+    return episode->gone - episode->last_seen <= EXACT_ENOUGH;
+}
 
 JobId episode_job_id(const Episode *episode)
 {
@@ -49,9 +56,10 @@ static void add_start(Buffer *out, const Episode *episode)
 
 static void add_length(Buffer *out, const Episode *episode)
 {
-    bool is_exact = episode->gone - episode->last_seen <= EXACT_ENOUGH;
+    bool is_exact = episode_end_is_exact(episode);
     bool is_whole = is_exact && !(episode->from_outset && isnan(episode->since));
-    double seconds = (is_exact ? episode->gone : episode->last_seen) - episode_start(episode);
+    double seconds =
+        (is_exact ? episode->gone_uptime : episode->last_uptime) - episode->start_uptime;
     if (!is_exact)
         buffer_printf(out, " some time since %s,",
                       time_format_local(TIME_WITH_DAY " %Z", episode->last_seen).text);
@@ -63,6 +71,10 @@ static void add_end(Buffer *out, const Episode *episode)
 {
     const JobFacts *job = &episode->job;
     add_job(out, job);
+    if (episode->end_reason == END_RESTARTED) {
+        buffer_add_text(out, " is no longer followed, as warptop has restarted without its GPU");
+        return;
+    }
     buffer_add_text(out, " ended");
     add_length(out, episode);
     if (value_known(job->memory_bytes))
@@ -73,7 +85,7 @@ static void add_end(Buffer *out, const Episode *episode)
 
 static void add_clearing(Buffer *out, const Episode *episode)
 {
-    EndReason reason = episode->finding.end_reason;
+    EndReason reason = episode->end_reason;
     if (reason == END_RESTARTED) {
         buffer_add_text(out, "no longer followed, as warptop has restarted");
     } else {

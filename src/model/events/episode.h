@@ -3,8 +3,6 @@
 
 #include "model/snapshot/keys.h"
 
-#define EXACT_ENOUGH 60.0 /* seconds between two samples, for the later to give an end its time */
-
 typedef struct {
     char id[96], name[96], user[64], account[64];
     char container[96]; /* its pod's name, or else its container's */
@@ -17,12 +15,12 @@ typedef struct {
     Value memory_bytes, sm_percent;
 } JobFacts;
 
-/* Why a finding is no longer reported. Only with the first need anything have got better. */
+/* Why a job or a finding is no longer there. Only with the first need anything have got better. */
 typedef enum {
     END_CLEARED,
     END_JOB_ENDED,
     END_REPLACED,  /* by another about the same thing, which is no milder */
-    END_RESTARTED, /* it rested on what an earlier warptop had seen */
+    END_RESTARTED, /* it rested on what an earlier warptop had seen, or on a GPU that this lacks */
 } EndReason;
 
 typedef struct {
@@ -31,9 +29,7 @@ typedef struct {
     char message[384], cure[256]; /* its latest at that severity, without the host */
     char id[32], gpu_uuid[96], job_id[96];
     Value gpu, pid, rank;
-    EndReason end_reason; /* once it is gone */
-    int monitor_pid;      /* of the warptop that last reported it */
-    double missed_since;  /* when it could be seen again after an interruption, and was not; or 0 */
+    double missed_since; /* the uptime at which an interruption ended without it; or NaN */
 } FindingFacts;
 
 /* Times are Unix seconds. */
@@ -45,9 +41,15 @@ typedef struct {
     double since; /* when its oldest process started, or the finding's `since`; NaN if unknown */
     double first_seen, last_seen;
     double gone; /* the time of the first snapshot without it; 0 while it lasts */
+    EndReason end_reason;
 
-    size_t seen_in; /* the number of the latest snapshot that had it */
-    Value gpu_row;  /* the index there of one of its GPUs */
+    /* Its start, `last_seen` and `gone` on the steady clock, from which lengths are taken. */
+    double start_uptime, last_uptime, gone_uptime;
+
+    int monitor_pid; /* of the warptop that last saw it */
+    size_t seen_in;  /* the number of the latest snapshot that had it */
+    Value gpu_row;   /* the index there of one of its GPUs */
+    GpuKey gpu_place;
     union {
         JobFacts job;
         FindingFacts finding;
@@ -61,6 +63,9 @@ static inline double episode_start(const Episode *episode)
 {
     return MIN(episode->since, episode->first_seen);
 }
+
+/* Whether `gone` came soon enough after `last_seen` to stand for its end. */
+bool episode_end_is_exact(const Episode *episode);
 
 typedef struct {
     char text[96];

@@ -1,6 +1,7 @@
 #include "model/events/event_finder.h"
 
 #include "model/events/job_sightings.h"
+#include "model/events/sight.h"
 #include "model/findings/kinds.h"
 #include "model/summary/keep.h"
 
@@ -19,9 +20,31 @@ static Episode *find(const EventFinder *finder, Key key)
     return position == INDEX_NONE ? NULL : &finder->current.items[position];
 }
 
+/* NULL if the snapshot lacks it. Among several hosts, a restart may have moved it. */
+static const Gpu *gpu_of(const Episode *episode, const Snapshot *snapshot)
+{
+    const Gpu *likely = snapshot_gpu(snapshot, episode->gpu_row);
+    if (!likely || key_equal(KEY(gpu_place(snapshot, likely)), KEY(episode->gpu_place)))
+        return likely;
+    ARRAY_EACH (gpu, snapshot->gpus)
+        if (key_equal(KEY(gpu_place(snapshot, gpu)), KEY(episode->gpu_place)))
+            return gpu;
+    return NULL;
+}
+
+static int monitor_pid_of(const Gpu *gpu, const Snapshot *snapshot)
+{
+    return value_int(gpu && value_known(gpu->monitor_pid) ? gpu->monitor_pid
+                                                          : snapshot->host.monitor_pid);
+}
+
 static void note_seen(const EventFinder *finder, Episode *episode, const Snapshot *snapshot)
 {
+    const Gpu *gpu = snapshot_gpu(snapshot, episode->gpu_row);
+    episode->gpu_place = gpu ? gpu_place(snapshot, gpu) : (GpuKey){0};
+    episode->monitor_pid = monitor_pid_of(gpu, snapshot);
     episode->last_seen = snapshot->time;
+    episode->last_uptime = snapshot->uptime;
     episode->seen_in = finder->samples;
 }
 
@@ -34,6 +57,7 @@ static Episode *begin(EventFinder *finder, const Episode *fresh, const Snapshot 
     episode->is_demo = snapshot->origin == ORIGIN_DEMO;
     episode->from_outset = finder->samples == 1;
     episode->first_seen = snapshot->time;
+    episode->start_uptime = snapshot->uptime - (snapshot->time - episode_start(episode));
     note_seen(finder, episode, snapshot);
     return episode;
 }
@@ -72,13 +96,6 @@ static void follow_renamed_jobs(EventFinder *finder, Episodes *fresh, const Snap
     index_free(&witnesses);
 }
 
-static int monitor_pid_of(const Episode *episode, const Snapshot *snapshot)
-{
-    const Gpu *gpu = snapshot_gpu(snapshot, episode->gpu_row);
-    return value_int(gpu && value_known(gpu->monitor_pid) ? gpu->monitor_pid
-                                                          : snapshot->host.monitor_pid);
-}
-
 /* What a finding is about: its job's work, and its GPU's hardware or use. */
 static size_t list_subjects(const Episode *episode, Key subjects[2])
 {
@@ -99,8 +116,7 @@ static void describe_finding(Episode *episode, const Finding *finding, const Sna
     FindingFacts *facts = &episode->finding;
     KEEP_TEXT(episode->host, snapshot_host_of(snapshot, finding->host));
     episode->gpu_row = finding->gpu;
-    facts->monitor_pid = monitor_pid_of(episode, snapshot);
-    facts->missed_since = 0;
+    facts->missed_since = NAN;
     facts->kind = (FindingKind)value_int(finding->kind);
     facts->gpu = snapshot_own_gpu_index(snapshot, finding->gpu);
     facts->pid = finding->pid;
@@ -142,73 +158,62 @@ static void add_finding(EventFinder *finder, const Finding *finding, const Snaps
     tell(finder, (Event){EVENT_FINDING_BEGAN, snapshot->time, episode, !is_new});
 }
 
-/* Whether the snapshot would have it, were it still there. The sampler goes on listing the living
- * processes of a GPU that is lost. */
-static bool would_be_seen(const Episode *episode, const Snapshot *snapshot)
+/* What a new warptop cannot know of. In a container it has the old one's pid, but it still counts
+ * Xids from its start. */
+static bool is_forgotten(const Episode *episode, const Snapshot *snapshot, const Gpu *gpu)
 {
-    bool spans_hosts = snapshot->gpus.count && value_known(snapshot->gpus.items->host);
-    if (!episode->is_job && episode->finding.kind == FINDING_HOST_UNREACHABLE)
-        return true;
-    if (!spans_hosts && value_int(snapshot->host.state) != HOST_OK)
-        return false;
-    const Gpu *gpu = snapshot_gpu(snapshot, episode->gpu_row);
-    if (!gpu)
-        return !spans_hosts || !value_known(episode->gpu_row);
-    int state = value_int(gpu->state);
-    if (state == GPU_LOST)
-        return episode->is_job || episode->finding.kind == FINDING_DRIVER_HUNG;
-    bool is_about_use = episode->is_job || kind_facts(episode->finding.kind)->topic == ABOUT_USE;
-    return state != GPU_STALE && !(is_about_use && gpu_hides_processes(snapshot, gpu));
+    bool has_restarted = monitor_pid_of(gpu, snapshot) != episode->monitor_pid;
+    if (!gpu || episode->is_job)
+        return has_restarted && !gpu && value_known(episode->gpu_row);
+    if (episode->finding.kind == FINDING_XID)
+        return has_restarted || value_int(gpu->xid_count) == 0;
+    return has_restarted && episode->finding.kind == FINDING_PCIE_DEGRADED;
 }
 
 static EndReason reason_for_end(const EventFinder *finder, const Episode *episode,
-                                const Snapshot *snapshot)
+                                const Snapshot *snapshot, const Gpu *gpu)
 {
+    if (episode->is_job)
+        return is_forgotten(episode, snapshot, gpu) ? END_RESTARTED : END_JOB_ENDED;
     if (index_has(&finder->ended, KEY(key_text(episode_job_id(episode).text))))
         return END_JOB_ENDED;
     Key subjects[2];
     for (size_t i = list_subjects(episode, subjects); i-- > 0;)
         if (index_find(&finder->begun, subjects[i]) <= episode->finding.severity)
             return END_REPLACED;
-
-    /* In a container warptop always has the same pid, but it counts Xids from its start. */
-    FindingKind kind = episode->finding.kind;
-    const Gpu *gpu = snapshot_gpu(snapshot, episode->gpu_row);
-    bool has_restarted = monitor_pid_of(episode, snapshot) != episode->finding.monitor_pid ||
-                         (kind == FINDING_XID && gpu && value_int(gpu->xid_count) == 0);
-    return has_restarted && (kind == FINDING_XID || kind == FINDING_PCIE_DEGRADED) ? END_RESTARTED
-                                                                                   : END_CLEARED;
+    return is_forgotten(episode, snapshot, gpu) ? END_RESTARTED : END_CLEARED;
 }
 
 /* The rules about use need a while's evidence, so after an interruption their silence at first
  * says nothing. */
-static bool may_be_found_again(Episode *episode, const Snapshot *snapshot)
+static bool may_be_found_again(Episode *episode, const Snapshot *snapshot, const Gpu *gpu)
 {
     FindingFacts *facts = &episode->finding;
     bool was_interrupted =
-        monitor_pid_of(episode, snapshot) != facts->monitor_pid ||
-        snapshot->time - episode->last_seen > INTERRUPTION + 2 * snapshot->interval;
-    if (!was_interrupted || facts->end_reason != END_CLEARED ||
-        kind_facts(facts->kind)->topic != ABOUT_USE)
+        monitor_pid_of(gpu, snapshot) != episode->monitor_pid ||
+        snapshot->uptime - episode->last_uptime > INTERRUPTION + 2 * snapshot->interval;
+    if (!was_interrupted || kind_facts(facts->kind)->topic != ABOUT_USE)
         return false;
-    facts->missed_since = facts->missed_since > 0 ? facts->missed_since : snapshot->time;
-    return snapshot->time - facts->missed_since < FINDING_AGAIN;
+    facts->missed_since = isnan(facts->missed_since) ? snapshot->uptime : facts->missed_since;
+    return snapshot->uptime - facts->missed_since < FINDING_AGAIN;
 }
 
 static void end_missing(EventFinder *finder, bool jobs, const Snapshot *snapshot)
 {
     ARRAY_EACH (episode, finder->current) {
-        if (episode->is_job != jobs || episode->seen_in == finder->samples ||
-            !would_be_seen(episode, snapshot))
+        if (episode->is_job != jobs || episode->seen_in == finder->samples)
             continue;
-        if (!jobs)
-            episode->finding.end_reason = reason_for_end(finder, episode, snapshot);
-        if (!jobs && may_be_found_again(episode, snapshot))
+        const Gpu *gpu = gpu_of(episode, snapshot);
+        if (!sight_is_clear(sight_needed_for(episode), snapshot, gpu))
+            continue;
+        episode->end_reason = reason_for_end(finder, episode, snapshot, gpu);
+        if (episode->end_reason == END_CLEARED && may_be_found_again(episode, snapshot, gpu))
             continue;
         episode->gone = MAX(snapshot->time, 1e-3); /* a log may have no times */
+        episode->gone_uptime = snapshot->uptime;
         tell(finder,
              (Event){jobs ? EVENT_JOB_ENDED : EVENT_FINDING_CLEARED, snapshot->time, episode});
-        if (jobs)
+        if (jobs && episode->end_reason == END_JOB_ENDED)
             index_add(&finder->ended, KEY(key_text(episode->job.id)), 0);
     }
 }

@@ -1,11 +1,25 @@
 #include "model/summary/coverage.h"
 
+#define TOO_LITTLE_FOR_A_PROCESS (64 * MIB)
+
+static bool may_hide_processes(const Snapshot *snapshot, const Gpu *gpu)
+{
+    if (value_int(gpu->state) != GPU_OK || !value_true(gpu->mig_enabled))
+        return gpu_hides_processes(snapshot, gpu) &&
+               !(value_or_nan(gpu->memory_used_bytes) < TOO_LITTLE_FOR_A_PROCESS);
+    ARRAY_EACH (mig, snapshot->migs)
+        if (value_same_number(mig->gpu, gpu->index) && value_int(mig->processes_state) != LIST_OK &&
+            !(value_or_nan(mig->memory_used_bytes) < TOO_LITTLE_FOR_A_PROCESS))
+            return true;
+    return false;
+}
+
 void coverage_note_processes(Coverage *coverage, const Snapshot *snapshot, const Gpu *gpu,
-                             GpuUsers users, bool was_used)
+                             GpuUsers users, bool has_answered)
 {
     /* A GPU that was out of reach from the start has nothing of the subject's. */
     bool answers = value_int(gpu->state) == GPU_OK;
-    bool is_hidden = (answers || was_used) && gpu_hides_processes(snapshot, gpu);
+    bool is_hidden = has_answered && may_hide_processes(snapshot, gpu);
     coverage->is_on_gpu |= users.count > 0;
     coverage->is_unknown[MEASURE_MEMORY] |= is_hidden;
     coverage->is_unknown[MEASURE_SM] |= is_hidden;

@@ -16,9 +16,9 @@ typedef struct {
     bool is_on_gpu, is_unknown[MEASURE_COUNT]; /* in the snapshot at hand */
 } Coverage;
 
-/* `was_used` is whether the subject has been seen on that GPU, now or earlier. */
+/* `has_answered` is whether that GPU has, now or earlier. */
 void coverage_note_processes(Coverage *coverage, const Snapshot *snapshot, const Gpu *gpu,
-                             GpuUsers users, bool was_used);
+                             GpuUsers users, bool has_answered);
 
 /* Closes the snapshot at hand, which stands for so many seconds. */
 void coverage_advance(Coverage *coverage, const Snapshot *snapshot, double seconds);

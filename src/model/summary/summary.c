@@ -249,12 +249,13 @@ static void add_gpu(Summary *summary, const Snapshot *snapshot, const Gpu *gpu, 
         value_accumulate(&known->energy_joules, joules);
     known->was_in_use = in_use;
     known->counts |= in_use;
+    known->has_answered |= value_int(gpu->state) == GPU_OK;
 
     Coverage *coverage = &summary->coverage;
     coverage->is_on_gpu |= kind == SUBJECT_GPUS;
     coverage->is_unknown[MEASURE_ENERGY] |= in_use && step.continues && !value_known(joules);
     if (kind != SUBJECT_GPUS)
-        coverage_note_processes(coverage, snapshot, gpu, users, known->counts);
+        coverage_note_processes(coverage, snapshot, gpu, users, known->has_answered);
 
     GpuInterval interval = {users, step.seconds, joules, is_shared,
                             is_shared ? sharing_of(&summary->sharing, gpu->index) : NULL};

@@ -128,8 +128,16 @@ static bool has_traced_work(const Summary *summary)
     return false;
 }
 
+/* A command starts at once, however long the driver takes to. */
+static double seconds_before_samples(const Summary *summary)
+{
+    double unseen = summary_seconds(summary) - summary->seconds;
+    return summary->samples && summary_is_gap(unseen, summary->subject.interval) ? unseen : 0;
+}
+
 void summary_finish(Summary *summary)
 {
+    summary->gap_seconds += summary->is_phase ? 0 : seconds_before_samples(summary);
     if (summary->subject.kind == SUBJECT_COMMAND && !summary->processes.count &&
         !has_traced_work(summary) && !summary_is_blind(summary) &&
         !kinds_include(summary->ignored, FINDING_GPU_UNUSED))

@@ -32,8 +32,7 @@ Digest *digest_new(const char *path, TimeRange range, double step_seconds)
 
 static DigestGpu *find_gpu(Digest *digest, const Snapshot *snapshot, const Gpu *gpu)
 {
-    GpuKey key = gpu_key(snapshot, gpu);
-    key.uuid = 0; /* the page shows a place, whichever card is in it */
+    GpuKey key = gpu_place(snapshot, gpu);
     if (!index_has(&digest->gpu_index, KEY(key)) && ARRAY_ADD(digest->gpus, (DigestGpu){key}))
         index_add(&digest->gpu_index, KEY(key), digest->gpus.count - 1);
     size_t position = index_find(&digest->gpu_index, KEY(key));
@@ -57,6 +56,22 @@ static void add_readings(DigestGpu *known, const Gpu *gpu, uint32_t step)
         point->memory_bytes = (float)gpu->memory_used_bytes.number;
 }
 
+static void note_sights(double clear_from[SIGHT_COUNT], const Snapshot *snapshot, const Gpu *gpu)
+{
+    for (Sight sight = 0; sight < SIGHT_COUNT; sight++)
+        if (clear_from[sight] == 0 && sight_is_clear(sight, snapshot, gpu))
+            clear_from[sight] = snapshot->time;
+}
+
+double digest_first_sight(const Digest *digest, const Episode *episode)
+{
+    size_t position = index_find(&digest->gpu_index, KEY(episode->gpu_place));
+    const double *clear_from = position < digest->gpus.count
+                                   ? digest->gpus.items[position].clear_from
+                                   : digest->clear_from;
+    return clear_from[sight_needed_for(episode)];
+}
+
 static void add_snapshot(Digest *digest, const Snapshot *snapshot)
 {
     if (digest->first_time == 0) {
@@ -67,6 +82,7 @@ static void add_snapshot(Digest *digest, const Snapshot *snapshot)
     }
     digest->is_demo |= snapshot->origin == ORIGIN_DEMO;
     event_finder_add(&digest->finder, snapshot);
+    note_sights(digest->clear_from, snapshot, NULL);
     double step = (snapshot->time - digest->origin) / digest->step_seconds;
     ARRAY_EACH (gpu, snapshot->gpus) {
         DigestGpu *known = step >= 0 && step < UINT32_MAX ? find_gpu(digest, snapshot, gpu) : NULL;
@@ -76,6 +92,7 @@ static void add_snapshot(Digest *digest, const Snapshot *snapshot)
         KEEP_TEXT(known->name, gpu->name);
         keep_known(&known->memory_total_bytes, gpu->memory_total_bytes);
         keep_known(&known->power_limit_watts, gpu->power_limit_watts);
+        note_sights(known->clear_from, snapshot, gpu);
         add_readings(known, gpu, (uint32_t)step);
     }
 }

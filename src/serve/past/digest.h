@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/events/event_finder.h"
+#include "model/events/sight.h"
 #include "model/summary/means.h"
 #include "serve/past/worker.h"
 #include "source/files/playback.h"
@@ -22,7 +23,8 @@ typedef struct {
     char host[64], name[96];
     Value memory_total_bytes, power_limit_watts;
     ARRAY(DigestPoint) points;
-    Mean util, power; /* of the last point */
+    Mean util, power;               /* of the last point */
+    double clear_from[SIGHT_COUNT]; /* the first time at which each sight was; or 0 */
 } DigestGpu;
 
 typedef struct {
@@ -32,6 +34,7 @@ typedef struct {
     bool is_demo;
     ARRAY(DigestGpu) gpus;
     Index gpu_index;
+    double clear_from[SIGHT_COUNT]; /* as a GPU's, for those that it lacks */
 
     EventFinder finder; /* with those that were still there in its last sample */
     Episodes ended;
@@ -50,5 +53,8 @@ Digest *digest_new(const char *path, TimeRange range, double step_seconds);
 /* Reads on until the monotonic deadline. Returns whether it has all that there is for now. One that
  * `may_grow` stays open for more. */
 bool digest_read(Digest *digest, const PastSettings *settings, bool may_grow, double deadline);
+
+/* The first time at which it would have had an earlier file's episode; 0 if it never would. */
+double digest_first_sight(const Digest *digest, const Episode *episode);
 
 void digest_free(Digest *digest);

@@ -38,24 +38,28 @@ static void add_episode(Entries *entries, Index *open, const Episode *episode, s
 static void join_files(Entries *entries, Digests digests)
 {
     Index open = {0};
+    ARRAY(const Episode *) left_open = {0}; /* by earlier files */
     for (size_t file = 0; file < digests.count; file++) {
         const Digest *digest = digests.items[file];
         ARRAY_EACH (episode, digest->ended)
             add_episode(entries, &open, episode, file);
         ARRAY_EACH (episode, digest->finder.current)
             add_episode(entries, &open, episode, file);
-        if (!file)
-            continue;
 
-        /* What the file before left open, and this one never had, went between the two. */
-        ARRAY_EACH (episode, digests.items[file - 1]->finder.current) {
-            size_t position = index_find(&open, episode->key);
-            if (position < entries->count && entries->items[position].file < file) {
-                entries->items[position].gone = digest->first_time;
-                index_remove(&open, episode->key);
-            }
+        /* What this file never had went before it, if this could have seen it. */
+        ARRAY_EACH (episode, left_open) {
+            size_t position = index_find(&open, (*episode)->key);
+            Entry *entry = position < entries->count ? &entries->items[position] : NULL;
+            bool is_missing = entry && entry->file < file;
+            if (is_missing && (entry->gone = digest_first_sight(digest, *episode)) > 0)
+                index_remove(&open, (*episode)->key);
+            *episode = is_missing && entry->gone == 0 ? *episode : NULL;
         }
+        ARRAY_KEEP(episode, left_open, *episode);
+        ARRAY_EACH (episode, digest->finder.current)
+            ARRAY_ADD(left_open, episode);
     }
+    ARRAY_FREE(left_open);
     index_free(&open);
 }
 

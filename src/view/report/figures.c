@@ -111,12 +111,16 @@ size_t report_figures(const Summary *summary, Figure figures[REPORT_MOST_FIGURES
 Worded report_period(const Summary *summary)
 {
     Worded worded = {""};
-    double end = summary->start_time + summary_seconds(summary);
-    bool spans_days = times_span_days(summary->start_time, end);
+
+    /* A command may have started well before its first sample. */
+    double end = summary->start_time + MIN(summary->seconds, summary_seconds(summary));
+    double early = summary_seconds(summary) - summary->seconds;
+    double start = summary->start_time - (early > 1 && !summary->is_phase ? early : 0);
+    bool spans_days = times_span_days(start, end);
     if (summary->start_time > 0)
         text_format(
             worded.text, sizeof worded.text, "%s to %s",
-            time_format_local(TIME_WITH_DAY, summary->start_time).text,
+            time_format_local(TIME_WITH_DAY, start).text,
             time_format_local(spans_days ? TIME_WITH_DAY " %Z" : TIME_OF_DAY " %Z", end).text);
     return worded;
 }

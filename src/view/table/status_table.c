@@ -61,6 +61,13 @@ static void add_occupants(Line *cell, const Snapshot *snapshot, const Gpu *gpu,
     }
     ARRAY_FREE(occupants);
 
+    ARRAY_EACH (allocation, snapshot->allocations)
+        if (!cell->width && value_same_number(allocation->gpu, gpu->index) &&
+            (mig ? value_same_text(allocation->mig_uuid, mig->uuid)
+                 : !value_known(allocation->mig_uuid)))
+            line_printf(cell, STYLE_FAINT, "allocated to %s",
+                        value_text_or(allocation->job_id, "a job"));
+
     bool listed = value_int(mig ? mig->processes_state : gpu->processes_state) == LIST_OK;
     if (!cell->width)
         line_add(cell, STYLE_FAINT,
