@@ -4,6 +4,7 @@
 #include "probe/stacks/python/walk.h"
 
 #include "base/hash.h"
+#include "os/clock.h"
 
 enum {
     MOST_ATTEMPTS = 8,
@@ -131,12 +132,22 @@ static bool came_with_its_caller(const Walker *walker, const PythonFrame *frame)
            page_cache_joins(frame->address, frame->previous, layout->frame.size);
 }
 
+/* Rounds at even intervals could keep in step with a loop, and find it torn in the same way each
+ * time. */
+static void fall_out_of_step(int round)
+{
+    const double unit = 37e-9; /* seconds */
+    for (double until = clock_monotonic() + unit * (round * round % 23); clock_monotonic() < until;)
+        continue;
+}
+
 /* How many of the sample's inner frames must be dropped. */
 static size_t count_unconfirmed(Walker *walker)
 {
     const FrameChain *chain = &walker->chain;
     size_t count = look_again(walker, chain->count);
     for (int round = 1; round < STEADY_ROUNDS; round++) {
+        fall_out_of_step(round);
         size_t missing = look_again(walker, MIN(count + WATCHED_FRAMES, chain->count));
         count = MAX(count, missing);
     }
