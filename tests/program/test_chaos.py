@@ -46,6 +46,13 @@ MOVING = {
     "rss_bytes",
     "rss_percent",
 }
+FROM_PROC = {  # rates that are unknown if a slow start leaves two reads too close
+    "io_read_bytes_per_second",
+    "io_write_bytes_per_second",
+    "wakeups_per_second",
+    "cpu_wait_percent",
+    "children_cpu_percent",
+}
 MIXES = {
     "errors": {"error": 0.03},
     "junk": {"junk": 0.1},
@@ -83,7 +90,7 @@ def readings_of(snapshot):
         (*place, key): value
         for place, record in records.items()
         for key, value in record.items()
-        if value is not None and key not in MOVING
+        if value is not None and key not in MOVING | FROM_PROC
     }
 
 
