@@ -10,7 +10,7 @@ import sys
 import traceback
 
 import pytest
-from harness import PATIENCE, ROOT, children_of, unshare
+from harness import PATIENCE, ROOT, children_named, unshare
 
 GUESTS = ROOT / "tests/program/guests"
 LOOPBACK_ONLY = ["sh", "-c", 'PATH=$PATH:/usr/sbin:/sbin ip link set lo up && exec "$@"', "sh"]
@@ -53,11 +53,7 @@ def forked(test):
 
 
 def samplers(pid):
-    def name(child):
-        with contextlib.suppress(OSError), open(f"/proc/{child}/comm") as comm:
-            return comm.read()
-
-    return [child for child in children_of(pid) if name(child) == "warptop-sampler\n"]
+    return children_named(pid, "warptop-sampler")
 
 
 def run_isolated(machine, script, env=None):

@@ -89,6 +89,14 @@ def _unshare_prefix():
     return prefix if trial.returncode == 0 else None
 
 
+def children_named(pid, name):
+    def name_of(child):
+        with contextlib.suppress(OSError):  # it may have just ended
+            return Path(f"/proc/{child}/comm").read_text()
+
+    return [child for child in children_of(pid) if name_of(child) == f"{name}\n"]
+
+
 def unshare(*flags):
     if not _unshare_prefix():
         pytest.skip("this machine does not allow new PID and mount namespaces")

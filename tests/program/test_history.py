@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pytest
 from browser import Browser
-from harness import GIB, PATIENCE, children_of, h100, unshare, until, uses
+from harness import GIB, PATIENCE, children_named, h100, unshare, until, uses
 from receiver import Receiver
 from recordings import START, member, sample, save, stamp, story
 from servers import Server, loopback
@@ -181,8 +181,7 @@ def test_a_new_file_ends_nothing_that_it_cannot_see(machine):
 
 
 def workers_of(server):
-    children = children_of(server.process.pid)
-    return [pid for pid in children if Path(f"/proc/{pid}/comm").read_text() == "warptop-past\n"]
+    return children_named(server.process.pid, "warptop-past")
 
 
 def test_a_query_that_takes_for_ever_holds_up_nothing(machine):
