@@ -252,6 +252,7 @@ def test_signals_are_off(live, crowd, flag, refusal):
 def test_an_unresolved_pid_is_refused(live, machine):
     """nvtop#149"""
     machine.show(h100(processes=[uses(1)]))
+    machine.env["LSAN_OPTIONS"] = "detect_leaks=0"  # it spins for ever in a pid 1 that is hung up
     terminal = live(
         program=[*unshare("-pf", "--mount-proc"), str(machine.program)], ready="(unresolved pid)"
     )
