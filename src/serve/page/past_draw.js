@@ -122,7 +122,7 @@ function drawPastJobs(view) {
   const titles = {
     Job: "",
     User: "",
-    GPUs: "optional",
+    "On GPUs": "optional",
     Started: "optional",
     Ended: "",
     Time: "number optional",
@@ -144,7 +144,7 @@ function drawPastFindings(view) {
       drawOpener("finding", position, "Report"),
     ],
   ]);
-  const titles = { Began: "", Cleared: "", Severity: "optional", Finding: "reason wide" };
+  const titles = { Began: "", Ended: "", Severity: "optional", Finding: "reason wide" };
   return drawList("past-findings", "Findings", titles, rows, past.findings_left_out);
 }
 
