@@ -90,6 +90,14 @@ void buffer_truncate(Buffer *buffer, size_t length)
     }
 }
 
+void buffer_drop_start(Buffer *buffer, size_t length)
+{
+    if (!length)
+        return;
+    memmove(buffer->data, buffer->data + length, buffer->length - length);
+    buffer_truncate(buffer, buffer->length - length);
+}
+
 void buffer_clear(Buffer *buffer)
 {
     buffer_truncate(buffer, 0);

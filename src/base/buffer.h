@@ -26,5 +26,6 @@ PRINTF_LIKE(2) void buffer_printf(Buffer *buffer, const char *format, ...);
 const char *buffer_text(const Buffer *buffer);
 
 void buffer_truncate(Buffer *buffer, size_t length);
+void buffer_drop_start(Buffer *buffer, size_t length);
 void buffer_clear(Buffer *buffer);
 void buffer_free(Buffer *buffer);

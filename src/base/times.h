@@ -15,11 +15,6 @@ static inline double range_end(TimeRange range)
     return range.until > 0 ? range.until : INFINITY;
 }
 
-static inline bool range_includes(TimeRange range, double time)
-{
-    return time >= range.since && time <= range_end(range);
-}
-
 #define TIME_EXAMPLES "2h, 7d, yesterday, 22:00, '2026-12-25 14:05' or 2026-12-25T14:05:00Z"
 
 /* Takes a length of time before `now`, or a day, a time of day or both. A time without a zone is

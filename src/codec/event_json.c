@@ -2,11 +2,6 @@
 
 #include "codec/json.h"
 
-static void put_text(Buffer *out, const char *key, const char *text)
-{
-    json_pair(out, key, *text ? text : NULL);
-}
-
 static void put_time(Buffer *out, const char *key, double time)
 {
     json_field(out, key, UNIT_TIME, time >= 1 ? value_number(time) : (Value){0});
@@ -14,14 +9,14 @@ static void put_time(Buffer *out, const char *key, double time)
 
 static void write_job(Buffer *out, const JobFacts *job)
 {
-    put_text(out, "id", job->id);
-    put_text(out, "name", job->name);
-    put_text(out, "user", job->user);
-    put_text(out, "account", job->account);
-    put_text(out, "container", job->container);
+    json_pair_if_any(out, "id", job->id);
+    json_pair_if_any(out, "name", job->name);
+    json_pair_if_any(out, "user", job->user);
+    json_pair_if_any(out, "account", job->account);
+    json_pair_if_any(out, "container", job->container);
     json_field(out, "pid", UNIT_ID,
                job->witness.pid >= 0 ? value_number(job->witness.pid) : (Value){0});
-    put_text(out, "gpus", job->gpus);
+    json_pair_if_any(out, "gpus", job->gpus);
     json_field(out, "gpu_count", UNIT_COUNT, value_number((double)job->gpu_count));
     json_field(out, "gpu_memory_bytes", UNIT_BYTES, job->memory_bytes);
     json_field(out, "sm_percent", UNIT_PERCENT, job->sm_percent);
@@ -30,14 +25,14 @@ static void write_job(Buffer *out, const JobFacts *job)
 static void write_finding(Buffer *out, const FindingFacts *finding)
 {
     json_field(out, "kind", UNIT_FINDING_KIND, value_number(finding->kind));
-    put_text(out, "id", finding->id);
+    json_pair_if_any(out, "id", finding->id);
     json_field(out, "severity", UNIT_SEVERITY, value_number(finding->severity));
-    put_text(out, "message", finding->message);
-    put_text(out, "cure", finding->cure);
+    json_pair_if_any(out, "message", finding->message);
+    json_pair_if_any(out, "cure", finding->cure);
     json_field(out, "gpu", UNIT_ID, finding->gpu);
-    put_text(out, "gpu_uuid", finding->gpu_uuid);
+    json_pair_if_any(out, "gpu_uuid", finding->gpu_uuid);
     json_field(out, "pid", UNIT_ID, finding->pid);
-    put_text(out, "job_id", finding->job_id);
+    json_pair_if_any(out, "job_id", finding->job_id);
     json_field(out, "rank", UNIT_ID, finding->rank);
 }
 
@@ -47,7 +42,7 @@ void episode_json_write(Buffer *out, const Episode *episode)
         write_job(out, &episode->job);
     else
         write_finding(out, &episode->finding);
-    put_text(out, "host", episode->host);
+    json_pair_if_any(out, "host", episode->host);
     put_time(out, episode->is_job ? "start_time" : "since", episode->since);
     put_time(out, "first_seen_time", episode->first_seen);
     put_time(out, "last_seen_time", episode->last_seen);
@@ -58,7 +53,7 @@ void event_json_write(Buffer *out, const Event *event, const char *text)
 {
     put_time(out, "time", event->time);
     json_pair(out, "event", event_name(event->kind));
-    put_text(out, "host", event->episode->host);
+    json_pair_if_any(out, "host", event->episode->host);
     json_pair(out, "text", text);
     if (event->kind == EVENT_FINDING_CLEARED || event->kind == EVENT_JOB_ENDED) {
         const char *reasons[] = {"cleared", "job_ended", "replaced", "restarted"};

@@ -56,6 +56,11 @@ void json_pair(Buffer *out, const char *key, const char *text)
     json_text(out, text);
 }
 
+void json_pair_if_any(Buffer *out, const char *key, const char *text)
+{
+    json_pair(out, key, *text ? text : NULL);
+}
+
 void json_number(Buffer *out, double number, int decimals)
 {
     add_bare(out, isfinite(number) ? format_decimal(number, decimals).text : "null");

@@ -13,6 +13,7 @@ void json_key(Buffer *out, const char *key);
 /* `text` is valid UTF-8; NULL gives null. */
 void json_text(Buffer *out, const char *text);
 void json_pair(Buffer *out, const char *key, const char *text);
+void json_pair_if_any(Buffer *out, const char *key, const char *text); /* null for "" */
 void json_number(Buffer *out, double number, int decimals);
 void json_bool(Buffer *out, bool truth);
 

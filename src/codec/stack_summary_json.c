@@ -3,17 +3,12 @@
 #include "codec/json.h"
 #include "model/summary/keep.h"
 
-static void put_text(Buffer *out, const char *key, const char *text)
-{
-    json_pair(out, key, *text ? text : NULL);
-}
-
 static void put_place(Buffer *out, const KeptPlace *place)
 {
-    put_text(out, "file", place->file);
+    json_pair_if_any(out, "file", place->file);
     json_field(out, "line", UNIT_ID, place->line);
-    put_text(out, "function", place->function);
-    put_text(out, "call", place->call);
+    json_pair_if_any(out, "function", place->function);
+    json_pair_if_any(out, "call", place->call);
 }
 
 static void write_idle_places(Buffer *out, const char *key, const IdlePlaces *places)
@@ -69,8 +64,8 @@ void stack_summary_json_write(Buffer *out, const StackSummary *stacks)
     ARRAY_EACH (group, stacks->groups)
         write_last_group(out, group);
     json_close(out, ']');
-    put_text(out, "unread_reason", stacks->unread_reason);
-    put_text(out, "unread_cure", stacks->unread_cure);
+    json_pair_if_any(out, "unread_reason", stacks->unread_reason);
+    json_pair_if_any(out, "unread_cure", stacks->unread_cure);
     json_close(out, '}');
 }
 

@@ -5,11 +5,6 @@
 #include "codec/stack_summary_json.h"
 #include "model/summary/summary_fields.h"
 
-static void put_text(Buffer *out, const char *key, const char *text)
-{
-    json_pair(out, key, *text ? text : NULL);
-}
-
 static void write_fields(Buffer *out, const Summary *summary, SummaryTable table, size_t row)
 {
     Fields fields = summary_fields(summary, table, row);
@@ -60,18 +55,18 @@ static void put_moment(Buffer *out, const char *time_key, const char *seconds_ke
 static void write_departed(Buffer *out, const Stay *stay)
 {
     json_open(out, '{');
-    put_text(out, "host", stay->host);
+    json_pair_if_any(out, "host", stay->host);
     json_field(out, "gpu", UNIT_ID, value_number(stay_gpu_index(stay)));
     json_field(out, "pid", UNIT_ID, value_number(stay->key.pid));
     json_field(out, "rank", UNIT_ID, stay->rank);
-    put_text(out, "command", stay->command);
+    json_pair_if_any(out, "command", stay->command);
     json_close(out, '}');
 }
 
 static void write_memory(Buffer *out, const DepartureGpu *gpu)
 {
     json_open(out, '{');
-    put_text(out, "host", gpu->host);
+    json_pair_if_any(out, "host", gpu->host);
     json_field(out, "index", UNIT_ID, value_number((double)gpu->memory.key.index));
     json_field(out, "memory_used_bytes", UNIT_BYTES, gpu->memory.used_bytes);
     json_field(out, "memory_total_bytes", UNIT_BYTES, gpu->memory.total_bytes);
@@ -81,8 +76,8 @@ static void write_memory(Buffer *out, const DepartureGpu *gpu)
 static void write_departure(Buffer *out, const Departure *departure)
 {
     json_open(out, '{');
-    put_text(out, "message", departure->message);
-    put_text(out, "memory_message", departure->memory_message);
+    json_pair_if_any(out, "message", departure->message);
+    json_pair_if_any(out, "memory_message", departure->memory_message);
     put_moment(out, "time", "seconds", departure->gone);
     put_moment(out, "last_seen_time", "last_seen_seconds", departure->last_seen);
     json_field(out, "unseen_count", UNIT_COUNT, value_number((double)departure->unseen_count));

@@ -23,12 +23,6 @@ static void warn(const Channel *channel, Span trouble)
                      trouble.start);
 }
 
-static void drop_start(Buffer *buffer, size_t length)
-{
-    memmove(buffer->data, buffer->data + length, buffer->length - length);
-    buffer_truncate(buffer, buffer->length - length);
-}
-
 /* Never blocks. Returns whether the sender is still there. */
 static bool exchange(Channel *channel)
 {
@@ -38,7 +32,7 @@ static bool exchange(Channel *channel)
     Buffer *unsent = &channel->unsent;
     ssize_t sent = unsent->length ? send(socket, unsent->data, unsent->length, MSG_NOSIGNAL) : 0;
     if (sent > 0)
-        drop_start(unsent, (size_t)sent);
+        buffer_drop_start(unsent, (size_t)sent);
     channel->is_behind &= unsent->length > 0;
 
     int failure;
@@ -47,7 +41,7 @@ static bool exchange(Channel *channel)
     for (const char *end; (end = strchr(buffer_text(&channel->unread), '\n'));) {
         Span line = {channel->unread.data, (size_t)(end - channel->unread.data)};
         warn(channel, line);
-        drop_start(&channel->unread, line.length + 1);
+        buffer_drop_start(&channel->unread, line.length + 1);
     }
     return failure == EAGAIN || failure == EINTR;
 }

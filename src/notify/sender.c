@@ -42,9 +42,7 @@ static void take_lines(Sender *sender)
             sender->dropped++;
         }
     }
-    size_t rest = strlen(start);
-    memmove(unread->data, start, rest);
-    buffer_truncate(unread, rest);
+    buffer_drop_start(unread, (size_t)(start - unread->data));
 }
 
 /* Returns whether there was input, or its end, before the deadline. */

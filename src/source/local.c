@@ -164,10 +164,7 @@ static SourceEvent check_greeting(Local *local, Snapshot *snapshot, Error *error
 /* Takes a MESSAGE_WORKING off the inbox, where the answer may already follow it. */
 static void wait_longer(Local *local)
 {
-    Buffer *inbox = &local->inbox;
-    size_t rest = inbox->length - sizeof(MessageHeader);
-    memmove(inbox->data, inbox->data + sizeof(MessageHeader), rest);
-    buffer_truncate(inbox, rest);
+    buffer_drop_start(&local->inbox, sizeof(MessageHeader));
     local->answer_by = clock_monotonic() + local->source.demand.timeout + ANSWER_GRACE;
 }
 

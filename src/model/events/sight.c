@@ -18,7 +18,7 @@ Sight sight_needed_for(const Episode *episode)
 /* The sampler goes on listing the living processes of a GPU that is lost. */
 bool sight_is_clear(Sight sight, const Snapshot *snapshot, const Gpu *gpu)
 {
-    bool spans_hosts = snapshot->gpus.count && value_known(snapshot->gpus.items->host);
+    bool spans_hosts = snapshot_spans_hosts(snapshot);
     if (!spans_hosts && value_int(snapshot->host.state) != HOST_OK)
         return sight == SIGHT_NOTHING;
     if (sight <= SIGHT_HOST || !gpu)

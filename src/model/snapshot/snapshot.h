@@ -75,6 +75,12 @@ bool snapshot_has_finding(const Snapshot *snapshot, FindingKind kind, const Gpu 
 /* Whether the host and all its GPUs answer. */
 bool snapshot_answers(const Snapshot *snapshot);
 
+/* Whether it merges several hosts' GPUs. */
+static inline bool snapshot_spans_hosts(const Snapshot *snapshot)
+{
+    return snapshot->gpus.count && value_known(snapshot->gpus.items->host);
+}
+
 /* Turns the last good snapshot into what is known while its source is silent. */
 void snapshot_mark_stale(Snapshot *snapshot, const char *reason);
 

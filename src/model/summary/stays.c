@@ -79,8 +79,7 @@ static bool would_be_listed(const Stay *stay, const Snapshot *snapshot)
 
 void stays_add(Stays *stays, const Snapshot *snapshot, double seconds)
 {
-    if (value_int(snapshot->host.state) != HOST_OK ||
-        (snapshot->gpus.count && value_known(snapshot->gpus.items->host)))
+    if (value_int(snapshot->host.state) != HOST_OK || snapshot_spans_hosts(snapshot))
         return;
     Moment now = {snapshot->time, seconds};
     ARRAY_EACH (process, snapshot->processes) {

@@ -46,9 +46,6 @@ void process_evidence_read(JobEvidence *evidence, Procfs *procfs, int pid)
     const char *cgroup = procfs_read_of(procfs, pid, "cgroup");
     if (cgroup)
         cgroup_parse(cgroup, &evidence->cgroup);
-    const char *mounts = evidence->cgroup.pod[0] ? procfs_read_of(procfs, pid, "mountinfo") : NULL;
-    if (mounts)
-        container_names_read_mounts(evidence, mounts);
 }
 
 void process_strings_read(ProcessStrings *strings)
@@ -57,6 +54,10 @@ void process_strings_read(ProcessStrings *strings)
     read_command(strings, &borrowed);
     if (strings->wants_evidence)
         process_evidence_read(&strings->evidence, &borrowed, strings->pid);
+    bool is_in_pod = strings->wants_evidence && strings->evidence.cgroup.pod[0];
+    const char *mounts = is_in_pod ? procfs_read_of(&borrowed, strings->pid, "mountinfo") : NULL;
+    if (mounts)
+        container_names_read_mounts(&strings->evidence, mounts);
     buffer_free(&borrowed.contents);
 }
 

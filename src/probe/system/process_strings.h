@@ -18,5 +18,5 @@ typedef struct {
 void process_strings_read(ProcessStrings *strings);
 void process_strings_free(ProcessStrings *strings);
 
-/* The evidence alone. It starts zeroed. */
+/* The evidence alone, without its pod's container. It starts zeroed. */
 void process_evidence_read(JobEvidence *evidence, Procfs *procfs, int pid);

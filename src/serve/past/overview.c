@@ -120,7 +120,7 @@ void overview_write(Buffer *out, Overview *overview, const PastQuery *query)
     json_field(out, "until", UNIT_TIME, value_number(range.until));
     json_field(out, "complete", UNIT_BOOLEAN, value_number(share == 1));
     json_field(out, "read_percent", UNIT_PERCENT, value_number(100 * share));
-    json_pair(out, "trouble", query->trouble[0] ? query->trouble : NULL);
+    json_pair_if_any(out, "trouble", query->trouble);
     charts_write(out, charted, query, step);
     lists_write(out, files, query);
     buffer_add_text(out, "}\n");

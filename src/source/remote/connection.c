@@ -206,8 +206,7 @@ static void take_lines(Connection *connection, size_t held_back, double now)
     if (!connection->is_open)
         return;
     if (taken)
-        memmove(inbox->data, inbox->data + taken, inbox->length - taken);
-    buffer_truncate(inbox, inbox->length - taken);
+        buffer_drop_start(inbox, taken);
     connection->searched = inbox->length;
     if (inbox->length + held_back > LONGEST_LINE || connection->remark_bytes > MOST_REMARK_BYTES)
         fail(connection, now, "it sends garbage", connection->remark);
