@@ -264,6 +264,10 @@ print("twice" if signal.sigtimedwait([signal.SIGTERM], 1) else "once")"""
     until(lambda: not any(map(is_running, helpers)))
 
 
+# It starts no program, since dash loses a Ctrl-C that arrives while it does.
+ANSWER_AND_WAIT = 'echo ready; read word; echo "got $word"; read never'
+
+
 def suspend_resume_and_answer(terminal):
     terminal.press("C-z")
     terminal.wait_for("Stopped")
@@ -274,9 +278,7 @@ def suspend_resume_and_answer(terminal):
 
 
 def test_the_terminal_stays_the_commands(live):
-    terminal = live(
-        "run", "--", "sh", "-c", 'echo ready; read word; echo "got $word"; sleep 600', ready="ready"
-    )
+    terminal = live("run", "--", "sh", "-c", ANSWER_AND_WAIT, ready="ready")
     suspend_resume_and_answer(terminal)
     terminal.press("C-c")
     terminal.wait_for("exit code 130")
@@ -349,8 +351,7 @@ def test_a_real_mpi_job_agrees_with_its_script_everywhere(machine, live, wraps):
 
 
 def test_a_command_with_its_own_group_keeps_the_terminal(live):
-    script = 'echo ready; read word; echo "got $word"; sleep 600'
-    terminal = live("run", "--", "timeout", 600, "sh", "-c", script, ready="ready")
+    terminal = live("run", "--", "timeout", 600, "sh", "-c", ANSWER_AND_WAIT, ready="ready")
     terminal.type("hello\n")
     terminal.wait_for("got hello")
     terminal.press("C-c")
