@@ -11,10 +11,23 @@ from PIL import Image, ImageDraw, ImageFont
 
 FONT = "/usr/share/fonts/truetype/dejavu/DejaVuSansMono{}.ttf"
 CELL_WIDTH, CELL_HEIGHT, MARGIN = 10, 20, 12
+BASIC_COLORS = {
+    "black": "000000",
+    "red": "cc3333",
+    "green": "22aa44",
+    "brown": "bb9911",
+    "blue": "3366dd",
+    "magenta": "aa44bb",
+    "cyan": "11aabb",
+    "white": "d0d0d0",
+}
+BRAILLE_DOTS = [(0, 0), (0, 1), (0, 2), (1, 0), (1, 1), (1, 2), (0, 3), (1, 3)]  # by bit
 THEMES = {"dark": ("#d8dadf", "#14161b"), "light": ("#1c1e22", "#ffffff")}
 
 
-def capture(command: str, width: int, height: int, keys: list[str]) -> pyte.Screen:
+def capture(
+    command: str, width: int, height: int, keys: list[str], seconds: float = 2
+) -> pyte.Screen:
     with tempfile.TemporaryDirectory() as folder:
         env = os.environ | {"LANG": "C.UTF-8", "XDG_CONFIG_HOME": folder}
 
@@ -31,7 +44,7 @@ def capture(command: str, width: int, height: int, keys: list[str]) -> pyte.Scre
             str(height),
             f"TERM=tmux-256color {command}",
         )
-        time.sleep(2)
+        time.sleep(seconds)
         for key in keys:
             tmux("send-keys", key)
             time.sleep(0.3)
@@ -42,11 +55,22 @@ def capture(command: str, width: int, height: int, keys: list[str]) -> pyte.Scre
     return screen
 
 
-def block_shape(glyph: str) -> tuple[float, float] | None:
-    """The share of a cell's width and height that a block fills, as terminals draw it."""
-    if glyph and "▁" <= glyph <= "█":
-        return 1, (ord(glyph) - ord("▀")) / 8
-    return ((ord("▐") - ord(glyph)) / 8, 1) if glyph and "▉" <= glyph <= "▏" else None
+def filled_boxes(glyph: str) -> list[tuple[float, float, float, float]]:
+    """What terminals fill for blocks and braille, without a font: shares of the cell's sides."""
+    if "▁" <= glyph <= "█":
+        return [(0, 1 - (ord(glyph) - ord("▀")) / 8, 1, 1)]
+    if "▉" <= glyph <= "▏":
+        return [(0, 0, (ord("▐") - ord(glyph)) / 8, 1)]
+    if "⠁" <= glyph <= "⣿":
+        dots = [dot for bit, dot in enumerate(BRAILLE_DOTS) if ord(glyph) >> bit & 1]
+        return [(x / 2 + 0.1, y / 4 + 0.05, x / 2 + 0.4, y / 4 + 0.2) for x, y in dots]
+    return [(0, 0, 1, 0.5)] if glyph == "▀" else []
+
+
+def color_of(name: str, default: str) -> str:
+    return (
+        default if name == "default" else "#" + BASIC_COLORS.get(name.removeprefix("bright"), name)
+    )
 
 
 def paint(screen: pyte.Screen, theme: str) -> Image.Image:
@@ -59,17 +83,16 @@ def paint(screen: pyte.Screen, theme: str) -> Image.Image:
         for column in range(screen.columns):
             cell = screen.buffer[row][column]
             x, y = MARGIN + column * CELL_WIDTH, MARGIN + row * CELL_HEIGHT
-            bottom = y + CELL_HEIGHT - 1
-            color = ink if cell.fg == "default" else f"#{cell.fg}"
+            color, ground = color_of(cell.fg, ink), color_of(cell.bg, paper)
             if cell.reverse:
-                draw.rectangle((x, y, x + CELL_WIDTH - 1, bottom), color)
-                color = paper
-            if shape := block_shape(cell.data):
-                draw.rectangle(
-                    (x, bottom + 1 - shape[1] * CELL_HEIGHT, x + shape[0] * CELL_WIDTH - 1, bottom),
-                    color,
-                )
-            else:
+                color, ground = ground, color
+            if ground != paper:
+                draw.rectangle((x, y, x + CELL_WIDTH - 1, y + CELL_HEIGHT - 1), ground)
+            boxes = filled_boxes(cell.data)
+            for left, top, right, bottom in boxes:
+                corner = (x + round(right * CELL_WIDTH) - 1, y + round(bottom * CELL_HEIGHT) - 1)
+                draw.rectangle((x + left * CELL_WIDTH, y + top * CELL_HEIGHT, *corner), color)
+            if not boxes:
                 draw.text((x, y), cell.data, color, fonts[cell.bold])
     return image
 

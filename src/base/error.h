@@ -16,15 +16,16 @@ typedef enum {
 /* What code may need to tell apart within a kind. */
 typedef enum {
     CAUSE_OTHER,
-    CAUSE_NO_LIBRARY, /* a driver's library could not be loaded */
-    CAUSE_DRIVER,     /* the driver refused, with `driver_code` */
-    CAUSE_NO_DEVICE,  /* it works, but none of its GPUs is the one asked for or may be used */
-    CAUSE_DENIED,     /* the kernel does not let us look into a process */
-    CAUSE_NO_PYTHON,  /* a process has no Python in it */
-    CAUSE_DAMAGED,    /* a recording is cut short or spoilt before its first sample */
-    CAUSE_FOREIGN,    /* a file is no recording or log at all */
-    CAUSE_NO_SPACE,   /* a disk or a quota is full */
-    CAUSE_BAD_DISK,   /* it fails, or has become read-only */
+    CAUSE_NO_LIBRARY,   /* a driver's library could not be loaded */
+    CAUSE_DRIVER,       /* the driver refused, with `driver_code` */
+    CAUSE_NO_DEVICE,    /* it works, but none of its GPUs is the one asked for or may be used */
+    CAUSE_DENIED,       /* the kernel does not let us look into a process */
+    CAUSE_NO_PYTHON,    /* a process has no Python in it */
+    CAUSE_DAMAGED,      /* a recording is cut short or spoilt before its first sample */
+    CAUSE_FOREIGN,      /* a file is no recording or log at all */
+    CAUSE_NO_SPACE,     /* a disk or a quota is full */
+    CAUSE_BAD_DISK,     /* it fails, or has become read-only */
+    CAUSE_OUT_OF_RANGE, /* recordings have nothing of the time that was asked for */
 } ErrorCause;
 
 /* The texts are for people, and each is one clean line. No code looks into them. */

@@ -3,6 +3,7 @@
 
 #include "cli/options.h"
 #include "compat/commands.h"
+#include "source/files/inputs.h"
 #include "watch/watch.h"
 
 typedef enum {
@@ -48,5 +49,5 @@ HelpWriter command_write_compat_help;
 void command_write_link_completion(Buffer *out, const Command *command, const char *shell);
 
 /* Shows the live view over a watch. False, having done nothing, if there is no terminal for it.
- */
-bool top_show(Watch *watch, const Options *options, Error *error);
+ * The recordings are read for the time before the watch's first snapshot. */
+bool top_show(Watch *watch, const Options *options, InputRequest recordings, Error *error);

@@ -18,7 +18,9 @@ static ErrorKind run_replay(const Options *options, Error *error)
     request.follows = true;
     Playback *playback = playback_open(request, error);
     Watch watch = {playback ? source_open_replay(playback, error) : NULL, options_filter(options)};
-    if (watch.source && !top_show(&watch, options, error))
+    request.reader.warn = NULL; /* the graphs read the files again */
+    request.range.since = watch.source ? watch.source->play->start_time : 0;
+    if (watch.source && !top_show(&watch, options, request, error))
         error_set(error, ERROR_USAGE,
                   "replay needs a terminal; 'warptop report' and 'warptop export' do not");
     watch_close(&watch);

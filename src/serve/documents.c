@@ -38,9 +38,21 @@ static void forget_bodies(Documents *documents, DocumentId from)
     }
 }
 
+static bool extend_histories(Documents *documents, double interval)
+{
+    const Retention unmerged = {HISTORY_POINTS * interval, HISTORY_POINTS};
+    double now = documents->watch->snapshot.uptime;
+    for (size_t i = 0; i < documents->hosts.count; i++) {
+        if (i == documents->histories.count &&
+            !ARRAY_ADD(documents->histories, (History){unmerged, .gpus_only = true}))
+            return false;
+        history_add(&documents->histories.items[i], &documents->hosts.items[i], now, now, interval);
+    }
+    return true;
+}
+
 static bool renew(void *context, Watch *watch, Error *error)
 {
-    (void)error;
     Documents *documents = context;
     Snapshot *whole = &watch->snapshot;
     forget_bodies(documents, DOCUMENT_PAGE + 1);
@@ -55,13 +67,12 @@ static bool renew(void *context, Watch *watch, Error *error)
         host->interval = host->interval > 0 ? host->interval : watch->source->demand.interval;
         secrets_prepare_for_others(host, documents->options->shows_commands);
     }
-    return true;
+    return extend_histories(documents, watch->source->demand.interval) ||
+           error_out_of_memory(error);
 }
 
 void documents_attach(Documents *documents)
 {
-    documents->histories.gpus_only = true;
-    watch_add_sink(documents->watch, sink_to_histories(&documents->histories));
     watch_add_sink(documents->watch, (Sink){renew, documents, .wants_backlog = true});
 }
 
@@ -118,16 +129,20 @@ static void write_jobs(Buffer *out, const Documents *documents)
     snapshot_json_write_jobs(out, &documents->watch->snapshot);
 }
 
-static void write_track(Buffer *out, const Snapshot *host, const Gpu *gpu, const Track *track)
+static void write_track(Buffer *out, const Watch *watch, const Snapshot *host, const Gpu *gpu,
+                        const Track *track)
 {
+    double interval = watch->source->demand.interval;
     json_open(out, '{');
     json_field(out, "host", UNIT_TEXT, host->host.name);
     json_field(out, "gpu", UNIT_ID, gpu->index);
-    for (Trend trend = 0; trend < TREND_COUNT; trend++) {
-        json_key(out, track_metric(track, trend)->key);
+    for (Trend trend = 0; trend <= TREND_POWER; trend++) {
+        json_key(out, trend_gpu_metric(trend)->key);
         json_open(out, '[');
-        for (size_t age = HISTORY_POINTS; age-- > 0;)
-            json_number(out, track_point(track, trend, age), 0);
+        for (int age = HISTORY_POINTS; age-- > 0;) {
+            double at = watch->snapshot.uptime - (age ? age + 0.5 : 0) * interval;
+            json_number(out, track_mean_at(track, trend, at), 0);
+        }
         json_close(out, ']');
     }
     json_close(out, '}');
@@ -144,9 +159,9 @@ static void write_history(Buffer *out, const Documents *documents)
     json_open(out, '[');
     for (size_t i = 0; i < documents->histories.count; i++) {
         ARRAY_EACH (gpu, documents->hosts.items[i].gpus) {
-            const Track *track = history_of_gpu(&documents->histories.of_hosts[i], gpu);
+            const Track *track = history_of_gpu(&documents->histories.items[i], gpu);
             if (track)
-                write_track(out, &documents->hosts.items[i], gpu, track);
+                write_track(out, documents->watch, &documents->hosts.items[i], gpu, track);
         }
     }
     json_close(out, ']');
@@ -186,5 +201,7 @@ bool documents_lend(Documents *documents, DocumentId id, bool packed, struct evb
 void documents_free(Documents *documents)
 {
     forget_bodies(documents, DOCUMENT_PAGE);
-    histories_free(&documents->histories);
+    ARRAY_EACH (history, documents->histories)
+        history_free(history);
+    ARRAY_FREE(documents->histories);
 }

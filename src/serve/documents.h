@@ -1,8 +1,8 @@
 /* What the server can send. Each is made at most once for a snapshot, however many ask for it. */
 #pragma once
 
+#include "model/past/history.h"
 #include "serve/server.h"
-#include "watch/sinks.h"
 
 struct evbuffer;
 
@@ -19,8 +19,8 @@ typedef enum {
 typedef struct {
     Watch *watch;
     const ServerOptions *options;
-    Hosts hosts; /* none until the first snapshot */
-    Histories histories;
+    Hosts hosts;              /* none until the first snapshot */
+    ARRAY(History) histories; /* of those hosts, by uptime */
     double samples, stale_samples;
     struct Body *bodies[DOCUMENT_COUNT][2]; /* plain and packed; NULL until they are asked for */
 } Documents;

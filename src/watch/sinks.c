@@ -57,31 +57,3 @@ Sink sink_to_inquiry(Inquiry *inquiry)
 {
     return (Sink){inquire, inquiry, .wants_backlog = true};
 }
-
-static bool remember(void *context, Watch *watch, Error *error)
-{
-    Histories *histories = context;
-    Hosts hosts = watch_hosts(watch);
-    if (!histories->of_hosts && !(histories->of_hosts = calloc(hosts.count, sizeof(History))))
-        return error_out_of_memory(error);
-    histories->count = hosts.count;
-    for (size_t i = 0; i < hosts.count; i++) {
-        const Snapshot *host = &hosts.items[i];
-        const Snapshot gpus = {.uptime = host->uptime, .gpus = host->gpus};
-        history_add(&histories->of_hosts[i], histories->gpus_only ? &gpus : host,
-                    watch->source->demand.interval);
-    }
-    return true;
-}
-
-Sink sink_to_histories(Histories *histories)
-{
-    return (Sink){remember, histories, .wants_backlog = true};
-}
-
-void histories_free(Histories *histories)
-{
-    for (size_t i = 0; i < histories->count; i++)
-        history_free(&histories->of_hosts[i]);
-    free(histories->of_hosts);
-}

@@ -1,7 +1,6 @@
 /* What a watch can feed. Each must last until the watch is closed. */
 #pragma once
 
-#include "model/summary/history.h"
 #include "model/summary/means.h"
 #include "model/why/inquiry.h"
 #include "store/recorder.h"
@@ -16,13 +15,3 @@ Sink sink_to_means(Means *means);
 
 /* It also has the source sample the stacks that the inquiry wants. */
 Sink sink_to_inquiry(Inquiry *inquiry);
-
-/* Starts zeroed but for `gpus_only`. */
-typedef struct {
-    bool gpus_only;
-    History *of_hosts; /* NULL until the first snapshot */
-    size_t count;
-} Histories;
-
-Sink sink_to_histories(Histories *histories);
-void histories_free(Histories *histories);

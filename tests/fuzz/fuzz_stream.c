@@ -4,7 +4,7 @@
 #include "fuzz.h"
 #include "model/commands/secrets.h"
 #include "model/findings/across_hosts.h"
-#include "model/summary/history.h"
+#include "model/past/past.h"
 #include "view/table/why_table.h"
 
 static void ask_why(Snapshot *snapshot)
@@ -38,17 +38,20 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
             process->rank = process->local_rank;
 
         Snapshot whole = {0};
-        History history = {0};
+        Past past = past_new((PastPlan){PAST_USUAL_DETAIL, true, true});
         HostsDetector detector;
         REQUIRE(hosts_detector_init(&detector, COUNT_OF(hosts), 1, 0));
         hosts_detector_examine(&detector, hosts, &whole);
         hosts_detector_merge(&detector, hosts, &whole);
-        history_add(&history, hosts, 1);
+        past_add(&past, hosts, 1, 1);
+        past_add(&past, &whole, 2, 1);
         ask_why(&whole);
         secrets_prepare_for_others(&whole, size % 2);
         fuzz_show(hosts);
         fuzz_show(&whole);
-        history_free(&history);
+        ARRAY_EACH (moment, past.moments.list)
+            moment_recall(moment, &whole);
+        past_free(&past);
         hosts_detector_free(&detector);
         snapshot_free(&whole);
     }

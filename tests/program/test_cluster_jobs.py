@@ -210,7 +210,7 @@ def test_the_cluster_screen_opens_into_a_host(machine, cluster, live, straggling
     terminal.until(lambda: not terminal.lines("35%") and terminal.lines("65%"))
     for size in ((20, 5), (1, 1), (200, 50)):
         terminal.resize(*size)
-    terminal.wait_for("HISTORY")
+    terminal.wait_for("LAST ")
     terminal.press("q")
     assert terminal.exit_code() == 0
 

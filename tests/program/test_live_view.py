@@ -47,9 +47,9 @@ def test_they_still_fit_beside_findings(live):
 
 def test_a_large_terminal_gets_graphs_and_columns(live, crowd):
     terminal = live(size=(160, 50), ready="job11.py")
-    terminal.wait_for("Mean utilisation", "Memory", "Power", "CLOCK", "RSS", "BUS%", "swap")
+    terminal.wait_for("Utilisation 0% to 77%", "Memory", "Power", "CLOCK", "RSS", "BUS%", "swap")
     terminal.press("G")
-    terminal.wait_without("Mean utilisation")
+    terminal.wait_without("Utilisation")
 
 
 def test_sixteen_gpus(live, machine):
@@ -73,7 +73,7 @@ def test_fifty_six_mig_instances(live, machine):
     terminal = live(ready="job00.py")
     assert len(terminal.lines(" MIG ")) == 8
     assert len(jobs_on(terminal)) >= 10
-    assert terminal.lines(" 0:6 ")
+    assert terminal.lines(" 7:6 ")
     terminal.press("Tab", "End", "Enter")
     terminal.until(lambda: len(terminal.lines("MIG-5e0007")) == 7)
     terminal.escape("MIG-5e0007")
@@ -127,8 +127,8 @@ def test_every_screen_survives_tiny_terminals(live, crowd):
 
 def test_sort_search_and_filters(live, crowd):
     terminal = live(size=(100, 30), ready="job11.py")
-    assert jobs_on(terminal)[:4] == [0, 8, 1, 9]
-    terminal.press("s", "g", "Enter")
+    assert jobs_on(terminal) == list(range(12))
+    terminal.press("s", "g", "g", "Enter")
     terminal.until(lambda: jobs_on(terminal) == list(range(11, -1, -1)))
     terminal.press("r")
     terminal.until(lambda: jobs_on(terminal) == list(range(12)))
@@ -151,8 +151,8 @@ def test_the_user_filter(live):
 @pytest.mark.parametrize("terminal_type", ["tmux-256color", "xterm-256color"])
 def test_the_mouse(live, crowd, terminal_type):
     terminal = live(size=(100, 30), ready="job11.py", env={"TERM": terminal_type})
-    terminal.click("SM%")
-    terminal.until(lambda: jobs_on(terminal) == list(range(12)))
+    terminal.click("GPU-MEM")
+    terminal.until(lambda: jobs_on(terminal) == list(range(11, -1, -1)))
     terminal.click("job05.py")
     terminal.click("job05.py")
     terminal.wait_for(f"Process {crowd[5].pid}")
@@ -160,7 +160,7 @@ def test_the_mouse(live, crowd, terminal_type):
     terminal.wait_for("job11.py")
     terminal.mouse(65, 10, 15)  # the wheel, downwards
     terminal.press("Enter")
-    terminal.wait_for(f"Process {crowd[6].pid}")
+    terminal.wait_for(f"Process {crowd[4].pid}")
 
 
 def test_pause(live, machine):
@@ -170,9 +170,9 @@ def test_pause(live, machine):
     terminal.wait_for("PAUSED")
     machine.show(h100(util=88))
     machine.run("stream", "-c", 5, "-d", 0.1)  # lets several intervals pass
-    assert "88%" not in terminal.lines("H100")[0]
+    assert "88%" not in terminal.text()
     terminal.press("p")
-    terminal.until(lambda: "88%" in terminal.lines("H100")[0])
+    terminal.wait_for("88%")
 
 
 def test_long_commands_keep_their_difference_and_scroll_sideways(live, machine):
@@ -193,7 +193,7 @@ def test_tree_details_and_help(live, crowd):
     terminal = live(size=(100, 40), ready="job11.py")
     terminal.press("Enter")
     terminal.wait_for(f"Process {crowd[0].pid}", "/opt/bin/python job00.py", "GPU memory 100M", "┤")
-    terminal.press("?")
+    terminal.press("?", "End")
     terminal.wait_for("Reading the screen")
     terminal.press("H")
     terminal.wait_for("Swap", "Root disk", "libnvidia-ml")
@@ -235,7 +235,7 @@ def test_signals_need_a_yes(live, crowd):
     terminal.press("Space", "Space", "k", "k", "Enter")
     terminal.wait_for("Send SIGKILL to 2 processes")
     terminal.press("y")
-    assert [crowd[0].wait(30), crowd[8].wait(30)] == [-signal.SIGKILL] * 2
+    assert [crowd[0].wait(30), crowd[1].wait(30)] == [-signal.SIGKILL] * 2
     assert [process.poll() for process in crowd].count(None) == 10
 
 
@@ -406,7 +406,7 @@ def test_wide_characters_keep_columns_aligned(live, machine):
 def test_preferences_persist_and_keep_unknown_keys(live, machine, crowd):
     path = save_preferences(machine, '\ufeff{"from_the_future": [1]}\r\n')
     terminal = live(size=(100, 30), ready="job11.py")
-    terminal.press("s", "g", "Enter", "c", "u", "Enter", "q")
+    terminal.press("s", "g", "g", "Enter", "c", "u", "Enter", "q")
     terminal.wait_without("USER")
     terminal.press("q")
     assert terminal.exit_code() == 0

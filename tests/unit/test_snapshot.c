@@ -1,7 +1,6 @@
-/* The sampler's protocol, CUDA_VISIBLE_DEVICES and history, over the demo's scene. */
+/* The sampler's protocol and CUDA_VISIBLE_DEVICES, over the demo's scene. */
 #include "codec/snapshot_json.h"
 #include "model/select/visible.h"
-#include "model/summary/history.h"
 #include "sampler/protocol.h"
 #include "source/demo_scene.h"
 #include "unit.h"
@@ -71,37 +70,11 @@ static void visible_devices(void **state)
     snapshot_free(&snapshot);
 }
 
-static void history_keeps_gaps_and_drops_what_has_gone(void **state)
-{
-    static const double samples[][2] = {
-        {10, 1}, {11, 2}, {11.2, 3}, {14, 4}}; /* uptime, utilisation */
-    Snapshot snapshot = scene();
-    History history = {0};
-    TABLE_EACH (sample, samples) {
-        snapshot.uptime = (*sample)[0];
-        snapshot.gpus.items[0].util_percent = value_number((*sample)[1]);
-        history_add(&history, &snapshot, 1);
-    }
-    const Track *track = history_of_gpu(&history, &snapshot.gpus.items[0]);
-    const double expected[] = {4, NAN, NAN, 3, 1, NAN};
-    for (size_t age = 0; age < COUNT_OF(expected); age++) {
-        double point = track_point(track, TREND_BUSY, age);
-        assert_true(point == expected[age] || (isnan(point) && isnan(expected[age])));
-    }
-
-    snapshot.processes.count = 0;
-    history_add(&history, &snapshot, 1);
-    assert_int_equal(history.tracks.count, snapshot.gpus.count);
-    history_free(&history);
-    snapshot_free(&snapshot);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_protocol_loses_nothing_and_refuses_a_cut_message),
         cmocka_unit_test(visible_devices),
-        cmocka_unit_test(history_keeps_gaps_and_drops_what_has_gone),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

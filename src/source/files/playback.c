@@ -136,11 +136,13 @@ static bool reject_range(const Inputs *inputs, Error *error)
 {
     TimeRange range = inputs->request.range;
     range.since += inputs->request.lead_seconds;
-    return error_set(error, ERROR_FAILURE, "nothing was recorded%s%s%s%s",
-                     range.since > 0 ? " since " : "",
-                     range.since > 0 ? time_format_local(TIME_WITH_DAY, range.since).text : "",
-                     range.until > 0 ? " until " : "",
-                     range.until > 0 ? time_format_local(TIME_WITH_DAY, range.until).text : "");
+    error_set(error, ERROR_FAILURE, "nothing was recorded%s%s%s%s",
+              range.since > 0 ? " since " : "",
+              range.since > 0 ? time_format_local(TIME_WITH_DAY, range.since).text : "",
+              range.until > 0 ? " until " : "",
+              range.until > 0 ? time_format_local(TIME_WITH_DAY, range.until).text : "");
+    error->cause = CAUSE_OUT_OF_RANGE;
+    return false;
 }
 
 /* Without a range, no file need be opened to know the start. */

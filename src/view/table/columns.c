@@ -35,7 +35,7 @@ bool columns_include(const Columns *columns, const Metric *metric)
 
 MetricGroups columns_groups(const Columns *columns, const Metric *sorted_by)
 {
-    MetricGroups groups = sorted_by->group;
+    MetricGroups groups = sorted_by ? sorted_by->group : 0;
     for (size_t i = 0; i < columns->count; i++)
         groups |= columns->items[i]->group;
     return groups & ~GROUP_MERGED;
@@ -49,6 +49,8 @@ static void append(Columns *columns, const Metric *metric)
 
 void columns_add(Columns *columns, const Metric *metric)
 {
+    if (columns_include(columns, metric))
+        return;
     const Metric *command = PROCESS_METRIC(command);
     bool ends_in_command = columns->count && columns->items[columns->count - 1] == command;
     columns->count -= ends_in_command;

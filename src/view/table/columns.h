@@ -11,7 +11,7 @@ typedef struct {
 } Columns;
 
 typedef struct {
-    const Metric *metric;
+    const Metric *metric; /* NULL for the rows' places, which descend from the busiest */
     bool descending;
 } SortOrder;
 

@@ -42,6 +42,11 @@ void cell_command(Line *line, const Process *process, int room, const char *cons
     buffer_free(&text);
 }
 
+void cell_ended(Line *line, double seconds_ago)
+{
+    line_printf(line, STYLE_FAINT, "(ended %s ago) ", format_elapsed(seconds_ago).text);
+}
+
 static void add_rails(Line *line, const Row *row)
 {
     for (int level = 0; level < row->depth; level++) {
@@ -171,6 +176,8 @@ static void fill_commands(const ProcessTable *table, Grid *grid, size_t column)
         Commands alike = alike_commands(others, row->process.command);
         line_clear(&whole);
         add_rails(&whole, row);
+        if (value_known(row->gone_seconds))
+            cell_ended(&whole, row->gone_seconds.number);
         if (table->full_commands && value_known(row->process.command))
             line_add(&whole, STYLE_PLAIN, row->process.command.text);
         else

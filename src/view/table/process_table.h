@@ -20,3 +20,6 @@ void process_table_fill(const ProcessTable *table, Grid *grid);
 /* Adds a process's shortened command, with its task or what is wrong with it. */
 void cell_command(Line *line, const Process *process, int room, const char *const *others,
                   size_t other_count);
+
+/* Goes before the command of a process or job that is over. */
+void cell_ended(Line *line, double seconds_ago);

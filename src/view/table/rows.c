@@ -7,7 +7,7 @@ enum {
     DEEPEST = 63
 };
 
-void rows_add(Rows *rows, const Process *process)
+Row *rows_add(Rows *rows, const Process *process)
 {
     Row *row = ARRAY_PUSH(*rows);
     if (row) {
@@ -15,6 +15,7 @@ void rows_add(Rows *rows, const Process *process)
         row->process.cpu_percent = process_cpu_or_average(process);
         row->process.children_cpu_percent = process_children_cpu_or_average(process);
     }
+    return row;
 }
 
 static int compare_by(const Metric *metric, bool descending, const Process *a, const Process *b)
@@ -27,13 +28,22 @@ static int compare_by(const Metric *metric, bool descending, const Process *a, c
                       : metric_compare(metric, first, second);
 }
 
+static int compare_places(const Row *a, const Row *b, bool busiest_first)
+{
+    if (a->place != b->place)
+        return busiest_first ? COMPARE(a->place, b->place) : COMPARE(b->place, a->place);
+    int launches = compare_by(PROCESS_METRIC(job_step), false, &a->process, &b->process);
+    return launches ? launches : compare_by(PROCESS_METRIC(rank), false, &a->process, &b->process);
+}
+
 static int compare_rows(const void *first, const void *second, void *context)
 {
     const SortOrder *order = context;
     const Process *a = &((const Row *)first)->process;
     const Process *b = &((const Row *)second)->process;
     const Metric *tie_breakers[] = {PROCESS_METRIC(gpu), PROCESS_METRIC(rank), PROCESS_METRIC(pid)};
-    int result = compare_by(order->metric, order->descending, a, b);
+    int result = order->metric ? compare_by(order->metric, order->descending, a, b)
+                               : compare_places(first, second, order->descending);
     for (size_t i = 0; !result && i < COUNT_OF(tie_breakers); i++)
         result = compare_by(tie_breakers[i], false, a, b);
     return result;
@@ -87,15 +97,19 @@ static Row *branch_above(const Branches *branches, const Row *row)
 static void total_branches(Branches *branches, const Rows *leaves)
 {
     Totals *totals = calloc(branches->heads.count + 1, sizeof *totals);
-    ARRAY_EACH (branch, branches->heads)
+    ARRAY_EACH (branch, branches->heads) {
         branch->is_total = true;
+        branch->place = SIZE_MAX;
+    }
     if (!totals)
         return;
 
     ARRAY_EACH (leaf, *leaves) {
-        const Row *row = leaf;
-        for (int depth = 0; depth < DEEPEST && (row = branch_above(branches, row)); depth++)
+        Row *row = leaf;
+        for (int depth = 0; depth < DEEPEST && (row = branch_above(branches, row)); depth++) {
             totals_add(&totals[row - branches->heads.items], &leaf->process);
+            row->place = MIN(row->place, leaf->place);
+        }
     }
     ARRAY_EACH (branch, branches->heads) {
         Totals *total = &totals[branch - branches->heads.items];

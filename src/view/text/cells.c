@@ -99,13 +99,27 @@ void cell_temperature(Line *line, const Gpu *gpu)
     cell_value(line, is_too_hot ? STYLE_BAD : STYLE_PLAIN, UNIT_CELSIUS, gpu->temperature_celsius);
 }
 
-void cell_gpu_index(Line *line, const Gpu *gpu)
+Style gpu_index_style(const Gpu *gpu, Style healthy)
 {
     int health = value_int(gpu->health);
-    Style style = health == HEALTH_FAULTY     ? STYLE_BAD
-                  : health == HEALTH_DEGRADED ? STYLE_WARNING
-                                              : STYLE_BOLD;
-    cell_value(line, style, UNIT_ID, gpu->index);
+    return health == HEALTH_FAULTY     ? STYLE_BAD
+           : health == HEALTH_DEGRADED ? STYLE_WARNING
+                                       : healthy;
+}
+
+void cell_gpu_index(Line *line, const Gpu *gpu)
+{
+    cell_value(line, gpu_index_style(gpu, STYLE_BOLD), UNIT_ID, gpu->index);
+}
+
+bool any_gpu_has(const Snapshot *snapshot, const Metric *metric)
+{
+    ARRAY_EACH (gpu, snapshot->gpus) {
+        ValueStatus status = metric_get(metric, gpu).status;
+        if (!gpu_trouble(gpu) && status != VALUE_UNSUPPORTED && status != VALUE_NONE)
+            return true;
+    }
+    return false;
 }
 
 const char *gpu_short_name(const Gpu *gpu)
@@ -132,6 +146,11 @@ const char *gpu_trouble(const Gpu *gpu)
     default:
         return "stale: not answering";
     }
+}
+
+void cell_gpu_trouble(Line *line, const Gpu *gpu)
+{
+    line_add(line, value_int(gpu->state) == GPU_ASLEEP ? STYLE_FAINT : STYLE_BAD, gpu_trouble(gpu));
 }
 
 void cell_host_title(Line *line, const Snapshot *snapshot)

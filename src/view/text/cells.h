@@ -15,7 +15,11 @@ void cell_part_of(Line *line, Style style, UnitId unit, Value part, Value whole)
 void cell_temperature(Line *line, const Gpu *gpu);
 
 /* Coloured by its health. */
+Style gpu_index_style(const Gpu *gpu, Style healthy);
 void cell_gpu_index(Line *line, const Gpu *gpu);
+
+/* Whether the metric is read, and given by some GPU that answers. */
+bool any_gpu_has(const Snapshot *snapshot, const Metric *metric);
 
 /* Whether one of these throttle reasons holds, on a GPU that is not found healthy. */
 bool gpu_is_slowed_by(const Gpu *gpu, uint64_t reasons);
@@ -25,6 +29,7 @@ const char *gpu_short_name(const Gpu *gpu);
 
 /* Why a GPU has no readings; NULL when it has. */
 const char *gpu_trouble(const Gpu *gpu);
+void cell_gpu_trouble(Line *line, const Gpu *gpu); /* for one that has some */
 
 /* The host's name, or the label that marks a demo. */
 void cell_host_title(Line *line, const Snapshot *snapshot);

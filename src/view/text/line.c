@@ -19,16 +19,22 @@ void line_set_unicode(bool unicode)
     use_unicode = unicode;
 }
 
+bool line_takes_unicode(void)
+{
+    return use_unicode;
+}
+
 static const char *ascii_for(uint32_t character)
 {
     static const struct {
         uint32_t glyph;
         const char *ascii;
     } swaps[] = {
-        {U'█', "#"}, {U'▇', "#"}, {U'▆', "*"}, {U'▅', "+"}, {U'▄', "="}, {U'▃', "-"}, {U'▂', "."},
-        {U'▁', "_"}, {U'━', "#"}, {U'╸', "|"}, {U'·', "."}, {U'…', "~"}, {U'°', ""},  {U'×', "x"},
-        {U'Σ', "="}, {U'▼', "v"}, {U'▲', "^"}, {U'│', "|"}, {U'├', "|"}, {U'└', "`"}, {U'─', "-"},
-        {U'┤', "|"}, {U'←', "<"}, {U'→', ">"}, {U'↑', "^"}, {U'↓', "v"},
+        {U'█', "#"}, {U'▇', "#"}, {U'▆', "*"}, {U'▅', "+"}, {U'▄', "="}, {U'▃', "-"},
+        {U'▂', "."}, {U'▁', "_"}, {U'━', "#"}, {U'╸', "|"}, {U'·', "."}, {U'…', "~"},
+        {U'°', ""},  {U'×', "x"}, {U'Σ', "="}, {U'▼', "v"}, {U'▲', "^"}, {U'│', "|"},
+        {U'├', "|"}, {U'└', "`"}, {U'─', "-"}, {U'┤', "|"}, {U'←', "<"}, {U'→', ">"},
+        {U'↑', "^"}, {U'↓', "v"}, {U'┌', "+"}, {U'┐', "+"}, {U'┘', "'"},
     };
     TABLE_EACH (swap, swaps)
         if (swap->glyph == character)
@@ -36,7 +42,6 @@ static const char *ascii_for(uint32_t character)
     return "?";
 }
 
-/* U+2500 to U+25BF, of which bars and graphs are made. */
 static bool starts_with_drawing(const char *text, const char *end)
 {
     return use_unicode && line_starts_with_drawing(text, end);
@@ -135,6 +140,15 @@ void line_add(Line *line, Style style, const char *text)
     add_within(line, style, span_of(text), INT_MAX);
 }
 
+void line_add_measured(Line *line, Style style, Span text, int width)
+{
+    if (!text.length)
+        return;
+    switch_style(line, style);
+    buffer_add(&line->bytes, text.start, text.length);
+    line->width += width;
+}
+
 void line_printf(Line *line, Style style, const char *format, ...)
 {
     char text[1024];
@@ -231,6 +245,17 @@ void line_append_clipped(Line *line, const Line *other, int width)
     line_append_part(line, other, 0, width - cut);
     if (cut)
         line_add(line, line->style, "…");
+}
+
+void line_restyle(Line *line, Style style)
+{
+    Line restyled = {.highlighted = line->highlighted};
+    Style old = STYLE_PLAIN;
+    Span run;
+    for (size_t cursor = 0; line_next_run(line, &cursor, &old, &run);)
+        add_within(&restyled, style, run, INT_MAX);
+    SWAP(*line, restyled);
+    line_free(&restyled);
 }
 
 void line_clear(Line *line)

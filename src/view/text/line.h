@@ -18,6 +18,11 @@ typedef enum {
     STYLE_ACCENT,
     STYLE_SECOND_ACCENT,
     STYLE_INVERSE,
+    STYLE_TEAL, /* these only tell lines apart */
+    STYLE_OLIVE,
+    STYLE_PINK,
+    STYLE_VIOLET,
+    STYLE_BROWN,
     STYLE_COUNT,
 } Style;
 
@@ -31,11 +36,16 @@ typedef struct {
 
 /* Process-wide, like the locale that it follows. ASCII until it is called. */
 void line_set_unicode(bool unicode);
+bool line_takes_unicode(void);
 
 int text_width(const char *text);
 
 void line_add(Line *line, Style style, const char *text);
 PRINTF_LIKE(3) void line_printf(Line *line, Style style, const char *format, ...);
+
+/* For text that the terminal is known to take, and to fill `width` columns with. */
+void line_add_measured(Line *line, Style style, Span text, int width);
+
 void line_repeat(Line *line, Style style, const char *glyph, int count);
 void line_pad(Line *line, int width);
 
@@ -56,17 +66,20 @@ typedef struct {
     int width;
 } Glyph;
 
-/* Whether it begins with a box or block character, which has three bytes and fills one column. */
+/* Whether it begins with a box, block or braille character, which has three bytes and fills one
+ * column. */
 static inline bool line_starts_with_drawing(const char *text, const char *end)
 {
     const unsigned char *bytes = (const unsigned char *)text;
-    return end - text >= 3 && bytes[0] == 0xE2 && bytes[1] >= 0x94 && bytes[1] <= 0x96 &&
+    return end - text >= 3 && bytes[0] == 0xE2 &&
+           ((bytes[1] >= 0x94 && bytes[1] <= 0x96) || bytes[1] >> 2 == 0xA0 >> 2) &&
            bytes[2] >> 6 == 2;
 }
 
 /* Takes one character of a run, with the accents that combine with it. */
 Glyph line_next_cell(const char **cursor, const char *end);
 
+void line_restyle(Line *line, Style style);
 void line_clear(Line *line);
 void line_free(Line *line);
 

@@ -12,6 +12,11 @@ static const Look looks[STYLE_COUNT] = {
     [STYLE_ACCENT] = {32, 6},
     [STYLE_SECOND_ACCENT] = {134, COLOR_DEFAULT},
     [STYLE_INVERSE] = {COLOR_DEFAULT, COLOR_DEFAULT, .inverse = true},
+    [STYLE_TEAL] = {37, 6},
+    [STYLE_OLIVE] = {106, 2},
+    [STYLE_PINK] = {169, COLOR_DEFAULT},
+    [STYLE_VIOLET] = {99, COLOR_DEFAULT},
+    [STYLE_BROWN] = {137, COLOR_DEFAULT},
 };
 
 const Look *palette_look(Style style)

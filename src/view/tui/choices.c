@@ -1,4 +1,4 @@
-/* The menus that sort, shape and filter the process table. */
+/* The menus that sort, shape and filter the process table, and mute findings. */
 #include "view/tui/menu.h"
 
 enum {
@@ -6,34 +6,37 @@ enum {
 };
 
 /* Those on show come first. */
-static void add_metrics(Ui *ui, const Metric *only_checked)
+static void add_metrics(Ui *ui, const SortOrder *sort)
 {
+    ui->table.columns = ui_columns(ui);
     Columns all = ui->table.columns;
     METRIC_EACH (metric, &process_scope)
         if (!columns_include(&all, metric))
             all.items[all.count++] = metric;
     for (size_t i = 0; i < all.count; i++)
         menu_add(ui, (int)(all.items[i] - process_scope.metrics),
-                 only_checked ? all.items[i] == only_checked : i < ui->table.columns.count,
-                 "%-10s %s", all.items[i]->title, all.items[i]->key);
+                 sort ? all.items[i] == sort->metric : i < ui->table.columns.count, "%-10s %s",
+                 all.items[i]->title, all.items[i]->key);
 }
 
 void sort_by(Ui *ui, const Metric *metric)
 {
     SortOrder *sort = &ui->preferences.sort;
-    *sort =
-        sort->metric == metric ? (SortOrder){metric, !sort->descending} : sort_order_for(metric);
+    *sort = sort->metric == metric ? (SortOrder){metric, !sort->descending}
+            : metric               ? sort_order_for(metric)
+                                   : (SortOrder){NULL, true};
 }
 
 static void choose_sort(Ui *ui, const MenuItem *item)
 {
-    sort_by(ui, &process_scope.metrics[item->value]);
+    sort_by(ui, item->value == EVERYTHING ? NULL : &process_scope.metrics[item->value]);
 }
 
 void menu_open_sort(Ui *ui)
 {
     menu_open(ui, "Sort by", choose_sort);
-    add_metrics(ui, ui->preferences.sort.metric);
+    menu_add(ui, EVERYTHING, !ui->preferences.sort.metric, "(the busiest jobs first)");
+    add_metrics(ui, &ui->preferences.sort);
 }
 
 static void toggle_column(Ui *ui, const MenuItem *item)
@@ -98,4 +101,26 @@ void menu_open_gpus(Ui *ui)
         int index = value_int(gpu->index);
         menu_add(ui, index, index == ui->filter.gpu, "%d %s", index, value_text_or(gpu->name, ""));
     }
+}
+
+static void toggle_mute(Ui *ui, const MenuItem *item)
+{
+    mutes_toggle(&ui->mutes, ui->prompt.findings.items[item->value]);
+    ui_open_host(ui, ui->cluster.open);
+}
+
+void menu_open_mutes(Ui *ui)
+{
+    const Snapshot *whole = time_window_snapshot(&ui->window, ui->cluster.open);
+    if (!whole->findings.count) {
+        ui_say(ui, STYLE_PLAIN, "There is no finding to mute.");
+        return;
+    }
+    menu_open(ui, "Mute, or show again (*)", toggle_mute);
+    ui->prompt.findings.count = 0;
+    ARRAY_EACH (finding, whole->findings)
+        if (ARRAY_ADD(ui->prompt.findings, mute_for(finding)))
+            menu_add(ui, (int)ui->prompt.findings.count - 1, mutes_hide(&ui->mutes, finding), "%s",
+                     value_text_or(finding->message, "?"));
+    ui->menu.cursor = 0;
 }

@@ -4,6 +4,7 @@
 #include "view/text/cells.h"
 #include "view/text/meter.h"
 #include "view/tui/draw.h"
+#include "view/tui/time_axis.h"
 
 enum {
     MOST_GLYPHS = 16,
@@ -97,22 +98,6 @@ static void add_glyphs(Line *cell, const Snapshot *host)
     }
 }
 
-static void add_history(Line *cell, const History *history, const Snapshot *host, int width)
-{
-    double sums[MOST_HISTORY] = {0};
-    int counts[MOST_HISTORY] = {0};
-    ARRAY_EACH (gpu, host->gpus) {
-        const Track *track = history_of_gpu(history, gpu);
-        for (int age = 0; age < width; age++) {
-            double point = track_point(track, TREND_BUSY, (size_t)age);
-            sums[age] += isnan(point) ? 0 : point;
-            counts[age] += !isnan(point);
-        }
-    }
-    for (int age = width - 1; age >= 0; age--)
-        line_add(cell, STYLE_GOOD, meter_level(counts[age] ? sums[age] / counts[age] / 100 : NAN));
-}
-
 /* Each user once, with one of their jobs. */
 static void add_users(Line *cell, const Snapshot *host, int room)
 {
@@ -146,11 +131,18 @@ static int history_width(const Ui *ui)
     return ui->width < LEAST_HISTORY_WIDTH ? 0 : MIN((ui->width - 70) / 3, MOST_HISTORY);
 }
 
+static const Finding *first_warning(const Ui *ui, const Snapshot *host)
+{
+    ARRAY_EACH (finding, host->findings)
+        if (finding_warns(finding) && !mutes_hide(&ui->mutes, finding))
+            return finding;
+    return NULL;
+}
+
 static void add_cells(Ui *ui, int position)
 {
     const Snapshot *host = &ui->cluster.hosts.items[position];
-    const Finding *finding =
-        host->findings.count && finding_warns(host->findings.items) ? host->findings.items : NULL;
+    const Finding *finding = first_warning(ui, host);
     Grid *grid = &ui->frame.grid;
     Load load = load_of(host);
     Line *name = grid_add_cell(grid);
@@ -159,8 +151,8 @@ static void add_cells(Ui *ui, int position)
     add_glyphs(grid_add_cell(grid), host);
     cell_value(grid_add_cell(grid), STYLE_BOLD, UNIT_PERCENT, load.util);
     if (history_width(ui))
-        add_history(grid_add_cell(grid), &ui->histories.of_hosts[position], host,
-                    history_width(ui));
+        add_sparkline(grid_add_cell(grid), ui, &time_window_past(&ui->window, position)->history,
+                      host->gpus, STYLE_GOOD, history_width(ui));
     cell_part_of(grid_add_cell(grid), STYLE_ACCENT, UNIT_BYTES, load.memory_used,
                  load.memory_total);
     cell_temperature(grid_add_cell(grid), load.hottest_gpu ? load.hottest_gpu : &(Gpu){0});
@@ -174,7 +166,7 @@ static void add_trouble(Ui *ui, Line *line, size_t row, int position)
 {
     const Snapshot *host = &ui->cluster.hosts.items[position];
     Line retry = {0};
-    if (value_int(host->host.state) == HOST_DOWN) {
+    if (value_int(host->host.state) == HOST_DOWN && !ui->window.is_back) {
         double seconds =
             ui->watch->source->methods->retry_seconds(ui->watch->source, (size_t)position);
         line_printf(&retry, STYLE_FAINT, seconds > 0 ? "  retry in %s" : "  retrying%.0s",
@@ -227,8 +219,11 @@ void draw_cluster_panel(Ui *ui, int lines)
 
     grid_clear(&ui->frame.grid);
     ui->frame.grid.gap = ui->width >= LEAST_HISTORY_WIDTH ? 2 : 1;
+    char history[32];
+    text_format(history, sizeof history, "<LAST %s",
+                time_axis_format_span(time_window_span(&ui->window)).text);
     grid_add_header(&ui->frame.grid, (const char *[]){"<  HOST", "<GPUS", ">UTIL",
-                                                      history_width(ui) ? "<HISTORY" : NULL, NULL});
+                                                      history_width(ui) ? history : NULL, NULL});
     grid_add_header(&ui->frame.grid,
                     (const char *[]){">    MEMORY", ">TEMP", "> POWER", "> CPU", "<USED BY", NULL});
     for (int i = 0; i < shown; i++)

@@ -2,12 +2,12 @@
 #include "view/table/process_table.h"
 #include "view/text/cells.h"
 #include "view/tui/draw.h"
-#include "view/tui/graph.h"
 
 enum {
     LABEL_WIDTH = 11,
     FACT_WIDTH = 52,
-    FACT_GAP = 2
+    FACT_GAP = 2,
+    LEAST_GRAPH_LINES = 7
 };
 
 /* A label and a sentence in which each {key} stands for that metric's value. */
@@ -129,10 +129,18 @@ static void add_facts(Page *page, const Fact *facts, size_t count, const Scope *
     page_free(&filled);
 }
 
-static void add_graphs(const Ui *ui, Page *page, const Graph graphs[TREND_COUNT])
+/* The lines that the graphs get, between what is on the page and what will follow them. */
+static int graph_lines(const Ui *ui, const Page *page, const Page *rest)
 {
-    graphs_draw(page, graphs, TREND_COUNT, ui->width, CLAMP(ui->height / 4, 5, 12),
-                ui->watch->source->demand.interval);
+    return MAX(ui->height - 2 - (int)page->count - (int)rest->count, LEAST_GRAPH_LINES);
+}
+
+/* Frees the rest. */
+static void finish_page(Page *page, Page *rest)
+{
+    for (size_t i = 0; i < rest->count; i++)
+        line_append(page_add(page), &rest->lines.items[i]);
+    page_free(rest);
 }
 
 static void add_instances(const Ui *ui, Page *page, const Gpu *gpu)
@@ -158,19 +166,22 @@ static void add_instances(const Ui *ui, Page *page, const Gpu *gpu)
 static void add_processes(const Ui *ui, Page *page, const Gpu *gpu)
 {
     Rows rows = {0};
-    ARRAY_EACH (process, ui->snapshot->processes)
-        if (value_same_number(process->gpu, gpu->index))
-            rows_add(&rows, process);
+    ARRAY_EACH (process, ui->snapshot->processes) {
+        Row *row = value_same_number(process->gpu, gpu->index) ? rows_add(&rows, process) : NULL;
+        if (row)
+            row->place = busy_order_place(&ui->table.order, ui->snapshot, process);
+    }
     if (!rows.count)
         return;
-    rows_sort(&rows, sort_order_for(PROCESS_METRIC(gpu_memory_bytes)));
-    Columns columns;
-    columns_choose(&columns, ui->snapshot, ui->width);
+    rows_sort(&rows, ui->preferences.sort);
+    Columns columns = ui_columns(ui);
     Grid grid = {.gap = 1};
-    process_table_fill(
-        &(ProcessTable){ui->snapshot, &rows, 0, rows.count, &columns, .width = ui->width}, &grid);
+    process_table_fill(&(ProcessTable){ui->snapshot, &rows, 0, rows.count, &columns,
+                                       &ui->preferences.sort, ui->width + ui->page.side_scroll,
+                                       ui->preferences.full_commands},
+                       &grid);
     page_add(page);
-    grid_finish(&grid, page, ui->width);
+    grid_finish(&grid, page, UNLIMITED_WIDTH);
     ARRAY_FREE(rows);
 }
 
@@ -189,21 +200,20 @@ void draw_gpu_details(const Ui *ui, Page *page)
     if (value_true(gpu->mig_enabled))
         add_instances(ui, page, gpu);
 
-    const Track *track = history_of_gpu(ui->history, gpu);
-    Graph graphs[TREND_COUNT];
-    graphs_of_gpu(graphs, gpu, &track);
-    add_graphs(ui, page, graphs);
-    add_facts(page, gpu_facts, COUNT_OF(gpu_facts), &gpu_scope, gpu, ui->width);
-    add_processes(ui, page, gpu);
+    Page rest = {0};
+    add_facts(&rest, gpu_facts, COUNT_OF(gpu_facts), &gpu_scope, gpu, ui->width);
+    add_processes(ui, &rest, gpu);
+    if (ui->preferences.graphs)
+        draw_gpu_graphs(ui, page, gpu, graph_lines(ui, page, &rest));
+    finish_page(page, &rest);
 }
 
-static const Process *find_subject(const Ui *ui)
+static const Process *find_subject(const Ui *ui, const Snapshot *snapshot)
 {
-    ARRAY_EACH (process, ui->snapshot->processes)
+    ARRAY_EACH (process, snapshot->processes)
         if (key_equal(KEY(process_row_key(process)), KEY(ui->page.subject.key)))
             return process;
-    const Process *other_row =
-        snapshot_process(ui->snapshot, value_number(ui->page.subject.key.pid));
+    const Process *other_row = snapshot_process(snapshot, value_number(ui->page.subject.key.pid));
     return other_row && process_has_key(other_row, ui->page.subject.key) ? other_row : NULL;
 }
 
@@ -230,31 +240,35 @@ void draw_host_details(const Ui *ui, Page *page)
     add_facts(page, host_facts, COUNT_OF(host_facts), &host_scope, host, ui->width);
     add_paragraph(ui, page, "Trouble", STYLE_BAD, host->error);
     add_paragraph(ui, page, "Container", STYLE_PLAIN, host->pid_notice);
+    if (ui->preferences.graphs)
+        draw_host_graphs(ui, page, graph_lines(ui, page, &(Page){0}));
 }
 
 void draw_process_details(const Ui *ui, Page *page)
 {
     add_subject_title(ui, page, "Process");
-    const Process *process = find_subject(ui);
+    const Snapshot *snapshot = ui->snapshot;
+    const Process *process = find_subject(ui, snapshot);
     if (!process) {
-        line_add(page_add(page), STYLE_WARNING, "It has exited, or no longer uses a GPU.");
-        return;
+        process = find_subject(ui, snapshot = &ui_leavers(ui)->last_seen);
+        line_add(page_add(page), STYLE_WARNING,
+                 ui->window.is_back ? "It was on no GPU at this time."
+                 : process ? "It has exited, or no longer uses a GPU. This is how it was last seen."
+                           : "It has exited, or no longer uses a GPU.");
     }
+    if (!process)
+        return;
     ARRAY_EACH (finding, ui->snapshot->findings)
         if (key_equal(finding_pid_key(ui->snapshot, finding), pid_key(process->host, process->pid)))
             page_add_finding(page, finding, CURES_OF_WARNINGS, ui->width);
     add_paragraph(ui, page, "Unresolved", STYLE_WARNING, process->unresolved_reason);
     add_paragraph(ui, page, "Command", STYLE_PLAIN, process->command);
 
-    const Track *track = history_of_process(ui->history, process);
-    const Graph graphs[TREND_COUNT] = {
-        {"SM", &track, 1, TREND_BUSY, false, UNIT_PERCENT, 100, STYLE_GOOD},
-        {"GPU memory", &track, 1, TREND_MEMORY, false, UNIT_BYTES, NAN, STYLE_ACCENT},
-        {"CPU", &track, 1, TREND_THIRD, false, UNIT_PERCENT, 100, STYLE_SECOND_ACCENT},
-    };
-    if (track)
-        add_graphs(ui, page, graphs);
-    add_facts(page, process_facts, COUNT_OF(process_facts), &process_scope, process, ui->width);
+    Page rest = {0};
+    add_facts(&rest, process_facts, COUNT_OF(process_facts), &process_scope, process, ui->width);
+    if (ui->preferences.graphs && history_of_process(&ui->past->history, process))
+        draw_process_graphs(ui, page, snapshot, process, graph_lines(ui, page, &rest));
+    finish_page(page, &rest);
 }
 
 void draw_environment(const Ui *ui, Page *page)

@@ -1,4 +1,5 @@
-/* Divides the screen among its parts. */
+/* Puts a frame together, from the screen on show and the footer. */
+#include "model/jobs/jobs.h"
 #include "os/clock.h"
 #include "view/table/jobs_table.h"
 #include "view/text/cells.h"
@@ -6,118 +7,62 @@
 #include "view/tui/kernel_screen.h"
 #include "view/tui/why_screen.h"
 
-enum {
-    PROCESS_ROWS_PROMISED = 10,
-    ROOMY_HEIGHT = 32, /* from here on there is a second host line and more findings */
-    LEAST_GRAPH_LINES = 6,
-    MOST_GRAPH_LINES = 14,
-    LEAST_GRAPH_WIDTH = 60,
-};
-
-static int lines_left(const Ui *ui)
+int frame_lines_left(const Ui *ui)
 {
     return ui->height - (int)ui->frame.page.count;
 }
 
-static void skip_to(Ui *ui, int y)
+void frame_skip_to(Ui *ui, int y)
 {
     while ((int)ui->frame.page.count < y)
         page_add(&ui->frame.page);
 }
 
-/* Findings and caveats, a line each. They get their own screen when there are too many. */
-static void collect_notices(Ui *ui)
-{
-    page_clear(&ui->frame.scratch);
-    page_add_findings(&ui->frame.scratch, ui->snapshot, CURES_NONE, UNLIMITED_WIDTH);
-    page_add_caveats(&ui->frame.scratch, ui->snapshot, UNLIMITED_WIDTH);
-}
-
-static void draw_notices(Ui *ui, int lines)
-{
-    for (int i = 0; i < lines; i++) {
-        const Line *notice = &ui->frame.scratch.lines.items[i];
-        int hidden = i == lines - 1 ? (int)ui->frame.scratch.count - lines : 0;
-        char more[24] = "";
-        if (hidden)
-            text_format(more, sizeof more, " +%d", hidden);
-
-        Line *line = page_add(&ui->frame.page);
-        line_append_clipped(line, notice, ui->width - (int)strlen(more));
-        line_add(line, STYLE_BOLD, more);
-        ui_add_hit(ui, 0, ui->width, HIT_KEY, '!');
-    }
-}
-
-static int graph_lines(const Ui *ui, int free_lines)
-{
-    int wanted_for_rows = 1 + CLAMP((int)ui->table.rows.count, PROCESS_ROWS_PROMISED,
-                                    MAX(free_lines * 3 / 4, PROCESS_ROWS_PROMISED));
-    int lines = MIN(free_lines - wanted_for_rows, MOST_GRAPH_LINES);
-    bool fits = lines >= LEAST_GRAPH_LINES && ui->width >= LEAST_GRAPH_WIDTH;
-    return fits && ui->preferences.graphs && ui->snapshot->gpus.count ? lines : 0;
-}
-
-static void draw_overview(Ui *ui)
-{
-    bool roomy = ui->height >= ROOMY_HEIGHT;
-    bool has_extras = ui->height >= SMALLEST_HEIGHT_WITH_HOST;
-    if (has_extras)
-        draw_host(ui, roomy ? 2 : 1);
-
-    collect_notices(ui);
-    int notices = MIN((int)ui->frame.scratch.count, has_extras);
-    int shared = lines_left(ui) - 1 - notices;
-    int process_lines =
-        1 + CLAMP((int)ui->table.rows.count, MIN(PROCESS_ROWS_PROMISED, shared / 2), shared / 2);
-    draw_gpu_panel(ui,
-                   shared - MAX(process_lines, MIN(1 + PROCESS_ROWS_PROMISED, shared * 11 / 20)));
-
-    int spare = lines_left(ui) - 1 - (1 + PROCESS_ROWS_PROMISED);
-    notices = MIN((int)ui->frame.scratch.count, CLAMP(spare, notices, roomy ? 4 : 2));
-    int free_lines = lines_left(ui) - 1 - notices;
-    int graphs = graph_lines(ui, free_lines);
-    if (graphs) {
-        int margin = graphs >= LEAST_GRAPH_LINES + 2;
-        skip_to(ui, (int)ui->frame.page.count + margin);
-        draw_overview_graphs(ui, graphs - 2 * margin);
-        skip_to(ui, (int)ui->frame.page.count + margin);
-    }
-    draw_process_panel(ui, free_lines - graphs);
-    skip_to(ui, ui->height - 1 - notices);
-    draw_notices(ui, notices);
-}
-
-static void draw_cluster(Ui *ui)
-{
-    draw_host(ui, 1);
-    collect_notices(ui);
-    int spare = lines_left(ui) - 2 - (int)ui->cluster.rows.count;
-    int most = ui->height >= SMALLEST_HEIGHT_WITH_HOST ? MAX(ui->height / 8, spare / 2) : 0;
-    int notices = MIN((int)ui->frame.scratch.count, most);
-    draw_cluster_panel(ui, lines_left(ui) - 1 - notices);
-    skip_to(ui, ui->height - 1 - notices);
-    draw_notices(ui, notices);
-}
-
 static void draw_kernels(Ui *ui)
 {
     draw_host(ui, 1);
-    kernel_screen_draw(ui, lines_left(ui) - 1);
+    kernel_screen_draw(ui, frame_lines_left(ui) - 1);
 }
 
 static void draw_findings(const Ui *ui, Page *page)
 {
     line_add(page_add(page), STYLE_BOLD, "Findings");
-    if (!ui->snapshot->findings.count)
+    const Snapshot *whole = time_window_snapshot(&ui->window, ui->cluster.open);
+    if (!whole->findings.count)
         line_add(page_add(page), STYLE_FAINT, "Nothing looks wrong.");
     page_add_findings(page, ui->snapshot, CURES_ALL, ui->width);
     page_add_caveats(page, ui->snapshot, ui->width);
+    ARRAY_EACH (finding, whole->findings) {
+        if (!mutes_hide(&ui->mutes, finding))
+            continue;
+        Line *line = page_add(page);
+        line_add(line, STYLE_FAINT, "muted: ");
+        page_add_wrapped(page, line, STYLE_FAINT, value_text_or(finding->message, ""), line->width,
+                         ui->width);
+    }
 }
 
 static void draw_jobs(const Ui *ui, Page *page)
 {
-    jobs_table_render(page, ui->snapshot, ui->width + ui->page.side_scroll);
+    Snapshot listed = *ui->snapshot;
+    bool is_narrowed = ui->cluster.open != ALL_HOSTS && ui_filters_rows(ui);
+    if (is_narrowed) {
+        listed.processes = (ProcessList){0};
+        listed.jobs = (JobList){0};
+        ARRAY_EACH (process, ui->snapshot->processes)
+            if (ui_lists(ui, process))
+                ARRAY_ADD(listed.processes, *process);
+        jobs_derive(&listed);
+    }
+    if (is_narrowed && !listed.processes.count)
+        line_add(page_add(page), STYLE_FAINT, "No process matches.");
+    else
+        jobs_table_render(page, &listed, ui->width + ui->page.side_scroll);
+    if (is_narrowed) {
+        ARRAY_FREE(listed.processes);
+        ARRAY_FREE(listed.jobs);
+    }
+    add_ended_job_titles(ui, page);
 }
 
 /* The screens that are one long page under the host's line. */
@@ -143,10 +88,10 @@ static void draw_page(Ui *ui)
     int widest = 0;
     for (size_t i = 0; i < page->count; i++)
         widest = MAX(widest, page->lines.items[i].width);
-    ui->table.shown = MAX(lines_left(ui) - 1, 1);
+    ui->table.shown = MAX(frame_lines_left(ui) - 1, 1);
     ui->page.scroll = CLAMP(ui->page.scroll, 0, (int)page->count - ui->table.shown);
     ui->page.side_scroll = CLAMP(ui->page.side_scroll, 0, widest - ui->width);
-    for (size_t i = (size_t)ui->page.scroll; i < page->count && lines_left(ui) > 1; i++)
+    for (size_t i = (size_t)ui->page.scroll; i < page->count && frame_lines_left(ui) > 1; i++)
         line_append_part(page_add(&ui->frame.page), &page->lines.items[i], ui->page.side_scroll,
                          ui->width);
 }
@@ -198,7 +143,7 @@ void draw_frame(Ui *ui)
 
     int footer_y = MAX(ui->height - 1, 0);
     ui->frame.page.count = MIN(ui->frame.page.count, (size_t)footer_y);
-    skip_to(ui, footer_y);
+    frame_skip_to(ui, footer_y);
     draw_footer(ui);
     if (ui->menu.title)
         draw_menu(ui);

@@ -1,8 +1,10 @@
 /* A line per GPU, with the parts that fit; MIG instances, panes and scrolling as the count grows.
  */
+#include "model/commands/command.h"
 #include "view/text/cells.h"
 #include "view/text/meter.h"
 #include "view/tui/draw.h"
+#include "view/tui/time_axis.h"
 
 /* From left to right. */
 typedef enum {
@@ -21,6 +23,7 @@ typedef enum {
     BUS,
     SM_ACTIVITY,
     TENSOR,
+    USED_BY,
     PART_COUNT,
 } Part;
 
@@ -28,7 +31,9 @@ enum {
     NARROWEST_PANE = 38,
     PANE_GAP = 2,
     WHOLE_NAMES_FROM = 96,
-    SHORT_NAME = 11
+    SHORT_NAME = 11,
+    MOST_IN_WIDE_PANE = 8, /* GPUs, where another such pane fits beside it */
+    WIDE_PANE = 58
 };
 
 static const struct {
@@ -38,11 +43,14 @@ static const struct {
     int from_width; /* of the pane */
 } parts[] = {
     /* in the order in which they get room */
-    {INDEX, "GPU", 3, 3, 0},        {UTIL, "UTIL", 4, 4, 0},    {MEMORY, "MEMORY", 10, 10, 0},
-    {TEMPERATURE, "TEMP", 4, 4, 0}, {UTIL_BAR, "", 4, 16, 0},   {POWER, "POWER", 8, 9, 0},
-    {NAME, "NAME", 9, 24, 0},       {MEMORY_BAR, "", 6, 14, 0}, {HISTORY, "HISTORY", 8, 60, 0},
-    {CLOCK, "CLOCK", 7, 7, 100},    {FAN, "FAN", 4, 4, 100},    {SM_ACTIVITY, "SM-ACT", 6, 6, 116},
-    {TENSOR, "TENSOR", 6, 6, 124},  {BUS, "BUS", 4, 4, 132},    {PSTATE, "PERF", 4, 4, 140},
+    {INDEX, "GPU", 3, 3, 0},       {UTIL, "UTIL", 4, 4, 0},
+    {MEMORY, "MEMORY", 10, 10, 0}, {TEMPERATURE, "TEMP", 4, 4, 0},
+    {UTIL_BAR, "", 4, 44, 0},      {POWER, "POWER", 8, 9, 0},
+    {NAME, "NAME", 9, 24, 0},      {MEMORY_BAR, "", 6, 44, 0},
+    {HISTORY, "", 12, 60, 0},      {CLOCK, "CLOCK", 7, 7, 100},
+    {FAN, "FAN", 4, 4, 100},       {SM_ACTIVITY, "SM-ACT", 6, 6, 116},
+    {TENSOR, "TENSOR", 6, 6, 124}, {BUS, "BUS", 4, 4, 132},
+    {PSTATE, "PERF", 4, 4, 140},   {USED_BY, " USED BY", 16, 28, 110},
 };
 
 typedef struct {
@@ -63,14 +71,6 @@ static const Metric *metric_of(Part part)
     return metrics[part];
 }
 
-static bool any_gpu_has(const Snapshot *snapshot, const Metric *metric)
-{
-    ARRAY_EACH (gpu, snapshot->gpus)
-        if (!gpu_trouble(gpu) && metric_get(metric, gpu).status != VALUE_UNSUPPORTED)
-            return true;
-    return false;
-}
-
 static int longest_name(const Snapshot *snapshot)
 {
     int longest = snapshot->migs.count ? (int)strlen(" MIG 1g.10gb") : 0;
@@ -79,14 +79,15 @@ static int longest_name(const Snapshot *snapshot)
     return longest;
 }
 
-static Layout plan(Ui *ui, int width)
+static Layout plan(Ui *ui, int width, bool with_history)
 {
     Layout layout = {0};
     int spare = width + 1;
     ui->gpus.groups = ui->snapshot->migs.count ? GROUP_GPM : 0;
     TABLE_EACH (row, parts) {
         const Metric *metric = metric_of(row->part);
-        if (width < row->from_width || spare <= row->width)
+        if (width < row->from_width || spare <= row->width ||
+            (row->part == HISTORY && !with_history))
             continue;
         ui->gpus.groups |= metric ? metric->group : 0;
         if (metric && !any_gpu_has(ui->snapshot, metric))
@@ -114,7 +115,8 @@ static Layout plan(Ui *ui, int width)
 
 static bool is_left_aligned(Part part)
 {
-    return part == NAME || part == UTIL_BAR || part == HISTORY || part == MEMORY_BAR;
+    return part == NAME || part == UTIL_BAR || part == HISTORY || part == MEMORY_BAR ||
+           part == USED_BY;
 }
 
 static void place(Line *line, const Line *cell, const Layout *layout, Part part)
@@ -137,14 +139,14 @@ static void add_name(Line *cell, const char *name, int width)
         line_add(cell, STYLE_PLAIN, name);
 }
 
-static void add_history(Line *cell, const Ui *ui, const Gpu *gpu, int width)
+static void add_user(Line *cell, const GpuLook *look)
 {
-    const Track *track = history_of_gpu(ui->history, gpu);
-    Buffer glyphs = {0};
-    for (int age = width - 1; age >= 0; age--)
-        buffer_add_text(&glyphs, meter_level(track_point(track, TREND_BUSY, (size_t)age) / 100));
-    line_add(cell, STYLE_GOOD, buffer_text(&glyphs));
-    buffer_free(&glyphs);
+    const Process *process = look->user;
+    if (!process)
+        return;
+    Span program = process_program(process);
+    line_printf(cell, STYLE_PLAIN, " %s ", value_text_or(process->user, "?"));
+    line_printf(cell, STYLE_FAINT, "%.*s", (int)program.length, program.start);
 }
 
 /* A split GPU has no utilisation, so its instances' memory takes that place: a glyph for each. */
@@ -164,7 +166,8 @@ static void add_instances(Line *cell, const Snapshot *snapshot, const Gpu *gpu, 
     line_free(&glyphs);
 }
 
-static void fill_part(Line *cell, const Ui *ui, const Gpu *gpu, Part part, int width)
+static void fill_part(Line *cell, const Ui *ui, const Gpu *gpu, const GpuLook *look, Part part,
+                      int width)
 {
     bool split = value_true(gpu->mig_enabled);
     if (part == INDEX) {
@@ -176,13 +179,15 @@ static void fill_part(Line *cell, const Ui *ui, const Gpu *gpu, Part part, int w
     } else if (part == UTIL_BAR && split) {
         add_instances(cell, ui->snapshot, gpu, width);
     } else if (part == UTIL_BAR) {
-        meter_bar(cell, STYLE_GOOD, value_or_nan(gpu->util_percent) / 100, width);
+        meter_bar(cell, look->style, value_or_nan(gpu->util_percent) / 100, width);
     } else if (part == UTIL && split) {
         line_add(cell, STYLE_FAINT, "MIG");
     } else if (part == UTIL) {
         cell_value(cell, STYLE_BOLD, UNIT_PERCENT, gpu->util_percent);
     } else if (part == HISTORY) {
-        add_history(cell, ui, gpu, width);
+        add_sparkline(cell, ui, &ui->past->history, (GpuList){(Gpu *)gpu, 1}, look->style, width);
+    } else if (part == USED_BY) {
+        add_user(cell, look);
     } else if (part == MEMORY_BAR) {
         meter_bar(cell, STYLE_ACCENT,
                   value_or_nan(value_percent(gpu->memory_used_bytes, gpu->memory_total_bytes)) /
@@ -209,14 +214,14 @@ static void add_gpu(Line *line, Line *cell, const Ui *ui, const Layout *layout, 
     for (Part part = 0; part < PART_COUNT; part++) {
         if (part > NAME && gpu_trouble(gpu)) {
             line_add(line, STYLE_PLAIN, " ");
-            line_add(line, value_int(gpu->state) == GPU_ASLEEP ? STYLE_FAINT : STYLE_BAD,
-                     gpu_trouble(gpu));
+            cell_gpu_trouble(line, gpu);
             return;
         }
         if (!layout->widths[part])
             continue;
         line_clear(cell);
-        fill_part(cell, ui, gpu, part, layout->widths[part]);
+        fill_part(cell, ui, gpu, &ui->gpus.looks.items[gpu - ui->snapshot->gpus.items], part,
+                  layout->widths[part]);
         place(line, cell, layout, part);
     }
 }
@@ -237,26 +242,30 @@ static void add_instance(Line *line, Line *cell, const Ui *ui, const Layout *lay
         else if (part == NAME)
             line_printf(cell, STYLE_FAINT, " MIG %s", value_text_or(mig->profile, ""));
         else if (part != HISTORY)
-            fill_part(cell, ui, &like, part, layout->widths[part]);
+            fill_part(cell, ui, &like, &(GpuLook){.style = STYLE_GOOD}, part, layout->widths[part]);
         if (layout->widths[part])
             place(line, cell, layout, part);
     }
 }
 
-static void add_header(Line *line, Line *cell, const Layout *layout)
+static void add_header(Line *line, Line *cell, const Ui *ui, const Layout *layout)
 {
     for (Part part = 0; part < PART_COUNT; part++) {
         if (!layout->widths[part])
             continue;
         line_clear(cell);
         line_add(cell, STYLE_BOLD, layout->titles[part]);
+        if (part == HISTORY)
+            line_printf(cell, STYLE_BOLD, "LAST %s",
+                        time_axis_format_span(time_window_span(&ui->window)).text);
         place(line, cell, layout, part);
     }
 }
 
 typedef struct {
     Layout layout;
-    int count, width, rows;
+    int count, width, rows, shown_rows;
+    bool has_header, lists_instances;
     Line pane, cell; /* scratch */
 } Panes;
 
@@ -271,7 +280,7 @@ static void draw_row(Ui *ui, Panes *panes, int row)
         int start = pane * (panes->width + PANE_GAP);
         line_clear(&panes->pane);
         if (row < 0) {
-            add_header(&panes->pane, &panes->cell, &panes->layout);
+            add_header(&panes->pane, &panes->cell, ui, &panes->layout);
         } else {
             add_gpu(&panes->pane, &panes->cell, ui, &panes->layout,
                     &ui->snapshot->gpus.items[position]);
@@ -290,31 +299,51 @@ static void draw_row(Ui *ui, Panes *panes, int row)
     }
 }
 
-void draw_gpu_panel(Ui *ui, int most_lines)
+static Panes divide(const Ui *ui, int most_lines)
+{
+    int count = (int)ui->snapshot->gpus.count;
+    Panes panes = {.has_header = most_lines > 2};
+    int room = MAX(most_lines - panes.has_header, 1);
+    int wanted = count > MOST_IN_WIDE_PANE && ui->width >= 2 * WIDE_PANE + PANE_GAP ? 2 : 1;
+    panes.lists_instances =
+        ui->snapshot->migs.count && count + (int)ui->snapshot->migs.count <= room;
+    panes.count = panes.lists_instances
+                      ? 1
+                      : CLAMP(MAX((count + room - 1) / room, wanted), 1,
+                              (ui->width + PANE_GAP) / (NARROWEST_PANE + PANE_GAP));
+    panes.width = (ui->width + PANE_GAP) / panes.count - PANE_GAP;
+    panes.rows = (count + panes.count - 1) / panes.count;
+    panes.shown_rows = MIN(panes.rows, room);
+    return panes;
+}
+
+int gpu_panel_lines(const Ui *ui, int most_lines)
+{
+    Panes panes = divide(ui, most_lines);
+    int instances = panes.lists_instances ? (int)ui->snapshot->migs.count : 0;
+    return panes.rows ? panes.has_header + panes.shown_rows + instances : 0;
+}
+
+void draw_gpu_panel(Ui *ui, int most_lines, bool with_history)
 {
     const Snapshot *snapshot = ui->snapshot;
     int count = (int)snapshot->gpus.count;
-    bool has_header = most_lines > 2;
-    int room = MAX(most_lines - has_header, 1);
-    if (!count)
+    if (!count || ui->gpus.looks.count < snapshot->gpus.count)
         return;
 
-    Panes panes = {.count = CLAMP((count + room - 1) / room, 1,
-                                  (ui->width + PANE_GAP) / (NARROWEST_PANE + PANE_GAP))};
-    panes.width = (ui->width + PANE_GAP) / panes.count - PANE_GAP;
-    panes.rows = (count + panes.count - 1) / panes.count;
-    panes.layout = plan(ui, panes.width);
-    bool lists_instances = count + (int)snapshot->migs.count <= room;
-    int shown = MIN(panes.rows, room);
+    Panes panes = divide(ui, most_lines);
+    panes.layout = plan(ui, panes.width, with_history);
+    int shown = panes.shown_rows;
     ui->gpus.scroll =
         scroll_to_show(ui->gpus.scroll, ui->gpus.cursor % panes.rows, shown, panes.rows);
 
-    if (has_header)
+    if (panes.has_header)
         draw_row(ui, &panes, -1);
     for (int row = ui->gpus.scroll; row < ui->gpus.scroll + shown; row++) {
         draw_row(ui, &panes, row);
         ARRAY_EACH (mig, snapshot->migs) {
-            if (lists_instances && value_same_number(mig->gpu, snapshot->gpus.items[row].index)) {
+            if (panes.lists_instances &&
+                value_same_number(mig->gpu, snapshot->gpus.items[row].index)) {
                 add_instance(page_add(&ui->frame.page), &panes.cell, ui, &panes.layout, mig);
                 ui_add_hit(ui, 0, ui->width, HIT_GPU, row);
             }

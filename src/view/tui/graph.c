@@ -1,158 +1,328 @@
 #include "view/tui/graph.h"
 
-#include "base/format.h"
 #include "view/text/cells.h"
-#include "view/text/meter.h"
-#include "view/tui/draw.h"
+#include "view/tui/time_axis.h"
 
 enum {
-    AXIS_WIDTH = 6,
-    GRAPH_GAP = 2,
-    NARROWEST = 26,
-    WIDEST_PLOT = 320
+    SCALE_WIDTH = 5,  /* of the labels on the left */
+    LEGEND_WIDTH = 4, /* of those on the right, which say whose each line is */
+    MOST_NAMED = 4,   /* lines whose values the title lists */
+    HALF_FROM_ROWS = 5,
+    QUARTERS_FROM_ROWS = 13,
+    PEAK_GAP = 3 /* dots above the means, from which a peak is drawn too */
 };
 
 typedef struct {
-    double points[WIDEST_PLOT]; /* the oldest first */
-    int width;
+    const Graph *graph;
+    Canvas canvas;
+    Steps steps;
+    float *means, *peaks; /* a run of steps for each series */
+    int *last_rows;       /* where each line ends; -1 if it has no point */
+    bool is_relative;     /* each is a percentage of its own limit, as those differ */
     double top;
+    Line axis;
 } Plot;
 
-static double combine(const Graph *graph, size_t age)
+static double limit_of(const Graph *graph, const Series *series)
 {
-    double sum = 0;
-    int known = 0;
-    for (size_t i = 0; i < graph->track_count; i++) {
-        double point = track_point(graph->tracks[i], graph->trend, age);
-        sum += isnan(point) ? 0 : point;
-        known += !isnan(point);
-    }
-    return !known ? NAN : graph->sums ? sum : sum / known;
+    return graph->limit ? value_or_nan(metric_get(graph->limit, series->record)) : NAN;
 }
 
-static void measure(Plot *plot, const Graph *graph, int width)
+/* A GPU that cannot be read has no limit, and no line to speak of. */
+static bool limits_differ(const Graph *graph)
 {
-    plot->width = CLAMP(width - AXIS_WIDTH - 1, 1, WIDEST_PLOT);
-    plot->top = graph->top > 0 ? graph->top : 0;
-    for (int x = 0; x < plot->width; x++) {
-        plot->points[x] = combine(graph, (size_t)(plot->width - 1 - x));
-        if (plot->points[x] > plot->top)
-            plot->top = plot->points[x];
+    double lowest = INFINITY;
+    double highest = 0;
+    ARRAY_EACH (series, *graph->series) {
+        double limit = limit_of(graph, series);
+        if (!(limit > 0) && value_known(metric_get(graph->metric, series->record)))
+            return false;
+        lowest = limit < lowest ? limit : lowest;
+        highest = limit > highest ? limit : highest;
+    }
+    return highest > lowest * 1.02;
+}
+
+/* What runs out matters at its highest, so its line is that of the peaks. */
+static bool follows_peaks(const Graph *graph)
+{
+    return graph->metric->aggregate == AGGREGATE_PEAK;
+}
+
+static double round_top(UnitId unit, double highest)
+{
+    double top = unit == UNIT_BYTES ? MIB : 100;
+    while (top < highest && top < 1e18)
+        top *= 2;
+    return top;
+}
+
+static void measure(Plot *plot)
+{
+    const Graph *graph = plot->graph;
+    size_t count = (size_t)plot->steps.count;
+    plot->is_relative = limits_differ(graph);
+    double highest = 0;
+    double limit = 0;
+    for (size_t i = 0; i < graph->series->count; i++) {
+        const Series *series = &graph->series->items[i];
+        float *means = plot->means + i * count;
+        float *peaks = plot->peaks + i * count;
+        track_resample(series->track, graph->trend, plot->steps, means, peaks);
+        float scale = plot->is_relative ? (float)(100 / limit_of(graph, series)) : 1;
+        bool is_of_peaks = follows_peaks(graph);
+        for (size_t x = 0; x < count; x++) {
+            peaks[x] *= scale;
+            means[x] = is_of_peaks ? peaks[x] : means[x] * scale;
+            highest = peaks[x] > highest ? peaks[x] : highest;
+        }
+        limit = limit_of(graph, series) > limit ? limit_of(graph, series) : limit;
+    }
+    limit = plot->is_relative ? 100 : limit;
+    plot->top = limit > 0 ? MAX(limit, highest) : round_top(graph->metric->unit, highest);
+}
+
+static int height_of(const Plot *plot, double value)
+{
+    return (int)(CLAMP(value / plot->top, 0, 1) * (plot->canvas.height - 1) + 0.5);
+}
+
+/* Neighbouring dots share the way between them. Returns the last one's height, or -1. */
+static int draw_line(Plot *plot, const float *values, Style style)
+{
+    int last = -1;
+    for (int x = 0, before = -1; x < plot->steps.count; x++) {
+        int y = isnan(values[x]) ? -1 : height_of(plot, values[x]);
+        int from = y;
+        if (y >= 0 && before >= 0 && abs(y - before) > 1) {
+            int middle = before + (y - before) / 2;
+            canvas_stroke(&plot->canvas, x - 1, before, middle, style);
+            from = middle + (y > before ? 1 : -1);
+        }
+        if (y >= 0)
+            canvas_stroke(&plot->canvas, x, from, last = y, style);
+        before = y;
+    }
+    return last;
+}
+
+/* A faint stroke up to each peak that the means do not come near. */
+static void draw_peaks(Plot *plot)
+{
+    size_t count = (size_t)plot->steps.count;
+    for (size_t x = 0; x < count; x++) {
+        float mean = -1;
+        float peak = -1;
+        for (size_t at = x; at < plot->graph->series->count * count; at += count) {
+            mean = plot->means[at] > mean ? plot->means[at] : mean;
+            peak = plot->peaks[at] > peak ? plot->peaks[at] : peak;
+        }
+        if (peak > mean && height_of(plot, peak) - height_of(plot, mean) >= PEAK_GAP)
+            canvas_stroke(&plot->canvas, (int)x, height_of(plot, mean), height_of(plot, peak),
+                          STYLE_FAINT);
     }
 }
 
-static void add_title(Line *line, const Graph *graph, const Plot *plot, double interval)
+static Style style_of(const Graph *graph, const Series *series)
 {
-    int end = line->width + AXIS_WIDTH + 1 + plot->width;
-    double latest = plot->points[plot->width - 1];
-    Line title = {0};
-    line_add(&title, STYLE_BOLD, graph->title);
-    line_add(&title, STYLE_PLAIN, " ");
-    cell_value(&title, graph->style, graph->unit,
-               isnan(latest) ? value_unknown(VALUE_STALE) : value_number(latest));
-    line_pad(line, line->width + AXIS_WIDTH + 1);
-    line_append_clipped(line, &title, plot->width);
-    line_free(&title);
-
-    Formatted span = format_elapsed_in_words(plot->width * interval);
-    if (end - line->width > (int)strlen(span.text)) {
-        line_pad(line, end - (int)strlen(span.text));
-        line_add(line, STYLE_FAINT, span.text);
-    }
+    return graph->series->count == 1 ? graph->style : series->style;
 }
 
-static void add_plot_row(Line *line, const Graph *graph, const Plot *plot, int row, int rows)
+static void draw_lines(Plot *plot)
 {
-    int from_bottom = rows - 1 - row;
-    Line label = {0};
-    if ((row == 0 && plot->top > 0) || from_bottom == 0)
-        cell_value(&label, STYLE_FAINT, graph->unit, value_number(row == 0 ? plot->top : 0));
-    line_pad(line, line->width + AXIS_WIDTH - MIN(label.width, AXIS_WIDTH));
-    line_append_part(line, &label, 0, AXIS_WIDTH);
-    line_add(line, STYLE_FAINT, label.width ? "┤" : "│");
-    line_free(&label);
-
-    char glyphs[WIDEST_PLOT * 3 + 1];
-    char *end = glyphs;
-    for (int x = 0; x < plot->width; x++) {
-        double point = plot->points[x];
-        double share = plot->top > 0 ? point / plot->top : 0;
-        int eighths =
-            isnan(point) ? 0
-                         : MAX((int)(share * rows * 8 + 0.5), 1); /* zero shows; unknown does not */
-        end = stpcpy(end, meter_eighths(eighths - 8 * from_bottom));
-    }
-    line_add(line, graph->style, glyphs);
-}
-
-void graphs_draw(Page *page, const Graph *graphs, size_t count, int width, int lines,
-                 double interval)
-{
-    Plot plots[TREND_COUNT];
-    count = (size_t)CLAMP((width + GRAPH_GAP) / (NARROWEST + GRAPH_GAP), 1,
-                          (int)MIN(count, COUNT_OF(plots)));
-    int stride = (width + GRAPH_GAP) / (int)count;
-    for (size_t i = 0; i < count; i++)
-        measure(&plots[i], &graphs[i], stride - GRAPH_GAP);
-
-    for (int row = -1; row < lines - 1; row++) {
-        Line *line = page_add(page);
-        for (size_t i = 0; i < count; i++) {
-            line_pad(line, (int)i * stride);
-            if (row < 0)
-                add_title(line, &graphs[i], &plots[i], interval);
-            else
-                add_plot_row(line, &graphs[i], &plots[i], row, lines - 1);
+    const SeriesList *list = plot->graph->series;
+    draw_peaks(plot);
+    for (Layer layer = 0; layer < LAYER_COUNT; layer++) {
+        for (size_t i = list->count; i--;) {
+            if (list->items[i].layer != layer)
+                continue;
+            int last = draw_line(plot, plot->means + i * (size_t)plot->steps.count,
+                                 style_of(plot->graph, &list->items[i]));
+            plot->last_rows[i] = last < 0 ? -1 : canvas_row_of(&plot->canvas, last);
         }
     }
 }
 
-void graphs_of_gpu(Graph graphs[TREND_COUNT], const Gpu *gpu, const Track *const *track)
+static int legend_width(const Graph *graph)
 {
-    graphs[0] = (Graph){"Utilisation", track, 1, TREND_BUSY, false, UNIT_PERCENT, 100, STYLE_GOOD};
-    graphs[1] = (Graph){"Memory",
-                        track,
-                        1,
-                        TREND_MEMORY,
-                        true,
-                        UNIT_BYTES,
-                        value_or_nan(gpu->memory_total_bytes),
-                        STYLE_ACCENT};
-    graphs[2] = (Graph){"Power",
-                        track,
-                        1,
-                        TREND_THIRD,
-                        true,
-                        UNIT_WATTS,
-                        value_or_nan(gpu->power_limit_watts),
-                        STYLE_SECOND_ACCENT};
+    return graph->series->count > 1 ? LEGEND_WIDTH : 0;
 }
 
-/* Of all GPUs together, or of the one under the cursor. */
-void draw_overview_graphs(Ui *ui, int lines)
+static DotKind dot_kind(const Ui *ui)
 {
-    ARRAY(const Track *) tracks = {0};
-    Gpu whole = {0};
-    ARRAY_EACH (gpu, ui->snapshot->gpus) {
-        if (ui->gpus.focused && gpu != ui_current_gpu(ui))
-            continue;
-        ARRAY_ADD(tracks, history_of_gpu(ui->history, gpu));
-        value_accumulate(&whole.memory_total_bytes, gpu->memory_total_bytes);
-        value_accumulate(&whole.power_limit_watts, gpu->power_limit_watts);
-        whole.index = gpu->index;
-    }
+    return !line_takes_unicode()                               ? DOTS_ASCII
+           : ui->preferences.braille && terminal_has_braille() ? DOTS_BRAILLE
+                                                               : DOTS_BLOCKS;
+}
 
-    Graph graphs[TREND_COUNT];
-    graphs_of_gpu(graphs, &whole, tracks.items);
-    char title[48];
-    if (tracks.count == 1)
-        text_format(title, sizeof title, "GPU %d utilisation", value_int(whole.index));
+/* False when memory runs out. */
+static bool make_plot(Plot *plot, const Ui *ui, const Graph *graph, int width, int lines)
+{
+    int columns = MAX(width - SCALE_WIDTH - 2 - legend_width(graph), 1);
+    *plot = (Plot){graph, canvas_new(dot_kind(ui), columns, MAX(lines - 2, 1))};
+    size_t count = graph->series->count * (size_t)plot->canvas.width;
+    plot->means = malloc((2 * count + 1) * sizeof(float));
+    plot->last_rows = calloc(graph->series->count + 1, sizeof(int));
+    if (!plot->canvas.width || !plot->means || !plot->last_rows)
+        return false;
+    plot->peaks = plot->means + count;
+    plot->steps =
+        steps_until(ui->window.clock.now, time_window_span(&ui->window), plot->canvas.width);
+    measure(plot);
+    draw_lines(plot);
+    time_axis_draw(ui, &plot->axis, &plot->canvas, plot->steps, graph->gpu);
+    return true;
+}
+
+static void add_value(Line *line, const Graph *graph, const Series *series, bool with_limit)
+{
+    cell_part_of(line, style_of(graph, series), graph->metric->unit,
+                 metric_get(graph->metric, series->record),
+                 with_limit && graph->limit ? metric_get(graph->limit, series->record)
+                                            : (Value){0});
+}
+
+static double share_of(const Plot *plot, const Series *series)
+{
+    double value = value_or_nan(metric_get(plot->graph->metric, series->record));
+    return plot->is_relative ? value / limit_of(plot->graph, series) : value;
+}
+
+static void add_extremes(Line *line, const Plot *plot)
+{
+    const Graph *graph = plot->graph;
+    const Series *lowest = NULL;
+    const Series *highest = NULL;
+    ARRAY_EACH (series, *graph->series) {
+        if (isnan(share_of(plot, series)))
+            continue;
+        lowest = lowest && share_of(plot, lowest) <= share_of(plot, series) ? lowest : series;
+        highest = highest && share_of(plot, highest) >= share_of(plot, series) ? highest : series;
+    }
+    if (!highest) {
+        add_value(line, graph, graph->series->items, false);
+    } else if (follows_peaks(graph)) {
+        add_value(line, graph, highest, true);
+        line_printf(line, STYLE_FAINT, " on %s %d", graph->noun, highest->label);
+    } else {
+        add_value(line, graph, lowest, false);
+        line_add(line, STYLE_FAINT, " to ");
+        add_value(line, graph, highest, false);
+    }
+}
+
+static void add_title(Line *line, const Plot *plot)
+{
+    const Graph *graph = plot->graph;
+    int end = line->width + plot->canvas.columns;
+    Line title = {0};
+    line_printf(&title, STYLE_BOLD, " %s ", graph->title);
+    if (graph->subject || graph->series->count == 1) {
+        add_value(&title, graph, graph->subject ? graph->subject : graph->series->items, false);
+    } else if (graph->series->count > MOST_NAMED) {
+        add_extremes(&title, plot);
+    } else {
+        ARRAY_EACH (series, *graph->series) {
+            line_printf(&title, STYLE_FAINT, " %d:", series->label);
+            add_value(&title, graph, series, false);
+        }
+    }
+    line_add(&title, STYLE_PLAIN, " ");
+    line_append_clipped(line, &title, plot->canvas.columns);
+    line_repeat(line, STYLE_FAINT, "─", end - line->width);
+    line_free(&title);
+}
+
+static void add_scale(Line *line, const Plot *plot, int row)
+{
+    int rows = plot->canvas.rows;
+    int parts = rows >= QUARTERS_FROM_ROWS ? 4 : rows >= HALF_FROM_ROWS ? 2 : 1;
+    int end = line->width + SCALE_WIDTH;
+    for (int part = parts; part >= 0; part--) {
+        double value = plot->top * part / parts;
+        if (canvas_row_of(&plot->canvas, height_of(plot, value)) != row)
+            continue;
+        Line label = {0};
+        cell_value(&label, STYLE_FAINT,
+                   plot->is_relative ? UNIT_PERCENT : plot->graph->metric->unit,
+                   value_number(value));
+        line_pad(line, end - label.width);
+        line_append_part(line, &label, 0, SCALE_WIDTH);
+        line_add(line, STYLE_FAINT, "┤");
+        line_free(&label);
+        return;
+    }
+    line_pad(line, end);
+    line_add(line, STYLE_FAINT, "│");
+}
+
+/* Whose lines end in this row: 5, 2,3 or 0-7; or how many they are. */
+static void add_legend(Line *line, const Plot *plot, int row)
+{
+    const SeriesList *list = plot->graph->series;
+    const Series *first = NULL;
+    const Series *last = NULL;
+    int count = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        if (plot->last_rows[i] == row) {
+            last = &list->items[i];
+            first = count++ ? first : last;
+        }
+    }
+    if (!first || !legend_width(plot->graph))
+        return;
+    char text[32];
+    if (count == 1)
+        text_format(text, sizeof text, "%d", first->label);
     else
-        text_format(title, sizeof title, "Mean utilisation");
-    graphs[0].title = title;
-    TABLE_EACH (graph, graphs)
-        graph->track_count = tracks.count;
-    graphs_draw(&ui->frame.page, graphs, COUNT_OF(graphs), ui->width, lines,
-                ui->watch->source->demand.interval);
-    ARRAY_FREE(tracks);
+        text_format(text, sizeof text, "%d%c%d", first->label, count == 2 ? ',' : '-', last->label);
+    if (strlen(text) > LEGEND_WIDTH || (count > 2 && last->label - first->label != count - 1))
+        text_format(text, sizeof text, "×%d", count);
+    line_add_clipped(line, count == 1 ? first->style : STYLE_FAINT, text, LEGEND_WIDTH);
+}
+
+/* `row` is -1 for the title, and the axis follows the last. */
+static void add_row(Line *line, const Plot *plot, int row)
+{
+    bool is_inside = row >= 0 && row < plot->canvas.rows;
+    if (is_inside) {
+        add_scale(line, plot, row);
+        canvas_add_row(&plot->canvas, row, line);
+        line_add(line, STYLE_FAINT, "│");
+        add_legend(line, plot, row);
+        return;
+    }
+    line_pad(line, line->width + SCALE_WIDTH);
+    line_add(line, STYLE_FAINT, row < 0 ? "┌" : "└");
+    if (row < 0)
+        add_title(line, plot);
+    else
+        line_append(line, &plot->axis);
+    line_add(line, STYLE_FAINT, row < 0 ? "┐" : "┘");
+}
+
+void graphs_draw(const Ui *ui, Page *page, const Graph *graphs, int count, int lines)
+{
+    Plot plots[GRAPHS_MOST_ACROSS] = {0};
+    bool is_made = true;
+    count = MIN(count, GRAPHS_MOST_ACROSS);
+    int starts[GRAPHS_MOST_ACROSS + 1];
+    for (int i = 0; i <= count; i++)
+        starts[i] = (ui->width + 1) * i / count;
+    for (int i = 0; i < count; i++)
+        is_made &= make_plot(&plots[i], ui, &graphs[i], starts[i + 1] - starts[i] - 1, lines);
+
+    for (int row = -1; row < lines - 1; row++) {
+        Line *line = page_add(page);
+        for (int i = 0; i < count && is_made; i++) {
+            line_pad(line, starts[i]);
+            add_row(line, &plots[i], row);
+        }
+    }
+    TABLE_EACH (plot, plots) {
+        canvas_free(&plot->canvas);
+        free(plot->means);
+        free(plot->last_rows);
+        line_free(&plot->axis);
+    }
 }

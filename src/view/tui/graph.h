@@ -1,23 +1,34 @@
-/* Area graphs of recent history, side by side. */
+/* A line graph of one trend over the time window's span, in a box. */
 #pragma once
 
-#include "model/summary/history.h"
-#include "view/text/line.h"
+#include "view/tui/ui.h"
+
+enum {
+    GRAPHS_MOST_ACROSS = 4
+};
+
+/* One line: a GPU, a process or the host. */
+typedef struct {
+    const Track *track; /* may be NULL */
+    const void *record; /* at the moment on show */
+    int label;          /* its index or rank */
+    Style style;
+    Layer layer;
+} Series;
+
+typedef ARRAY(Series) SeriesList;
 
 typedef struct {
     const char *title;
-    const Track *const *tracks; /* may hold NULLs */
-    size_t track_count;
     Trend trend;
-    bool sums; /* over the tracks, as opposed to taking their mean */
-    UnitId unit;
-    double top; /* of the axis; raised to the highest point if it is lower or NaN */
-    Style style;
+    const Metric *metric;
+    const Metric *limit; /* the most that a record can have; may be NULL */
+    Style style;         /* of a line that is alone */
+    const SeriesList *series;
+    const char *noun;      /* for what labels count: "GPU" or "rank" */
+    const Series *subject; /* whose value the title gives; NULL for that of all */
+    int gpu;               /* whose findings are marked, or NO_GPU for all */
 } Graph;
 
-/* Adds `lines` lines: a title, and the rest for the plots. `interval` is in seconds. */
-void graphs_draw(Page *page, const Graph *graphs, size_t count, int width, int lines,
-                 double interval);
-
-/* The three graphs of one GPU. `*track` must outlive them. */
-void graphs_of_gpu(Graph graphs[TREND_COUNT], const Gpu *gpu, const Track *const *track);
+/* Adds `lines` lines, with the graphs side by side. */
+void graphs_draw(const Ui *ui, Page *page, const Graph *graphs, int count, int lines);

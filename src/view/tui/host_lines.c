@@ -1,7 +1,14 @@
 /* The top of the screen: the host's name and load, with as many figures as fit. */
 #include "view/text/cells.h"
+#include "view/text/meter.h"
 #include "view/tui/draw.h"
-#include "view/tui/replay_controls.h"
+#include "view/tui/time_controls.h"
+
+enum {
+    BARS_FROM_WIDTH = 72,
+    WIDEST_BAR = 16,
+    ONE_LINE_FROM_WIDTH = 190
+};
 
 typedef enum {
     DRIVER,
@@ -30,7 +37,13 @@ static void add_rates(Line *line, bool apart, Value in, Value out, const char *i
     cell_value(line, STYLE_PLAIN, UNIT_BYTE_RATE, out);
 }
 
-static void add_figure(Line *line, const Host *host, Figure figure, bool detailed)
+static void add_bar(Line *line, Style style, Value percent, int width)
+{
+    meter_bar(line, style, value_or_nan(percent) / 100, width);
+    line_add(line, STYLE_PLAIN, width ? " " : "");
+}
+
+static void add_figure(Line *line, const Host *host, Figure figure, int bar_width, bool detailed)
 {
     static const char *const labels[] = {
         [DRIVER] = "driver ", [CPU] = "CPU ",         [RAM] = "RAM ",
@@ -45,9 +58,12 @@ static void add_figure(Line *line, const Host *host, Figure figure, bool detaile
                    figure == DRIVER ? host->driver_version : host->cuda_version);
         break;
     case CPU:
+        add_bar(line, STYLE_TEAL, host->cpu_percent, bar_width);
         cell_value(line, STYLE_PLAIN, UNIT_PERCENT, host->cpu_percent);
         break;
     case RAM:
+        add_bar(line, STYLE_VIOLET,
+                value_percent(host->memory_used_bytes, host->memory_total_bytes), bar_width);
         cell_part_of(line, STYLE_PLAIN, UNIT_BYTES, host->memory_used_bytes,
                      host->memory_total_bytes);
         break;
@@ -77,7 +93,9 @@ static void add_figures(Ui *ui, Line *line, const Figure *figures, size_t count,
     for (size_t i = 0; i < count; i++) {
         line_clear(&figure);
         line_add(&figure, STYLE_FAINT, line->width ? "  " : "");
-        add_figure(&figure, &ui->snapshot->host, figures[i], detailed);
+        add_figure(&figure, &ui->snapshot->host, figures[i],
+                   detailed ? CLAMP((ui->width - BARS_FROM_WIDTH) / 4, 0, WIDEST_BAR) : 0,
+                   detailed);
         if (line->width + figure.width > ui->width)
             break;
         line_append(line, &figure);
@@ -89,8 +107,8 @@ void draw_host(Ui *ui, int lines)
 {
     static const Figure alone[] = {CPU,    RAM,  DISK_IO,    NETWORK, LOAD,
                                    DRIVER, SWAP, DISK_SPACE, CUDA};
-    static const Figure upper[] = {DRIVER, CUDA, CPU, LOAD, RAM, SWAP};
-    static const Figure lower[] = {DISK_IO, NETWORK, DISK_SPACE};
+    static const Figure upper[] = {CPU, RAM, LOAD, SWAP};
+    static const Figure lower[] = {DRIVER, CUDA, DISK_IO, NETWORK, DISK_SPACE};
 
     Line *line = page_add(&ui->frame.page);
     if (ui->cluster.open == ALL_HOSTS)
@@ -110,5 +128,6 @@ void draw_host(Ui *ui, int lines)
         return;
     }
     add_figures(ui, line, upper, COUNT_OF(upper), true);
-    add_figures(ui, page_add(&ui->frame.page), lower, COUNT_OF(lower), true);
+    add_figures(ui, ui->width < ONE_LINE_FROM_WIDTH ? page_add(&ui->frame.page) : line, lower,
+                COUNT_OF(lower), true);
 }

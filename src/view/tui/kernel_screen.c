@@ -39,7 +39,7 @@ Sink kernel_screen_sink(Ui *ui)
 
 static const Process *selected_process(const Ui *ui)
 {
-    if (ui->screen == SCREEN_PROCESS)
+    if (ui->screen == SCREEN_PROCESS || ui->screen == SCREEN_ENVIRONMENT)
         ARRAY_EACH (process, ui->snapshot->processes)
             if (process_has_key(process, ui->page.subject.key))
                 return process;

@@ -15,8 +15,10 @@ void menu_open_sort(Ui *ui);
 void menu_open_columns(Ui *ui);
 void menu_open_users(Ui *ui);
 void menu_open_gpus(Ui *ui);
+void menu_open_mutes(Ui *ui);
 
-/* Sorts by a process metric, or the other way round if the rows are sorted by it already. */
+/* Sorts by a process metric, or with NULL the busiest first; or the other way round if the rows are
+ * sorted so already. */
 void sort_by(Ui *ui, const Metric *metric);
 
 /* How far a key moves a cursor through pages of `page` rows; 0 for other keys. */

@@ -10,6 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define BUSY_ORDER "busy"
+
 enum {
     FORMAT_VERSION = 1,
     LARGEST_FILE = 65536
@@ -22,6 +24,7 @@ static const struct {
     {"tree", offsetof(Preferences, tree)},
     {"full_commands", offsetof(Preferences, full_commands)},
     {"graphs", offsetof(Preferences, graphs)},
+    {"braille", offsetof(Preferences, braille)},
     {"mouse", offsetof(Preferences, mouse)},
 };
 
@@ -67,6 +70,14 @@ static json_t *read_document(const char *path, Error *error)
     return document;
 }
 
+static bool parse_sort(SortOrder *order, const char *text)
+{
+    if (!text_equal(text + (*text == '+' || *text == '-'), BUSY_ORDER))
+        return sort_order_parse(order, text, &(Error){0});
+    *order = (SortOrder){NULL, *text != '+'};
+    return true;
+}
+
 /* Returns the key of a setting that was ignored, or NULL. */
 static const char *apply(Preferences *preferences, const json_t *document)
 {
@@ -81,8 +92,7 @@ static const char *apply(Preferences *preferences, const json_t *document)
 
     Error unused;
     const json_t *sort = json_object_get(document, "sort");
-    if (sort && !(json_is_string(sort) &&
-                  sort_order_parse(&preferences->sort, json_string_value(sort), &unused)))
+    if (sort && !(json_is_string(sort) && parse_sort(&preferences->sort, json_string_value(sort))))
         ignored = "sort";
 
     const json_t *columns = json_object_get(document, "columns");
@@ -98,7 +108,7 @@ static const char *apply(Preferences *preferences, const json_t *document)
 bool preferences_load(Preferences *preferences, Error *error)
 {
     *preferences =
-        (Preferences){.sort = {PROCESS_METRIC(gpu), false}, .graphs = true, .mouse = true};
+        (Preferences){.sort.descending = true, .graphs = true, .braille = true, .mouse = true};
     char path[PATH_MAX];
     if (!find_path(path))
         return true;
@@ -116,9 +126,10 @@ static json_t *describe(const Preferences *preferences)
     TABLE_EACH (row, switches)
         json_object_set_new(document, row->key,
                             json_boolean(*(const bool *)((const char *)preferences + row->offset)));
-    json_object_set_new(document, "sort",
-                        json_sprintf("%c%s", preferences->sort.descending ? '-' : '+',
-                                     preferences->sort.metric->key));
+    json_object_set_new(
+        document, "sort",
+        json_sprintf("%c%s", preferences->sort.descending ? '-' : '+',
+                     preferences->sort.metric ? preferences->sort.metric->key : BUSY_ORDER));
     Buffer list = {0};
     columns_to_list(&preferences->columns, &list);
     json_object_set_new(document, "columns", json_string(buffer_text(&list)));

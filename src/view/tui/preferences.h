@@ -6,7 +6,7 @@
 typedef struct {
     SortOrder sort;
     Columns columns; /* none means that they are chosen to fit */
-    bool tree, full_commands, graphs, mouse;
+    bool tree, full_commands, graphs, braille, mouse;
 } Preferences;
 
 /* Always gives usable preferences. Returns false if the file, or part of it, had to be ignored. */

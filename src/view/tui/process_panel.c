@@ -15,10 +15,12 @@ static const char *why_empty(const Ui *ui)
     return ui->snapshot->gpus.count ? "No process is using a GPU." : "No process is known.";
 }
 
-static void add_row(Ui *ui, Line *whole, size_t row, bool tagged)
+static void add_row(Ui *ui, Line *whole, size_t row, bool tagged, bool is_dimmed)
 {
     line_clear(whole);
     grid_render_row(&ui->frame.grid, row, whole);
+    if (is_dimmed)
+        line_restyle(whole, STYLE_FAINT);
     Line *line = page_add(&ui->frame.page);
     if (ui->table.tagged.count)
         line_add(line, STYLE_WARNING, tagged ? "*" : " ");
@@ -48,12 +50,7 @@ void draw_process_panel(Ui *ui, int lines)
     ui->table.shown = lines - has_header;
     ui->table.scroll = scroll_to_show(ui->table.scroll, ui->table.cursor, ui->table.shown, count);
 
-    ui->table.columns = ui->preferences.columns;
-    if (!ui->table.columns.count) {
-        columns_choose(&ui->table.columns, ui->snapshot, ui->width);
-        if (!columns_include(&ui->table.columns, ui->preferences.sort.metric))
-            columns_add(&ui->table.columns, ui->preferences.sort.metric);
-    }
+    ui->table.columns = ui_columns(ui);
     ProcessTable table = {
         .snapshot = ui->snapshot,
         .rows = &ui->table.rows,
@@ -72,17 +69,20 @@ void draw_process_panel(Ui *ui, int lines)
 
     Line whole = {0};
     if (has_header) {
-        add_row(ui, &whole, 0, false);
+        add_row(ui, &whole, 0, false, false);
         add_column_hits(ui);
     }
     for (size_t i = 0; i < table.count; i++) {
         int position = ui->table.scroll + (int)i;
-        add_row(ui, &whole, i + 1, ui_is_tagged(ui, &ui->table.rows.items[position].process));
+        const Row *row = &ui->table.rows.items[position];
+        bool has_ended = value_known(row->gone_seconds);
+        add_row(ui, &whole, i + 1, ui_is_tagged(ui, &row->process), has_ended);
         ui->frame.page.lines.items[ui->frame.page.count - 1].highlighted =
-            position == ui->table.cursor && !ui->gpus.focused;
+            position == ui->table.cursor && !ui->gpus.focused &&
+            (!has_ended || ui->table.selected.pid);
         ui_add_hit(ui, 0, ui->width, HIT_ROW, position);
     }
     line_free(&whole);
-    if (!count)
+    if (count == (int)ui->table.ended_count && count < ui->table.shown)
         line_add(page_add(&ui->frame.page), STYLE_FAINT, why_empty(ui));
 }

@@ -54,7 +54,9 @@ static bool may_signal(Ui *ui)
         ui_say(ui, STYLE_WARNING, "Tags and signals are off under --readonly.");
     else if (!is_local)
         ui_say(ui, STYLE_WARNING, "Tags and signals are only for live processes on this machine.");
-    return is_local && !ui->options->readonly;
+    else if (ui->window.is_back)
+        ui_say(ui, STYLE_WARNING, "Tags and signals are for the present, which Esc goes back to.");
+    return is_local && !ui->options->readonly && !ui->window.is_back;
 }
 
 void requests_toggle_tag(Ui *ui)

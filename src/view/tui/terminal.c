@@ -112,6 +112,12 @@ void terminal_size(int *width, int *height)
     *height = LINES;
 }
 
+/* The fonts of the kernel's own console lack it. */
+bool terminal_has_braille(void)
+{
+    return !text_starts_with(termname(), "linux");
+}
+
 void terminal_use_mouse(bool mouse)
 {
     mouseinterval(0);

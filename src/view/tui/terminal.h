@@ -34,6 +34,7 @@ bool terminal_open(bool color, bool mouse);
 int terminal_close(void);
 
 void terminal_size(int *width, int *height);
+bool terminal_has_braille(void);
 void terminal_use_mouse(bool mouse);
 void terminal_paint(const Page *page);
 

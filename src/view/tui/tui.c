@@ -6,9 +6,11 @@
 #include "view/tui/draw.h"
 #include "view/tui/kernel_screen.h"
 #include "view/tui/keys.h"
+#include "view/tui/time_controls.h"
 #include "view/tui/why_screen.h"
 
 #define WAITING_REDRAW 0.25 /* seconds */
+#define WIDE_SCREEN 120     /* columns */
 
 /* Asks the source for what is on show, and no more. */
 static void update_demand(Ui *ui)
@@ -40,6 +42,7 @@ static void update_demand(Ui *ui)
 static void compose(Ui *ui)
 {
     terminal_size(&ui->width, &ui->height);
+    ui->window.usual_samples = ui->width < WIDE_SCREEN ? 60 : 120;
     ui_update_rows(ui);
     draw_frame(ui);
 }
@@ -48,9 +51,25 @@ static void compose(Ui *ui)
  */
 static double next_change_at(const Ui *ui)
 {
+    if (time_window_is_loading(&ui->window))
+        return 0;
     if (!ui->snapshot)
         return ui->frame.painted_at + WAITING_REDRAW;
     return ui->message.until > ui->frame.painted_at ? ui->message.until : INFINITY;
+}
+
+/* Returns whether there is more of it to draw. */
+static bool load_past(Ui *ui)
+{
+    Error trouble = {0};
+    if (!time_window_load(&ui->window, &trouble))
+        return false;
+    ui_open_host(ui, ui->cluster.open);
+    if (ui->window.seeks_finding)
+        controls_previous_finding(ui);
+    if (trouble.kind && ui->options->names_recordings)
+        ui_say(ui, STYLE_WARNING, "%s", error_text(&trouble).text);
+    return true;
 }
 
 /* Waits for a key, a snapshot or a change of its own. Returns whether there is news to draw. */
@@ -62,16 +81,16 @@ static bool await_news(Ui *ui, Error *error)
     Wakeup wakeup = terminal_wakeup(next_change_at(ui));
     SourceEvent event = watch_wait(stands_still ? NULL : ui->watch, &wakeup, error);
     ui->quitting = !terminal_note_wakeup(&wakeup) || event == SOURCE_FAILED;
-    if (event != SOURCE_WAITING && ui->histories.count) {
-        ui->cluster.hosts = watch_hosts(ui->watch);
+    if (event != SOURCE_WAITING && ui->window.pasts.count)
         ui_open_host(ui, ui->cluster.open);
-    }
+    if (!ui->quitting && time_window_is_loading(&ui->window))
+        return load_past(ui) || event != SOURCE_WAITING;
     return event != SOURCE_WAITING || clock_monotonic() >= wakeup.deadline;
 }
 
 static void run(Ui *ui, Error *error)
 {
-    watch_add_sink(ui->watch, sink_to_histories(&ui->histories));
+    watch_add_sink(ui->watch, time_window_sink(&ui->window));
     watch_add_sink(ui->watch, why_screen_sink(ui));
     watch_add_sink(ui->watch, kernel_screen_sink(ui));
     update_demand(ui);
@@ -100,6 +119,9 @@ TuiOutcome tui_run(Watch *watch, const TuiOptions *options)
         .watch = watch, .options = options, .opened_at = clock_monotonic(), .filter.gpu = NO_GPU};
     ui.frame.painted_at = ui.opened_at;
     ui.cluster.open = watch_names_hosts(watch) ? ALL_HOSTS : 0;
+    ui.mutes.spans_hosts = watch_names_hosts(watch);
+    ui.window = (TimeWindow){
+        watch, {options->recordings, watch->filter, watch->source->play ? NULL : &watch->snapshot}};
     ui.screen = ui_home(&ui);
     if (!preferences_load(&ui.preferences, &outcome.warning))
         ui_say(&ui, STYLE_WARNING, "%s", error_text(&outcome.warning).text);
@@ -107,7 +129,6 @@ TuiOutcome tui_run(Watch *watch, const TuiOptions *options)
 
     outcome.ran = terminal_open(options->color, ui.preferences.mouse);
     if (outcome.ran) {
-
         run(&ui, &outcome.error);
         outcome.signal = terminal_close();
         preferences_save(&ui.preferences, &loaded, &outcome.warning);

@@ -1,11 +1,14 @@
 /* The live view. */
 #pragma once
 
+#include "source/files/inputs.h"
 #include "watch/watch.h"
 
 typedef struct {
     bool color;
     bool readonly;
+    InputRequest recordings; /* that have the time before the first snapshot; may have no paths */
+    bool names_recordings;   /* the user did, and so hears of trouble with them */
 } TuiOptions;
 
 typedef struct {

@@ -40,7 +40,7 @@ static bool is_suspect(const Snapshot *snapshot, const Process *holder)
                                 snapshot_gpu(snapshot, holder->gpu));
 }
 
-static bool is_shown(const Ui *ui, const Process *process)
+bool ui_lists(const Ui *ui, const Process *process)
 {
     bool is_holder = value_int(process->type) == PROCESS_HOLDER;
     return (process_uses_gpu(process) || ui->filter.show_all ||
@@ -80,6 +80,30 @@ static void update_host_rows(Ui *ui)
     ui->cluster.cursor = CLAMP(ui->cluster.cursor, 0, (int)ui->cluster.rows.count - 1);
 }
 
+const Leavers *ui_leavers(const Ui *ui)
+{
+    static const Leavers none;
+    return ui->window.is_back ? &none : &ui->past->leavers;
+}
+
+/* They keep the memory that they last held, which may be why they ended. */
+static void add_ended_rows(Ui *ui)
+{
+    const Leavers *leavers = ui_leavers(ui);
+    ui->table.ended_count = 0;
+    for (size_t i = 0; i < leavers->times.count; i++) {
+        const Process *process = &leavers->last_seen.processes.items[i];
+        Row *row = ui_lists(ui, process) ? rows_add(&ui->table.rows, process) : NULL;
+        if (!row)
+            continue;
+        row->gone_seconds = value_number(ui->window.clock.now - leavers->times.items[i]);
+        process_forget_gpu_readings(&row->process, VALUE_NONE);
+        row->process.gpu_memory_bytes = process->gpu_memory_bytes;
+        row->process.cpu_percent = (Value){0};
+        ui->table.ended_count++;
+    }
+}
+
 void ui_update_rows(Ui *ui)
 {
     ui->table.rows.count = 0;
@@ -87,20 +111,37 @@ void ui_update_rows(Ui *ui)
         update_host_rows(ui);
     if (!ui->snapshot || ui->cluster.open == ALL_HOSTS)
         return;
-    ARRAY_EACH (process, ui->snapshot->processes)
-        if (is_shown(ui, process))
-            rows_add(&ui->table.rows, process);
+    busy_order_update(&ui->table.order, ui->snapshot);
+    ARRAY_EACH (process, ui->snapshot->processes) {
+        Row *row = ui_lists(ui, process) ? rows_add(&ui->table.rows, process) : NULL;
+        if (row)
+            row->place = busy_order_place(&ui->table.order, ui->snapshot, process);
+    }
     if (ui->preferences.tree)
         rows_make_tree(&ui->table.rows, ui->snapshot, ui->preferences.sort);
     else
         rows_sort(&ui->table.rows, ui->preferences.sort);
+    add_ended_rows(ui);
 
     ARRAY_EACH (row, ui->table.rows)
-        if (key_equal(KEY(ui->table.selected), KEY(process_row_key(&row->process))))
+        if (value_int(row->process.pid) == ui->table.selected.pid &&
+            key_equal(KEY(ui->table.selected), KEY(process_row_key(&row->process))))
             ui->table.cursor = (int)(row - ui->table.rows.items);
     ui->table.cursor = CLAMP(ui->table.cursor, 0, (int)ui->table.rows.count - 1);
     ui->gpus.cursor = CLAMP(ui->gpus.cursor, 0, (int)ui->snapshot->gpus.count - 1);
     ARRAY_KEEP(tagged, ui->table.tagged, is_present(ui->snapshot, tagged->key));
+}
+
+Columns ui_columns(const Ui *ui)
+{
+    Columns columns = ui->preferences.columns;
+    if (!columns.count) {
+        bool all_ended = !ui->snapshot->processes.count;
+        columns_choose(&columns, all_ended ? &ui_leavers(ui)->last_seen : ui->snapshot, ui->width);
+        if (ui->preferences.sort.metric)
+            columns_add(&columns, ui->preferences.sort.metric);
+    }
+    return columns;
 }
 
 const Process *ui_current_process(const Ui *ui)
@@ -121,11 +162,12 @@ void ui_open_host(Ui *ui, int position)
     if (position != ui->cluster.open) {
         ui->table.cursor = ui->table.scroll = ui->gpus.cursor = ui->gpus.scroll = 0;
         ui->table.selected = (ProcessKey){0};
+        busy_order_free(&ui->table.order);
     }
     ui->cluster.open = position;
-    ui->snapshot =
-        position == ALL_HOSTS ? &ui->watch->snapshot : &ui->cluster.hosts.items[position];
-    ui->history = &ui->histories.of_hosts[MAX(position, 0)];
+    ui->cluster.hosts = time_window_hosts(&ui->window);
+    ui->snapshot = mutes_apply(&ui->mutes, time_window_snapshot(&ui->window, position));
+    ui->past = time_window_past(&ui->window, position);
 }
 
 Screen ui_home(const Ui *ui)
@@ -189,7 +231,11 @@ void ui_free(Ui *ui)
     why_screen_close(ui);
     kernel_profile_free(&ui->kernels.profile);
     buffer_free(&ui->kernels.selected);
-    histories_free(&ui->histories);
+    time_window_free(&ui->window);
+    mutes_free(&ui->mutes);
+    busy_order_free(&ui->table.order);
+    ARRAY_FREE(ui->gpus.looks);
+    ARRAY_FREE(ui->prompt.findings);
     ARRAY_FREE(ui->cluster.rows);
     buffer_free(&ui->page.environment);
     ARRAY_FREE(ui->table.rows);
@@ -199,5 +245,6 @@ void ui_free(Ui *ui)
     ARRAY_FREE(ui->frame.hits);
     page_free(&ui->frame.page);
     page_free(&ui->frame.scratch);
+    page_free(&ui->frame.jobs);
     grid_free(&ui->frame.grid);
 }

@@ -3,10 +3,13 @@
 
 #include "model/kernels/profile.h"
 #include "model/snapshot/lookup.h"
+#include "view/table/busy_order.h"
 #include "view/table/rows.h"
 #include "view/text/grid.h"
+#include "view/tui/mutes.h"
 #include "view/tui/preferences.h"
 #include "view/tui/terminal.h"
+#include "view/tui/time_window.h"
 #include "view/tui/tui.h"
 #include "watch/sinks.h"
 
@@ -36,7 +39,7 @@ typedef struct {
 typedef ARRAY(Chosen) ChosenList;
 
 typedef struct {
-    char label[96];
+    char label[256];
     int value;
     bool checked;
 } MenuItem;
@@ -67,6 +70,7 @@ typedef struct {
 
 enum {
     NO_GPU = -1,
+    NO_MARKS = -2, /* in place of the GPU whose findings a graph marks */
     ALL_HOSTS = -1,
     SEARCH_SIZE = 64
 };
@@ -80,7 +84,25 @@ typedef struct {
     char search[SEARCH_SIZE];
 } ClusterPanel;
 
+/* Lines of a later one are drawn over the others. */
+typedef enum {
+    LAYER_BACK,
+    LAYER_ODD, /* a warning is about it, so it shows where it parts from the rest of its job */
+    LAYER_CHOSEN,
+    LAYER_COUNT
+} Layer;
+
+/* What ties a GPU's row to its lines in the graphs. */
 typedef struct {
+    const Process *user; /* that holds the most of it; NULL where there is none */
+    Style style;
+    Layer layer;
+    bool is_one_of_many; /* with its colour */
+} GpuLook;
+
+typedef struct {
+    ARRAY(GpuLook) looks; /* for each of the snapshot's GPUs */
+    bool are_mixed;       /* so many jobs share them that their lines are hard to follow */
     bool focused;
     int cursor, scroll; /* positions among the snapshot's GPUs */
     int hidden;
@@ -88,7 +110,9 @@ typedef struct {
 } GpuPanel;
 
 typedef struct {
-    Rows rows;
+    Rows rows; /* those that have ended come last */
+    size_t ended_count;
+    BusyOrder order;
     Columns columns; /* those on show */
     int cursor, scroll, shown;
     ProcessKey selected; /* the cursor follows it; zeroed until the cursor has moved */
@@ -141,7 +165,8 @@ typedef struct {
     bool searching, asking_time;
     char typed_time[64];
     ChosenList targets;
-    int pending_signal; /* awaits confirmation unless it is 0 */
+    ARRAY(Mute) findings; /* that the menu offers */
+    int pending_signal;   /* awaits confirmation unless it is 0 */
 } Prompt;
 
 typedef struct {
@@ -152,7 +177,7 @@ typedef struct {
 
 /* The latest frame, and the room that drawing it takes. */
 typedef struct {
-    Page page, scratch;
+    Page page, scratch, jobs;
     Grid grid;
     ARRAY(Hit) hits;
     double painted_at; /* monotonic */
@@ -162,9 +187,10 @@ struct Ui {
     Watch *watch;
     const TuiOptions *options;
     Preferences preferences;
-    Histories histories;
+    TimeWindow window;
+    Mutes mutes;
     const Snapshot *snapshot; /* of the open host, or of all; NULL until there is one */
-    const History *history;   /* of the open host */
+    const Past *past;         /* the same */
     double opened_at;         /* monotonic */
     int width, height;
     bool paused, quitting;
@@ -188,11 +214,17 @@ Chosen chosen_process(const Process *process);
 /* Rebuilds `rows` from the snapshot, and keeps the cursor on its process. */
 void ui_update_rows(Ui *ui);
 
+/* Those that the user chose, or else those that fit. */
+Columns ui_columns(const Ui *ui);
+
+/* The processes that have ended lately; none while an earlier moment is on show. */
+const Leavers *ui_leavers(const Ui *ui);
+
 /* The row under the cursor, and the GPU under the other one; NULL where there is none. */
 const Process *ui_current_process(const Ui *ui);
 const Gpu *ui_current_gpu(const Ui *ui);
 
-/* Turns to one host, or to ALL_HOSTS. The screen stays as it is. */
+/* Turns to one host, or to ALL_HOSTS, at the time on show. The screen stays as it is. */
 void ui_open_host(Ui *ui, int position);
 
 /* The screen that the others go back to, and the search that is typed on it. */
@@ -202,6 +234,7 @@ char *ui_search_text(Ui *ui);
 void ui_show(Ui *ui, Screen screen);
 void ui_move_cursor(Ui *ui, int position);
 bool ui_is_tagged(const Ui *ui, const Process *process);
+bool ui_lists(const Ui *ui, const Process *process);
 bool ui_filters_rows(const Ui *ui);
 
 /* Shows a message in place of the key bar for a few seconds. */

@@ -20,9 +20,10 @@ void why_screen_open(Ui *ui)
 {
     WhyPage *why = &ui->why;
     const Process *process = ui->screen == SCREEN_OVERVIEW ? ui_current_process(ui) : NULL;
-    int pid = ui->screen == SCREEN_PROCESS ? ui->page.subject.key.pid
-              : process                    ? value_int(process->pid)
-                                           : 0;
+    int pid = ui->screen == SCREEN_PROCESS || ui->screen == SCREEN_ENVIRONMENT
+                  ? ui->page.subject.key.pid
+              : process ? value_int(process->pid)
+                        : 0;
     why->inquiry = (Inquiry){
         .pids = pid && ARRAY_ADD(why->pids, pid) ? &why->pids : NULL,
         .host = watch_names_hosts(ui->watch) ? key_value(ui->snapshot->host.name) : 0,
