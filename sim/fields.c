@@ -8,9 +8,12 @@ static const struct Field {
     const char *key;
     nvmlValueType_t type;
     double scale;
+    size_t place; /* where the key holds a list */
 } fields[] = {
 #define FIELD(id, scope, key, type, scale)                                                         \
     {NVML_FI_DEV_##id, scope, key, NVML_VALUE_TYPE_##type, scale}
+#define REMAPPED(id, place)                                                                        \
+    {NVML_FI_DEV_REMAPPED_##id, 0, "remapped_rows", NVML_VALUE_TYPE_UNSIGNED_INT, 1, place}
 #define THROTTLED(id, key) FIELD(CLOCKS_EVENT_REASON_##id, 0, key, UNSIGNED_LONG_LONG, 1e9)
     FIELD(MEMORY_TEMP, 0, "memory_temperature", UNSIGNED_INT, 1),
     FIELD(NVLINK_THROUGHPUT_DATA_TX, UINT32_MAX, "nvlink_tx_kib", UNSIGNED_LONG_LONG, 1),
@@ -23,12 +26,25 @@ static const struct Field {
     FIELD(TEMPERATURE_GPU_MAX_TLIMIT, 0, "operating_margin", SIGNED_INT, 1),
     FIELD(TEMPERATURE_MEM_MAX_TLIMIT, 0, "memory_operating_margin", SIGNED_INT, 1),
     FIELD(GET_GPU_RECOVERY_ACTION, 0, "recovery_action", UNSIGNED_INT, 1),
+    FIELD(POWER_CURRENT_LIMIT, 0, "power_limit_watts", UNSIGNED_INT, 1000),
+    FIELD(ECC_DBE_VOL_TOTAL, 0, "ecc_uncorrected", UNSIGNED_LONG_LONG, 1),
+    REMAPPED(COR, 0),
+    REMAPPED(UNC, 1),
+    REMAPPED(PENDING, 2),
+    REMAPPED(FAILURE, 3),
     THROTTLED(SW_POWER_CAP, "power_cap_seconds"),
     THROTTLED(SYNC_BOOST, "sync_boost_seconds"),
     THROTTLED(SW_THERM_SLOWDOWN, "sw_thermal_seconds"),
     THROTTLED(HW_THERM_SLOWDOWN, "hw_thermal_seconds"),
     THROTTLED(HW_POWER_BRAKE_SLOWDOWN, "power_brake_seconds"),
 };
+
+static double number_of(const json_t *gpu, const struct Field *field)
+{
+    const json_t *list = json_object_get(gpu, field->key);
+    return json_is_array(list) ? json_number_value(json_array_get(list, field->place))
+                               : scene_number(gpu, field->key) * field->scale;
+}
 
 static nvmlReturn_t give_field(nvmlFieldValue_t *out, const struct Field *field, double number)
 {
@@ -53,8 +69,7 @@ nvmlReturn_t nvmlDeviceGetFieldValues(nvmlDevice_t device, int count, nvmlFieldV
         for (const struct Field *field = fields; field < fields + sizeof fields / sizeof *fields;
              field++)
             if (field->id == out->fieldId && field->scope == out->scopeId)
-                out->nvmlReturn =
-                    give_field(out, field, scene_number(call.node, field->key) * field->scale);
+                out->nvmlReturn = give_field(out, field, number_of(call.node, field));
     }
     return NVML_SUCCESS;
 }

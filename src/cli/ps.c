@@ -86,7 +86,7 @@ static void write_csv(const Listing *listing, Buffer *text)
 
 static void choose_columns(Listing *listing, int width)
 {
-    columns_choose(&listing->columns, listing->snapshot, width);
+    columns_choose(&listing->columns, listing->snapshot, NULL, width);
     if (width < ACTIVITY_FROM_WIDTH)
         return;
     ARRAY_EACH (process, listing->snapshot->processes)

@@ -57,8 +57,8 @@ static ErrorKind run_status(const Options *options, Error *error)
         groups &= ~GROUP_JOBS; /* the table names no jobs, so they are read only for a finding */
 
     Watch watch;
-    if (session_open(&watch, options, (Demand){groups}, watches ? SESSION_ENDLESS : options->window,
-                     error)) {
+    Demand demand = {groups, .sparing = !options->given[OPTION_JSON]};
+    if (session_open(&watch, options, demand, watches ? SESSION_ENDLESS : options->window, error)) {
         Output output = options_output(options); /* while the sampler starts */
         if (watches)
             while (watch_next(&watch, error) &&

@@ -29,7 +29,7 @@ static void show_processes(Page *page, const Snapshot *snapshot)
     ARRAY_EACH (process, snapshot->processes)
         rows_add(&rows, process);
     rows_make_tree(&rows, snapshot, sort_order_for(PROCESS_METRIC(sm_percent)));
-    columns_choose(&columns, snapshot, 2 * WIDTH);
+    columns_choose(&columns, snapshot, NULL, 2 * WIDTH);
     process_table_fill(&(ProcessTable){snapshot, &rows, 0, rows.count, &columns, .width = WIDTH},
                        &grid);
     grid_finish(&grid, page, WIDTH);

@@ -119,8 +119,8 @@ def test_replay_follows_a_file_and_then_its_successor(machine, live):
     terminal = live("replay", path.parent, ready="following")
     with path.open("ab", buffering=0) as file:
         file.write(b"".join(pieces[4:8]) + pieces[8][:5])
-        terminal.wait_for(" 104W")
+        terminal.wait_for("104W")
         file.write(pieces[8][5:] + b"".join(pieces[9:]))
-        terminal.wait_for(" 108W")
+        terminal.wait_for("108W")
     save(machine, *lines(9, 30), name="h/h.00002.jsonl.gz")
-    terminal.wait_for(" 129W", "+0:29")
+    terminal.wait_for("129W", "+0:29")

@@ -73,7 +73,7 @@ def test_fifty_six_mig_instances(live, machine):
     terminal = live(ready="job00.py")
     assert len(terminal.lines(" MIG ")) == 8
     assert len(jobs_on(terminal)) >= 10
-    assert terminal.lines(" 7:6 ")
+    assert terminal.lines("0:6 ")
     terminal.press("Tab", "End", "Enter")
     terminal.until(lambda: len(terminal.lines("MIG-5e0007")) == 7)
     terminal.escape("MIG-5e0007")

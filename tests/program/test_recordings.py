@@ -403,7 +403,7 @@ def test_replay(machine, live):
         ("n", 2500),
     ]:
         terminal.type(keys)
-        terminal.wait_for(f" {watts}W")
+        terminal.until(lambda watts=watts: f"{watts}W" in terminal.text().split())
     terminal.wait_for("trouble begins", "2027-01-15 08:41:40")
     terminal.type("k")
     terminal.wait_for("only for live")

@@ -24,6 +24,7 @@ pytestmark = pytest.mark.unsanitized  # its memory would never be flat
 
 SAMPLES = int(os.environ.get("WARPTOP_SOAK_SAMPLES", "8000"))
 SLACK_KIB = 256
+FILLING_KIB = 768 * (SAMPLES < 100_000)  # a short run ends before the live view's past is full
 
 
 def footprint(pid):
@@ -74,7 +75,7 @@ def start_live_view(machine):
     machine.start(["/bin/cat"], stdin=terminal, stdout=-3, stderr=-3)
     machine.leftovers.callback(os.close, terminal)
     os.close(its_end)
-    keys = itertools.cycle("tJJt!!\r\t")
+    keys = itertools.cycle("tJJt!!\r\tz[N]]]]Z")
     return view, lambda: os.write(terminal, next(keys).encode())
 
 
@@ -134,5 +135,5 @@ def test_memory_and_descriptors_stay_flat(machine, start):
 
     early, late = ([max(values) for values in zip(*quarter)] for quarter in quarters[1::2])
     print(f"{samples} samples, {rounds} processes; KiB and descriptors {early}, then {late}")
-    assert late[0] <= early[0] + SLACK_KIB
+    assert late[0] <= early[0] + SLACK_KIB + FILLING_KIB * (start is start_live_view)
     assert late[1] <= early[1] + 4  # a process's first round, a peek or a request may be under way

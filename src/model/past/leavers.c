@@ -3,7 +3,7 @@
 #include "model/jobs/jobs.h"
 
 enum {
-    MOST_LEAVERS = 256
+    MOST_LEAVERS = 128
 };
 
 static uint64_t sum_of_rows(const Snapshot *snapshot)

@@ -5,12 +5,12 @@
 #include "model/snapshot/tables.h"
 
 #define SPACING_IN_POINTS 3.0 /* of a track, as a moment takes far more room */
-#define NOTABLE_WEIGHT 30.0
 
 enum {
     BYTES_PER_DETAIL = 8192,
     LEAST_MOMENTS = 48, /* that there is room for, however large the machine */
-    BETWEEN_THINNINGS = 16
+    BETWEEN_THINNINGS = 16,
+    MOST_PRESSURE = 4096
 };
 
 static const TableId kept_tables[] = {TABLE_HOST,      TABLE_GPUS,      TABLE_MIGS,
@@ -171,15 +171,19 @@ double moments_spacing(const Moments *moments, double age)
     return SPACING_IN_POINTS * age / moments->retention.detail;
 }
 
-/* Drops those that leave no gap of more than `coarseness` times the usual spacing. */
-static void drop_crowded(Moments *moments, double now, double coarseness)
+/* Drops those that leave no gap wider than their spacing. From a pressure of 1 on, that of notable
+ * moments widens first, so that a machine with many short jobs still has its latest samples. */
+static void drop_crowded(Moments *moments, double now, double pressure)
 {
+    const double spacings[] = {[MOMENT_ORDINARY] = MAX(pressure / 8, 1),
+                               [MOMENT_BEFORE_END] = pressure / 8,
+                               [MOMENT_OF_ONSET] = pressure / 32};
     double before = -INFINITY;
     for (size_t i = 0; i + 1 < moments->list.count; i++) {
         KeptMoment *moment = &moments->list.items[i];
-        double gap = (moment[1].at - before) * (moment->is_notable ? NOTABLE_WEIGHT : 1);
         if (now - moment->at > moments->retention.seconds ||
-            gap <= coarseness * moments_spacing(moments, now - moment[1].at))
+            moment[1].at - before <=
+                spacings[moment->kind] * moments_spacing(moments, now - moment[1].at))
             release_moment(moments, moment);
         else
             before = moment->at;
@@ -194,16 +198,15 @@ static void thin(Moments *moments, double now, size_t latest_size)
     ARRAY_EACH (base, moments->latest_bases)
         room += sizeof **base + (*base)->size;
     drop_crowded(moments, now, 1);
-    for (int tries = 0, coarseness = 2; moments->bytes > room && tries < 16; tries++) {
-        drop_crowded(moments, now, coarseness);
-        coarseness += coarseness / 2;
-    }
+    for (int pressure = 2; moments->bytes > room && pressure < MOST_PRESSURE;
+         pressure += pressure / 2)
+        drop_crowded(moments, now, pressure);
     moments->thin_at = moments->list.count + (moments->retention.seconds > 0) * BETWEEN_THINNINGS;
 }
 
-void moments_add(Moments *moments, const Snapshot *snapshot, double at, double now, bool is_notable)
+void moments_add(Moments *moments, const Snapshot *snapshot, double at, double now, MomentKind kind)
 {
-    KeptMoment moment = {at, is_notable, pack(moments, snapshot)};
+    KeptMoment moment = {at, kind, pack(moments, snapshot)};
     if (moment.contents && !ARRAY_ADD(moments->list, moment))
         release_moment(moments, &moment);
     if (moment.contents && moments->list.count >= moments->thin_at)

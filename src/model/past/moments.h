@@ -5,9 +5,16 @@
 #include "model/past/track.h"
 #include "model/snapshot/keys.h"
 
+/* A notable moment outlasts its neighbours. */
+typedef enum {
+    MOMENT_ORDINARY,
+    MOMENT_BEFORE_END, /* of a process */
+    MOMENT_OF_ONSET    /* of a finding */
+} MomentKind;
+
 typedef struct {
     double at;
-    bool is_notable; /* so it outlasts its neighbours */
+    MomentKind kind;
     struct MomentContents *contents;
 } KeptMoment;
 
@@ -22,7 +29,7 @@ typedef struct {
 
 /* The snapshot is of the time `at`, which must be after the last, and ages count from `now`. */
 void moments_add(Moments *moments, const Snapshot *snapshot, double at, double now,
-                 bool is_notable);
+                 MomentKind kind);
 
 /* The seconds between two moments of this age, below which one of them would not be kept. */
 double moments_spacing(const Moments *moments, double age);

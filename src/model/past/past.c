@@ -26,15 +26,15 @@ PastPlan past_plan(const Past *past)
                       past->moments.retention.seconds > 0};
 }
 
-/* Returns whether a finding begins. */
-static bool extend(Past *past, const Snapshot *snapshot, double at, double now, double interval)
+static MomentKind extend(Past *past, const Snapshot *snapshot, double at, double now,
+                         double interval)
 {
     past->first_at = past->first_at < at ? past->first_at : at;
     past->since = past->since < at ? past->since : at;
     past->last_at = at;
     if (past_plan(past).keeps_tracks)
         history_add(&past->history, snapshot, at, now, interval);
-    return onsets_add(&past->onsets, snapshot, at);
+    return onsets_add(&past->onsets, snapshot, at) ? MOMENT_OF_ONSET : MOMENT_ORDINARY;
 }
 
 void past_add(Past *past, const Snapshot *snapshot, double at, double interval)
@@ -48,7 +48,7 @@ void past_add(Past *past, const Snapshot *snapshot, double at, double interval)
     const Moments *moments = &past->moments;
     KeptMoment *before = moments->list.count ? &moments->list.items[moments->list.count - 1] : NULL;
     if (leavers_update(&past->leavers, before, snapshot, at) && before)
-        before->is_notable = true;
+        before->kind = MAX(before->kind, MOMENT_BEFORE_END);
     moments_add(&past->moments, snapshot, at, at, extend(past, snapshot, at, at, interval));
 }
 
@@ -56,11 +56,11 @@ void past_add_earlier(Past *past, const Snapshot *snapshot, double at, double no
 {
     if (at <= past->last_at)
         return;
-    bool is_notable = extend(past, snapshot, at, now, interval);
+    MomentKind kind = extend(past, snapshot, at, now, interval);
     const KeptMoment *before = moments_until(&past->moments, at);
     bool is_due = !before || at - before->at > moments_spacing(&past->moments, now - at) / 4;
-    if (past_plan(past).keeps_moments && (is_notable || is_due))
-        moments_add(&past->moments, snapshot, at, now, is_notable);
+    if (past_plan(past).keeps_moments && (kind != MOMENT_ORDINARY || is_due))
+        moments_add(&past->moments, snapshot, at, now, kind);
 }
 
 void past_prepend(Past *past, Past *earlier)

@@ -29,14 +29,16 @@ typedef struct {
                              answering */
     bool eager;    /* read slow-moving metrics for every snapshot, not just every few seconds */
     bool thorough; /* wait for the costly groups too, which otherwise lag by one snapshot */
-    bool native;   /* stacks of native code too, which stops threads briefly */
-    int pcie_gpu;  /* the index whose PCIe traffic is wanted, or DEMAND_EVERY_GPU */
+    bool sparing; /* nothing stores the snapshots, so what is surely unchanged is not asked again */
+    bool native;  /* stacks of native code too, which stops threads briefly */
+    int pcie_gpu; /* the index whose PCIe traffic is wanted, or DEMAND_EVERY_GPU */
 } Demand;
 
-/* Whether a slow-moving reading must be taken now to stay under 5 s old until the next chance. */
+/* Whether a slow-moving reading must be taken now to be at most 5 s old until the next chance. */
 static inline bool demand_is_due(const Demand *demand, double age)
 {
-    return demand->eager || age + demand->interval > 4.5;
+    double jitter = MIN(demand->interval, 1) / 4;
+    return demand->eager || age + demand->interval > 5 + jitter;
 }
 
 /* The groups of a snapshot that answers it. */

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 /* A process gets a job's environment when it executes the job's program, which may be long after
- * its fork. So one that has none is read again whenever its age has doubled. */
+ * its fork. So one that has none is looked at again whenever its age has doubled. */
 static void examine(const GrantScan *scan, Procfs *procfs, ScannedProcess *process)
 {
     ProcStat stat;
@@ -15,7 +15,11 @@ static void examine(const GrantScan *scan, Procfs *procfs, ScannedProcess *proce
         return;
     double age = scan->since_boot - stat.start_ticks / scan->ticks_per_second;
     process->due_at = stat.is_kernel_thread ? INFINITY : scan->since_boot + age;
-    if (stat.is_kernel_thread)
+    bool is_same_program =
+        stat.stack_address == process->stack_address && key_text(stat.name) == process->name;
+    process->stack_address = stat.stack_address;
+    process->name = key_text(stat.name);
+    if (stat.is_kernel_thread || (is_same_program && stat.stack_address))
         return;
 
     JobEvidence evidence = {0};

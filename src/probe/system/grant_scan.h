@@ -17,8 +17,10 @@ typedef ARRAY(Grantee) Grantees;
 
 typedef struct {
     int pid;
-    uint64_t inode;   /* of its folder, which is another when the pid is reused */
-    double due_at;    /* seconds since boot at which it is read again */
+    uint64_t inode;       /* of its folder, which is another when the pid is reused */
+    double due_at;        /* seconds since boot at which it is read again */
+    double stack_address; /* these two change when it executes a program */
+    uint64_t name;
     Grantee *grantee; /* its own; NULL for most */
 } ScannedProcess;
 

@@ -197,7 +197,9 @@ void host_probe_read(HostProbe *probe, const Demand *demand)
     double now = clock_monotonic();
     read_cpu(probe, now);
     bool awaiting_rate = probe->record.network_rx_bytes_per_second.status == VALUE_STALE;
-    if (demand->eager || awaiting_rate || now - probe->traffic_read_at >= TRAFFIC_PERIOD) {
+    double age = now - probe->traffic_read_at;
+    if (awaiting_rate || demand_is_due(demand, age) ||
+        (!demand->sparing && age >= TRAFFIC_PERIOD)) {
         probe->traffic_read_at = now;
         read_load(probe);
         read_disks(probe, now);

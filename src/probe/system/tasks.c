@@ -131,13 +131,40 @@ static bool read_stat(Tasks *tasks, Task *task, ProcStat *stat)
                            stat);
 }
 
+static bool has_stood_still(Tasks *tasks, Task *task)
+{
+    StillClock *still = &task->still;
+    bool may_have =
+        value_or_nan(task->cpu_percent) == 0 && task->stat.state == 'S' && !tasks->demand->eager;
+    if (may_have && !value_known(tasks->has_our_pids))
+        tasks->has_our_pids =
+            value_number(tasks->procfs->is_kernels && procfs_has_our_pids(tasks->procfs));
+    struct timespec used;
+    if (!may_have || !value_true(tasks->has_our_pids) ||
+        (!still->clock && clock_getcpuclockid(task->pid, &still->clock) != 0) ||
+        clock_gettime(still->clock, &used) != 0) {
+        still->since = 0;
+        return false;
+    }
+    if (still->since > 0 && used.tv_sec == still->used.tv_sec &&
+        used.tv_nsec == still->used.tv_nsec)
+        return true;
+    still->used = used;
+    still->since = tasks->now;
+    return false;
+}
+
 /* Returns false if the process is gone, even where a newer one has its pid. */
 static bool refresh(Tasks *tasks, Task *task)
 {
-    ProcStat stat;
-    if (!read_stat(tasks, task, &stat) ||
-        (task->stat_read_at > 0 && stat.start_ticks != task->stat.start_ticks))
-        return false;
+    ProcStat stat = task->stat;
+    if (!has_stood_still(tasks, task) ||
+        demand_is_due(tasks->demand, tasks->now - task->still.whole_read_at)) {
+        if (!read_stat(tasks, task, &stat) ||
+            (task->stat_read_at > 0 && stat.start_ticks != task->stat.start_ticks))
+            return false;
+        task->still.whole_read_at = tasks->now;
+    }
 
     if (stat.stack_address != task->stat.stack_address && stat.state != 'Z')
         task->has_new_program = true;
@@ -201,10 +228,11 @@ static bool needs_evidence(const Tasks *tasks, const Task *task)
 
 bool tasks_strings_are_due(const Tasks *tasks, const Task *task)
 {
+    bool has_run = !(task->still.since > 0 && task->still.since <= task->strings_read_at);
     return task->alive && task->round == tasks->round && task->owner_pid == task->pid &&
            !task->reading_strings &&
            (task->strings_read_at == 0 || needs_evidence(tasks, task) ||
-            demand_is_due(tasks->demand, tasks->now - task->strings_read_at));
+            (has_run && demand_is_due(tasks->demand, tasks->now - task->strings_read_at)));
 }
 
 ProcessStrings tasks_begin_strings(const Tasks *tasks, Task *task)

@@ -8,6 +8,18 @@
 #include "probe/system/stat.h"
 #include "probe/system/users.h"
 
+#include <time.h>
+
+/* A process whose CPU clock stands still has not run, and so its files in /proc are as they were.
+ * That clock is far cheaper to read. */
+typedef struct {
+    clockid_t clock; /* 0 until it is first needed */
+    struct timespec used;
+    double since; /* monotonic; when `used` was first seen, and 0 if it was not */
+    double
+        whole_read_at; /* of its stat file, in which others may change its parent or its memory */
+} StillClock;
+
 typedef struct Task {
     int pid;
     int owner_pid;  /* differs from `pid` where this entry only says whose thread that is */
@@ -18,7 +30,8 @@ typedef struct Task {
     Value uid;
     Value cpu_percent;
     Rate cpu;
-    double stat_read_at;       /* monotonic */
+    double stat_read_at; /* monotonic */
+    StillClock still;
     TaskActivity *activity;    /* its own; NULL until that is first read */
     double gpu_unused_percent; /* lately, which decides whether it is read unasked */
     bool is_underusing;
@@ -47,6 +60,7 @@ typedef struct {
     double boot_clock_offset; /* of a /proc that is not this kernel's */
     double ticks_per_second, page_bytes;
     size_t most_open_files;
+    Value has_our_pids; /* VALUE_NONE until that is first needed */
     uint64_t attribution_count;
 } Tasks;
 

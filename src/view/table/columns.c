@@ -100,7 +100,7 @@ static bool is_informative(const Snapshot *snapshot, const Metric *metric)
     return false;
 }
 
-void columns_choose(Columns *columns, const Snapshot *snapshot, int width)
+void columns_choose(Columns *columns, const Snapshot *snapshot, const Snapshot *ended, int width)
 {
     const struct {
         const Metric *metric;
@@ -129,7 +129,8 @@ void columns_choose(Columns *columns, const Snapshot *snapshot, int width)
     columns->count = 0;
     TABLE_EACH (row, candidates)
         if (width >= row->from_width &&
-            (!row->only_if_informative || is_informative(snapshot, row->metric)))
+            (!row->only_if_informative || is_informative(snapshot, row->metric) ||
+             (ended && is_informative(ended, row->metric))))
             append(columns, row->metric);
 }
 

@@ -19,8 +19,8 @@ typedef struct {
 bool columns_parse(Columns *columns, const char *list, Error *error);
 void columns_to_list(const Columns *columns, Buffer *list);
 
-/* What suits these processes and this width. */
-void columns_choose(Columns *columns, const Snapshot *snapshot, int width);
+/* What suits these processes and this width. `ended` may be NULL. */
+void columns_choose(Columns *columns, const Snapshot *snapshot, const Snapshot *ended, int width);
 
 /* What a source must be asked for to fill them. */
 MetricGroups columns_groups(const Columns *columns, const Metric *sorted_by);

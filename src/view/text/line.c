@@ -55,6 +55,10 @@ static Glyph next_glyph(const char **cursor, const char *end)
     if (character >= ' ' && character <= '~')
         return (Glyph){bytes, 1};
 
+    bool is_latin = character > 0xAD && character < 0x300;
+    if (use_unicode && (is_latin || character == U'…' || line_starts_with_drawing(start, end)))
+        return (Glyph){bytes, 1}; /* without a look into the locale's large table */
+
     bool malformed = bytes.length == 1;
     int width = use_unicode && !malformed ? wcwidth((wchar_t)character) : -1;
     if (width >= 0)

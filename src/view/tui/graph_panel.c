@@ -86,11 +86,13 @@ static int list_gpu_graphs(Graph *graphs, const SeriesList *gpus, const Series *
 {
     int count = 0;
     for (Trend trend = 0; trend < TREND_COUNT; trend++) {
-        if (trend != TREND_MEMORY && !any_has(gpus, trend_gpu_metric(trend)))
+        if (!any_has(gpus, trend_gpu_metric(trend)))
             continue;
         graphs[count] = gpu_graph(trend, gpus);
         graphs[count++].subject = subject;
     }
+    if (!count)
+        graphs[count++] = gpu_graph(TREND_BUSY, gpus);
     return count;
 }
 

@@ -1,11 +1,13 @@
 #include "view/tui/terminal.h"
 
 #include "os/clock.h"
+#include "os/console.h"
 #include "view/tui/painter.h"
 
 #define NCURSES_WIDECHAR 1
 #include <curses.h>
 #include <errno.h>
+#include <malloc.h>
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
@@ -25,6 +27,7 @@ static struct {
     SCREEN *screen;
     FILE *keyboard;
     sigset_t usual_mask;
+    int width, height;
     bool keys_waiting, was_interrupted;
     bool is_intact; /* the screen shows what the painter last put there */
     Painter painter;
@@ -65,6 +68,21 @@ static SCREEN *open_screen(void)
     return screen;
 }
 
+/* The painter has its own copy of the screen. ncurses's three would be most of the view's memory,
+ * so it is told of one column. It needs the height, to leave the cursor at the foot. */
+static void measure(void)
+{
+    int width = console_width(STDOUT_FILENO);
+    int height = console_height(STDOUT_FILENO);
+    if (width > 0 && height > 0) {
+        terminal.width = width;
+        terminal.height = height;
+    }
+    resize_term(terminal.height, 1);
+    malloc_trim(0);
+    terminal.is_intact = false;
+}
+
 static void release(void)
 {
     if (terminal.keyboard && terminal.keyboard != stdin)
@@ -83,6 +101,9 @@ bool terminal_open(bool color, bool mouse)
         release();
         return false;
     }
+    terminal.width = COLS; /* for a line that tells no size */
+    terminal.height = LINES;
+    measure();
     cbreak();
     noecho();
     nonl();
@@ -108,8 +129,8 @@ int terminal_close(void)
 
 void terminal_size(int *width, int *height)
 {
-    *width = COLS;
-    *height = LINES;
+    *width = terminal.width;
+    *height = terminal.height;
 }
 
 /* The fonts of the kernel's own console lack it. */
@@ -129,7 +150,7 @@ void terminal_paint(const Page *page)
     if (!terminal.is_intact) {
         clear();
         refresh();
-        painter_reset(&terminal.painter, COLS, LINES);
+        painter_reset(&terminal.painter, terminal.width, terminal.height);
         terminal.is_intact = true;
     }
     painter_paint(&terminal.painter, page);
@@ -203,13 +224,14 @@ Input terminal_read(void)
     int kind = terminal.keys_waiting ? get_wch(&code) : ERR;
     if (kind == ERR) {
         int key = terminal.was_interrupted ? INPUT_REDRAW : INPUT_NONE;
-        terminal.is_intact &= !terminal.was_interrupted;
+        if (terminal.was_interrupted)
+            measure();
         terminal.keys_waiting = terminal.was_interrupted = false;
         return (Input){key, 0, 0};
     }
     if (kind == KEY_CODE_YES && code == KEY_MOUSE)
         return read_mouse();
     if (code == (kind == KEY_CODE_YES ? KEY_RESIZE : CTRL_L))
-        terminal.is_intact = false;
+        measure();
     return (Input){translate(code, kind == KEY_CODE_YES), 0, 0};
 }

@@ -136,8 +136,7 @@ Columns ui_columns(const Ui *ui)
 {
     Columns columns = ui->preferences.columns;
     if (!columns.count) {
-        bool all_ended = !ui->snapshot->processes.count;
-        columns_choose(&columns, all_ended ? &ui_leavers(ui)->last_seen : ui->snapshot, ui->width);
+        columns_choose(&columns, ui->snapshot, &ui_leavers(ui)->last_seen, ui->width);
         if (ui->preferences.sort.metric)
             columns_add(&columns, ui->preferences.sort.metric);
     }

@@ -36,8 +36,9 @@ static bool start(GpuDriver *facts, Error *error)
 
 static void attach(unsigned device)
 {
-    NvDevice unused;
-    (void)NV_CALL(driver.api.device_by_index, device, &unused);
+    NvDevice handle = NULL;
+    if (NV_CALL(driver.api.device_by_index, device, &handle) == NV_OK)
+        gpus[device].first_handle = handle;
 }
 
 static void read_device(unsigned device, const Demand *demand, GpuReading *reading)

@@ -4,6 +4,9 @@
 #include "os/clock.h"
 #include "probe/gpu/nvml/readings.h"
 #include "probe/gpu/nvml/repairs.h"
+#include "probe/gpu/nvml/unchanged.h"
+
+#define LINK_WAKING_PERCENT 50 /* of utilisation, at which a link saves no power */
 
 static Value value_of(const NvFixedText *fixed)
 {
@@ -69,7 +72,7 @@ static void detach(NvGpu *gpu, GpuState state)
 {
     gpu->handle = NULL;
     gpu->clients.count = 0;
-    gpu->rare_lists_read_at = 0;
+    gpu->rare_lists_read_at = gpu->idle_since = gpu->busy_since = 0;
     gpu->xid_status = VALUE_NONE;
     memset(gpu->read_at, 0, sizeof gpu->read_at);
     memset(gpu->rare_read_at, 0, sizeof gpu->rare_read_at);
@@ -80,8 +83,8 @@ static void detach(NvGpu *gpu, GpuState state)
 
 static bool attach(NvGpu *gpu)
 {
-    NvDevice handle = NULL;
-    NvResult result = NV_CALL(gpu->api->device_by_index, gpu->index, &handle);
+    NvDevice handle = atomic_exchange(&gpu->first_handle, NULL);
+    NvResult result = handle ? NV_OK : NV_CALL(gpu->api->device_by_index, gpu->index, &handle);
     if (result == NV_OK)
         result = identify(gpu, handle);
     nv_gpu_describe_identity(gpu, &gpu->record);
@@ -94,35 +97,48 @@ static bool attach(NvGpu *gpu)
     return result == NV_OK;
 }
 
+/* NaN unless all the figures are known. */
 static double memory_beyond_clients(const NvGpu *gpu)
 {
-    double rest =
-        value_known(gpu->record.memory_used_bytes) ? gpu->record.memory_used_bytes.number : 0;
+    double rest = value_or_nan(gpu->record.memory_used_bytes);
     ARRAY_EACH (client, gpu->clients)
-        rest -= value_known(client->memory) ? client->memory.number : 0;
+        rest -= value_or_nan(client->memory);
     return rest;
 }
 
 /* Graphics and MPS lists are empty on most machines, and the first is slow. While they are empty
- * they are read every few seconds, or as soon as memory moves that compute does not explain. */
+ * they are read every few seconds, or as soon as memory moves that compute does not explain. Every
+ * client takes memory, so for a sparing demand it is enough that none has moved. */
 static bool rare_lists_are_due(NvGpu *gpu, const Demand *demand, double now)
 {
+    int64_t pid_sum = 0;
+    ARRAY_EACH (client, gpu->clients)
+        pid_sum += client->pid;
     double beyond = memory_beyond_clients(gpu);
-    bool moved = fabs(beyond - gpu->memory_beyond_compute) >= MIB;
-    gpu->memory_beyond_compute = beyond;
+    double moving = isnan(beyond) ? value_or_nan(gpu->record.memory_used_bytes) : beyond;
+    bool moved =
+        fabs(moving - gpu->memory_beyond_compute) >= MIB || pid_sum != gpu->compute_pid_sum;
+    gpu->memory_beyond_compute = moving;
+    gpu->compute_pid_sum = pid_sum;
 
+    double age = now - gpu->rare_lists_read_at;
+    bool is_proven = demand->sparing && !demand->eager && !isnan(beyond) && age < PROOF_SECONDS;
     bool must_prove_solitude = gpu->clients.count == 1 && gpu->usage.status == VALUE_UNSUPPORTED;
     return moved || must_prove_solitude || gpu->rare_lists_in_use || gpu->rare_lists_failed ||
-           gpu->rare_lists_read_at == 0 || demand_is_due(demand, now - gpu->rare_lists_read_at);
+           gpu->rare_lists_read_at == 0 || (demand_is_due(demand, age) && !is_proven);
 }
 
 /* Returns false if a list that exists could not be read. */
-static bool read_rare_lists(NvGpu *gpu)
+static bool read_rare_lists(NvGpu *gpu, const Demand *demand)
 {
     static const ClientKind kinds[] = {CLIENT_GRAPHICS, CLIENT_MPS};
     bool complete = true;
     gpu->rare_lists_failed = false;
     TABLE_EACH (kind, kinds) {
+        /* It could only add that a process also draws, which the status table does not say. */
+        if (*kind == CLIENT_GRAPHICS && demand->sparing && demand->thorough &&
+            fabs(memory_beyond_clients(gpu)) < MIB)
+            continue;
         NvResult result =
             nv_clients_read(&gpu->clients, gpu->api, gpu->handle, *kind, CLIENT_NO_MIG);
         complete &= result == NV_OK || nv_status(result) == VALUE_UNSUPPORTED;
@@ -138,6 +154,7 @@ static void read_processes(NvGpu *gpu, const Demand *demand, double now)
 {
     Gpu *record = &gpu->record;
     gpu->clients.count = 0;
+    gpu->compute_read_at = now;
     NvResult result =
         nv_clients_read(&gpu->clients, gpu->api, gpu->handle, CLIENT_COMPUTE, CLIENT_NO_MIG);
     bool listed = result == NV_OK;
@@ -153,7 +170,7 @@ static void read_processes(NvGpu *gpu, const Demand *demand, double now)
 
     gpu->clients_complete = false;
     if (rare_lists_are_due(gpu, demand, now)) {
-        gpu->clients_complete = read_rare_lists(gpu) && listed;
+        gpu->clients_complete = read_rare_lists(gpu, demand) && listed;
         gpu->rare_lists_read_at = now;
     }
 
@@ -171,9 +188,21 @@ static void forget_processes(NvGpu *gpu)
     nv_mig_clear(&gpu->mig, gpu->api);
 }
 
+/* The readings end idleness as soon as one of them moves. */
+static void note_load(NvGpu *gpu, double now)
+{
+    const Gpu *record = &gpu->record;
+    bool is_idle = value_or_nan(record->util_percent) == 0 && !gpu->clients.count &&
+                   value_int(record->processes_state) == LIST_OK && !gpu->rare_lists_failed;
+    gpu->idle_since = !is_idle ? 0 : gpu->idle_since > 0 ? gpu->idle_since : now;
+    bool is_busy = value_or_nan(record->util_percent) >= LINK_WAKING_PERCENT;
+    gpu->busy_since = !is_busy ? 0 : gpu->busy_since > 0 ? gpu->busy_since : now;
+}
+
 void nv_gpu_read(NvGpu *gpu, const Demand *demand, NvEventSet events)
 {
     gpu->timeout = demand->timeout;
+    gpu->is_sparing = demand->sparing;
     if (!gpu->handle && !attach(gpu))
         return;
     double now = clock_monotonic();
@@ -186,8 +215,10 @@ void nv_gpu_read(NvGpu *gpu, const Demand *demand, NvEventSet events)
         value_number(nv_fault_among_readings(&gpu->record, demand->groups));
     if (demand->gpus_only)
         forget_processes(gpu);
-    else
+    else if (!(demand->sparing && gpu->idle_since > 0) ||
+             demand_is_due(demand, now - gpu->compute_read_at))
         read_processes(gpu, demand, now);
+    note_load(gpu, now);
 
     if (events && gpu->xid_status == VALUE_NONE)
         gpu->xid_status =

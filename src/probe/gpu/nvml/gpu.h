@@ -13,6 +13,7 @@
 #include <stdatomic.h>
 
 enum {
+    NV_HEALTH_FIELDS = 6,
     NV_MOST_READINGS = 48,
     NV_MOST_RARE_READINGS = 64
 };
@@ -30,8 +31,10 @@ typedef struct {
     const Nvml *api;
     const char *driver_version;
     unsigned index;
-    _Atomic(NvDevice) handle; /* NULL while the GPU is lost or denied */
-    double timeout;           /* of the demand that is being read for */
+    _Atomic(NvDevice) handle;       /* NULL while the GPU is lost or denied */
+    _Atomic(NvDevice) first_handle; /* from the start of the driver, until it is first read */
+    double timeout;                 /* of the demand that is being read for */
+    bool is_sparing;                /* the same */
 
     NvFixedText uuid, name, bus_id;
 
@@ -48,10 +51,16 @@ typedef struct {
     /* What one round remembers for the next. Times are monotonic, and 0 means never. */
     double read_at[NV_MOST_READINGS], rare_read_at[NV_MOST_RARE_READINGS];
     double identified_at, rare_lists_read_at, memory_beyond_compute;
-    bool rare_lists_failed; /* so someone may be missing from the clients */
+    double idle_since; /* it has had no work, no process and the same clock and memory */
+    double busy_since;
+    double compute_read_at;
+    int64_t compute_pid_sum;
+    Value health_fields[NV_HEALTH_FIELDS]; /* see unchanged.h */
+    bool rare_lists_failed;                /* so someone may be missing from the clients */
     bool rare_lists_in_use;
     Rate nvlink_rx, nvlink_tx, capped[NV_POLICY_THERMAL + 1];
     NvGpm gpm;
+    bool gpm_has_rested; /* a turn of it was left out */
 } NvGpu;
 
 /* Brings the demanded readings up to date. `events` may be NULL. */

@@ -13,6 +13,16 @@ typedef enum {
 typedef struct Reading Reading;
 typedef NvResult Reader(NvGpu *gpu, const Reading *reading);
 
+/* What a proof is about. */
+typedef struct {
+    const NvGpu *gpu;
+    const Reading *reading;
+    MetricGroups groups; /* that are demanded now */
+    double at, age;      /* monotonic, and seconds */
+} LastReading;
+
+typedef bool Proof(const LastReading *last);
+
 struct Reading {
     size_t metric; /* index in the GPU scope; its group decides whether the reading is wanted */
     Cadence cadence;
@@ -23,6 +33,8 @@ struct Reading {
     size_t function; /* offset in Nvml */
     unsigned which;  /* the call's selector */
     double divisor;  /* from the driver's unit to the metric's; 0 means none */
+
+    Proof *unchanged; /* may be NULL; see unchanged.h */
 };
 
 #define FILLS(key) (offsetof(Gpu, key) / sizeof(Value))

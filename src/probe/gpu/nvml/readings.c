@@ -4,6 +4,7 @@
 #include "os/clock.h"
 #include "probe/gpu/nvml/memory.h"
 #include "probe/gpu/nvml/repairs.h"
+#include "probe/gpu/nvml/unchanged.h"
 
 #define SELDOM_SECONDS 30.0
 
@@ -60,6 +61,8 @@ static NvResult bar1(NvGpu *gpu, const Reading *reading)
 
 static NvResult mig_mode(NvGpu *gpu, const Reading *reading)
 {
+    if (gpu->is_sparing && value_known(gpu->record.util_percent)) /* a split GPU gives none */
+        return reading_store(gpu, reading, NV_OK, false);
     NvResult result = read_one_of_two(gpu, reading);
     if (nv_status(result) == VALUE_UNSUPPORTED) /* a GPU that cannot be split is not split */
         gpu->record.mig_enabled = value_number(false);
@@ -114,6 +117,9 @@ static NvResult gpm(NvGpu *gpu, const Reading *reading)
     NvGpmValues got = {unsupported, unsupported, unsupported, unsupported, unsupported};
     Gpu *record = &gpu->record;
     bool per_instance = value_true(record->mig_enabled);
+    if (gpu->gpm_has_rested) /* or the first work after it would be spread over all that time */
+        gpu->gpm.older_at = 0;
+    gpu->gpm_has_rested = false;
     if (!per_instance &&
         !nv_gpm_read(&gpu->gpm, gpu->api, gpu->handle, NV_NO_INSTANCE, gpu->timeout, &got))
         return NEEDS_SECOND_SAMPLE;
@@ -132,32 +138,39 @@ static const Reading readings[] = {
     {FILLS(energy_joules), EVERY_ROUND, read_wide_number, ANY, CALL(energy), .divisor = MILLI},
     {FILLS(nvlink_rx_bytes_per_second), EVERY_ROUND, .read = nvlink},
 
+    /* These two come before the readings whose proofs they are part of. */
+    {FILLS(recovery_action), EVERY_FEW_SECONDS, read_health_fields, .limit = UINT8_MAX},
+    {FILLS(sm_clock_mhz), EVERY_FEW_SECONDS, read_number_of, MHZ, CALL(clock), NV_CLOCK_SM},
+
     {FILLS(mig_enabled), EVERY_FEW_SECONDS, mig_mode, 1, CALL(mig_mode)},
     {FILLS(power_limit_watts), EVERY_FEW_SECONDS, read_number, WATTS, CALL(power_limit),
-     .divisor = MILLI},
+     .divisor = MILLI, .unchanged = fields_agree},
     {FILLS(temperature_celsius), EVERY_FEW_SECONDS, temperature, CELSIUS, CALL(temperature),
      NV_SENSOR_GPU},
     {FILLS(memory_temperature_celsius), EVERY_FEW_SECONDS, memory_temperature, .limit = CELSIUS},
-    {FILLS(fan_percent), EVERY_FEW_SECONDS, read_number, 2 * PERCENT, CALL(fan)}, /* can pass 100 */
-    {FILLS(performance_state), EVERY_FEW_SECONDS, read_number, 15, CALL(performance_state)},
-    {FILLS(sm_clock_mhz), EVERY_FEW_SECONDS, read_number_of, MHZ, CALL(clock), NV_CLOCK_SM},
+    {FILLS(fan_percent), EVERY_FEW_SECONDS, read_number, 2 * PERCENT, CALL(fan),
+     .unchanged = is_unsupported}, /* can pass 100 */
+    {FILLS(performance_state), EVERY_FEW_SECONDS, read_number, 15, CALL(performance_state),
+     .unchanged = stayed_idle},
     {FILLS(graphics_clock_mhz), EVERY_FEW_SECONDS, read_number_of, MHZ, CALL(clock),
      NV_CLOCK_GRAPHICS},
     {FILLS(memory_clock_mhz), EVERY_FEW_SECONDS, read_number_of, MHZ, CALL(clock), NV_CLOCK_MEMORY},
     {FILLS(video_clock_mhz), EVERY_FEW_SECONDS, read_number_of, MHZ, CALL(clock), NV_CLOCK_VIDEO},
     {FILLS(throttle_reasons), EVERY_FEW_SECONDS, read_wide_number, UINT32_MAX,
-     CALL(throttle_reasons)},
-    {FILLS(pcie_generation), EVERY_FEW_SECONDS, read_number, 16, CALL(pcie_generation)},
-    {FILLS(pcie_width), EVERY_FEW_SECONDS, read_number, 64, CALL(pcie_width)},
+     CALL(throttle_reasons), .unchanged = stayed_idle},
+    {FILLS(pcie_generation), EVERY_FEW_SECONDS, read_number, 16, CALL(pcie_generation),
+     .unchanged = link_is_of_no_concern},
+    {FILLS(pcie_width), EVERY_FEW_SECONDS, read_number, 64, CALL(pcie_width),
+     .unchanged = link_is_of_no_concern},
     {FILLS(ecc_corrected_count), EVERY_FEW_SECONDS, ecc_since_load, ANY, .which = NV_ECC_CORRECTED},
     {FILLS(ecc_uncorrected_count), EVERY_FEW_SECONDS, ecc_since_load, ANY,
-     .which = NV_ECC_UNCORRECTED},
+     .which = NV_ECC_UNCORRECTED, .unchanged = fields_agree},
     {FILLS(ecc_corrected_lifetime_count), EVERY_FEW_SECONDS, ecc_lifetime, ANY,
      .which = NV_ECC_CORRECTED},
     {FILLS(ecc_uncorrected_lifetime_count), EVERY_FEW_SECONDS, ecc_lifetime, ANY,
      .which = NV_ECC_UNCORRECTED},
-    {FILLS(remapped_rows_corrected_count), EVERY_FEW_SECONDS, read_remapped_rows, .limit = ANY},
-    {FILLS(recovery_action), EVERY_FEW_SECONDS, read_recovery_action, .limit = UINT8_MAX},
+    {FILLS(remapped_rows_corrected_count), EVERY_FEW_SECONDS, read_remapped_rows, .limit = ANY,
+     .unchanged = fields_agree},
     {FILLS(pcie_replay_count), EVERY_FEW_SECONDS, read_number, ANY, CALL(pcie_replays)},
     {FILLS(bar1_used_bytes), EVERY_FEW_SECONDS, .read = bar1},
     {FILLS(encoder_percent), EVERY_FEW_SECONDS, read_one_of_two, PERCENT, CALL(encoder)},
@@ -165,7 +178,7 @@ static const Reading readings[] = {
     {FILLS(persistence_mode), EVERY_FEW_SECONDS, read_number, 1, CALL(persistence_mode)},
     {FILLS(compute_mode), EVERY_FEW_SECONDS, read_number, COMPUTE_EXCLUSIVE_PROCESS,
      CALL(compute_mode)},
-    {FILLS(sm_activity_percent), EVERY_FEW_SECONDS, .read = gpm},
+    {FILLS(sm_activity_percent), EVERY_FEW_SECONDS, .read = gpm, .unchanged = stayed_inactive},
 
     {FILLS(page_retirement_pending), SELDOM, read_number, 1, CALL(retirement_pending)},
     {FILLS(repair_pending), SELDOM, read_repair_status, .limit = 1},
@@ -184,6 +197,12 @@ static const Reading readings[] = {
 };
 _Static_assert(COUNT_OF(readings) <= NV_MOST_READINGS, "each reading has a slot in read_at");
 
+static bool is_proven(const LastReading *last, const Demand *demand)
+{
+    return demand->sparing && !demand->eager && last->age < PROOF_SECONDS &&
+           last->reading->unchanged && last->reading->unchanged(last);
+}
+
 static bool is_due(const NvGpu *gpu, const Reading *reading, const Demand *demand, double read_at,
                    double now)
 {
@@ -198,7 +217,10 @@ static bool is_due(const NvGpu *gpu, const Reading *reading, const Demand *deman
         return false;
     if (has_answer && reading->cadence == SELDOM)
         return demand->eager || now - read_at >= SELDOM_SECONDS;
-    return demand_is_due(demand, now - read_at);
+    return demand_is_due(demand, now - read_at) &&
+           !(has_answer &&
+             is_proven(&(LastReading){gpu, reading, demand->groups, read_at, now - read_at},
+                       demand));
 }
 
 /* Rates start afresh when they are next wanted, so that they never span the time between. */
@@ -231,6 +253,16 @@ static bool take_rare(NvGpu *gpu, const Demand *demand, double now)
     return true;
 }
 
+static bool shows_activity(const NvGpu *gpu, const Reading *reading, Value before)
+{
+    Value now = metric_get(reading_metric(reading), &gpu->record);
+    if (reading->metric == FILLS(util_percent))
+        return value_or_nan(now) != 0;
+    bool must_stay =
+        reading->metric == FILLS(memory_used_bytes) || reading->metric == FILLS(sm_clock_mhz);
+    return must_stay && !value_same_number(before, now);
+}
+
 bool nv_readings_take(NvGpu *gpu, const Demand *demand, double now)
 {
     forget_unwanted_rates(gpu, demand->groups);
@@ -238,9 +270,15 @@ bool nv_readings_take(NvGpu *gpu, const Demand *demand, double now)
     /* Some drivers report a lost GPU as such; others fail every call with an unknown error. */
     bool anything_answered = false;
     TABLE_EACH (reading, readings) {
-        if (!is_due(gpu, reading, demand, gpu->read_at[reading - readings], now))
+        double read_at = gpu->read_at[reading - readings];
+        if (!is_due(gpu, reading, demand, read_at, now)) {
+            gpu->gpm_has_rested |= reading->read == gpm && demand_is_due(demand, now - read_at);
             continue;
+        }
+        Value before = metric_get(reading_metric(reading), &gpu->record);
         NvResult result = reading->read(gpu, reading);
+        if (shows_activity(gpu, reading, before))
+            gpu->idle_since = 0;
         if (result == NV_GPU_LOST)
             return false;
         if (reading_metric(reading)->group == GROUP_CORE && reading->cadence == EVERY_ROUND)

@@ -34,10 +34,8 @@ NvResult read_sram_status(NvGpu *gpu, const Reading *reading)
     return reading_store(gpu, reading, result, got.threshold_exceeded);
 }
 
-NvResult read_recovery_action(NvGpu *gpu, const Reading *reading)
+NvResult store_recovery_action(NvGpu *gpu, const Reading *reading, NvResult result, double action)
 {
-    double action;
-    NvResult result = reading_ask_field(gpu, NV_FIELD_RECOVERY_ACTION, 0, &action);
     bool is_newer = action > RECOVERY_OTHER && action <= reading->limit;
     return reading_store(gpu, reading, result, is_newer ? RECOVERY_OTHER : action);
 }

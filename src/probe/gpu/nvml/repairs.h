@@ -3,8 +3,9 @@
 
 #include "probe/gpu/nvml/reading.h"
 
-Reader read_remapped_rows, read_repair_status, read_unrepairable, read_sram_status,
-    read_recovery_action;
+Reader read_remapped_rows, read_repair_status, read_unrepairable, read_sram_status;
+
+NvResult store_recovery_action(NvGpu *gpu, const Reading *reading, NvResult result, double action);
 
 /* What an error code says about the GPU itself, as opposed to the call. */
 ReportedFault nv_fault_of(NvResult result);
