@@ -85,6 +85,7 @@ file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(warptop ${cli_sources})
 target_link_libraries(warptop PRIVATE warptop_core)
 target_link_options(warptop PRIVATE LINKER:--gc-sections)
+include(cmake/link_order.cmake)
 
 include(cmake/library.cmake)
 if(SKBUILD) # pip is building the wheel, which needs no more

@@ -16,7 +16,7 @@ compile = cmake --build $(1) --parallel $(JOBS)
 
 .NOTPARALLEL:
 .PHONY: all deps run install dev sanitized test test-sanitized-units test-sanitized test-threads \
-	fuzz soak lint format records bench pictures dist gpu-kit check-gpu clean
+	fuzz soak lint format records bench link-order pictures dist gpu-kit check-gpu clean
 
 all:
 	@test -f build/Makefile || $(call configure,build)
@@ -116,6 +116,11 @@ bench: dev
 	build/bench/straggler_trials
 	build/bench/progress_trials
 	build/bench/tracer build/libwarptop_tracer.so
+
+link-order: dev
+	@scripts/deps.sh bench
+	$(PYTHON) bench/live_functions.py > build/live_functions.txt
+	mv build/live_functions.txt cmake/
 
 pictures: deps dev
 	$(PYTHON) scripts/pictures.py

@@ -1,5 +1,6 @@
 """Runs warptop and its peers on one simulated driver, and prints what each costs."""
 
+import contextlib
 import shutil
 import statistics
 import tempfile
@@ -14,6 +15,7 @@ from rig import (
     Command,
     Env,
     LiveCost,
+    kept_awake,
     live_view,
     measure_live,
     print_header,
@@ -24,7 +26,8 @@ from rig import (
     write_scene,
 )
 
-COUNTING_SECONDS = 8
+COUNTING_SECONDS = 60  # the longest period of any of warptop's readings
+DAY_SPEED = 250
 ROUNDS = 5
 
 # The first is in NVIDIA's header, and the next two are one laptop's medians. The last is a guess
@@ -66,22 +69,38 @@ def compare_live(title: str, env: Env, names: list[str], rounds: int) -> None:
         print(f"| {title}, each round | {names[0]} | | {', '.join(f'{r:.2f}' for r in ratios)} |")
 
 
-def logged_calls(command: Command, env: Env, log: Path) -> list[str]:
-    """It is a run of its own, because logging costs CPU."""
-    with live_view(command, env):
+def compare_after_a_day(env: Env) -> None:
+    """Only warptop's clock runs fast, since nvtop keeps no more than its graphs' width."""
+    fast = {"LD_PRELOAD": str(BUILD / "sim/libfast_time.so"), "WARPTOP_SIM_SPEED": str(DAY_SPEED)}
+    views = {"warptop": (VIEWS["warptop"], env | fast), "nvtop": (VIEWS["nvtop"], env)}
+    costs = measure_live(views, warm_up_seconds=86400 / DAY_SPEED)
+    print_rows("After a day, PSS", "MiB", {name: costs[name].pss_mib for name in views}, "nvtop")
+
+
+def logged_calls(names: list[str], env: Env, pids: list[int]) -> dict[str, list[str]]:
+    """It is a run of its own, because logging costs CPU. Without pids, the machine is idle."""
+    with contextlib.ExitStack() as running:
+        logs = {name: Path(env["HOME"], f"{name}.{len(pids)}.calls") for name in names}
+        for name, log in logs.items():
+            own = env | {"WARPTOP_SIM_SCENE": f"{log}.json"}
+            write_scene(own, pids, log=str(log))
+            running.enter_context(live_view(VIEWS[name], own))
         time.sleep(WARM_UP_SECONDS)
-        before = log.read_text().count("\n")
+        before = {name: log.read_text().count("\n") for name, log in logs.items()}
         time.sleep(COUNTING_SECONDS)
-        return [line.split()[1] for line in log.read_text().splitlines()[before:]]
+        lines = {name: log.read_text().splitlines()[before[name] :] for name, log in logs.items()}
+    return {name: [line.split()[1] for line in own] for name, own in lines.items()}
 
 
 def latency_of(function: str) -> float:
     return next(ms for start, ms in LATENCY_MS.items() if function.startswith(start.rstrip("*")))
 
 
-def compare_calls(env: Env, pids: list[int], log: Path) -> None:
-    write_scene(env, pids, log=str(log))
-    calls = {name: logged_calls(command, env, log) for name, command in VIEWS.items()}
+def compare_calls(env: Env, pids: list[int]) -> None:
+    idle = logged_calls(list(VIEWS), env, [])
+    counts = {name: len(made) / COUNTING_SECONDS for name, made in idle.items()}
+    print_rows("Driver calls, idle", "/s", counts, "nvtop")
+    calls = logged_calls(list(VIEWS), env, pids)
     counts = {name: len(made) / COUNTING_SECONDS for name, made in calls.items()}
     locked = {name: sum(map(latency_of, made)) / COUNTING_SECONDS for name, made in calls.items()}
     print_rows("Driver calls", "/s", counts, "nvtop")
@@ -116,7 +135,10 @@ def main() -> None:
         compare_one_shots("One shot", env, 200)
         compare_live("Live", env, ["warptop", "nvtop"], ROUNDS)
         compare_live("Live", env, ["nvitop", "gpustat", "nvtop"], 1)
-        compare_calls(env, pids, Path(folder) / "calls")
+        with kept_awake(pids):
+            compare_live("Live, processes awake", env, ["warptop", "nvtop"], 1)
+        compare_after_a_day(env)
+        compare_calls(env, pids)
         compare_sizes(env, pids)
 
         write_scene(env, pids, lock=True, latency_ms=LATENCY_MS)

@@ -50,7 +50,30 @@ def sleepers(count: int, job_size: int = GPUS) -> Iterator[list[int]]:
             process.wait()
 
 
+@contextlib.contextmanager
+def kept_awake(pids: list[int]) -> Iterator[None]:
+    """Makes sleepers run between any two samples, as working processes do."""
+    is_over = threading.Event()
+
+    def wake() -> None:
+        while not is_over.wait(0.4):
+            for number in (signal.SIGSTOP, signal.SIGCONT):
+                for pid in pids:
+                    os.kill(pid, number)
+
+    waker = threading.Thread(target=wake)
+    waker.start()
+    try:
+        yield
+    finally:
+        is_over.set()
+        waker.join()
+
+
 def write_scene(env: Env, pids: list[int], host: int = 0, **settings: Any) -> None:
+    """Without pids, the GPUs are idle."""
+    idle = {"util": 0, "memory_bus": 0, "sm_clock": 345, "throttle": 1, "gpm": {"sm_activity": 0}}
+
     def between(low: int, high: int) -> dict[str, list[int]]:
         return {"between": [low, high]}
 
@@ -92,7 +115,9 @@ def write_scene(env: Env, pids: list[int], host: int = 0, **settings: Any) -> No
         }
 
     draft = Path(env["WARPTOP_SIM_SCENE"] + ".draft")
-    draft.write_text(json.dumps({"gpus": [gpu(i) for i in range(GPUS)], **settings}))
+    draft.write_text(
+        json.dumps({"gpus": [gpu(i) | ({} if pids else idle) for i in range(GPUS)], **settings})
+    )
     draft.replace(env["WARPTOP_SIM_SCENE"])
 
 
@@ -154,11 +179,13 @@ def live_view(command: Command, env: Env) -> Iterator[int]:
         process.wait()
 
 
-def measure_live(views: dict[str, tuple[Command, Env]]) -> dict[str, LiveCost]:
+def measure_live(
+    views: dict[str, tuple[Command, Env]], warm_up_seconds: float = WARM_UP_SECONDS
+) -> dict[str, LiveCost]:
     """Side by side, so that whatever else the machine does weighs on all of them alike."""
     with contextlib.ExitStack() as running:
         owners = {name: running.enter_context(live_view(*view)) for name, view in views.items()}
-        time.sleep(WARM_UP_SECONDS)
+        time.sleep(warm_up_seconds)
         pids = {name: family(owner) for name, owner in owners.items()}
         before = {name: cpu_ms(pids[name]) for name in views}
         time.sleep(LIVE_SECONDS)

@@ -193,7 +193,7 @@ lint)
     ;;
 bench)
     install_for_tests
-    tools_install wrk
+    tools_install wrk valgrind
     install_nvtop
     ;;
 portable) install_for_portable ;;

@@ -9,29 +9,18 @@ enum {
     SMALLEST_CAPACITY = 56
 };
 
-char *buffer_reserve(Buffer *buffer, size_t size)
+char *buffer_grow(Buffer *buffer, size_t size)
 {
-    if (buffer->failed)
+    size_t capacity = MAX(buffer->length + size + 1, buffer->capacity * 2 + SMALLEST_CAPACITY);
+    char *data = buffer->failed ? NULL : realloc(buffer->data, capacity);
+    if (!data) {
+        buffer->failed = true;
         return NULL;
-    size_t needed = buffer->length + size + 1;
-    if (needed > buffer->capacity) {
-        size_t capacity = MAX(needed, buffer->capacity * 2 + SMALLEST_CAPACITY);
-        char *data = realloc(buffer->data, capacity);
-        if (!data) {
-            buffer->failed = true;
-            return NULL;
-        }
-        buffer->data = data;
-        buffer->capacity = capacity;
-        data[buffer->length] = '\0';
     }
-    return buffer->data + buffer->length;
-}
-
-void buffer_commit(Buffer *buffer, size_t size)
-{
-    buffer->length += size;
-    buffer->data[buffer->length] = '\0';
+    buffer->data = data;
+    buffer->capacity = capacity;
+    data[buffer->length] = '\0';
+    return data + buffer->length;
 }
 
 void buffer_add(Buffer *buffer, const void *bytes, size_t size)
@@ -50,7 +39,11 @@ void buffer_add_text(Buffer *buffer, const char *text)
 
 void buffer_add_char(Buffer *buffer, char byte)
 {
-    buffer_add(buffer, &byte, 1);
+    char *room = buffer_reserve(buffer, 1);
+    if (room) {
+        *room = byte;
+        buffer_commit(buffer, 1);
+    }
 }
 
 void buffer_add_repeated(Buffer *buffer, char byte, size_t count)

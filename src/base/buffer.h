@@ -12,9 +12,20 @@ typedef struct {
     bool failed;
 } Buffer;
 
+char *buffer_grow(Buffer *buffer, size_t size); /* for buffer_reserve */
+
 /* Makes room for `size` more bytes and points to it, or gives NULL. Follow with buffer_commit. */
-char *buffer_reserve(Buffer *buffer, size_t size);
-void buffer_commit(Buffer *buffer, size_t size);
+static inline char *buffer_reserve(Buffer *buffer, size_t size)
+{
+    bool has_room = !buffer->failed && buffer->length + size < buffer->capacity;
+    return has_room ? buffer->data + buffer->length : buffer_grow(buffer, size);
+}
+
+static inline void buffer_commit(Buffer *buffer, size_t size)
+{
+    buffer->length += size;
+    buffer->data[buffer->length] = '\0';
+}
 
 void buffer_add(Buffer *buffer, const void *bytes, size_t size);
 void buffer_add_text(Buffer *buffer, const char *text);

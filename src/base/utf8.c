@@ -46,6 +46,21 @@ static uint32_t harmless(uint32_t character)
     return control || reorders ? UTF8_REPLACEMENT : character;
 }
 
+bool utf8_is_plain(const char *text, size_t length)
+{
+    const uint64_t ones = UINT64_MAX / 0xFF;
+    uint64_t word;
+    for (; length >= sizeof word; length -= sizeof word, text += sizeof word) {
+        memcpy(&word, text, sizeof word);
+        if (((word - ones * ' ') | (word + ones) | word) &
+            ones * 0x80) /* a byte's high bit tells */
+            return false;
+    }
+    while (length && text[length - 1] >= ' ' && text[length - 1] <= '~')
+        length--;
+    return !length;
+}
+
 size_t utf8_clean(char *clean, size_t size, const char *raw, size_t length)
 {
     size_t used = 0;

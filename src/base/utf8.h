@@ -18,3 +18,6 @@ size_t utf8_write(uint32_t character, char bytes[UTF8_MAX_BYTES]);
  * NULs become spaces. Other controls, direction overrides and bad bytes become U+FFFD. What does
  * not fit is cut between characters. Returns the length, without the NUL that ends it. */
 size_t utf8_clean(char *clean, size_t size, const char *raw, size_t length);
+
+/* Whether it is all printable ASCII, and so needs no cleaning. */
+bool utf8_is_plain(const char *text, size_t length);

@@ -92,7 +92,7 @@ static bool read_value(Span *input, const Metric *metric, Snapshot *snapshot, Va
     uint8_t status;
     if (!take(input, &status, sizeof status) || status >= VALUE_STATUS_COUNT)
         return false;
-    *value = value_unknown(status);
+    value->status = status;
     if (status == VALUE_STALE)
         return take(input, &value->driver_code, sizeof value->driver_code);
     if (status != VALUE_KNOWN)
@@ -114,16 +114,19 @@ static bool read_value(Span *input, const Metric *metric, Snapshot *snapshot, Va
     return true;
 }
 
-/* `record` is NULL when there was no memory for it. */
+/* `record` is zeroed, or NULL when there was no memory for it. */
 static bool read_record(Span *input, const Scope *scope, void *record, Snapshot *snapshot)
 {
+    if (!record)
+        return false;
+    const MetricGroups groups = snapshot->groups;
+    Span rest = *input;
     METRIC_EACH (metric, scope) {
-        Value value = {0};
-        if (!record ||
-            ((metric->group & snapshot->groups) && !read_value(input, metric, snapshot, &value)))
+        Value *value = (Value *)record + (metric - scope->metrics);
+        if ((metric->group & groups) && !read_value(&rest, metric, snapshot, value))
             return false;
-        metric_set(metric, record, value);
     }
+    *input = rest;
     return true;
 }
 

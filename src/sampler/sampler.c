@@ -124,6 +124,7 @@ static void describe_processes(Sampler *sampler, const Demand *demand)
 {
     Snapshot *snapshot = &sampler->snapshot;
     snapshot->processes.count = snapshot->ancestors.count = 0;
+    sampler->processes.tasks.pass++;
     gpu_processes_add_clients(&sampler->processes, &sampler->gpu_set, snapshot);
     absent_ranks_describe(&sampler->absent_ranks, &sampler->processes, snapshot);
     relatives_describe(&sampler->relatives, &sampler->processes, demand, snapshot);

@@ -30,7 +30,7 @@ typedef struct {
     double answer_by, start_by, restart_at;
     PidList followed;
     Buffer inbox;
-    Buffer last;   /* the latest snapshot's payload, which stands in while the sampler is silent */
+    Buffer last;   /* the latest snapshot's message, which stands in while the sampler is silent */
     Error trouble; /* why there is no sampler, while there is none */
     char driver_version[96];
     TraceReader traces;
@@ -71,9 +71,17 @@ void local_begin_blank_snapshot(Snapshot *snapshot, const Demand *demand)
     snapshot->host.name = snapshot_text(snapshot, span_of(names_own_host().text));
 }
 
+/* Of the whole message that a buffer begins with. */
+static Span payload_of(const Buffer *message)
+{
+    MessageHeader header;
+    memcpy(&header, message->data, sizeof header);
+    return (Span){message->data + sizeof header, header.payload_size};
+}
+
 static SourceEvent give_stale_snapshot(Local *local, Snapshot *snapshot, const char *reason)
 {
-    if (!protocol_read_snapshot((Span){local->last.data, local->last.length}, snapshot))
+    if (!local->last.length || !protocol_read_snapshot(payload_of(&local->last), snapshot))
         local_begin_blank_snapshot(snapshot, &local->source.demand);
     snapshot->time = clock_unix();
     snapshot->uptime = clock_monotonic();
@@ -128,8 +136,7 @@ static SourceEvent take_message(Local *local, MessageKind kind, Span payload, Sn
         local->start_by =
             local->source.due_at +
             local->source.demand.start_timeout; /* for a sleeping GPU that wakes later */
-        buffer_clear(&local->last);
-        buffer_add(&local->last, payload.start, payload.length);
+        SWAP(local->last, local->inbox);
         text_copy(local->driver_version, sizeof local->driver_version,
                   value_text_or(snapshot->host.driver_version, ""));
         if (local->source.due_at < now + local->source.demand.interval / 10)
@@ -196,8 +203,7 @@ static SourceEvent receive(Local *local, Snapshot *snapshot, Error *error)
             return stop_failed_sampler(local, snapshot, error);
         }
     }
-    Span payload = {inbox->data + sizeof header, header.payload_size};
-    SourceEvent event = take_message(local, header.kind, payload, snapshot, error);
+    SourceEvent event = take_message(local, header.kind, payload_of(inbox), snapshot, error);
     buffer_clear(inbox);
     return event;
 }

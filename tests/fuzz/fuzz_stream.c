@@ -43,8 +43,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         REQUIRE(hosts_detector_init(&detector, COUNT_OF(hosts), 1, 0));
         hosts_detector_examine(&detector, hosts, &whole);
         hosts_detector_merge(&detector, hosts, &whole);
-        past_add(&past, hosts, 1, 1);
-        past_add(&past, &whole, 2, 1);
+        past_add(&past, hosts, 1, 1, 1);
+        past_add(&past, &whole, 2, 2, 1);
         ask_why(&whole);
         secrets_prepare_for_others(&whole, size % 2);
         fuzz_show(hosts);

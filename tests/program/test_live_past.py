@@ -5,10 +5,11 @@ import json
 import re
 import socket
 import time
+from datetime import UTC, datetime
 
 import pytest
 from harness import h100, until, uses
-from recordings import save, story
+from recordings import START, save, story
 
 XID = {"kind": "xid", "severity": "warning", "gpu": 0, "message": "GPU 0 had trouble at night"}
 
@@ -156,9 +157,38 @@ def test_going_to_a_time_reads_the_history_that_far(live, machine):
     terminal.wait_for("PAST", "night.py")
 
 
+def test_stepping_back_crosses_a_gap_and_says_where_the_history_begins(live, machine):
+    folder = write_history(machine, hours=8)
+    for hour in (5, 6, 7, 8):
+        (folder / f"history.{hour:05}.jsonl.gz").unlink()
+    terminal = live("--history", folder, size=(100, 24))
+    terminal.press("[")
+    terminal.wait_for(" 4:00:", "night.py")
+    terminal.type("ZZZZ")
+    terminal.wait_for("No finer graph")
+    terminal.until(lambda: len(re.findall(r"─\d\d:\d\d(?=─)", terminal.text())) >= 2)
+    terminal.type("T3d\n")
+    terminal.wait_for(" 7:59:", "earliest moment")
+
+
+def test_short_jobs_in_a_history_can_be_reached_and_the_last_lingers(live, machine):
+    end = int(time.time()) - START
+    jobs = [
+        (range(end - 3500 + 170 * i, end - 3495 + 170 * i), {"command": f"j{i}.py"})
+        for i in range(21)
+    ]
+    save(machine, story(end - 3600, end, jobs, host=socket.gethostname()), name="h/h.jsonl.gz")
+    terminal = live(
+        "--history", machine.folder / "h", size=(100, 24), env={"TZ": "UTC"}, ready="ago) j20.py"
+    )
+    for number in (0, 1, 2):
+        terminal.type(f"T{datetime.fromtimestamp(START + jobs[number][0].stop, UTC):%F %T}\n")
+        terminal.wait_for("PAST", f"j{number}.py")
+
+
 def test_another_hosts_history_is_named_and_not_drawn(live, machine):
     folder = write_history(machine, hours=1, host="elsewhere")
-    terminal = live("--history", folder, size=(200, 24), ready="is of the host elsewhere")
+    terminal = live("--history", folder, size=(200, 24), ready="other hosts, such as elsewhere")
     assert not is_drawn_throughout(terminal)
 
 

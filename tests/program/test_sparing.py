@@ -35,13 +35,13 @@ def test_what_is_unchanged_is_seldom_asked_for(machine, fast, is_busy):
     let_rounds_pass(machine, 7, gpus=3)
     calls = let_rounds_pass(machine, 40, gpus=3)
     often = {name.removeprefix("nvmlDeviceGet") for name, count in calls.items() if count > 6}
-    expected = {"UtilizationRates", "MemoryInfo_v2", "PowerUsage", "ComputeRunningProcesses_v2"}
-    expected |= {"Temperature", "ClockInfo", "FieldValues"}
+    expected = {"UtilizationRates", "MemoryInfo_v2", "PowerUsage"}
+    expected |= {"Temperature", "ClockInfo", "FieldValues", "CurrentClocksEventReasons"}
     if is_busy:
         expected |= {
             "ProcessUtilization",
             "PerformanceState",
-            "CurrentClocksEventReasons",
+            "ComputeRunningProcesses_v2",
             "nvmlGpmSampleGet",
         }
     assert often == expected
@@ -52,6 +52,7 @@ def test_what_is_unchanged_is_seldom_asked_for(machine, fast, is_busy):
     [
         ({"ecc_uncorrected": 1}, "uncorrected", "TotalEccErrors"),
         ({"remapped_rows": [0, 1, 1, 0]}, "needs a reset", "RemappedRows"),
+        ({"throttle": 0x88}, "! GPU 0", "CurrentClocksEventReasons"),
         ({"power_limit_watts": 350}, "/350W", "EnforcedPowerLimit"),
         ({"util": 80, "gpm": {"sm_activity": 63}}, "63%", "ComputeRunningProcesses"),
         ({"processes": [uses(1, sm=0, type="G")]}, " G ", "GraphicsRunningProcesses"),
@@ -69,6 +70,19 @@ def test_a_change_on_an_idle_gpu_shows_within_a_few_rounds(machine, live, change
     names = [name for name, gpu in machine.calls() if gpu == 0]
     first = next(i for i, name in enumerate(names) if name.startswith(f"nvmlDeviceGet{call}"))
     assert names[:first].count("nvmlDeviceGetUtilizationRates") <= 12
+
+
+@pytest.mark.unsanitized
+def test_a_link_that_was_read_in_a_slower_state_raises_nothing(machine, fast):
+    working = h100(util=60, pstate=2)
+    machine.show(working | {"pstate": 5, "pcie_generation": 2}, working, working)
+    terminal = fast()
+    let_rounds_pass(machine, 12, gpus=3)
+    machine.show(working, working, working)
+    let_rounds_pass(machine, 20, gpus=3)
+    assert "pcie" not in terminal.text().lower()
+    machine.show(working | {"pcie_width": 4}, working, working)
+    terminal.wait_for("PCIe gen 5 x4")
 
 
 def test_a_process_that_wakes_is_read_again(machine, live):

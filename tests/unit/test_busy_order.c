@@ -54,6 +54,17 @@ static void noise_and_pauses_move_nothing_but_a_lasting_change_does(void **state
     busy_order_free(&order);
 }
 
+static void idle_ranks_do_not_add_up_to_work(void **state)
+{
+    Use uses[9] = {[8] = {9, NULL, 10, 1}};
+    for (int i = 0; i < 8; i++)
+        uses[i] = (Use){1 + i, "idle", 0, 23};
+    BusyOrder order = {0};
+    update(&order, 1, uses, COUNT_OF(uses));
+    assert_int_equal(order.places.items[8], 0);
+    busy_order_free(&order);
+}
+
 static void newcomers_take_their_place_at_once(void **state)
 {
     BusyOrder order = {0};
@@ -68,6 +79,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(work_leads_then_idle_programs_then_the_desktop),
         cmocka_unit_test(noise_and_pauses_move_nothing_but_a_lasting_change_does),
+        cmocka_unit_test(idle_ranks_do_not_add_up_to_work),
         cmocka_unit_test(newcomers_take_their_place_at_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

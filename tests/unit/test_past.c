@@ -123,7 +123,7 @@ static void every_kept_moment_is_as_it_was(void **state)
     Snapshot recalled = {0};
     for (int second = 0; second < 4000; second++) {
         vary(&snapshot, second);
-        past_add(&past, &snapshot, START + second, 1);
+        past_add(&past, &snapshot, START + second, START + second, 1);
         assert_true(past.moments.bytes < 1.5 * MIB);
         assert_true(past.history.tracks.count < 100);
     }
@@ -157,7 +157,7 @@ static void the_moment_of_a_brief_finding_outlasts_its_neighbours(void **state)
         describe(&snapshot, second);
         if (second == 1001)
             add_finding(&snapshot, "brief", 990);
-        past_add(&past, &snapshot, START + second, 1);
+        past_add(&past, &snapshot, START + second, START + second, 1);
     }
     assert_in_range(past.moments.list.count, 300, 800);
     assert_int_equal(past.onsets.list.count, 1);
@@ -180,9 +180,9 @@ static void a_finding_that_spans_two_pasts_began_once(void **state)
         if (second % 100 == 10)
             add_finding(&snapshot, "recurring", second);
         if (second < 100)
-            past_add_earlier(&earlier, &snapshot, START + second, START + 200, 1);
+            past_add(&earlier, &snapshot, START + second, START + 200, 1);
         else
-            past_add(&past, &snapshot, START + second, 1);
+            past_add(&past, &snapshot, START + second, START + second, 1);
         if (second == 200)
             past_prepend(&past, &earlier);
     }
@@ -209,10 +209,14 @@ static void a_process_has_ended_only_if_its_list_was_read(void **state)
             gpu_mark_unreadable(&snapshot.gpus.items[1], GPU_STALE);
             ARRAY_KEEP(process, snapshot.processes, value_int(process->gpu) != 1);
         }
-        if (second >= 10)
+        if (second == 10) { /* the driver lists it a little longer than it lives */
+            snapshot.processes.items[0].resolved = value_number(false);
+            snapshot.processes.items[0].start_ticks = value_unknown(VALUE_STALE);
+        }
+        if (second > 10)
             ARRAY_KEEP(process, snapshot.processes, !value_same_number(process->pid, first));
-        past_add(&past, &snapshot, START + second, 1);
-        assert_int_equal(past.leavers.times.count, second >= 10 && second <= 10 + LEAVERS_SECONDS);
+        past_add(&past, &snapshot, START + second, START + second, 1);
+        assert_int_equal(past.leavers.times.count, second >= 10 && second <= 9 + LEAVERS_SECONDS);
         ARRAY_EACH (process, past.leavers.last_seen.processes)
             assert_true(value_same_number(process->pid, first));
     }

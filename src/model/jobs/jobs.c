@@ -47,7 +47,7 @@ static int compare_texts(Value a, Value b)
 {
     const char *first = value_text_or(a, "");
     const char *second = value_text_or(b, "");
-    return text_equal(first, second) ? 0 : strverscmp(first, second);
+    return first == second || text_equal(first, second) ? 0 : strverscmp(first, second);
 }
 
 static Job job_of(const Process *process)
@@ -82,18 +82,58 @@ bool process_same_launch(const Process *a, const Process *b)
 
 bool process_is_in_job(const Process *process, const Job *job)
 {
-    return compare_jobs(process,
-                        &(Process){.job_id = job->id, .user = job->user, .host = job->host}) == 0;
+    return compare_texts(process->job_id, job->id) == 0 &&
+           compare_texts(process->user, job->user) == 0 &&
+           compare_texts(process_job_host(process), job->host) == 0;
 }
 
-/* One member for each process of any job. */
-static void collect(const Snapshot *snapshot, JobMembers *members)
+/* The processes that have one key, as a list through their positions in the snapshot. */
+typedef struct {
+    const Process *first;
+    size_t last;
+} Group;
+
+/* Ordering launches orders their jobs too. */
+static int by_launch(const void *first, const void *second)
 {
+    return compare_launches(((const Group *)first)->first, ((const Group *)second)->first);
+}
+
+/* One member for each process of any job, in the order of their groups and then of the snapshot.
+ * Only the groups are sorted, as comparing texts is slow. */
+static void collect(const Snapshot *snapshot, JobKey (*key_of)(const Process *),
+                    JobMembers *members)
+{
+    const Process *processes = snapshot->processes.items;
+    ARRAY(Group) groups = {0};
+    Index index = {0};
+    size_t *next = calloc(snapshot->processes.count + 1, sizeof *next); /* 0 ends a list */
+    for (size_t i = 0; next && i < snapshot->processes.count; i++) {
+        if (!value_known(processes[i].job_id) || !process_uses_gpu(&processes[i]))
+            continue;
+        Key key = KEY(key_of(&processes[i]));
+        size_t position = index_find(&index, key);
+        if (position < groups.count) {
+            next[groups.items[position].last] = i;
+            groups.items[position].last = i;
+        } else if (ARRAY_ADD(groups, (Group){&processes[i], i})) {
+            index_add(&index, key, groups.count - 1);
+        }
+    }
+    ARRAY_SORT(groups, by_launch);
+
     members->count = 0;
-    ARRAY_EACH (process, snapshot->processes)
-        if (value_known(process->job_id) && process_uses_gpu(process))
-            ARRAY_ADD(*members, (JobMember){process, process->gpu_memory_bytes, process->sm_percent,
-                                            process_cpu_or_average(process), 1});
+    ARRAY_EACH (group, groups) {
+        size_t at = (size_t)(group->first - processes);
+        do
+            ARRAY_ADD(*members, (JobMember){&processes[at], processes[at].gpu_memory_bytes,
+                                            processes[at].sm_percent,
+                                            process_cpu_or_average(&processes[at]), 1});
+        while ((at = next[at]));
+    }
+    free(next);
+    ARRAY_FREE(groups);
+    index_free(&index);
 }
 
 static void keep_greater(Value *greatest, Value candidate)
@@ -121,19 +161,10 @@ static Job sum_up(const JobMember *members, size_t count)
     return job;
 }
 
-static int by_job(const void *first, const void *second)
-{
-    const Process *a = ((const JobMember *)first)->lead;
-    const Process *b = ((const JobMember *)second)->lead;
-    int order = compare_jobs(a, b);
-    return order ? order : COMPARE(a, b);
-}
-
 void jobs_derive(Snapshot *snapshot)
 {
     JobMembers all = {0};
-    collect(snapshot, &all);
-    ARRAY_SORT(all, by_job);
+    collect(snapshot, process_job_key, &all);
     snapshot->jobs.count = 0;
     for (size_t first = 0, end = 0; first < all.count; first = end) {
         while (end < all.count && compare_jobs(all.items[first].lead, all.items[end].lead) == 0)
@@ -143,12 +174,10 @@ void jobs_derive(Snapshot *snapshot)
     ARRAY_FREE(all);
 }
 
-/* Equal where two processes fold into one member. */
+/* Equal where two processes of one launch fold into one member. */
 static int compare_places(const Process *a, const Process *b)
 {
-    int order = compare_launches(a, b);
-    if (!order)
-        order = COMPARE((unsigned)value_int(a->rank), (unsigned)value_int(b->rank));
+    int order = COMPARE((unsigned)value_int(a->rank), (unsigned)value_int(b->rank));
     if (!order)
         order = COMPARE(value_int(a->gpu), value_int(b->gpu));
     if (!order && !value_known(a->rank))
@@ -166,13 +195,11 @@ static int by_place_then_age(const void *first, const void *second)
     return order ? order : COMPARE(value_int(a->pid), value_int(b->pid));
 }
 
-void job_members(const Snapshot *snapshot, JobMembers *members)
+static void fold_launch(JobMember *members, size_t count)
 {
-    collect(snapshot, members);
-    ARRAY_SORT(*members, by_place_then_age);
-
+    array_sort(members, count, sizeof *members, by_place_then_age);
     JobMember *head = NULL;
-    ARRAY_EACH (member, *members) {
+    for (JobMember *member = members; member < members + count; member++) {
         if (!head || compare_places(head->lead, member->lead) != 0) {
             head = member;
             continue;
@@ -183,6 +210,13 @@ void job_members(const Snapshot *snapshot, JobMembers *members)
         head->process_count++;
         member->process_count = 0;
     }
+}
+
+void job_members(const Snapshot *snapshot, JobMembers *members)
+{
+    collect(snapshot, process_launch_key, members);
+    for (size_t first = 0, count; first < members->count; first += count)
+        fold_launch(members->items + first, count = members_in_launch(members, first));
     ARRAY_KEEP(member, *members, member->process_count > 0);
 }
 

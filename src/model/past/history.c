@@ -42,26 +42,28 @@ static Track *find_or_add(History *history, ProcessKey key)
     return &added->track;
 }
 
-static double last_time(const KeyedTrack *keyed)
+/* How long it ran, against how long ago that was. */
+static double worth_at(const KeyedTrack *keyed, double at)
 {
     const Track *track = &keyed->track;
-    return track->points.count ? track->points.items[track->points.count - 1].at : -INFINITY;
+    const TrackPoint *first = track->points.items;
+    double last_at = track->points.count ? first[track->points.count - 1].at : NAN;
+    if (keyed->key.pid == NO_PID || last_at >= at)
+        return INFINITY;
+    return track->points.count ? (last_at - first->at + first->seconds) / (at - last_at) : 0;
 }
 
-static int gpus_and_latest_first(const void *first, const void *second)
+static int worthiest_first(const void *first, const void *second, void *at)
 {
-    const KeyedTrack *a = first;
-    const KeyedTrack *b = second;
-    int order = (b->key.pid == NO_PID) - (a->key.pid == NO_PID);
-    return order ? order : COMPARE(last_time(b), last_time(a));
+    return COMPARE(worth_at(second, *(double *)at), worth_at(first, *(double *)at));
 }
 
 /* Waits until twice as many have gone as are kept, so that it seldom sorts. */
-static void drop_long_gone(History *history, size_t present)
+static void drop_gone(History *history, size_t present, double at)
 {
     if (history->tracks.count <= present + 2 * (size_t)GONE_TRACKS)
         return;
-    ARRAY_SORT(history->tracks, gpus_and_latest_first);
+    qsort_r(history->tracks.items, history->tracks.count, sizeof(KeyedTrack), worthiest_first, &at);
     while (history->tracks.count > present + GONE_TRACKS) {
         Track *gone = &history->tracks.items[--history->tracks.count].track;
         ARRAY_FREE(gone->points);
@@ -107,7 +109,7 @@ void history_add(History *history, const Snapshot *snapshot, double at, double n
     ARRAY_EACH (process, snapshot->processes)
         extend(find_or_add(history, process_row_key(process)), &addition, trend_process_metric,
                process);
-    drop_long_gone(history, snapshot->gpus.count + snapshot->processes.count);
+    drop_gone(history, snapshot->gpus.count + snapshot->processes.count, at);
 }
 
 void history_prepend(History *history, History *earlier)

@@ -19,7 +19,7 @@ typedef struct {
 } History;
 
 /* The snapshot is of the time `at`, and ages count from `now`. Of the processes that have gone,
- * only the latest keep their tracks. */
+ * only the latest and the longest keep their tracks. */
 void history_add(History *history, const Snapshot *snapshot, double at, double now,
                  double interval);
 

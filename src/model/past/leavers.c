@@ -34,6 +34,16 @@ static bool has_left(const Snapshot *snapshot, const Index *present, const Proce
            !gpu_hides_processes(snapshot, gpu);
 }
 
+/* The driver lists a process until its context is gone, by when its pid resolves no longer. */
+static bool is_remnant(const Leavers *leavers, const Process *process)
+{
+    ARRAY_EACH (left, leavers->last_seen.processes)
+        if (!value_true(process->resolved) && value_same_number(left->pid, process->pid) &&
+            value_same_number(left->gpu, process->gpu))
+            return true;
+    return false;
+}
+
 bool leavers_update(Leavers *leavers, const KeptMoment *before, const Snapshot *snapshot, double at)
 {
     uint64_t sum = sum_of_rows(snapshot);
@@ -49,8 +59,8 @@ bool leavers_update(Leavers *leavers, const KeptMoment *before, const Snapshot *
     if (before)
         moment_recall(before, &earlier);
     ARRAY_EACH (process, earlier.processes)
-        if (has_left(snapshot, &present, process))
-            keep(&fresh, process, at);
+        if (before && has_left(snapshot, &present, process) && !is_remnant(leavers, process))
+            keep(&fresh, process, before->at);
     bool any_left = fresh.times.count;
 
     for (size_t i = 0; i < count; i++) {

@@ -8,7 +8,7 @@
 /* A zeroed one is empty and ready to use. */
 typedef struct {
     Snapshot last_seen;   /* has only the processes, the latest to leave first, and their jobs */
-    ARRAY(double) times;  /* at which each was found to be gone */
+    ARRAY(double) times;  /* at which each was last seen */
     uint64_t present_sum; /* of the rows of the latest snapshot, to tell that they are the same */
 } Leavers;
 

@@ -166,7 +166,8 @@ static Contents *pack(Moments *moments, const Snapshot *snapshot)
     return contents;
 }
 
-double moments_spacing(const Moments *moments, double age)
+/* The seconds between two moments of this age, below which one of them is not kept. */
+static double moments_spacing(const Moments *moments, double age)
 {
     return SPACING_IN_POINTS * age / moments->retention.detail;
 }

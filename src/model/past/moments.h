@@ -31,9 +31,6 @@ typedef struct {
 void moments_add(Moments *moments, const Snapshot *snapshot, double at, double now,
                  MomentKind kind);
 
-/* The seconds between two moments of this age, below which one of them would not be kept. */
-double moments_spacing(const Moments *moments, double age);
-
 /* As for a track. The first leaves the earlier ones empty. */
 void moments_prepend(Moments *moments, Moments *earlier);
 void moments_truncate(Moments *moments, double at);

@@ -26,18 +26,7 @@ PastPlan past_plan(const Past *past)
                       past->moments.retention.seconds > 0};
 }
 
-static MomentKind extend(Past *past, const Snapshot *snapshot, double at, double now,
-                         double interval)
-{
-    past->first_at = past->first_at < at ? past->first_at : at;
-    past->since = past->since < at ? past->since : at;
-    past->last_at = at;
-    if (past_plan(past).keeps_tracks)
-        history_add(&past->history, snapshot, at, now, interval);
-    return onsets_add(&past->onsets, snapshot, at) ? MOMENT_OF_ONSET : MOMENT_ORDINARY;
-}
-
-void past_add(Past *past, const Snapshot *snapshot, double at, double interval)
+void past_add(Past *past, const Snapshot *snapshot, double at, double now, double interval)
 {
     if (at <= past->last_at) {
         history_truncate(&past->history, at);
@@ -45,28 +34,29 @@ void past_add(Past *past, const Snapshot *snapshot, double at, double interval)
         onsets_truncate(&past->onsets, at);
         leavers_free(&past->leavers);
     }
-    const Moments *moments = &past->moments;
+    past->first_at = past->first_at < at ? past->first_at : at;
+    past->since = past->since < at ? past->since : at;
+    past->last_at = at;
+    if (past_plan(past).keeps_tracks)
+        history_add(&past->history, snapshot, at, now, interval);
+
+    Moments *moments = &past->moments;
     KeptMoment *before = moments->list.count ? &moments->list.items[moments->list.count - 1] : NULL;
     if (leavers_update(&past->leavers, before, snapshot, at) && before)
         before->kind = MAX(before->kind, MOMENT_BEFORE_END);
-    moments_add(&past->moments, snapshot, at, at, extend(past, snapshot, at, at, interval));
-}
-
-void past_add_earlier(Past *past, const Snapshot *snapshot, double at, double now, double interval)
-{
-    if (at <= past->last_at)
-        return;
-    MomentKind kind = extend(past, snapshot, at, now, interval);
-    const KeptMoment *before = moments_until(&past->moments, at);
-    bool is_due = !before || at - before->at > moments_spacing(&past->moments, now - at) / 4;
-    if (past_plan(past).keeps_moments && (kind != MOMENT_ORDINARY || is_due))
-        moments_add(&past->moments, snapshot, at, now, kind);
+    bool has_onset = onsets_add(&past->onsets, snapshot, at);
+    moments_add(moments, snapshot, at, now, has_onset ? MOMENT_OF_ONSET : MOMENT_ORDINARY);
 }
 
 void past_prepend(Past *past, Past *earlier)
 {
     history_prepend(&past->history, &earlier->history);
-    moments_prepend(&past->moments, &earlier->moments);
+    if (past_plan(past).keeps_moments)
+        moments_prepend(&past->moments, &earlier->moments);
+    if (!past->leavers.times.count && past->last_at - earlier->last_at < LEAVERS_SECONDS) {
+        SWAP(past->leavers, earlier->leavers);
+        past->leavers.present_sum = UINT64_MAX; /* so that the next snapshot looks through them */
+    }
     onsets_prepend(&past->onsets, &earlier->onsets);
     past->first_at = earlier->first_at < past->first_at ? earlier->first_at : past->first_at;
     past_free(earlier);

@@ -41,11 +41,9 @@ typedef struct {
 Past past_new(PastPlan plan);
 PastPlan past_plan(const Past *past);
 
-/* Adds the latest snapshot. If time has run back, what it had from then on is forgotten. */
-void past_add(Past *past, const Snapshot *snapshot, double at, double interval);
-
-/* The same for a past that will be put before another, whose latest snapshot is of `now`. */
-void past_add_earlier(Past *past, const Snapshot *snapshot, double at, double now, double interval);
+/* The snapshot is of the time `at`. Ages count from `now`, which is later only in a past that will
+ * be put before another. If time has run back, what it had from then on is forgotten. */
+void past_add(Past *past, const Snapshot *snapshot, double at, double now, double interval);
 
 /* Leaves the earlier one empty. */
 void past_prepend(Past *past, Past *earlier);

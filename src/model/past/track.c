@@ -133,7 +133,10 @@ static void join(const Resampling *out, int from, const Bin *first, int to, cons
 static void close_bin(const Resampling *out, const Bin *before, const Bin *bin)
 {
     if (before->seconds > 0 && bin->seconds > 0 && bin->from - before->to < out->steps.step / 2) {
-        join(out, before->position, before, bin->position, bin);
+        if (bin->position > before->position + 1)
+            join(out, before->position, before, bin->position, bin);
+        out->means[bin->position] = (float)(bin->sum / bin->seconds);
+        out->peaks[bin->position] = bin->peak;
         return;
     }
     if (bin->seconds > 0)
@@ -153,6 +156,8 @@ void track_resample(const Track *track, Trend trend, Steps steps, float *means, 
     for (size_t i = track ? first_from(track, steps.start) : 0; track && i < track->points.count;
          i++) {
         const TrackPoint *point = &track->points.items[i];
+        if (point->at - point->seconds >= steps.start + steps.step * steps.count)
+            break;
         if (isnan(point->mean[trend]))
             continue;
         int position = steps_position(steps, point->at - point->seconds / 2);

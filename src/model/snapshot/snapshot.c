@@ -26,8 +26,9 @@ void snapshot_free(Snapshot *snapshot)
 
 static Value keep_clean(Snapshot *snapshot, Span raw, char *room, size_t size)
 {
-    size_t length = utf8_clean(room, size, raw.start, raw.length);
-    const char *copy = arena_copy(&snapshot->text, room, length);
+    if (raw.length >= size || !utf8_is_plain(raw.start, raw.length))
+        raw = (Span){room, utf8_clean(room, size, raw.start, raw.length)};
+    const char *copy = arena_copy(&snapshot->text, raw.length ? raw.start : "", raw.length);
     return copy ? value_text(copy) : value_unknown(VALUE_STALE);
 }
 

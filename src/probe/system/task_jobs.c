@@ -41,12 +41,15 @@ void task_jobs_describe(Tasks *tasks, Task *task, Process *process)
      * Walking it every round also keeps the ancestors, and their environments, remembered. */
     Task *line[DEEPEST_ANCESTRY];
     size_t count = 0;
-    for (Task *member = task; member && count < COUNT_OF(line);
-         member = tasks_parent(tasks, member))
-        line[count++] = member;
+    Task *above = task;
+    for (; above && above->settled_in != tasks->pass && count < COUNT_OF(line);
+         above = tasks_parent(tasks, above))
+        line[count++] = above;
 
-    for (const Task *parent = NULL; count--; parent = line[count]) {
+    for (const Task *parent = count < COUNT_OF(line) ? above : NULL; count--;
+         parent = line[count]) {
         Task *member = line[count];
+        member->settled_in = tasks->pass;
         bool outdated = member->attribution_number <= (parent ? parent->attribution_number : 0);
         if (outdated && member->evidence.environment_status != VALUE_NONE)
             attribute(tasks, member, parent);

@@ -46,8 +46,9 @@ typedef struct Task {
     Attribution attribution;
     uint64_t attribution_number; /* greater than the parent's while it is current; 0 to renew it */
     int attributed_ppid;
-    unsigned listed_in; /* the last round in which the driver listed it */
-    LedLaunch *led;     /* its own; NULL unless it leads one */
+    unsigned settled_in; /* the last pass that did so for it and its ancestors */
+    unsigned listed_in;  /* the last round in which the driver listed it */
+    LedLaunch *led;      /* its own; NULL unless it leads one */
 } Task;
 
 typedef struct {
@@ -56,6 +57,7 @@ typedef struct {
     ARRAY(Task *) by_pid;
     const Demand *demand;
     unsigned round;
+    unsigned pass; /* over the processes; a round takes another when it has learnt something */
     double now, since_boot, boot_time;
     double boot_clock_offset; /* of a /proc that is not this kernel's */
     double ticks_per_second, page_bytes;

@@ -26,59 +26,69 @@ static void open_stretch(Backfill *backfill, const Past *past, Error *error)
         *error = (Error){0};
 }
 
-static bool check_machine(const Backfill *backfill, Error *error)
+/* A container has a name of its own, but its GPUs are the machine's. */
+static bool is_of_machine(const Snapshot *recorded, const Snapshot *live)
+{
+    bool is_same = !recorded->gpus.count || value_same_text(live->host.name, recorded->host.name);
+    ARRAY_EACH (gpu, recorded->gpus) {
+        if (key_value(gpu->host) != key_value(recorded->gpus.items->host) ||
+            !value_same_number(gpu->index, gpu_own_index(gpu)))
+            return false; /* it was merged with another host's */
+        const Gpu *now = snapshot_gpu(live, gpu->index);
+        is_same |= now && value_same_text(gpu->uuid, now->uuid);
+    }
+    return is_same;
+}
+
+static bool check_machine(const Backfill *backfill, Error *warning)
 {
     const Snapshot *live = backfill->live;
     const Snapshot *recorded = &backfill->snapshot;
     const char *path = backfill->request.paths[0];
-    if (!live)
-        return true;
-    if ((live->origin == ORIGIN_DEMO) != (recorded->origin == ORIGIN_DEMO))
-        return error_set(error, ERROR_FAILURE, "%s has %s data, so it is not shown", path,
-                         recorded->origin == ORIGIN_DEMO ? "made-up" : "real");
-    if (recorded->gpus.count && value_known(recorded->gpus.items->host))
-        return error_set(error, ERROR_FAILURE, "%s is of several hosts, so it is not shown", path);
-
-    /* A container has a name of its own, but its GPUs are the machine's. */
-    bool is_same = !recorded->gpus.count || value_same_text(live->host.name, recorded->host.name);
-    ARRAY_EACH (gpu, live->gpus) {
-        const Gpu *then = snapshot_gpu(recorded, gpu->index);
-        is_same |= then && value_same_text(gpu->uuid, then->uuid);
-    }
-    return is_same || error_set(error, ERROR_FAILURE, "%s is of the host %s, so it is not shown",
-                                path, value_text_or(recorded->host.name, "?"));
+    if (live && (live->origin == ORIGIN_DEMO) != (recorded->origin == ORIGIN_DEMO))
+        return error_set(warning, ERROR_FAILURE, "left out the %s data in %s",
+                         recorded->origin == ORIGIN_DEMO ? "made-up" : "real", path);
+    return !live || is_of_machine(recorded, live) ||
+           error_set(warning, ERROR_FAILURE, "left out samples of other hosts, such as %s, in %s",
+                     value_text_or(recorded->host.name, "?"), path);
 }
 
 /* Returns whether the stretch has ended. */
 static bool read_stretch(Backfill *backfill, double now, double deadline, Error *error)
 {
     Snapshot *snapshot = &backfill->snapshot;
-    while (backfill->playback && playback_next(backfill->playback, snapshot, error) &&
-           check_machine(backfill, error)) {
-        filter_apply(&backfill->filter, snapshot);
-        double interval = snapshot->interval > 0 ? snapshot->interval
-                                                 : playback_subject(backfill->playback)->interval;
-        past_add_earlier(&backfill->stretch, snapshot, snapshot->time, now, interval);
+    while (backfill->playback && playback_next(backfill->playback, snapshot, error)) {
+        if (check_machine(backfill, &backfill->warning) &&
+            !(snapshot->time <= backfill->stretch.last_at)) {
+            filter_apply(&backfill->filter, snapshot);
+            double interval = snapshot->interval > 0
+                                  ? snapshot->interval
+                                  : playback_subject(backfill->playback)->interval;
+            past_add(&backfill->stretch, snapshot, snapshot->time, now, interval);
+        }
         if (clock_monotonic() >= deadline)
             return false;
     }
     return true;
 }
 
-bool backfill_read(Backfill *backfill, Past *past, double since, double deadline, Error *error)
+bool backfill_read(Backfill *backfill, Past *past, double since, double deadline)
 {
     bool has_changed = false;
+    Error error = {0};
     while (backfill_is_due(backfill, past, since) && clock_monotonic() < deadline) {
         if (!backfill->playback)
-            open_stretch(backfill, past, error);
-        if (!read_stretch(backfill, past->last_at, deadline, error))
+            open_stretch(backfill, past, &error);
+        if (!read_stretch(backfill, past->last_at, deadline, &error))
             break;
         past_prepend(past, &backfill->stretch);
         past->since = backfill->stretch_since;
         backfill_stop(backfill);
         has_changed = true;
-        if (error->kind)
+        if (error.kind) {
             backfill->request.count = 0;
+            backfill->warning = error;
+        }
     }
     return has_changed;
 }

@@ -11,6 +11,8 @@ typedef struct {
     Filter filter;
     const Snapshot *live; /* whose machine the recordings must be of; NULL for any */
 
+    Error warning; /* about what it could not use; its user may clear it */
+
     Playback *playback; /* of the stretch at hand */
     double stretch_since;
     Past stretch;
@@ -19,9 +21,9 @@ typedef struct {
 
 bool backfill_is_due(const Backfill *backfill, const Past *past, double since);
 
-/* Reads until the monotonic deadline, and returns whether the past has changed. After an error,
- * which is then set, nothing is ever due again. */
-bool backfill_read(Backfill *backfill, Past *past, double since, double deadline, Error *error);
+/* Reads until the monotonic deadline, and returns whether the past has changed. After a failure,
+ * nothing is ever due again. */
+bool backfill_read(Backfill *backfill, Past *past, double since, double deadline);
 
 /* Forgets the stretch at hand. It can be used again. */
 void backfill_stop(Backfill *backfill);

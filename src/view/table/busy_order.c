@@ -8,7 +8,7 @@
 /* In the unit of SM%. Among idle processes, programs go before desktops, and then memory counts. */
 #define CLEAR_MARGIN 3.0
 #define COMPUTE_LOAD 8.0
-#define FULL_MEMORY_LOAD 20.0
+#define FULL_MEMORY_LOAD 4.0
 
 static JobKey key_of(const Process *process)
 {
@@ -22,16 +22,21 @@ static double or_zero(Value value)
     return value_known(value) ? value.number : 0;
 }
 
-static double load_of(const Snapshot *snapshot, const Process *process)
+static double load_of(const Process *process)
 {
-    const Gpu *gpu = snapshot_gpu(snapshot, process->gpu);
-    Value memory =
-        value_percent(process->gpu_memory_bytes, gpu ? gpu->memory_total_bytes : (Value){0});
     double video = MAX(or_zero(process->encoder_percent), or_zero(process->decoder_percent));
-    return MAX(or_zero(process->sm_percent), video) + FULL_MEMORY_LOAD * or_zero(memory) / 100;
+    return MAX(or_zero(process->sm_percent), video);
 }
 
-static void count_in(BusyOrder *order, const Snapshot *snapshot, const Process *process)
+/* It counts once for a job, so that many idle ranks do not add up to work. */
+static double load_of_presence(const Snapshot *snapshot, const Process *lead)
+{
+    const Gpu *gpu = snapshot_gpu(snapshot, lead->gpu);
+    Value held = value_percent(lead->gpu_memory_bytes, gpu ? gpu->memory_total_bytes : (Value){0});
+    return COMPUTE_LOAD * process_is_job(lead) + FULL_MEMORY_LOAD * or_zero(held) / 100;
+}
+
+static void count_in(BusyOrder *order, const Process *process)
 {
     JobKey key = key_of(process);
     size_t position = index_find(&order->index, KEY(key));
@@ -44,7 +49,7 @@ static void count_in(BusyOrder *order, const Snapshot *snapshot, const Process *
     Workload *workload = &order->workloads.items[position];
     if (isnan(workload->latest_load))
         *workload = (Workload){key, workload->load, 0, process, position};
-    workload->latest_load += load_of(snapshot, process);
+    workload->latest_load += load_of(process);
     if (or_zero(process->gpu_memory_bytes) > or_zero(workload->lead->gpu_memory_bytes))
         workload->lead = process;
 }
@@ -88,15 +93,14 @@ void busy_order_update(BusyOrder *order, const Snapshot *snapshot)
         workload->latest_load = NAN;
     order->places.count = 0;
     ARRAY_EACH (process, snapshot->processes)
-        count_in(order, snapshot, process);
+        count_in(order, process);
 
     double weight = MIN(fabs(snapshot->uptime - order->uptime) / SMOOTHING_SECONDS, 1);
     order->uptime = snapshot->uptime;
     ARRAY_EACH (workload, order->workloads) {
         if (isnan(workload->latest_load))
             continue;
-        if (process_is_job(workload->lead))
-            workload->latest_load += COMPUTE_LOAD;
+        workload->latest_load += load_of_presence(snapshot, workload->lead);
         workload->load = isnan(workload->load)
                              ? workload->latest_load
                              : workload->load + weight * (workload->latest_load - workload->load);

@@ -9,18 +9,32 @@ static const struct {
     [DOTS_ASCII] = {1, 3, {{1, 2, 4}}},
 };
 
+/* Where the dots of one height go, worked out once. */
+typedef struct DotRow {
+    int first_cell;
+    uint8_t bits[2];
+} DotRow;
+
 Canvas canvas_new(DotKind kind, int columns, int rows)
 {
-    CanvasCell *cells = calloc((size_t)columns * (size_t)rows, sizeof *cells);
-    if (!cells)
+    int down = kinds[kind].down;
+    Canvas canvas = {kind, columns, rows, columns * kinds[kind].across, rows * down};
+    canvas.cells = calloc((size_t)columns * (size_t)rows, sizeof(CanvasCell));
+    canvas.dot_rows = calloc((size_t)canvas.height, sizeof(DotRow));
+    if (!canvas.cells || !canvas.dot_rows) {
+        canvas_free(&canvas);
         return (Canvas){kind, columns, rows};
-    return (Canvas){kind, columns, rows, columns * kinds[kind].across, rows * kinds[kind].down,
-                    cells};
+    }
+    for (int depth = 0; depth < canvas.height; depth++)
+        canvas.dot_rows[canvas.height - 1 - depth] =
+            (DotRow){depth / down * columns,
+                     {kinds[kind].bits[0][depth % down], kinds[kind].bits[1][depth % down]}};
+    return canvas;
 }
 
 int canvas_column_of(const Canvas *canvas, int x)
 {
-    return canvas->kind == DOTS_BRAILLE ? x / 2 : x;
+    return canvas->kind == DOTS_BRAILLE ? x >> 1 : x;
 }
 
 int canvas_row_of(const Canvas *canvas, int y)
@@ -30,16 +44,12 @@ int canvas_row_of(const Canvas *canvas, int y)
 
 void canvas_stroke(Canvas *canvas, int x, int from, int to, Style style)
 {
-    const uint8_t *bits = kinds[canvas->kind].bits[canvas->kind == DOTS_BRAILLE ? x % 2 : 0];
-    int down = kinds[canvas->kind].down;
-    int top = canvas->height - 1 - MAX(from, to);
-    CanvasCell *cell = &canvas->cells[top / down * canvas->columns + canvas_column_of(canvas, x)];
-    for (int count = abs(to - from) + 1, place = top % down; count--; place++) {
-        if (place == down) {
-            place = 0;
-            cell += canvas->columns;
-        }
-        cell->dots |= bits[place];
+    int side = canvas->kind == DOTS_BRAILLE ? x & 1 : 0;
+    CanvasCell *column = canvas->cells + canvas_column_of(canvas, x);
+    const DotRow *last = &canvas->dot_rows[MAX(from, to)];
+    for (const DotRow *row = &canvas->dot_rows[MIN(from, to)]; row <= last; row++) {
+        CanvasCell *cell = column + row->first_cell;
+        cell->dots |= row->bits[side];
         cell->style = (uint8_t)style;
     }
 }
@@ -95,5 +105,6 @@ void canvas_add_row(const Canvas *canvas, int row, Line *line)
 void canvas_free(Canvas *canvas)
 {
     free(canvas->cells);
+    free(canvas->dot_rows);
     *canvas = (Canvas){0};
 }

@@ -19,6 +19,7 @@ typedef struct {
     int columns, rows;
     int width, height; /* in dots; 0 if memory ran out */
     CanvasCell *cells;
+    struct DotRow *dot_rows; /* from the bottom */
 } Canvas;
 
 Canvas canvas_new(DotKind kind, int columns, int rows);

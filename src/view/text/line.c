@@ -141,7 +141,13 @@ static Span add_within(Line *line, Style style, Span text, int limit)
 
 void line_add(Line *line, Style style, const char *text)
 {
-    add_within(line, style, span_of(text), INT_MAX);
+    size_t plain = 0;
+    while (text[plain] >= ' ' && text[plain] <= '~')
+        plain++;
+    if (text[plain])
+        add_within(line, style, span_of(text), INT_MAX);
+    else
+        line_add_measured(line, style, (Span){text, plain}, (int)plain);
 }
 
 void line_add_measured(Line *line, Style style, Span text, int width)
@@ -172,18 +178,23 @@ void line_repeat(Line *line, Style style, const char *glyph, int count)
     char *room = buffer_reserve(&line->bytes, shown.bytes.length * (size_t)count);
     if (!room)
         return;
-    for (int i = 0; i < count; i++)
-        for (size_t byte = 0; byte < shown.bytes.length; byte++)
-            *room++ = shown.bytes.start[byte];
-    buffer_commit(&line->bytes, shown.bytes.length * (size_t)count);
+    size_t size = shown.bytes.length * (size_t)count;
+    memcpy(room, shown.bytes.start, shown.bytes.length);
+    for (size_t done = shown.bytes.length; done < size; done *= 2)
+        memcpy(room + done, room, MIN(done, size - done));
+    buffer_commit(&line->bytes, size);
     line->width += shown.width * count;
 }
 
 void line_pad(Line *line, int width)
 {
     /* A blank looks the same in every style but the inverse, and fewer runs paint faster. */
-    line_repeat(line, line->style == STYLE_INVERSE ? STYLE_PLAIN : line->style, " ",
-                width - line->width);
+    if (width <= line->width)
+        return;
+    if (line->style == STYLE_INVERSE)
+        switch_style(line, STYLE_PLAIN);
+    buffer_add_repeated(&line->bytes, ' ', (size_t)(width - line->width));
+    line->width = width;
 }
 
 void line_add_clipped(Line *line, Style style, const char *text, int width)
@@ -196,16 +207,23 @@ void line_add_clipped(Line *line, Style style, const char *text, int width)
     }
 }
 
+bool line_take_styles(const char **cursor, const char *end, Style *style)
+{
+    while (*cursor < end && (unsigned char)**cursor < ' ')
+        *style = (Style)(*(*cursor)++ - FIRST_STYLE_BYTE);
+    return *cursor < end;
+}
+
 bool line_next_run(const Line *line, size_t *cursor, Style *style, Span *text)
 {
-    const char *bytes = line->bytes.data;
-    size_t length = line->bytes.length;
-    while (*cursor < length && (unsigned char)bytes[*cursor] < ' ')
-        *style = (Style)(bytes[(*cursor)++] - FIRST_STYLE_BYTE);
-    size_t start = *cursor;
-    while (*cursor < length && (unsigned char)bytes[*cursor] >= ' ')
-        ++*cursor;
-    *text = (Span){length ? bytes + start : "", *cursor - start};
+    const char *bytes = buffer_text(&line->bytes);
+    const char *start = bytes + *cursor;
+    line_take_styles(&start, bytes + line->bytes.length, style);
+    const char *end = start;
+    while ((unsigned char)*end >= ' ')
+        end++;
+    *text = (Span){start, (size_t)(end - start)};
+    *cursor = (size_t)(end - bytes);
     return text->length > 0;
 }
 

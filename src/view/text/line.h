@@ -60,6 +60,10 @@ void line_append(Line *line, const Line *other);
 /* Walks the stretches of one style. `*cursor` starts at 0 and `*style` as STYLE_PLAIN. */
 bool line_next_run(const Line *line, size_t *cursor, Style *style, Span *text);
 
+/* For code that walks a line's bytes itself: moves past the control bytes at the cursor, and
+ * returns whether any text follows. */
+bool line_take_styles(const char **cursor, const char *end, Style *style);
+
 /* Characters as the terminal will get them, and the columns that they fill. */
 typedef struct {
     Span bytes;

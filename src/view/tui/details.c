@@ -268,6 +268,8 @@ void draw_process_details(const Ui *ui, Page *page)
     add_facts(&rest, process_facts, COUNT_OF(process_facts), &process_scope, process, ui->width);
     if (ui->preferences.graphs && history_of_process(&ui->past->history, process))
         draw_process_graphs(ui, page, snapshot, process, graph_lines(ui, page, &rest));
+    else if (ui->preferences.graphs)
+        line_add(page_add(page), STYLE_FAINT, "Its graphs are no longer kept.");
     finish_page(page, &rest);
 }
 

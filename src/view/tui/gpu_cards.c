@@ -93,6 +93,8 @@ static void fit_bars(Card *card, int most_lines)
 {
     card->bar_columns =
         CLAMP((card->width + GAP) / (NARROWEST_BAR_COLUMN + GAP), 1, MOST_BAR_COLUMNS);
+    if (card->count == card->bar_columns + 1 && card->count > 4)
+        card->bar_columns = (card->count + 1) / 2;
     int least = MIN(MAX(card->bar_columns, 2), card->count);
     card->bars = MAX(card->count / card->bar_columns * card->bar_columns, least);
     while (card->bars > least && (card_lines(card) > most_lines || card->count == card->bars + 1))

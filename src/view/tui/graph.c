@@ -9,7 +9,8 @@ enum {
     MOST_NAMED = 4,   /* lines whose values the title lists */
     HALF_FROM_ROWS = 5,
     QUARTERS_FROM_ROWS = 13,
-    PEAK_GAP = 3 /* dots above the means, from which a peak is drawn too */
+    PEAKS_FROM_INTERVALS = 2, /* in one step */
+    PEAK_GAP = 3              /* dots above the means, from which a peak is drawn too */
 };
 
 typedef struct {
@@ -18,8 +19,9 @@ typedef struct {
     Steps steps;
     float *means, *peaks; /* a run of steps for each series */
     int *last_rows;       /* where each line ends; -1 if it has no point */
-    bool is_relative;     /* each is a percentage of its own limit, as those differ */
+    bool is_relative; /* each is a percentage of its own limit, as those differ and never change */
     double top;
+    float dots_per_unit;
     Line axis;
 } Plot;
 
@@ -61,8 +63,9 @@ static void measure(Plot *plot)
 {
     const Graph *graph = plot->graph;
     size_t count = (size_t)plot->steps.count;
-    plot->is_relative = limits_differ(graph);
-    double highest = 0;
+    plot->is_relative =
+        graph->limit && graph->limit->aggregate == AGGREGATE_IDENTITY && limits_differ(graph);
+    float highest = 0;
     double limit = 0;
     for (size_t i = 0; i < graph->series->count; i++) {
         const Series *series = &graph->series->items[i];
@@ -80,11 +83,13 @@ static void measure(Plot *plot)
     }
     limit = plot->is_relative ? 100 : limit;
     plot->top = limit > 0 ? MAX(limit, highest) : round_top(graph->metric->unit, highest);
+    plot->dots_per_unit = (float)((plot->canvas.height - 1) / plot->top);
 }
 
-static int height_of(const Plot *plot, double value)
+static int height_of(const Plot *plot, float value)
 {
-    return (int)(CLAMP(value / plot->top, 0, 1) * (plot->canvas.height - 1) + 0.5);
+    float height = value * plot->dots_per_unit + 0.5F;
+    return (int)CLAMP(height, 0, (float)plot->canvas.height - 1);
 }
 
 /* Neighbouring dots share the way between them. Returns the last one's height, or -1. */
@@ -106,21 +111,16 @@ static int draw_line(Plot *plot, const float *values, Style style)
     return last;
 }
 
-/* A faint stroke up to each peak that the means do not come near. */
+/* A faint stroke up to each peak that its mean does not come near. */
 static void draw_peaks(Plot *plot)
 {
-    size_t count = (size_t)plot->steps.count;
-    for (size_t x = 0; x < count; x++) {
-        float mean = -1;
-        float peak = -1;
-        for (size_t at = x; at < plot->graph->series->count * count; at += count) {
-            mean = plot->means[at] > mean ? plot->means[at] : mean;
-            peak = plot->peaks[at] > peak ? plot->peaks[at] : peak;
-        }
-        if (peak > mean && height_of(plot, peak) - height_of(plot, mean) >= PEAK_GAP)
-            canvas_stroke(&plot->canvas, (int)x, height_of(plot, mean), height_of(plot, peak),
-                          STYLE_FAINT);
-    }
+    const float *mean = plot->means;
+    const float *peak = plot->peaks;
+    for (size_t i = 0; i < plot->graph->series->count; i++)
+        for (int x = 0; x < plot->steps.count; x++, mean++, peak++)
+            if ((*peak - *mean) * plot->dots_per_unit >= PEAK_GAP)
+                canvas_stroke(&plot->canvas, x, height_of(plot, *mean), height_of(plot, *peak),
+                              STYLE_FAINT);
 }
 
 static Style style_of(const Graph *graph, const Series *series)
@@ -128,10 +128,11 @@ static Style style_of(const Graph *graph, const Series *series)
     return graph->series->count == 1 ? graph->style : series->style;
 }
 
-static void draw_lines(Plot *plot)
+static void draw_lines(Plot *plot, double interval)
 {
     const SeriesList *list = plot->graph->series;
-    draw_peaks(plot);
+    if (plot->steps.step > PEAKS_FROM_INTERVALS * interval)
+        draw_peaks(plot);
     for (Layer layer = 0; layer < LAYER_COUNT; layer++) {
         for (size_t i = list->count; i--;) {
             if (list->items[i].layer != layer)
@@ -166,10 +167,10 @@ static bool make_plot(Plot *plot, const Ui *ui, const Graph *graph, int width, i
     if (!plot->canvas.width || !plot->means || !plot->last_rows)
         return false;
     plot->peaks = plot->means + count;
-    plot->steps =
-        steps_until(ui->window.clock.now, time_window_span(&ui->window), plot->canvas.width);
+    plot->steps = steps_until(time_window_end(&ui->window), time_window_span(&ui->window),
+                              plot->canvas.width);
     measure(plot);
-    draw_lines(plot);
+    draw_lines(plot, ui->watch->source->demand.interval);
     time_axis_draw(ui, &plot->axis, &plot->canvas, plot->steps, graph->gpu);
     return true;
 }
@@ -240,7 +241,7 @@ static void add_scale(Line *line, const Plot *plot, int row)
     int end = line->width + SCALE_WIDTH;
     for (int part = parts; part >= 0; part--) {
         double value = plot->top * part / parts;
-        if (canvas_row_of(&plot->canvas, height_of(plot, value)) != row)
+        if (canvas_row_of(&plot->canvas, height_of(plot, (float)value)) != row)
             continue;
         Line label = {0};
         cell_value(&label, STYLE_FAINT,

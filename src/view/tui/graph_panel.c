@@ -197,7 +197,7 @@ void add_sparkline(Line *line, const Ui *ui, const History *history, GpuList gpu
     float sums[WIDEST_SPARKLINE] = {0};
     int counts[WIDEST_SPARKLINE] = {0};
     width = CLAMP(width, 1, WIDEST_SPARKLINE);
-    Steps steps = steps_until(ui->window.clock.now, time_window_span(&ui->window), width);
+    Steps steps = steps_until(time_window_end(&ui->window), time_window_span(&ui->window), width);
     ARRAY_EACH (gpu, gpus) {
         track_resample(history_of_gpu(history, gpu), TREND_BUSY, steps, means, peaks);
         for (int x = 0; x < width; x++) {

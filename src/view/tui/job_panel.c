@@ -15,12 +15,17 @@ enum {
 };
 
 /* 0-3,6 */
-static void add_gpus(Line *cell, const Snapshot *snapshot, const Job *job)
+static void add_gpus(Line *cell, const Ui *ui, const Snapshot *snapshot, const Job *job,
+                     const Process *lead)
 {
+    const BusyOrder *order = &ui->table.order;
     uint64_t used = 0;
     bool fits = true;
     ARRAY_EACH (process, snapshot->processes) {
-        if (!process_uses_gpu(process) || !process_is_in_job(process, job))
+        bool is_member = snapshot == ui->snapshot ? busy_order_place(order, snapshot, process) ==
+                                                        busy_order_place(order, snapshot, lead)
+                                                  : process_is_in_job(process, job);
+        if (!is_member || !process_uses_gpu(process))
             continue;
         int index = value_int(process->gpu);
         fits &= index >= 0 && index < 63;
@@ -58,7 +63,7 @@ static void add_job(Ui *ui, const Snapshot *snapshot, const Job *job, const Proc
     line_add_clipped(grid_add_cell(grid), STYLE_PLAIN, job->id.text, MOST_NAME_WIDTH);
     line_add_clipped(grid_add_cell(grid), STYLE_PLAIN, value_text_or(job->user, "?"),
                      MOST_GPUS_WIDTH);
-    add_gpus(grid_add_cell(grid), snapshot, job);
+    add_gpus(grid_add_cell(grid), ui, snapshot, job, lead);
     cell_value(grid_add_cell(grid), STYLE_PLAIN, UNIT_COUNT, job->world_size);
     meter_bar(grid_add_cell(grid), STYLE_GOOD, value_or_nan(sm) / 100, BAR_WIDTH);
     cell_value(grid_add_cell(grid), STYLE_BOLD, UNIT_PERCENT, sm);

@@ -99,65 +99,61 @@ static uint32_t cell_of(Glyph glyph, Style style)
 typedef struct {
     uint32_t *cells;
     int x, y, width;
+    const char *sent_until; /* within the line and its present style, where the cursor stands */
 } Row;
 
-/* The bytes of an ASCII or a drawing character; 0 for any other. */
-static size_t simple_size(const char *text, const char *end)
+/* Whether no accent can begin here. Lines hold only whole characters, and end in a NUL. */
+static inline bool is_simple(const unsigned char *bytes)
 {
-    return text >= end                           ? 0
-           : (unsigned char)*text <= '~'         ? 1
-           : line_starts_with_drawing(text, end) ? 3
-                                                 : 0;
+    return bytes[0] <= '~' || (bytes[0] == 0xC2 && bytes[1] >= 0xB0) ||
+           line_starts_with_drawing((const char *)bytes, (const char *)bytes + 3);
 }
 
-/* Most of a line that changed is as it was, and made of ASCII and drawing characters. Each of those
- * fills one cell, and only what is neither can be an accent that joins it. */
-static const char *skip_unchanged(Row *row, const char *text, const char *end, Style style)
+static void send_glyph(Painter *painter, Row *row, Glyph glyph, Style style, uint32_t cell)
+{
+    if (row->sent_until && glyph.bytes.start - row->sent_until <= LONGEST_BRIDGE && painter->x >= 0)
+        buffer_add(&painter->out, row->sent_until, (size_t)(glyph.bytes.start - row->sent_until));
+    else
+        go_to(painter, row->x, row->y);
+    use_style(painter, style);
+    buffer_add(&painter->out, glyph.bytes.start, glyph.bytes.length);
+    row->sent_until = glyph.bytes.start + glyph.bytes.length;
+    row->cells[row->x] = cell;
+    if (glyph.width > 1)
+        row->cells[row->x + 1] = RIGHT_HALF;
+
+    /* Terminals disagree on the width of some characters, and on the last column. */
+    bool is_sure = glyph.width == 1 && glyph.bytes.length <= 3 && row->x + 1 < painter->width;
+    painter->x = is_sure ? row->x + 1 : -1;
+}
+
+/* Paints up to the next change of style, and returns where that is. Most cells are as they were,
+ * and hold one character that is known to fill one column. */
+static const char *paint_run(Painter *painter, Row *row, const char *text, const char *end,
+                             Style style)
 {
     uint32_t blank = cell_of((Glyph){{" ", 1}, 1}, style);
     uint32_t styled = (uint32_t)style << STYLE_SHIFT;
-    const unsigned char *bytes = (const unsigned char *)text;
-    for (size_t size = simple_size(text, end), next; size && row->x < row->width; size = next) {
-        uint32_t code = size == 1 ? bytes[0] : bytes[0] << 16 | bytes[1] << 8 | bytes[2];
-        next = simple_size(text + size, end);
-        if (row->cells[row->x] != (code == BLANK ? blank : code | styled) ||
-            (!next && text + size < end))
-            break;
-        row->x++;
-        text += size;
-        bytes += size;
+    row->sent_until = NULL;
+    for (const unsigned char *bytes; *(bytes = (const unsigned char *)text) >= ' ';) {
+        Glyph glyph = {{text, 1}, 1};
+        uint32_t cell = bytes[0] == ' ' ? blank : bytes[0] | styled;
+        if (bytes[0] > '~') {
+            glyph.bytes.length = !is_simple(bytes) ? 0 : bytes[0] == 0xC2 ? 2 : 3;
+            cell = (uint32_t)bytes[0] << 8 | bytes[1];
+            cell = (glyph.bytes.length == 3 ? cell << 8 | bytes[2] : cell) | styled;
+        }
+        if (glyph.bytes.length && is_simple(bytes + glyph.bytes.length)) {
+            text += glyph.bytes.length;
+        } else {
+            glyph = line_next_cell(&text, end);
+            cell = cell_of(glyph, style);
+        }
+        if (glyph.width && row->x + glyph.width <= row->width && row->cells[row->x] != cell)
+            send_glyph(painter, row, glyph, style, cell);
+        row->x += glyph.width;
     }
     return text;
-}
-
-static void paint_run(Painter *painter, Row *row, Span run, Style style)
-{
-    const char *sent_until = NULL; /* within this run, where the cursor stands */
-    for (const char *end = run.start + run.length;
-         (run.start = skip_unchanged(row, run.start, end, style)) < end;) {
-        const char *start = run.start;
-        Glyph glyph = line_next_cell(&run.start, end);
-        int x = row->x;
-        row->x += glyph.width;
-        uint32_t cell = cell_of(glyph, style);
-        if (!glyph.width || row->x > row->width || row->cells[x] == cell)
-            continue;
-
-        if (sent_until && start - sent_until <= LONGEST_BRIDGE && painter->x >= 0)
-            buffer_add(&painter->out, sent_until, (size_t)(start - sent_until));
-        else
-            go_to(painter, x, row->y);
-        use_style(painter, style);
-        buffer_add(&painter->out, glyph.bytes.start, glyph.bytes.length);
-        sent_until = run.start;
-        row->cells[x] = cell;
-        if (glyph.width > 1)
-            row->cells[x + 1] = RIGHT_HALF;
-
-        /* Terminals disagree on the width of some characters, and on the last column. */
-        bool is_sure = glyph.width == 1 && glyph.bytes.length <= 3 && row->x < painter->width;
-        painter->x = is_sure ? row->x : -1;
-    }
 }
 
 static void paint_rest(Painter *painter, Row *row, Style style)
@@ -172,8 +168,8 @@ static void paint_rest(Painter *painter, Row *row, Style style)
         while (row->x < end)
             row->cells[row->x++] = BLANK;
     }
-    while (row->x < end)
-        paint_run(painter, row, span_of(" "), style);
+    for (const char *blank = " "; row->x < end;)
+        paint_run(painter, row, blank, blank + 1, style);
 }
 
 static void paint_line(Painter *painter, int y, const Line *line)
@@ -182,9 +178,9 @@ static void paint_line(Painter *painter, int y, const Line *line)
     Row row = {painter->cells + (size_t)y * (size_t)painter->width, 0, y,
                painter->width - spares_corner};
     Style style = STYLE_PLAIN;
-    Span run;
-    for (size_t cursor = 0; line_next_run(line, &cursor, &style, &run);)
-        paint_run(painter, &row, run, line->highlighted ? STYLE_INVERSE : style);
+    const char *text = buffer_text(&line->bytes);
+    for (const char *end = text + line->bytes.length; line_take_styles(&text, end, &style);)
+        text = paint_run(painter, &row, text, end, line->highlighted ? STYLE_INVERSE : style);
     paint_rest(painter, &row, line->highlighted ? STYLE_INVERSE : STYLE_PLAIN);
 }
 

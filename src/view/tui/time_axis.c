@@ -7,7 +7,8 @@
 #define CLOCK_FROM_SPAN 3600.0 /* seconds; a live view's shorter spans count back from now */
 
 enum {
-    LEAST_TICK_COLUMNS = 11,
+    AGE_COLUMNS = 11, /* from one label to the next, at least */
+    CLOCK_COLUMNS = 7,
     MOST_TICKS = 6,
 
     /* What a cell may hold in place of a letter. */
@@ -66,7 +67,8 @@ static int dot_at(const Axis *axis, double at)
 
 static bool is_marked(const Ui *ui, const Axis *axis, const Onset *onset, int gpu)
 {
-    return onset->began_at >= axis->steps.start && onset->kind >= 0 &&
+    return onset->began_at >= axis->steps.start &&
+           onset->began_at <= time_window_end(&ui->window) && onset->kind >= 0 &&
            (gpu == NO_GPU || onset->gpu < 0 || onset->gpu == gpu) &&
            !mutes_hide_onset(&ui->mutes, onset);
 }
@@ -97,14 +99,13 @@ static void mark_findings(const Ui *ui, const Axis *axis, int gpu)
     }
 }
 
-static double tick_seconds(const Axis *axis)
+static double tick_seconds(const Axis *axis, int least_columns)
 {
     static const double ticks[] = {10,   15,   30,   60,    300,   600,  900,
                                    1800, 3600, 7200, 14400, 21600, 43200};
     double span = axis->steps.step * axis->steps.count;
     TABLE_EACH (tick, ticks)
-        if (*tick * MOST_TICKS >= span &&
-            *tick / span * axis->canvas->columns >= LEAST_TICK_COLUMNS)
+        if (*tick * MOST_TICKS >= span && *tick / span * axis->canvas->columns >= least_columns)
             return *tick;
     return span / 2;
 }
@@ -112,7 +113,7 @@ static double tick_seconds(const Axis *axis)
 static void add_ages(const Axis *axis, const char *last)
 {
     double span = axis->steps.step * axis->steps.count;
-    double tick = tick_seconds(axis);
+    double tick = tick_seconds(axis, AGE_COLUMNS);
     int columns = axis->canvas->columns;
     write_centred(axis, columns, last, STYLE_FAINT);
     write_centred(axis, 0, time_axis_format_span(span).text, STYLE_FAINT);
@@ -121,13 +122,13 @@ static void add_ages(const Axis *axis, const char *last)
                       time_axis_format_span(i * tick).text, STYLE_FAINT);
 }
 
-static void add_clock_times(const Axis *axis, const PastClock *clock)
+static void add_clock_times(const Axis *axis, const PastClock *clock, double end)
 {
-    double tick = tick_seconds(axis);
+    double tick = tick_seconds(axis, CLOCK_COLUMNS);
     struct tm local = {0};
-    localtime_r(&(time_t){(time_t)CLAMP(clock->now, 0, 1e11)}, &local);
+    localtime_r(&(time_t){(time_t)CLAMP(end, 0, 1e11)}, &local);
     double offset = (double)local.tm_gmtoff - clock->lead;
-    double latest = (double)(int64_t)((MIN(clock->now, 1e11) + offset) / tick) * tick - offset;
+    double latest = (double)(int64_t)((MIN(end, 1e11) + offset) / tick) * tick - offset;
     for (int i = 0; i < axis->canvas->columns && dot_at(axis, latest - i * tick) >= 0; i++) {
         double at = latest - i * tick;
         Formatted text = time_format_local(tick < 60 ? TIME_OF_DAY : "%H:%M", at - clock->lead);
@@ -162,8 +163,10 @@ void time_axis_draw(const Ui *ui, Line *line, Canvas *canvas, Steps steps, int g
         canvas_rule(canvas, MAX(dot_at(&axis, window->shown_at), 0), STYLE_BOLD);
 
     bool is_replay = ui->watch->source->play;
-    if (is_replay ? ui->snapshot->time > 0 : time_window_span(window) >= CLOCK_FROM_SPAN)
-        add_clock_times(&axis, &window->clock);
+    double end = time_window_end(window);
+    if (is_replay ? ui->snapshot->time > 0
+                  : time_window_span(window) >= CLOCK_FROM_SPAN || end < window->clock.now)
+        add_clock_times(&axis, &window->clock, end);
     else
         add_ages(&axis, is_replay || ui->paused ? "0s" : "now");
     add_cells(line, &axis);

@@ -16,6 +16,12 @@ static const PlayState *replay_of(const Ui *ui)
     return ui->watch->source->play;
 }
 
+static void tell_if_short(Ui *ui)
+{
+    if (time_window_falls_short(&ui->window) && !time_window_is_loading(&ui->window))
+        ui_say(ui, STYLE_PLAIN, "This is the earliest moment that is known.");
+}
+
 /* To a time on the time window's clock. */
 static void go_to(Ui *ui, double at)
 {
@@ -29,6 +35,7 @@ static void go_to(Ui *ui, double at)
     ui_open_host(ui, ui->cluster.open);
     if (ui->window.is_back && (ui->screen == SCREEN_WHY || kernel_screen_is_open(ui)))
         ui_show(ui, ui_home(ui));
+    tell_if_short(ui);
 }
 
 /* It moves by at least one snapshot, or a gap would send it straight back here. */
@@ -88,7 +95,8 @@ void controls_go_to_present(Ui *ui)
 
 void controls_zoom_in(Ui *ui)
 {
-    time_window_zoom(&ui->window, -1);
+    if (!time_window_zoom(&ui->window, -1))
+        ui_say(ui, STYLE_PLAIN, "No finer graph is kept of that time. 'warptop replay' has one.");
 }
 
 void controls_zoom_out(Ui *ui)
@@ -158,6 +166,14 @@ void controls_previous_finding(Ui *ui)
         go_to(ui, found);
 }
 
+void controls_follow_loading(Ui *ui)
+{
+    if (ui->window.seeks_finding)
+        controls_previous_finding(ui);
+    else
+        tell_if_short(ui);
+}
+
 void controls_ask_for_time(Ui *ui)
 {
     ui->prompt.asking_time = true;
@@ -202,6 +218,8 @@ void controls_go_to(Ui *ui, const char *text)
         at = clock->now + (replay ? seconds - replay->position : -seconds);
     if (isnan(at))
         ui_say(ui, STYLE_WARNING, "'%s' is no time. Try 14:05, 90s, +10m or -10m.", text);
+    else if (!replay && !sign && at > clock->now)
+        ui_say(ui, STYLE_WARNING, "'%s' is still to come.", text);
     else
         go_to(ui, at);
 }

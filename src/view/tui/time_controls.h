@@ -11,9 +11,10 @@ void controls_next_finding(Ui *ui);
 void controls_ask_for_time(Ui *ui);
 void controls_zoom_in(Ui *ui);
 void controls_zoom_out(Ui *ui);
-
-/* While recordings are being read, call it again whenever they have added to the past. */
 void controls_previous_finding(Ui *ui);
+
+/* Goes on with a move that had to wait for recordings, which have just added to the past. */
+void controls_follow_loading(Ui *ui);
 
 /* For a replay alone. */
 void controls_faster(Ui *ui);

@@ -3,8 +3,9 @@
 #include "os/clock.h"
 
 #define RECORDED_SECONDS 900.0 /* that graphs open with, where a history has them */
-#define FAR_SEEK 1000.0 /* intervals; further than a replay goes back to lead up to a target */
-#define LOAD_SLICE 0.03 /* seconds between two looks at the keyboard */
+#define FAR_SEEK 1000.0   /* intervals; further than a replay goes back to lead up to a target */
+#define CLOSEST_ZOOM 20.0 /* on an earlier moment: its age over the span */
+#define LOAD_SLICE 0.03   /* seconds between two looks at the keyboard */
 
 enum {
     HOSTS_IN_FULL_DETAIL = 8,
@@ -43,7 +44,7 @@ static bool remember(void *context, Watch *watch, Error *error)
     Hosts hosts = watch_hosts(watch);
     for (size_t i = 0; i < window->pasts.count; i++)
         past_add(&window->pasts.items[i], i < hosts.count ? &hosts.items[i] : &watch->snapshot, now,
-                 interval);
+                 now, interval);
     return true;
 }
 
@@ -96,22 +97,38 @@ static double widest_usual_span(const TimeWindow *window)
         MAX(window->usual_samples * source->demand.interval, has_history * RECORDED_SECONDS));
 }
 
+static double narrowest_span(const TimeWindow *window)
+{
+    return span_covering((window->clock.now - time_window_time(window)) / CLOSEST_ZOOM);
+}
+
 double time_window_span(const TimeWindow *window)
 {
     double now = window->clock.now;
-    double span = window->chosen_span > 0
-                      ? window->chosen_span
-                      : MIN(now - window->pasts.items->first_at, widest_usual_span(window));
-    return span_covering(MAX(span, now - time_window_time(window)));
+    if (window->chosen_span > 0)
+        return MAX(window->chosen_span, narrowest_span(window));
+    double usual = MIN(now - window->pasts.items->first_at, widest_usual_span(window));
+    return span_covering(MAX(usual, now - time_window_time(window)));
 }
 
-void time_window_zoom(TimeWindow *window, int direction)
+double time_window_end(const TimeWindow *window)
+{
+    double span = time_window_span(window);
+    double shown = time_window_time(window);
+    return window->clock.now - shown <= span ? window->clock.now : shown + span / 2;
+}
+
+bool time_window_zoom(TimeWindow *window, int direction)
 {
     double span = time_window_span(window);
     int position = 0;
     while (spans[position] < span)
         position++;
-    window->chosen_span = spans[CLAMP(position + direction, 0, (int)COUNT_OF(spans) - 1)];
+    double wanted = spans[CLAMP(position + direction, 0, (int)COUNT_OF(spans) - 1)];
+    if (wanted < narrowest_span(window))
+        return false;
+    window->chosen_span = wanted;
+    return true;
 }
 
 static const KeptMoment *nearest_moment(const Past *past, double at)
@@ -135,13 +152,19 @@ void time_window_go_to(TimeWindow *window, int host, double at)
     }
 }
 
+bool time_window_falls_short(const TimeWindow *window)
+{
+    return window->is_back && window->wanted_at < window->shown_at;
+}
+
 static double wanted_since(const TimeWindow *window)
 {
-    double now = window->clock.now;
-    double span = window->seeks_finding     ? PAST_SECONDS
-                  : window->chosen_span > 0 ? window->chosen_span
-                                            : widest_usual_span(window);
-    return now - span_covering(MAX(span, window->is_back ? now - window->wanted_at : 0));
+    double earliest = window->clock.now - PAST_SECONDS;
+    if (window->seeks_finding || time_window_falls_short(window))
+        return earliest;
+    double span =
+        MAX(time_window_span(window), window->chosen_span > 0 ? 0 : widest_usual_span(window));
+    return MAX(time_window_end(window) - span, earliest);
 }
 
 bool time_window_is_loading(const TimeWindow *window)
@@ -151,13 +174,13 @@ bool time_window_is_loading(const TimeWindow *window)
            backfill_is_due(&window->backfill, window->pasts.items, wanted_since(window));
 }
 
-bool time_window_load(TimeWindow *window, Error *error)
+bool time_window_load(TimeWindow *window)
 {
     if (!time_window_is_loading(window) ||
         !backfill_read(&window->backfill, window->pasts.items, wanted_since(window),
-                       clock_monotonic() + LOAD_SLICE, error))
+                       clock_monotonic() + LOAD_SLICE))
         return false;
-    if (window->is_back && window->wanted_at < window->shown_at)
+    if (time_window_falls_short(window))
         time_window_go_to(window, 0, window->wanted_at);
     return true;
 }

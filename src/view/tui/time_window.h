@@ -30,18 +30,23 @@ Hosts time_window_hosts(const TimeWindow *window);
 /* The time on show, on the clock's line. */
 double time_window_time(const TimeWindow *window);
 
-/* The seconds that graphs cover. They end now, and always reach the moment on show. */
+/* The seconds that graphs cover, and where they end: now, unless that leaves out the moment on
+ * show. */
 double time_window_span(const TimeWindow *window);
+double time_window_end(const TimeWindow *window);
 
-/* A positive direction covers more. */
-void time_window_zoom(TimeWindow *window, int direction);
+/* A positive direction covers more. False if too little is kept of the moment on show. */
+bool time_window_zoom(TimeWindow *window, int direction);
 
 /* Shows a host's latest moment up to a time, or else its first. From now on, it is the present. */
 void time_window_go_to(TimeWindow *window, int host, double at);
 
+/* Whether the moment on show is later than the one that was asked for. */
+bool time_window_falls_short(const TimeWindow *window);
+
 /* Whether there are recordings to read for what is on show. The second reads for a few
  * milliseconds, and returns whether that has changed anything. */
 bool time_window_is_loading(const TimeWindow *window);
-bool time_window_load(TimeWindow *window, Error *error);
+bool time_window_load(TimeWindow *window);
 
 void time_window_free(TimeWindow *window);

@@ -61,14 +61,14 @@ static double next_change_at(const Ui *ui)
 /* Returns whether there is more of it to draw. */
 static bool load_past(Ui *ui)
 {
-    Error trouble = {0};
-    if (!time_window_load(&ui->window, &trouble))
+    if (!time_window_load(&ui->window))
         return false;
     ui_open_host(ui, ui->cluster.open);
-    if (ui->window.seeks_finding)
-        controls_previous_finding(ui);
-    if (trouble.kind && ui->options->names_recordings)
-        ui_say(ui, STYLE_WARNING, "%s", error_text(&trouble).text);
+    controls_follow_loading(ui);
+    Error *warning = &ui->window.backfill.warning;
+    if (warning->kind && ui->options->names_recordings)
+        ui_say(ui, STYLE_WARNING, "%s", error_text(warning).text);
+    *warning = (Error){0};
     return true;
 }
 

@@ -6,6 +6,7 @@
 #include "probe/gpu/nvml/repairs.h"
 #include "probe/gpu/nvml/unchanged.h"
 
+#define IDLE_LIST_SECONDS 9.5  /* between process lists, while no memory is taken */
 #define LINK_WAKING_PERCENT 50 /* of utilisation, at which a link saves no power */
 
 static Value value_of(const NvFixedText *fixed)
@@ -188,7 +189,7 @@ static void forget_processes(NvGpu *gpu)
     nv_mig_clear(&gpu->mig, gpu->api);
 }
 
-/* The readings end idleness as soon as one of them moves. */
+/* The readings end either state as soon as one of them moves. */
 static void note_load(NvGpu *gpu, double now)
 {
     const Gpu *record = &gpu->record;
@@ -215,8 +216,8 @@ void nv_gpu_read(NvGpu *gpu, const Demand *demand, NvEventSet events)
         value_number(nv_fault_among_readings(&gpu->record, demand->groups));
     if (demand->gpus_only)
         forget_processes(gpu);
-    else if (!(demand->sparing && gpu->idle_since > 0) ||
-             demand_is_due(demand, now - gpu->compute_read_at))
+    else if (!(demand->sparing && gpu->idle_since > 0) || demand->eager ||
+             now - gpu->compute_read_at >= IDLE_LIST_SECONDS)
         read_processes(gpu, demand, now);
     note_load(gpu, now);
 

@@ -52,7 +52,7 @@ typedef struct {
     double read_at[NV_MOST_READINGS], rare_read_at[NV_MOST_RARE_READINGS];
     double identified_at, rare_lists_read_at, memory_beyond_compute;
     double idle_since; /* it has had no work, no process and the same clock and memory */
-    double busy_since;
+    double busy_since; /* it has worked, with the same P-state and link */
     double compute_read_at;
     int64_t compute_pid_sum;
     Value health_fields[NV_HEALTH_FIELDS]; /* see unchanged.h */

@@ -157,7 +157,7 @@ static const Reading readings[] = {
     {FILLS(memory_clock_mhz), EVERY_FEW_SECONDS, read_number_of, MHZ, CALL(clock), NV_CLOCK_MEMORY},
     {FILLS(video_clock_mhz), EVERY_FEW_SECONDS, read_number_of, MHZ, CALL(clock), NV_CLOCK_VIDEO},
     {FILLS(throttle_reasons), EVERY_FEW_SECONDS, read_wide_number, UINT32_MAX,
-     CALL(throttle_reasons), .unchanged = stayed_idle},
+     CALL(throttle_reasons)},
     {FILLS(pcie_generation), EVERY_FEW_SECONDS, read_number, 16, CALL(pcie_generation),
      .unchanged = link_is_of_no_concern},
     {FILLS(pcie_width), EVERY_FEW_SECONDS, read_number, 64, CALL(pcie_width),
@@ -253,14 +253,21 @@ static bool take_rare(NvGpu *gpu, const Demand *demand, double now)
     return true;
 }
 
-static bool shows_activity(const NvGpu *gpu, const Reading *reading, Value before)
+/* Ends the calm that proofs rely on, if a reading that was just taken disturbs it. */
+static void note_change(NvGpu *gpu, const Reading *reading, Value before)
 {
     Value now = metric_get(reading_metric(reading), &gpu->record);
-    if (reading->metric == FILLS(util_percent))
-        return value_or_nan(now) != 0;
-    bool must_stay =
-        reading->metric == FILLS(memory_used_bytes) || reading->metric == FILLS(sm_clock_mhz);
-    return must_stay && !value_same_number(before, now);
+    bool has_changed =
+        now.status != before.status || (value_known(now) && now.number != before.number);
+    size_t metric = reading->metric;
+    if (metric == FILLS(util_percent) && value_or_nan(now) != 0)
+        gpu->idle_since = 0;
+    if ((metric == FILLS(memory_used_bytes) || metric == FILLS(sm_clock_mhz)) &&
+        (has_changed || !value_known(now)))
+        gpu->idle_since = 0;
+    if (has_changed && (metric == FILLS(performance_state) || metric == FILLS(pcie_generation) ||
+                        metric == FILLS(pcie_width)))
+        gpu->busy_since = 0;
 }
 
 bool nv_readings_take(NvGpu *gpu, const Demand *demand, double now)
@@ -277,8 +284,7 @@ bool nv_readings_take(NvGpu *gpu, const Demand *demand, double now)
         }
         Value before = metric_get(reading_metric(reading), &gpu->record);
         NvResult result = reading->read(gpu, reading);
-        if (shows_activity(gpu, reading, before))
-            gpu->idle_since = 0;
+        note_change(gpu, reading, before);
         if (result == NV_GPU_LOST)
             return false;
         if (reading_metric(reading)->group == GROUP_CORE && reading->cadence == EVERY_ROUND)
