@@ -12,7 +12,6 @@ from rig import (
     PEERS,
     WARM_UP_SECONDS,
     WARPTOP,
-    Command,
     Env,
     LiveCost,
     kept_awake,
@@ -50,6 +49,8 @@ def compare_one_shots(title: str, env: Env, runs: int) -> None:
     quick = {
         "bare loop": [str(BUILD / "bench/bare_loop")],
         "warptop status": [WARPTOP, "status"],
+        "warptop status --json": [WARPTOP, "status", "--json"],
+        "warptop ps": [WARPTOP, "ps"],
         "warptop smi": [WARPTOP, "smi"],
         "warptop run -- true": [WARPTOP, "run", "--", "true"],
     }
@@ -119,7 +120,10 @@ def compare_sizes(env: Env, pids: list[int]) -> None:
 
     first = cost_with(pids)
     with sleepers(3000):
-        costs = {"3,000 other processes": cost_with(pids)}
+        costs = {"3,000 new processes": cost_with(pids)}
+        time.sleep(120)
+        costs["3,000 older processes"] = cost_with(pids)
+        compare_one_shots("One shot, 3,000 other processes", env, 30)
     with sleepers(320) as many:
         costs["320 GPU processes"] = cost_with(many)
     costs["usual"] = LiveCost(*map(statistics.mean, zip(first, cost_with(pids))))

@@ -56,7 +56,7 @@ def main() -> None:
         os.execvp("unshare", ["unshare", "-rn", "sh", "-c", script, "sh", sys.executable, __file__])
     with tempfile.TemporaryDirectory() as folder:
         pictures = {
-            "screenshot": paint(capture(f"{WARPTOP} --demo", 136, 40, []), "dark"),
+            "screenshot": paint(capture(f"{WARPTOP} --demo", 150, 50, []), "dark"),
             "page": picture_of_page(folder, [], "", 1080),
             "past": picture_of_past(folder),
         }

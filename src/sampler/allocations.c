@@ -6,6 +6,7 @@
 
 #define LONGEST_SCAN_PERIOD 10.0 /* seconds */
 #define SCAN_INTERVALS 10
+#define SPARING_FACTOR 3 /* there they serve only a finding, which takes minutes */
 
 static void run_scan(void *scan)
 {
@@ -18,6 +19,7 @@ void allocations_add_scan(Allocations *allocations, WorkerPool *pool, Tasks *tas
     double now = clock_monotonic();
     bool is_first = allocations->scan_asked_at == 0;
     double period = demand->eager ? 0 : MIN(SCAN_INTERVALS * demand->interval, LONGEST_SCAN_PERIOD);
+    period *= demand->sparing ? SPARING_FACTOR : 1;
     if (!(demand->groups & GROUP_ALLOCATIONS) || allocations->scan_pending ||
         (!is_first && now - allocations->scan_asked_at < period))
         return;

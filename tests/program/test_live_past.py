@@ -15,8 +15,8 @@ XID = {"kind": "xid", "severity": "warning", "gpu": 0, "message": "GPU 0 had tro
 
 
 def write_history(machine, hours, host=None):
-    """A sample a minute, in hourly files, up to now. Five hours ago night.py ran for an hour, with a
-    finding; and ten hours ago, utilisation was 100% for one sample."""
+    """A sample a minute, in hourly files, up to now. Five hours ago night.py ran for an hour,
+    with a finding; and ten hours ago, utilisation was 100% for one sample."""
     now = int(time.time())
     folder = machine.folder / "history"
     folder.mkdir()

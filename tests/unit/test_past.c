@@ -52,7 +52,7 @@ static void days_fit_in_a_bounded_track_that_keeps_each_peak(void **state)
         add(&track, second, second % 7200 == 1234 ? 100 : (float)(second % 2 * 20));
         most = MAX(most, track.points.count);
     }
-    assert_in_range(most, 1000, 1800);
+    assert_in_range(most, 800, 1400);
     assert_true(track.points.items->at > END - 1.1 * PAST_SECONDS);
 
     float means[STEPS];
@@ -60,12 +60,12 @@ static void days_fit_in_a_bounded_track_that_keeps_each_peak(void **state)
     int spikes = 0;
     track_resample(&track, TREND_BUSY, steps_until(END, PAST_SECONDS, STEPS), means, peaks);
     for (int x = 0; x < STEPS; x++) {
-        assert_true(fabs(means[x] - 10) < 0.5);
+        assert_true(fabsf(means[x] - 10) < 0.5);
         assert_true(peaks[x] == 20 || peaks[x] == 100);
         spikes += peaks[x] == 100;
     }
     assert_int_equal(spikes, 12);
-    for (int second = END - 299; second <= END; second++)
+    for (int second = END - 199; second <= END; second++)
         assert_same(track_mean_at(&track, TREND_BUSY, second - 0.5), second % 2 * 20);
     ARRAY_FREE(track.points);
 }
@@ -109,7 +109,7 @@ static void assert_same_rows(const Scope *scope, const void *kept, const void *r
 static void vary(Snapshot *snapshot, int second)
 {
     describe(snapshot, second);
-    snapshot->processes.items[0].pid = value_number(70000 + second / 7);
+    snapshot->processes.items[0].pid = value_number(70000 + second - second % 7);
     snapshot->processes.items[1].command = snapshot_printf(snapshot, "step %d", second);
     SWAP(snapshot->processes.items[2], snapshot->processes.items[3 + second % 5]);
     snapshot->processes.count -= (size_t)(second / 11 % 3);
@@ -124,7 +124,7 @@ static void every_kept_moment_is_as_it_was(void **state)
     for (int second = 0; second < 4000; second++) {
         vary(&snapshot, second);
         past_add(&past, &snapshot, START + second, START + second, 1);
-        assert_true(past.moments.bytes < 1.5 * MIB);
+        assert_true((double)past.moments.bytes < MIB);
         assert_true(past.history.tracks.count < 100);
     }
     assert_true(past.moments.list.items->at == START);

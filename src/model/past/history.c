@@ -2,7 +2,7 @@
 
 enum {
     NO_PID = -2, /* -1 is an unknown one */
-    PROCESS_DETAIL_DIVISOR = 5,
+    PROCESS_DETAIL_DIVISOR = 6,
     GONE_TRACKS = 32
 };
 

@@ -4,10 +4,10 @@
 #include "model/past/packed_record.h"
 #include "model/snapshot/tables.h"
 
-#define SPACING_IN_POINTS 3.0 /* of a track, as a moment takes far more room */
+#define SPACING_IN_POINTS 2.4 /* of a track, as a moment takes far more room */
 
 enum {
-    BYTES_PER_DETAIL = 8192,
+    BYTES_PER_DETAIL = 6656,
     LEAST_MOMENTS = 48, /* that there is room for, however large the machine */
     BETWEEN_THINNINGS = 16,
     MOST_PRESSURE = 4096
@@ -202,7 +202,8 @@ static void thin(Moments *moments, double now, size_t latest_size)
     for (int pressure = 2; moments->bytes > room && pressure < MOST_PRESSURE;
          pressure += pressure / 2)
         drop_crowded(moments, now, pressure);
-    moments->thin_at = moments->list.count + (moments->retention.seconds > 0) * BETWEEN_THINNINGS;
+    moments->thin_at =
+        moments->list.count + (moments->retention.seconds > 0 ? BETWEEN_THINNINGS : 0);
 }
 
 void moments_add(Moments *moments, const Snapshot *snapshot, double at, double now, MomentKind kind)

@@ -5,7 +5,8 @@
 enum {
     FORM_TEXT = VALUE_STATUS_COUNT,
     FORM_DOUBLE,
-    FORM_FLOAT
+    FORM_FLOAT,
+    FORM_BYTE
 };
 _Static_assert(SCOPE_MOST_METRICS <= UINT8_MAX, "a metric's position takes one byte");
 
@@ -16,6 +17,9 @@ static void write_value(Buffer *out, const Metric *metric, Value value, bool may
     } else if (metric->unit == UNIT_TEXT) {
         buffer_add_char(out, FORM_TEXT);
         buffer_add(out, value.text, strlen(value.text) + 1);
+    } else if (value.number >= 0 && value.number <= UINT8_MAX &&
+               (uint8_t)value.number == value.number) {
+        buffer_add(out, (uint8_t[]){FORM_BYTE, (uint8_t)value.number}, 2);
     } else if (may_round || (float)value.number == value.number) {
         buffer_add_char(out, FORM_FLOAT);
         buffer_add(out, &(float){(float)value.number}, sizeof(float));
@@ -34,6 +38,8 @@ static inline Value read_value(const char **cursor)
     case FORM_TEXT:
         *cursor += strlen(bytes) + 1;
         return value_text(bytes);
+    case FORM_BYTE:
+        return value_number((uint8_t) * (*cursor)++);
     case FORM_FLOAT:
         *cursor += sizeof rounded;
         memcpy(&rounded, bytes, sizeof rounded);

@@ -8,7 +8,7 @@
 #define PAST_SECONDS 86400.0
 
 enum {
-    PAST_USUAL_DETAIL = 160 /* as in a Retention */
+    PAST_USUAL_DETAIL = 120 /* as in a Retention */
 };
 
 /* The line of time that pasts are kept on. It is Unix time, but goes on when the clock is set back.

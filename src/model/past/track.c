@@ -5,7 +5,9 @@
 #define LATE_SAMPLE 1.5 /* intervals, after which one counts as missed */
 
 enum {
-    LEAST_BETWEEN_THINNINGS = 32
+    LEAST_BETWEEN_THINNINGS = 32,
+    BRIEF_TRACK = 64,          /* points; until then, several share a page */
+    DAY_POINTS_PER_DETAIL = 15 /* at a sample a second */
 };
 
 void track_add(Track *track, double at, double interval, const float readings[TREND_COUNT])
@@ -36,8 +38,23 @@ static void merge(TrackPoint *point, const TrackPoint *next)
     point->at = next->at;
 }
 
+/* Untouched room costs nothing, whereas growing by steps leaves as much again in holes. */
+static void make_room_for_day(Track *track, Retention retention)
+{
+    size_t capacity = (size_t)retention.detail * DAY_POINTS_PER_DETAIL + LEAST_BETWEEN_THINNINGS;
+    TrackPoint *points = capacity > track->points.capacity
+                             ? reallocarray(track->points.items, capacity, sizeof *points)
+                             : NULL;
+    if (points) {
+        track->points.items = points;
+        track->points.capacity = capacity;
+    }
+}
+
 void track_thin(Track *track, double now, Retention retention)
 {
+    if (track->points.count == BRIEF_TRACK)
+        make_room_for_day(track, retention);
     if (track->points.count < track->thin_at)
         return;
     size_t kept = 0;

@@ -19,7 +19,7 @@ static void examine(const GrantScan *scan, Procfs *procfs, ScannedProcess *proce
         stat.stack_address == process->stack_address && key_text(stat.name) == process->name;
     process->stack_address = stat.stack_address;
     process->name = key_text(stat.name);
-    if (stat.is_kernel_thread || (is_same_program && stat.stack_address))
+    if (stat.is_kernel_thread || (is_same_program && stat.stack_address > 0))
         return;
 
     JobEvidence evidence = {0};

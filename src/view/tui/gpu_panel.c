@@ -47,8 +47,8 @@ static const struct {
     {MEMORY, "MEMORY", 10, 10, 0}, {TEMPERATURE, "TEMP", 4, 4, 0},
     {UTIL_BAR, "", 4, 44, 0},      {POWER, "POWER", 8, 9, 0},
     {NAME, "NAME", 9, 24, 0},      {MEMORY_BAR, "", 6, 44, 0},
-    {HISTORY, "", 12, 60, 0},      {CLOCK, "CLOCK", 7, 7, 100},
-    {FAN, "FAN", 4, 4, 100},       {SM_ACTIVITY, "SM-ACT", 6, 6, 116},
+    {HISTORY, "", 12, 60, 0},      {CLOCK, "CLOCK", 7, 7, 90},
+    {FAN, "FAN", 4, 4, 90},        {SM_ACTIVITY, "SM-ACT", 6, 6, 96},
     {TENSOR, "TENSOR", 6, 6, 124}, {BUS, "BUS", 4, 4, 132},
     {PSTATE, "PERF", 4, 4, 140},   {USED_BY, " USED BY", 16, 28, 110},
 };

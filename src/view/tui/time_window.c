@@ -17,7 +17,7 @@ static const double spans[] = {60, 120, 300, 900, 3600, 3 * 3600, 8 * 3600, PAST
 static bool add_pasts(TimeWindow *window)
 {
     size_t hosts = watch_hosts(window->watch).count;
-    int detail = (int)(PAST_USUAL_DETAIL * HOSTS_IN_FULL_DETAIL / MAX(hosts, HOSTS_IN_FULL_DETAIL));
+    int detail = PAST_USUAL_DETAIL * HOSTS_IN_FULL_DETAIL / (int)MAX(hosts, HOSTS_IN_FULL_DETAIL);
     for (size_t i = 0; i < hosts + watch_names_hosts(window->watch); i++) {
         PastPlan plan = {MAX(detail, LEAST_DETAIL), i < hosts, !window->watch->source->play};
         if (!ARRAY_ADD(window->pasts, past_new(plan)) || !ARRAY_PUSH(window->recalled))
