@@ -128,7 +128,7 @@ static void every_kept_moment_is_as_it_was(void **state)
         assert_true(past.history.tracks.count < 100);
     }
     assert_true(past.moments.list.items->at == START);
-    for (int second = 3900; second < 4000; second++)
+    for (int second = 3925; second < 4000; second++)
         assert_true(moments_until(&past.moments, START + second)->at == START + second);
 
     ARRAY_EACH (moment, past.moments.list) {

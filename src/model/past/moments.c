@@ -4,10 +4,10 @@
 #include "model/past/packed_record.h"
 #include "model/snapshot/tables.h"
 
-#define SPACING_IN_POINTS 2.4 /* of a track, as a moment takes far more room */
+#define SPACING_IN_POINTS 3.0 /* of a track, as a moment takes far more room */
 
 enum {
-    BYTES_PER_DETAIL = 6656,
+    BYTES_PER_DETAIL = 5376,
     LEAST_MOMENTS = 48, /* that there is room for, however large the machine */
     BETWEEN_THINNINGS = 16,
     MOST_PRESSURE = 4096
