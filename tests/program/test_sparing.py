@@ -104,3 +104,9 @@ def test_status_skips_the_graphics_list_only_where_memory_is_accounted_for(machi
 
     machine.show(h100(processes=[job | {"type": "CG"}]))
     assert machine.status()["processes"][0]["type"] == "C+G"
+
+
+def test_status_reads_the_highest_clock_only_to_explain_a_slowdown(machine):
+    machine.show(h100(util=99), h100(util=99, throttle=0x40, sm_clock=990))
+    assert "990 of 1980 MHz" in machine.run("status").stdout
+    assert [gpu for _, gpu in machine.calls("nvmlDeviceGetMaxClockInfo")] == [1]

@@ -1,6 +1,7 @@
 #include "probe/gpu/nvml/readings.h"
 
 #include "model/snapshot/product.h"
+#include "model/snapshot/snapshot.h"
 #include "os/clock.h"
 #include "probe/gpu/nvml/memory.h"
 #include "probe/gpu/nvml/repairs.h"
@@ -203,10 +204,20 @@ static bool is_proven(const LastReading *last, const Demand *demand)
            last->reading->unchanged && last->reading->unchanged(last);
 }
 
+/* In the status table, which shows neither. */
+static bool only_explains_throttling(const Reading *reading)
+{
+    return reading->metric == FILLS(power_limit_default_watts) ||
+           reading->metric == FILLS(sm_clock_max_mhz);
+}
+
 static bool is_due(const NvGpu *gpu, const Reading *reading, const Demand *demand, double read_at,
                    double now)
 {
     if (!(demand->groups & reading_metric(reading)->group))
+        return false;
+    if (demand->sparing && demand->thorough && only_explains_throttling(reading) &&
+        !(gpu_throttle_bits(&gpu->record) & ~(uint64_t)THROTTLE_IDLE))
         return false;
     if (reading->cadence == EVERY_ROUND || read_at == 0)
         return true;
