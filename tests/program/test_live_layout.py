@@ -9,6 +9,18 @@ from harness import h100, uses
 BRAILLE = re.compile("[\u2801-\u28ff]")
 
 
+@pytest.fixture
+def live(live):
+    """Waits for the whole first frame, whose key bar comes last."""
+
+    def start(*arguments, **options):
+        terminal = live(*arguments, **options)
+        terminal.wait_for("quit")
+        return terminal
+
+    return start
+
+
 def desktop(machine):
     processes = [
         uses(machine.process("/usr/lib/xorg/Xorg"), 400, sm=2, type="G"),
@@ -28,6 +40,12 @@ def programs(terminal):
     return re.findall(r"(\w+\.py|Xorg)", terminal.text().rpartition(" PID ")[2])
 
 
+def line_ends(terminal):
+    """The labels at the right of the first graph."""
+    rows = terminal.text().partition("└")[0]
+    return re.findall(r"(?m)^.{5}[┤│][^│]*[\u2801-\u28ff]│(\S+)", rows)
+
+
 def key_bar(terminal):
     return terminal.lines()[-1]
 
@@ -38,11 +56,14 @@ def test_a_card_has_all_readings_and_graphs_fill_the_rest(live, machine, count, 
     machine.show(*[desktop(machine) for _ in range(count)])
     terminal = live(size=size, ready="train.py")
     terminal.until(lambda: terminal.text().count("10501MHz") == count)
+    terminal.press("p")
+    terminal.wait_for("PAUSED")
+    terminal.wait_without("now┘")
     text = terminal.text()
     for reading in ["RTX 4090", "62%", "1980MHz", "17%", "73/700W", "5.3/79.6G", "PCIe gen 5 x16"]:
         assert text.count(reading) >= count
     assert re.search(r"(?i)dec\D* 4%", text)
-    assert re.search(r"└1m─+.*now┘", text)
+    assert re.search(r"└1m─+.*0s┘", text)
     assert all(line.strip() for line in terminal.lines())
     assert programs(terminal) == sorted(
         programs(terminal), key=["train.py", "idle.py", "Xorg"].index
@@ -62,8 +83,7 @@ def test_the_odd_gpu_has_a_line_of_its_own(live, machine):
     gpus = [h100(util=30 if i == 5 else 95, processes=[rank(machine, "job", i)]) for i in range(8)]
     machine.show(*gpus)
     terminal = live(size=(120, 44), ready="Utilisation 30% to 95%")
-    ends = re.findall(r"(?m)^.{5}[┤│][^│]*[\u2801-\u28ff]│(\S+)", terminal.text())
-    assert ends == ["×7", "5"]
+    terminal.until(lambda: line_ends(terminal) == ["×7", "5"])
 
 
 def test_a_ranks_details_have_a_line_for_each_rank(live, machine):
@@ -71,7 +91,7 @@ def test_a_ranks_details_have_a_line_for_each_rank(live, machine):
     terminal = live(size=(120, 40), ready="job.py")
     terminal.press("Enter", "Tab")
     terminal.wait_for("SM 50%")
-    assert re.findall(r"[\u2801-\u28ff]│(\d)\n", terminal.text()) == ["0", "1", "2"]
+    terminal.until(lambda: line_ends(terminal) == ["0", "1", "2"])
 
 
 @pytest.mark.parametrize(("total", "full"), [(81559, "78.1/79.6G"), (8192, "7.8/8.0G")])
@@ -89,7 +109,7 @@ def test_graphs_fall_back_to_blocks_and_ascii(live, machine):
     assert BRAILLE.search(terminal.text())
     terminal.press("b")
     terminal.wait_for("▀")
-    assert not BRAILLE.search(terminal.text())
+    terminal.until(lambda: not BRAILLE.search(terminal.text()))
     terminal.press("q")
     assert terminal.exit_code() == 0
     path = machine.folder / "config/warptop/preferences.json"
@@ -135,7 +155,7 @@ def test_a_muted_finding_is_counted_and_the_others_stay(live, machine):
     terminal.wait_for("muted: GPU 0", "M mute")
     terminal.press("M", "Down", "Enter")
     terminal.wait_without("muted")
-    assert terminal.lines("! GPU 0")
+    terminal.wait_for("! GPU 0")
 
 
 def test_the_key_bar_never_offers_the_screen_on_show(live, machine):

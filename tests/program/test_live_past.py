@@ -95,7 +95,7 @@ def test_stepping_back_shows_what_was_there_while_sampling_goes_on(live, machine
 
     terminal.press("N")
     terminal.wait_for("PAST", "Utilisation 22%", "! GPU 0", "gone.py")
-    assert "ended" not in terminal.text()
+    terminal.wait_without("ended")
     terminal.press(",")
     terminal.wait_without("! GPU 0")
     terminal.type("T-1h\n")
@@ -138,6 +138,7 @@ def test_a_history_is_drawn_at_once_and_reaches_back_a_day(live, machine, by_opt
     arguments, env = (["--history", folder], {}) if by_option else ([], {"WARPTOP_HISTORY": folder})
     terminal = live(*arguments, env=env, size=(100, 24), ready="└15m")
     terminal.until(lambda: is_drawn_throughout(terminal))
+    terminal.wait_without("reading…")
     assert "#" not in first_plot(terminal)[0]
 
     terminal.press("N")

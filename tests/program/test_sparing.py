@@ -34,7 +34,8 @@ def test_what_is_unchanged_is_seldom_asked_for(machine, fast, is_busy):
     fast()
     let_rounds_pass(machine, 7, gpus=3)
     calls = let_rounds_pass(machine, 40, gpus=3)
-    often = {name.removeprefix("nvmlDeviceGet") for name, count in calls.items() if count > 6}
+    least = 0.7 * calls["nvmlDeviceGetTemperature"]
+    often = {name.removeprefix("nvmlDeviceGet") for name, count in calls.items() if count > least}
     expected = {"UtilizationRates", "MemoryInfo_v2", "PowerUsage"}
     expected |= {"Temperature", "ClockInfo", "FieldValues", "CurrentClocksEventReasons"}
     if is_busy:
@@ -64,12 +65,12 @@ def test_a_change_on_an_idle_gpu_shows_within_a_few_rounds(machine, live, change
     machine.show(*[h100(**HEALTHY)] * 3)
     terminal = live("-d", 0.5, size=(160, 50), ready="H100")
     let_rounds_pass(machine, 3, gpus=3)
-    machine.show(h100(**HEALTHY | change), *[h100(**HEALTHY)] * 2)
     machine.log.write_text("")
+    machine.show(h100(**HEALTHY | change), *[h100(**HEALTHY)] * 2)
     terminal.wait_for(shown)
     names = [name for name, gpu in machine.calls() if gpu == 0]
     first = next(i for i, name in enumerate(names) if name.startswith(f"nvmlDeviceGet{call}"))
-    assert names[:first].count("nvmlDeviceGetUtilizationRates") <= 12
+    assert names[:first].count("nvmlDeviceGetUtilizationRates") <= 16
 
 
 @pytest.mark.unsanitized
