@@ -53,12 +53,13 @@ install_for_build() {
 # Installing these would start them as services, on every interface. The tests run them from build/.
 unpack_servers() {
     local folder=$PWD/build/servers archive
-    [ -f "$folder/unpacked" ] && return
+    local packages=(prometheus prometheus-node-exporter openssh-server)
+    [ "$(cat "$folder/unpacked" 2>/dev/null)" = "${packages[*]}" ] && return
     mkdir -p "$folder"
     apt-cache show prometheus >/dev/null 2>&1 || as_root apt-get update -qq
-    (cd "$folder" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download prometheus openssh-server)
+    (cd "$folder" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download "${packages[@]}")
     for archive in "$folder"/*.deb; do dpkg-deb -x "$archive" "$folder" && rm "$archive"; done
-    touch "$folder/unpacked"
+    echo "${packages[*]}" >"$folder/unpacked"
 }
 
 tools_install() {
@@ -122,7 +123,7 @@ install_for_tests() {
     install_for_dev
     tools_install openmpi-bin mpich libmpich-dev pkg-config locales zsh fish tcsh man-db time jq \
         chromium fonts-dejavu-core curl openssl openssh-client libwrap0 systemd \
-        libopenmpi-dev libdw-dev g++ gfortran
+        libopenmpi-dev libdw-dev g++ gfortran rocm-smi pci.ids libdrm-common libdrm-dev
     install_pythons
     if command -v apt-get >/dev/null; then unpack_servers; fi
     install_real_cuda

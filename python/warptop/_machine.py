@@ -70,6 +70,12 @@ def snapshot(*, timeout: float | None = None) -> Snapshot:
         return parse(snapshot_json(taken))
 
 
+def _variable_of_vendor() -> bytes:
+    variables = {"amd": b"ROCR_VISIBLE_DEVICES", "intel": b"ZE_AFFINITY_MASK"}
+    vendor = os.environ.get("WARPTOP_VENDOR", "").strip().lower()
+    return variables.get(vendor, b"CUDA_VISIBLE_DEVICES")
+
+
 def pick(
     n: int = 1,
     *,
@@ -83,11 +89,13 @@ def pick(
     With `min_free`, in bytes or such as "20G", a GPU in use will do if it has that much room.
     `visible` keeps to those that CUDA_VISIBLE_DEVICES selects now. If there are too few, it raises
     NoGpuError: at once, or with `wait` after `timeout` seconds.
+
+    With WARPTOP_VENDOR=amd it is ROCR_VISIBLE_DEVICES instead, and with intel ZE_AFFINITY_MASK.
     """
     if not 1 <= operator.index(n) < 2**31:
         raise ValueError(f"cannot pick {n} GPUs")
     room = None if min_free is None else encode(str(min_free))
-    among = os.environb.get(b"CUDA_VISIBLE_DEVICES") if visible else None
+    among = os.environb.get(_variable_of_vendor()) if visible else None
     give_up_at = time.monotonic() + (math.inf if timeout is None else timeout)
 
     def choose(source: c_void_p) -> tuple[int, bytes]:

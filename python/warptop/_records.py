@@ -15,7 +15,7 @@ class Host(Record):
     error: str | None = None
     """Why the host is not ok."""
     driver_version: str | None = None
-    """The NVIDIA driver's version."""
+    """The version of the first GPU's driver, or of the kernel that has it."""
     driver_library: str | None = None
     """Path of the NVML library in use."""
     cuda_version: str | None = None
@@ -60,6 +60,8 @@ class Host(Record):
     """Sent, without loopback, bridges and RDMA."""
     holders_hidden_count: int | None = None
     """Processes whose open files could not be read without more privilege."""
+    driver_notice: str | None = None
+    """Why one vendor's GPUs are missing, while another's are shown."""
     unknown: dict[str, str]
     """Why keys are None: unsupported, denied or stale."""
     _headline = ("name", "state", "driver_version")
@@ -73,15 +75,16 @@ class MigInstance(Record):
     index: int | None = None
     """Its slot on that GPU."""
     uuid: str | None = None
-    """Its name in CUDA_VISIBLE_DEVICES."""
+    """Its identity, and a MIG instance's name in CUDA_VISIBLE_DEVICES."""
     profile: str | None = None
-    """Its size, such as 1g.10gb."""
+    """Its size, such as 1g.10gb, or an AMD GPU's modes, such as CPX.NPS4."""
     gpu_instance: int | None = None
     """GPU instance; those with the same number share their memory."""
     compute_instance: int | None = None
     """Compute instance within the GPU instance."""
     processes_state: str | None = None
-    """ok, or unavailable when the driver gives no process list."""
+    """ok; partial when others' processes may be missing; or unavailable when the driver gives no
+    list."""
     memory_used_bytes: int | None = None
     """Memory allocated in its GPU instance."""
     memory_free_bytes: int | None = None
@@ -108,6 +111,8 @@ class MigInstance(Record):
     """Its GPU instance's part of the BAR1 window."""
     ecc_uncorrected_count: int | None = None
     """Uncorrected errors in its SRAM since the driver loaded."""
+    rocm_index: int | None = None
+    """An AMD partition's number in ROCR_VISIBLE_DEVICES."""
     unknown: dict[str, str]
     """Why keys are None: unsupported, denied or stale."""
     _headline = ("gpu", "index", "profile")
@@ -117,7 +122,7 @@ class Gpu(Record):
     """One GPU."""
 
     index: int | None = None
-    """The driver's index, as nvidia-smi shows it."""
+    """Its index: nvidia-smi's for NVIDIA's GPUs, which AMD's and then Intel's follow."""
     uuid: str | None = None
     """The identity that survives reboots and renumbering."""
     name: str | None = None
@@ -125,11 +130,12 @@ class Gpu(Record):
     pci_bus_id: str | None = None
     """PCI address."""
     minor_number: int | None = None
-    """The N of /dev/nvidiaN, which may differ from the index."""
+    """The N of /dev/nvidiaN or /dev/dri/renderDN, which may differ from the index."""
     state: str | None = None
     """ok; stale while it does not answer; lost; denied; or asleep."""
     processes_state: str | None = None
-    """ok, or unavailable when the driver gives no process list."""
+    """ok; partial when others' processes may be missing; or unavailable when the driver gives no
+    list."""
     compute_process_count: int | None = None
     """Compute processes on it, whatever the filters keep."""
     util_percent: float | None = None
@@ -149,7 +155,7 @@ class Gpu(Record):
     unified_memory: bool | None = None
     """Whether the GPU uses the host's RAM, whose figures it then shows."""
     mig_enabled: bool | None = None
-    """Whether the GPU is split into MIG instances."""
+    """Whether the GPU is split into MIG instances, or into AMD's partitions."""
     power_watts: float | None = None
     """Power drawn by the board."""
     power_limit_watts: float | None = None
@@ -382,6 +388,21 @@ class Gpu(Record):
     """When that Xid was last seen."""
     health: str | None = None
     """ok; degraded with a warning about the GPU itself; faulty with a critical finding."""
+    vendor: str | None = None
+    """nvidia, amd or intel."""
+    driver: str | None = None
+    """Its kernel driver: nvidia, amdgpu, radeon, i915 or xe."""
+    util_source: str | None = None
+    """driver; fdinfo for the sum over its processes; or time_awake, which reads high under a light
+    load."""
+    rocm_index: int | None = None
+    """An AMD GPU's number in ROCR_VISIBLE_DEVICES; if it is split, its first partition's."""
+    tile_count: int | None = None
+    """An Intel GPU's tiles, which ZE_AFFINITY_MASK counts."""
+    ras_corrected_count: int | None = None
+    """An AMD GPU's corrected errors outside its memory since the driver loaded."""
+    ras_uncorrected_count: int | None = None
+    """Its uncorrected errors outside its memory since the driver loaded."""
     host: str | None = None
     """Its host, where there are several."""
     host_index: int | None = None
@@ -429,7 +450,7 @@ class Process(Record):
     sm_percent: float | None = None
     """Share of time in which its kernels ran on this GPU."""
     sm_source: str | None = None
-    """driver, or device when it is alone there and the GPU's figure is its own."""
+    """driver; fdinfo; or device when it is alone there and the GPU's figure is its own."""
     memory_bus_percent: float | None = None
     """Share of time in which it read or wrote GPU memory."""
     encoder_percent: float | None = None
@@ -528,6 +549,12 @@ class Process(Record):
     """Its Kubernetes pod's name, likewise."""
     pod_namespace: str | None = None
     """That pod's namespace, where its environment gives it."""
+    rocr_visible_devices: str | None = None
+    """ROCR_VISIBLE_DEVICES as it was when the process started."""
+    hip_visible_devices: str | None = None
+    """HIP_VISIBLE_DEVICES, likewise."""
+    ze_affinity_mask: str | None = None
+    """ZE_AFFINITY_MASK, likewise."""
     unknown: dict[str, str]
     """Why keys are None: unsupported, denied or stale."""
     _headline = ("pid", "gpu", "sm_percent", "gpu_memory_bytes")

@@ -26,6 +26,7 @@ static bool await_snapshot(OnDemand *live, Demand demand, double timeout, Error 
 
     bool wakes = demand.wakes;
     demand.groups |= GROUPS_CHEAP;
+    demand.usual_vendors = 0; /* the first read decides them for all that follow */
     demand.interval = 1;
     demand.eager = true;
     source_set_timeouts(&demand, timeout, true);
@@ -61,7 +62,7 @@ static bool await_snapshot(OnDemand *live, Demand demand, double timeout, Error 
         if (event == SOURCE_STARTING && clock_monotonic() >= start_by)
             return error_set(error, ERROR_NOT_ANSWERING, "the driver has not finished starting");
         if (event == SOURCE_SNAPSHOT && snapshot->uptime >= asked_at &&
-            !(wakes && snapshot->gpus.count &&
+            !(wakes && snapshot->gpus.count && gpu_vendor(snapshot->gpus.items) == VENDOR_NVIDIA &&
               value_int(snapshot->gpus.items->state) == GPU_ASLEEP))
             return true;
         if (clock_monotonic() >= pause.deadline)

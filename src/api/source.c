@@ -160,21 +160,39 @@ static void explain_shortage(const Snapshot *snapshot, PickRequest request, size
     buffer_free(&reasons);
 }
 
-static warptop_code choose(const Snapshot *snapshot, PickRequest request, Buffer *uuids)
+static warptop_code choose(const Snapshot *snapshot, const GpuList *all, PickRequest request,
+                           Buffer *uuids)
 {
     Error error = {0};
     Devices devices = {0};
+    Visibility visibility = visibility_read(getenv);
     buffer_clear(uuids);
     if (pick_devices(snapshot, request, &devices))
-        for (const Device *device = devices.items; device < devices.items + request.count; device++)
-            buffer_printf(uuids, "%s%s", uuids->length ? "," : "",
-                          device->mig ? device->mig->uuid.text : device->gpu->uuid.text);
+        pick_add_value(uuids, all, &devices, request.count, false, &visibility);
     else
         explain_shortage(snapshot, request, devices.count, &error);
     ARRAY_FREE(devices);
     return error.kind && !pick_is_hopeless(snapshot, request)
                ? api_fail(WARPTOP_ERROR_BUSY, error_text(&error).text)
                : api_report(&error);
+}
+
+static Visibility visibility_for(Vendor vendor, const char *among)
+{
+    return vendor == VENDOR_AMD ? (Visibility){.rocr = among}
+           : vendor == VENDOR_INTEL
+               ? (Visibility){.ze_mask = among, visibility_read(getenv).ze_hierarchy}
+               : (Visibility){.cuda = among};
+}
+
+/* A caller that has not chosen a vendor expects a value for CUDA. */
+static bool is_pickable(Vendor vendor, Error *error)
+{
+    const char *chosen = getenv(VENDOR_VARIABLE);
+    if (vendor == VENDOR_NVIDIA || (chosen && *chosen))
+        return true;
+    error_set(error, ERROR_NO_GPU, "this machine has no NVIDIA GPU");
+    return error_add_cure(error, "Set " VENDOR_VARIABLE " to pick another vendor's");
 }
 
 warptop_code warptop_source_pick(warptop_source *source, size_t count, const char *min_free,
@@ -193,13 +211,20 @@ warptop_code warptop_source_pick(warptop_source *source, size_t count, const cha
         return api_fail(WARPTOP_ERROR_USAGE, "min_free is a size, such as 512M or 20G");
 
     Error error = {0};
-    Filter filter = {.visible = among};
     Snapshot *snapshot = &source->live.watch.snapshot;
-    if (!on_demand_read(&source->live, PICK_DEMAND, 0, &error) ||
-        !filter_check(&filter, snapshot, &error))
+    if (!on_demand_read(&source->live, PICK_DEMAND, 0, &error))
         return source->live.is_pending ? WARPTOP_PENDING : api_report(&error);
+    Vendor vendor = pick_vendor(snapshot);
+    Filter filter = {.visible = visibility_for(vendor, among), .vendors = 1U << vendor};
+    if (!is_pickable(vendor, &error) || !filter_check(&filter, snapshot, &error))
+        return api_report(&error);
+
+    GpuList all = {0};
+    ARRAY_EACH (gpu, snapshot->gpus)
+        ARRAY_ADD(all, *gpu);
     filter_apply(&filter, snapshot);
-    warptop_code code = choose(snapshot, request, &source->devices);
+    warptop_code code = choose(snapshot, &all, request, &source->devices);
+    ARRAY_FREE(all);
     return code ? code : api_give_text(&source->devices, devices);
 }
 

@@ -81,7 +81,8 @@ bool tracked_usage_add(TrackedUsage *tracked, const Snapshot *whole, Snapshot *p
     if (!period_add(&tracked->run, part))
         return false;
     add_to_phases(tracked, part);
-    usage_window_add(&tracked->window, part, tracked->visible);
+    usage_window_add(&tracked->window, part,
+                     tracked->tree.root == TREE_OF_MONITOR ? &tracked->visible : NULL);
     explain_blindness(&tracked->blindness, part);
     return true;
 }
@@ -131,6 +132,10 @@ void tracked_usage_free(TrackedUsage *tracked)
     ARRAY_FREE(tracked->phases);
     summary_free(&tracked->run.summary);
     tree_free(&tracked->tree);
-    free(tracked->visible);
+    const Visibility *visible = &tracked->visible;
+    const char *copies[] = {visible->cuda, visible->rocr, visible->hip, visible->ze_mask,
+                            visible->ze_hierarchy};
+    TABLE_EACH (copy, copies)
+        free((char *)*copy);
     ARRAY_FREE(tracked->followed);
 }

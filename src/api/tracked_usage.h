@@ -15,7 +15,7 @@ typedef struct {
 /* Starts zeroed but for the tree's root, the run's subject and `visible`. */
 typedef struct {
     Tree tree;
-    char *visible; /* owned; as for usage_window_add */
+    Visibility visible; /* its texts are its own; only a process's own environment is known */
     Period run;
     ARRAY(Phase) phases;
     UsageWindow window;

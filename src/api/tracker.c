@@ -19,6 +19,12 @@ static bool is_running(const warptop_tracker *tracker)
     return tracker->tracked.run.depth && !tracker_thread_is_inherited(tracker);
 }
 
+static char *copy_variable(const char *name)
+{
+    const char *value = getenv(name);
+    return value ? strdup(value) : NULL;
+}
+
 static void describe_self(TrackedUsage *tracked)
 {
     Subject *subject = &tracked->run.summary.subject;
@@ -29,9 +35,8 @@ static void describe_self(TrackedUsage *tracked)
     subject_set_command(subject, (Span){buffer_text(&words), words.length});
     buffer_free(&words);
 
-    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
     subject->is_rank = source_own_rank() >= 0;
-    tracked->visible = visible ? strdup(visible) : NULL;
+    tracked->visible = visibility_read(copy_variable);
     tracked->tree.root = TREE_OF_MONITOR;
 }
 
@@ -40,7 +45,6 @@ static bool describe_other(TrackedUsage *tracked, int pid, Error *error)
 {
     Subject *subject = &tracked->run.summary.subject;
     text_format(subject->command, sizeof subject->command, "process %d", pid);
-    tracked->visible = strdup("");
     tracked->tree.root = pid;
     return (pid > 0 && source_process_is_running(pid)) ||
            error_set(error, ERROR_USAGE, "there is no process %d", pid);

@@ -18,6 +18,7 @@ typedef enum {
     CAUSE_OTHER,
     CAUSE_NO_LIBRARY,   /* a driver's library could not be loaded */
     CAUSE_DRIVER,       /* the driver refused, with `driver_code` */
+    CAUSE_NOT_BOUND,    /* an AMD or Intel GPU is there, but no driver has taken it */
     CAUSE_NO_DEVICE,    /* it works, but none of its GPUs is the one asked for or may be used */
     CAUSE_DENIED,       /* the kernel does not let us look into a process */
     CAUSE_NO_PYTHON,    /* a process has no Python in it */

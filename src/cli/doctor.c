@@ -146,6 +146,49 @@ static bool observe(void *context, Watch *watch, Error *error)
     return true;
 }
 
+/* Sets `failure` to what NVIDIA's driver says when it is asked alone, if it fails again. */
+static void ask_nvidia_alone(const Options *options, Error *failure)
+{
+    Options alone = *options;
+    alone.vendors = VENDORS_NVIDIA;
+    Watch watch;
+    if (session_open(&watch, &alone, (Demand){GROUP_CORE}, 0, failure) &&
+        watch_next(&watch, failure) && !snapshot_answers(&watch.snapshot))
+        error_set(failure, ERROR_NOT_ANSWERING, "the NVIDIA driver is not answering");
+    watch_close(&watch);
+}
+
+/* `failure` is why there is no snapshot, and becomes why NVIDIA's GPUs are missing from one. */
+static void diagnose_all(Diagnosis *diagnosis, const Snapshot *snapshot, const Options *options,
+                         Error *failure)
+{
+    Vendors chosen = options->vendors;
+    if (!chosen)
+        vendors_parse(getenv(VENDOR_VARIABLE), VENDOR_VARIABLE, &chosen, &(Error){0});
+    chosen = chosen ? chosen : VENDORS_ALL;
+    bool is_for_nvidia = diagnosis_is_for_nvidia(snapshot, failure, chosen);
+    if (is_for_nvidia) {
+        diagnose_machine(diagnosis, snapshot, failure);
+    } else if (!snapshot) {
+        diagnosis_add(diagnosis, "driver", VERDICT_PROBLEM,
+                      failure->cure[0] ? failure->cure : "Choose another with --vendor", "%s",
+                      failure->problem);
+    } else if (diagnosis_misses_nvidia(snapshot, chosen)) {
+        ask_nvidia_alone(options, failure);
+        if (failure->kind)
+            diagnose_machine(diagnosis, NULL, failure);
+    }
+    diagnose_other_vendors(diagnosis, snapshot, chosen);
+    if (snapshot)
+        diagnose_gpus(diagnosis, snapshot);
+
+    double timeout = options->given[OPTION_TIMEOUT] ? options->timeout : CUDA_TIMEOUT;
+    if (is_for_nvidia)
+        diagnose_cuda(diagnosis, snapshot, timeout);
+    if (is_for_nvidia && !diagnosis->cuda_is_stuck)
+        diagnose_tracing(diagnosis, timeout);
+}
+
 static ErrorKind run_doctor(const Options *options, Error *error)
 {
     WatchedTree tree = {.pid = options->pids.count ? options->pids.items[0] : 0};
@@ -153,14 +196,14 @@ static ErrorKind run_doctor(const Options *options, Error *error)
         error_set(error, ERROR_USAGE, "doctor takes one pid");
         return error->kind;
     }
-    bool is_demo = options->given[OPTION_DEMO];
     double window = options->given[OPTION_WINDOW] || !tree.pid ? options->window : PROCESS_WINDOW;
 
     /* It needs every process, to know whether some cannot be named. */
     Watch watch;
     Error failure = {0};
     Inquiry inquiry = {&options->pids, .window = window};
-    Demand demand = {GROUPS_FOR_FINDINGS | GROUP_MODES | (tree.pid ? INQUIRY_GROUPS : 0)};
+    Demand demand = {GROUPS_FOR_FINDINGS | GROUP_MODES | (tree.pid ? INQUIRY_GROUPS : 0),
+                     .usual_vendors = VENDORS_ALL};
     Options often = *options;
     often.interval =
         tree.pid && !options->given[OPTION_INTERVAL] ? PROCESS_INTERVAL : options->interval;
@@ -172,16 +215,16 @@ static ErrorKind run_doctor(const Options *options, Error *error)
     const Snapshot *snapshot =
         opened && watch_for(&watch, window, &failure) ? &watch.snapshot : NULL;
 
+    if (failure.kind == ERROR_USAGE) {
+        *error = failure;
+        inquiry_free(&inquiry);
+        return session_close(&watch, error);
+    }
     Diagnosis diagnosis = {0};
-    if (!is_demo)
-        diagnose_machine(&diagnosis, snapshot, &failure);
-    if (snapshot)
+    if (!options->given[OPTION_DEMO])
+        diagnose_all(&diagnosis, snapshot, options, &failure);
+    else if (snapshot)
         diagnose_gpus(&diagnosis, snapshot);
-    double timeout = options->given[OPTION_TIMEOUT] ? options->timeout : CUDA_TIMEOUT;
-    if (!is_demo)
-        diagnose_cuda(&diagnosis, snapshot, timeout);
-    if (!is_demo && !diagnosis.cuda_is_stuck)
-        diagnose_tracing(&diagnosis, timeout);
     if (snapshot && tree.pid) {
         Explanations why = {0};
         inquiry_explain(&inquiry, &why);

@@ -121,11 +121,12 @@ static bool check_usage(const Options *options, Error *error)
             error, ERROR_USAGE,
             "--since and --until need recordings, such as the folder of 'warptop serve "
             "--history'");
-    if (options->operand_count && (options_name_hosts(options) || given[OPTION_DEMO] ||
-                                   given[OPTION_DURATION] || given[OPTION_VISIBLE]))
-        return error_set(
-            error, ERROR_USAGE,
-            "--hosts, --demo, --duration and --visible are for live events, not recordings");
+    if (options->operand_count &&
+        (options_name_hosts(options) || given[OPTION_DEMO] || given[OPTION_DURATION] ||
+         given[OPTION_VISIBLE] || given[OPTION_VENDOR]))
+        return error_set(error, ERROR_USAGE,
+                         "--hosts, --demo, --duration, --vendor and --visible are for live events, "
+                         "not recordings");
     return true;
 }
 

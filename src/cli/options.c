@@ -211,10 +211,9 @@ static const struct {
     const char *name;
     OptionId id, later;
 } abbreviations[] = {
-    {"f", OPTION_FORCE, OPTION_FAIL_IF},
-    {"i", OPTION_INTERVAL, OPTION_IGNORE},
-    {"i", OPTION_LOG_INTERVAL, OPTION_IGNORE},
-    {"u", OPTION_USER, OPTION_UNTIL},
+    {"f", OPTION_FORCE, OPTION_FAIL_IF},       {"i", OPTION_INTERVAL, OPTION_IGNORE},
+    {"i", OPTION_LOG_INTERVAL, OPTION_IGNORE}, {"u", OPTION_USER, OPTION_UNTIL},
+    {"v", OPTION_VERSION, OPTION_VENDOR},      {"ve", OPTION_VERSION, OPTION_VENDOR},
 };
 
 /* What getopt needs to know of a command's options. */
@@ -272,6 +271,7 @@ bool options_parse(Options *options, int argc, char **argv, const OptionId *allo
     if (options->range.since > range_end(options->range))
         return error_set(error, ERROR_USAGE, "--since is later than --until");
     return read_ignored(options, error) &&
+           vendors_parse(options->vendor_names.data, "--vendor", &options->vendors, error) &&
            (!options->token_file || read_token(options->token_file, &options->token, error));
 }
 
@@ -283,9 +283,12 @@ ExtraRows options_rows(const Options *options)
 
 Filter options_filter(const Options *options)
 {
+    /* Here, other vendors' GPUs are not even read. */
+    bool is_local = !options_name_hosts(options) && !options->given[OPTION_DEMO];
     return (Filter){
         .gpus = options->gpus.data,
-        .visible = options->given[OPTION_VISIBLE] ? getenv("CUDA_VISIBLE_DEVICES") : NULL,
+        .visible = options->given[OPTION_VISIBLE] ? visibility_read(getenv) : (Visibility){0},
+        .vendors = is_local || options->vendors == VENDORS_ALL ? 0 : options->vendors,
         .users = options->users.data,
         .pids = options->pids.count ? &options->pids : NULL,
         .jobs = options->jobs.data,

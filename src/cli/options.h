@@ -28,7 +28,7 @@ typedef enum {
     OPTION_NOTIFY, OPTION_NOTIFY_FILE, OPTION_NOTIFY_COMMAND, OPTION_NOTIFY_LEVEL,                 \
         OPTION_NOTIFY_JOBS
 #define OPTIONS_LOOKS OPTION_COLOR, OPTION_ASCII
-#define OPTIONS_SOURCE OPTION_INTERVAL, OPTION_TIMEOUT, OPTION_READONLY, OPTION_DEMO
+#define OPTIONS_SOURCE OPTION_VENDOR, OPTION_INTERVAL, OPTION_TIMEOUT, OPTION_READONLY, OPTION_DEMO
 
 typedef enum {
     FORMAT_TABLE,
@@ -41,7 +41,8 @@ typedef ARRAY(char *) Texts; /* its own */
 typedef struct {
     bool given[OPTION_ID_COUNT]; /* an option without a value has no other member */
     /* Lists, which grow when the option is repeated. */
-    Buffer columns, gpus, users, jobs, hosts, allowed_hosts, compat, ignore;
+    Buffer columns, gpus, users, jobs, hosts, allowed_hosts, compat, ignore, vendor_names;
+    Vendors vendors; /* none unless they are given */
     PidList pids;
     Texts limits, notify_urls, notify_files, notify_commands;
     FindingKinds ignored; /* those that `ignore` names */

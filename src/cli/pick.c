@@ -3,37 +3,21 @@
 #include "cli/session.h"
 #include "os/clock.h"
 
-typedef ARRAY(int) Indices;
-
-/* CUDA counts only the GPUs that it may open. */
-static int cuda_ordinal(const Gpu *gpu, const Indices *denied)
-{
-    int ordinal = value_int(gpu->index);
-    ARRAY_EACH (index, *denied)
-        ordinal -= *index < value_int(gpu->index);
-    return ordinal;
-}
-
 static void print_choice(const Watch *watch, const Options *options, const Devices *devices,
-                         const Indices *denied, Error *error)
+                         const GpuList *all, Error *error)
 {
     bool by_index = options->given[OPTION_INDICES];
+    Visibility visibility = visibility_read(getenv);
     Buffer text = {0};
-    for (const Device *device = devices->items; device < devices->items + options->number;
-         device++) {
-        buffer_add_text(&text, text.length ? "," : "");
-        if (by_index)
-            buffer_printf(&text, "%d", cuda_ordinal(device->gpu, denied));
-        else
-            buffer_add_text(&text, device->mig ? device->mig->uuid.text : device->gpu->uuid.text);
-    }
+    pick_add_value(&text, all, devices, (size_t)options->number, by_index, &visibility);
     buffer_add_char(&text, '\n');
     console_write(&text, error);
     buffer_free(&text);
 
     if (watch->snapshot.origin == ORIGIN_DEMO)
         console_complain("DEMO: these GPUs are made up");
-    if (options->number > 1 && devices->items[0].mig)
+    if (options->number > 1 && devices->items[0].mig &&
+        gpu_vendor(devices->items[0].gpu) == VENDOR_NVIDIA)
         console_complain("a CUDA process may use only the first of these MIG instances");
     if (by_index && !watch->indices_agree)
         console_complain("these GPUs differ, so use the indices with CUDA_DEVICE_ORDER=PCI_BUS_ID");
@@ -55,10 +39,9 @@ static void choose(Watch *watch, const Options *options, Error *error)
     double give_up_at =
         options->given[OPTION_TIMEOUT] ? clock_monotonic() + options->timeout : INFINITY;
     Snapshot *snapshot = &watch->snapshot;
-    PickRequest request = {(size_t)options->number, options->min_free,
-                           options->given[OPTION_INDICES]};
+    PickRequest request = {(size_t)options->number, options->min_free};
     Devices devices = {0};
-    Indices denied = {0};
+    GpuList all = {0};
 
     /* Ordinals depend on GPUs that the filter drops, so it is applied here and not by the watch.
      */
@@ -67,13 +50,15 @@ static void choose(Watch *watch, const Options *options, Error *error)
     for (bool first = true;
          watch_next(watch, error) && (!first || filter_check(&filter, snapshot, error));
          first = false) {
-        denied.count = 0;
+        all.count = 0;
         ARRAY_EACH (gpu, snapshot->gpus)
-            if (value_int(gpu->state) == GPU_DENIED)
-                ARRAY_ADD(denied, value_int(gpu->index));
+            ARRAY_ADD(all, *gpu);
+        filter.vendors = 1U << pick_vendor(snapshot);
+        request.whole_gpus_only =
+            options->given[OPTION_INDICES] && filter.vendors == VENDORS_NVIDIA;
         filter_apply(&filter, snapshot);
         if (pick_devices(snapshot, request, &devices)) {
-            print_choice(watch, options, &devices, &denied, error);
+            print_choice(watch, options, &devices, &all, error);
             break;
         }
 
@@ -89,7 +74,7 @@ static void choose(Watch *watch, const Options *options, Error *error)
         source_schedule(watch->source, MIN(watch->source->due_at, give_up_at));
     }
     ARRAY_FREE(devices);
-    ARRAY_FREE(denied);
+    ARRAY_FREE(all);
 }
 
 static ErrorKind run_pick(const Options *options, Error *error)
@@ -107,10 +92,11 @@ static ErrorKind run_pick(const Options *options, Error *error)
 
 const Command pick_command = {
     .name = "pick",
-    .summary = "Free, healthy GPUs, as a value for CUDA_VISIBLE_DEVICES.",
+    .summary = "Free, healthy GPUs, as a value for CUDA_VISIBLE_DEVICES or its like.",
     .options = OPTIONS(OPTION_NUMBER, OPTION_MIN_FREE, OPTION_WAIT, OPTION_INDICES, OPTION_GPU,
                        OPTION_VISIBLE, OPTIONS_SOURCE),
     .examples = "gpus=$(warptop pick -n 2) && CUDA_VISIBLE_DEVICES=$gpus python train.py\n"
+                "gpus=$(warptop pick --vendor amd) && ROCR_VISIBLE_DEVICES=$gpus ./app\n"
                 "warptop pick --min-free 20G --wait --timeout 1h\n",
     .run = run_pick,
 };

@@ -124,9 +124,10 @@ static ErrorKind run_run(const Options *options, Error *error)
 const Command run_command = {
     .name = "run",
     .summary = "Runs a command, and reports the GPU use of its process tree.",
-    .options = OPTIONS(OPTION_IGNORE, OPTION_OUTPUT, OPTION_SUMMARY, OPTION_HTML, OPTION_FORCE,
-                       OPTION_QUIET, OPTION_WHY, OPTION_KERNELS, OPTION_FAIL_IF, OPTIONS_NOTIFY,
-                       OPTION_INTERVAL, OPTION_TIMEOUT, OPTION_READONLY, OPTIONS_LOOKS),
+    .options =
+        OPTIONS(OPTION_IGNORE, OPTION_OUTPUT, OPTION_SUMMARY, OPTION_HTML, OPTION_FORCE,
+                OPTION_QUIET, OPTION_WHY, OPTION_KERNELS, OPTION_FAIL_IF, OPTIONS_NOTIFY,
+                OPTION_VENDOR, OPTION_INTERVAL, OPTION_TIMEOUT, OPTION_READONLY, OPTIONS_LOOKS),
     .operands = OPERANDS_COMMAND,
     .examples = "warptop run -- python train.py\n"
                 "warptop run --why -o run.jsonl.gz -- torchrun --nproc-per-node 8 train.py\n"

@@ -35,6 +35,7 @@ bool session_open(Watch *watch, const Options *options, Demand demand, double wi
 
     demand.thorough = window != SESSION_ENDLESS;
     demand.eager |= demand.thorough;
+    demand.vendors = options->vendors;
     demand.pcie_gpu = DEMAND_EVERY_GPU;
     source_set_timeouts(&demand, options->timeout, window == 0);
 

@@ -48,7 +48,8 @@ static ErrorKind run_top(const Options *options, Error *error)
     Watch watch = {0};
     char *folder = NULL;
     bool shown = find_history(options, &folder, error) && options_output(options).is_terminal &&
-                 session_open(&watch, options, (Demand){TUI_GROUPS, .sparing = true},
+                 session_open(&watch, options,
+                              (Demand){TUI_GROUPS, .sparing = true, .usual_vendors = VENDORS_ALL},
                               SESSION_ENDLESS, error) &&
                  top_show(&watch, options, (InputRequest){&folder, folder != NULL}, error);
     watch_close(&watch);

@@ -11,6 +11,7 @@ static bool open_source(Poll *poll, Error *error)
         .groups = poll->demand.groups,
         .gpus_only = poll->demand.gpus_only && !names_instance,
         .wakes = true,
+        .vendors = VENDORS_NVIDIA,
         .interval = poll->interval > 0 ? poll->interval : 1,
 
         .eager = true,

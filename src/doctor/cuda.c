@@ -1,6 +1,6 @@
 /* Checks of what CUDA will see under the present CUDA_VISIBLE_DEVICES. */
 #include "doctor/diagnosis.h"
-#include "model/select/visible.h"
+#include "model/select/cuda_visible.h"
 
 #define SETTING "CUDA_VISIBLE_DEVICES"
 
@@ -59,7 +59,7 @@ static CudaOrdinal match(Diagnosis *diagnosis, const Snapshot *snapshot, const C
 static void check_setting(Diagnosis *diagnosis, const Snapshot *snapshot, const char *setting)
 {
     Devices devices = {0};
-    Span bad = visible_resolve(snapshot, setting, &devices);
+    Span bad = cuda_visible_resolve(snapshot, setting, &devices);
     if (setting && (bad.length || !devices.count))
         diagnosis_add(
             diagnosis, "visible", devices.count ? VERDICT_WARNING : VERDICT_PROBLEM,

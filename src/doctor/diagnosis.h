@@ -42,9 +42,21 @@ void diagnose_gpus(Diagnosis *diagnosis, const Snapshot *snapshot);
 void diagnose_cuda(Diagnosis *diagnosis, const Snapshot *snapshot, double seconds);
 void diagnose_tracing(Diagnosis *diagnosis, double seconds);
 
+/* Whether the checks of NVIDIA's driver, CUDA and tracing apply. */
+bool diagnosis_is_for_nvidia(const Snapshot *snapshot, const Error *failure, Vendors chosen);
+
+/* Whether only other vendors' GPUs are in the snapshot, because NVIDIA's driver has failed. */
+bool diagnosis_misses_nvidia(const Snapshot *snapshot, Vendors chosen);
+
+void diagnose_other_vendors(Diagnosis *diagnosis, const Snapshot *snapshot, Vendors chosen);
+
+/* The snapshot has a GPU of this vendor, which is AMD or Intel. */
+void diagnose_drm(Diagnosis *diagnosis, const Snapshot *snapshot, Vendor vendor);
+
 /* What was seen of a process tree over a few snapshots. It starts zeroed. */
 typedef struct {
-    bool on_gpu, unresolved_seen, list_missing;
+    bool on_gpu, unresolved_seen, list_missing, list_is_partial;
+    Vendor vendor; /* of the first GPU */
     Value peak_sm_percent, peak_gpu_percent, memory_bytes;
     int gpu;
 } TreeActivity;

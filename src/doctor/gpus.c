@@ -65,9 +65,13 @@ void diagnose_gpus(Diagnosis *diagnosis, const Snapshot *snapshot)
         answering += value_int(gpu->state) == GPU_OK;
         asleep += value_int(gpu->state) == GPU_ASLEEP;
     }
-    if (asleep)
+    if (asleep && asleep == snapshot->gpus.count)
         diagnosis_add(diagnosis, "gpus", VERDICT_OK, NULL,
-                      "asleep to save power; any CUDA program wakes it");
+                      "asleep to save power; any program that uses it wakes it");
+    else if (asleep)
+        diagnosis_add(diagnosis, "gpus", VERDICT_OK, NULL,
+                      "%zu of %zu GPUs can be read, and %zu %s to save power", answering,
+                      snapshot->gpus.count, asleep, asleep == 1 ? "sleeps" : "sleep");
     else if (snapshot->gpus.count)
         diagnosis_add(diagnosis, "gpus", answering ? VERDICT_OK : VERDICT_PROBLEM,
                       answering ? NULL : "See the lines that follow",

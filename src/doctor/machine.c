@@ -90,7 +90,9 @@ static void check_devices(Diagnosis *diagnosis, const Installation *installation
 static void check_container(Diagnosis *diagnosis, const Installation *installation,
                             const Snapshot *snapshot)
 {
-    int hidden = installation->machine_gpu_count - (int)snapshot->gpus.count;
+    int hidden = installation->machine_gpu_count;
+    ARRAY_EACH (gpu, snapshot->gpus)
+        hidden -= gpu_vendor(gpu) == VENDOR_NVIDIA;
     if (hidden > 0 && snapshot->gpus.count)
         diagnosis_add(
             diagnosis, "container", VERDICT_NOTE,

@@ -2,8 +2,13 @@
 #include "base/format.h"
 #include "doctor/diagnosis.h"
 #include "model/snapshot/lookup.h"
+#include "model/snapshot/product.h"
 #include "model/summary/usage.h"
 #include "probe/gpu/nvml/installation.h"
+
+#include <signal.h>
+
+#define AND_MOVES_WORK ", and that it moves its work to the GPU"
 
 void tree_activity_add(TreeActivity *activity, const Snapshot *snapshot, int pid)
 {
@@ -12,6 +17,10 @@ void tree_activity_add(TreeActivity *activity, const Snapshot *snapshot, int pid
     Index root = {0};
     index_add(&root, KEY(pid), 0);
     activity->list_missing |= usage_unlisted_gpu(snapshot) != NULL;
+    ARRAY_EACH (gpu, snapshot->gpus) {
+        activity->list_is_partial |= gpu_lists_in_part(gpu) && !gpu_is_integrated_graphics(gpu);
+        activity->vendor = gpu_vendor(snapshot->gpus.items);
+    }
     ARRAY_EACH (process, snapshot->processes) {
         activity->unresolved_seen |= !value_true(process->resolved);
         if (!process_uses_gpu(process) || !lookup_descends_from(&lookup, process, &root))
@@ -32,21 +41,25 @@ void tree_activity_add(TreeActivity *activity, const Snapshot *snapshot, int pid
 
 static void check_absent(Diagnosis *diagnosis, const TreeActivity *activity, int pid)
 {
+    static const char *const cures[VENDOR_COUNT] = {
+        [VENDOR_NVIDIA] = "Check that its framework is a CUDA build" AND_MOVES_WORK,
+        [VENDOR_AMD] = "Check that its framework is a ROCm build" AND_MOVES_WORK,
+        [VENDOR_INTEL] = "Check that its framework is built for Intel's GPUs" AND_MOVES_WORK,
+    };
     if (!installation_has_process(pid)) {
         diagnosis_add(diagnosis, "process", VERDICT_PROBLEM,
                       "Check the pid, and that you are in the same container as it",
                       "there is no process %d here", pid);
-    } else if (activity->unresolved_seen || activity->list_missing) {
+    } else if (activity->unresolved_seen || activity->list_missing ||
+               (activity->list_is_partial && kill(pid, 0) != 0)) {
         diagnosis_add(
             diagnosis, "process", VERDICT_WARNING,
             "'warptop ps' says what is hidden and how to see it",
             "cannot tell whether process %d uses a GPU: some GPU processes cannot be named", pid);
     } else {
         diagnosis->computing = value_number(false);
-        diagnosis_add(
-            diagnosis, "process", VERDICT_PROBLEM,
-            "Check that its framework is a CUDA build, and that it moves its work to the GPU",
-            "process %d and its descendants are not using any GPU", pid);
+        diagnosis_add(diagnosis, "process", VERDICT_PROBLEM, cures[activity->vendor],
+                      "process %d and its descendants are not using any GPU", pid);
     }
 }
 

@@ -1,6 +1,7 @@
 #include "sampler/allocations.h"
 
-#include "model/select/visible.h"
+#include "model/select/device.h"
+#include "model/snapshot/product.h"
 #include "model/snapshot/tables.h"
 #include "os/clock.h"
 
@@ -40,20 +41,42 @@ static bool has_number(const Grant *grant, Value number)
     return bit >= 0 && bit < GRANT_MOST_NUMBERS && grant->numbers >> bit & 1;
 }
 
+/* Schedulers number one vendor's GPUs, and none hands out a processor's own graphics. */
+static bool is_numbered(const Snapshot *snapshot, const Gpu *gpu)
+{
+    return gpu_vendor(gpu) == gpu_vendor(snapshot->gpus.items) && !gpu_is_integrated_graphics(gpu);
+}
+
+/* The number that a scheduler which goes by device files gives it. Render nodes start at 128, and
+ * may have gaps, so there it is the file's place among the others. */
+static Value file_number(const Snapshot *snapshot, const Gpu *gpu)
+{
+    if (gpu_vendor(gpu) == VENDOR_NVIDIA || !value_known(gpu->minor_number))
+        return gpu->minor_number;
+    int place = 0;
+    ARRAY_EACH (other, snapshot->gpus)
+        place += is_numbered(snapshot, other) &&
+                 value_or_nan(other->minor_number) < gpu->minor_number.number;
+    return value_number(place);
+}
+
 /* A job that runs on a GPU which is its own by only one of the two readings settles the matter. */
 static void learn_numbering(Allocations *allocations, const Snapshot *snapshot)
 {
     ARRAY_EACH (process, snapshot->processes) {
         const Gpu *gpu = snapshot_gpu(snapshot, process->gpu);
-        if (allocations->numbering || !gpu || !value_known(gpu->minor_number) ||
-            value_same_number(gpu->index, gpu->minor_number) || !process_computes(process))
+        if (allocations->numbering || !gpu || !is_numbered(snapshot, gpu))
+            continue;
+        Value minor = file_number(snapshot, gpu);
+        if (!value_known(minor) || value_same_number(gpu->index, minor) ||
+            !process_computes(process))
             continue;
         Grant whole = {0};
         ARRAY_EACH (grantee, allocations->grantees)
             if (text_equal(grantee->grant.job_id, value_text_or(process->job_id, "")))
                 whole.numbers |= grantee->grant.are_minors ? 0 : grantee->grant.numbers;
         bool by_index = has_number(&whole, gpu->index);
-        if (by_index != has_number(&whole, gpu->minor_number))
+        if (by_index != has_number(&whole, minor))
             allocations->numbering = by_index ? NUMBERING_BY_INDEX : NUMBERING_BY_MINOR;
     }
 }
@@ -67,16 +90,20 @@ typedef enum {
 
 static View judge_view(const Allocations *allocations, const Snapshot *snapshot)
 {
-    bool is_whole = true;
+    size_t count = 0;
+    double highest = 0;
     ARRAY_EACH (gpu, snapshot->gpus) {
+        if (!is_numbered(snapshot, gpu))
+            continue;
         if (value_true(gpu->mig_enabled))
             return VIEW_UNCLEAR;
-        is_whole &= !(value_or_nan(gpu->minor_number) >= (double)snapshot->gpus.count);
+        count++;
+        double number = value_or_nan(file_number(snapshot, gpu));
+        highest = number > highest ? number : highest;
     }
-    if (allocations->is_in_job &&
-        (size_t)__builtin_popcountll(allocations->own.numbers) >= snapshot->gpus.count)
+    if (allocations->is_in_job && (size_t)__builtin_popcountll(allocations->own.numbers) >= count)
         return VIEW_OWN_JOB;
-    return is_whole ? VIEW_WHOLE : VIEW_UNCLEAR;
+    return highest < (double)count ? VIEW_WHOLE : VIEW_UNCLEAR;
 }
 
 /* One snapshot's rows in the making. */
@@ -101,9 +128,11 @@ static void add_numbered(Listing *listing, const Grant *grant, Allocation row)
 {
     Numbering numbering = grant->are_minors ? NUMBERING_BY_MINOR : listing->allocations->numbering;
     ARRAY_EACH (gpu, listing->snapshot->gpus) {
+        if (!is_numbered(listing->snapshot, gpu))
+            continue;
+        Value minor = file_number(listing->snapshot, gpu);
         bool by_index = has_number(grant, gpu->index);
-        bool by_minor =
-            value_known(gpu->minor_number) ? has_number(grant, gpu->minor_number) : by_index;
+        bool by_minor = value_known(minor) ? has_number(grant, minor) : by_index;
         if (listing->view == VIEW_OWN_JOB && value_true(row.own))
             add_row(listing, row, (Device){gpu}, true);
         else if (listing->view == VIEW_WHOLE &&

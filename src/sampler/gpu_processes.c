@@ -46,7 +46,9 @@ static Process describe_unresolved(const PidPolicy *policy, int pid)
 /* NULL where the pid is not known to mean a process of ours. */
 static Task *find_task(GpuProcesses *processes, const PidPolicy *policy, const GpuClient *client)
 {
-    Task *task = policy->lists_resolve ? tasks_get(&processes->tasks, client->pid) : NULL;
+    bool resolves =
+        policy->lists_resolve || (client->is_from_procfs && !policy->reads_other_procfs);
+    Task *task = resolves ? tasks_get(&processes->tasks, client->pid) : NULL;
     if (!task || !policy->lists_foreign_pids)
         return task;
 
@@ -108,6 +110,8 @@ static void add_member(Members *members, Member fresh)
 
 static ProcessType type_of(unsigned kinds)
 {
+    if (!kinds)
+        return PROCESS_HOLDER;
     if (kinds & CLIENT_MPS)
         return PROCESS_MPS;
     if (kinds & CLIENT_GRAPHICS)
@@ -123,6 +127,8 @@ static ValueStatus usage_status(const PidPolicy *policy, const GpuReading *readi
         return reading->usage_status;
     if (policy->lists_resolve != policy->samples_resolve) /* its pids are not the lists' */
         return VALUE_UNSUPPORTED;
+    if (reading->usage_source == SM_FROM_FDINFO && !member->client.is_from_procfs)
+        return VALUE_UNSUPPORTED;
     if (member->sample)
         return VALUE_KNOWN;
     if (member->lookup_failed || (member->client.kinds & CLIENT_MPS))
@@ -130,17 +136,23 @@ static ValueStatus usage_status(const PidPolicy *policy, const GpuReading *readi
     return reading->absent_means_idle ? VALUE_KNOWN : VALUE_STALE;
 }
 
-static void describe_usage(Process *process, const Member *member, ValueStatus status)
+static Value percent_if_measured(double percent)
+{
+    return isnan(percent) ? value_unknown(VALUE_UNSUPPORTED) : value_number(percent);
+}
+
+static void describe_usage(Process *process, const Member *member, ValueStatus status,
+                           SmSource source)
 {
     process_forget_gpu_readings(process, status);
     if (status != VALUE_KNOWN)
         return;
     ClientUsage sample = member->sample ? *member->sample : (ClientUsage){0};
-    process->sm_source = value_number(SM_FROM_DRIVER);
-    process->sm_percent = value_number(sample.sm);
-    process->memory_bus_percent = value_number(sample.memory_bus);
-    process->encoder_percent = value_number(sample.encoder);
-    process->decoder_percent = value_number(sample.decoder);
+    process->sm_percent = percent_if_measured(sample.sm);
+    process->sm_source = isnan(sample.sm) ? process->sm_percent : value_number(source);
+    process->memory_bus_percent = percent_if_measured(sample.memory_bus);
+    process->encoder_percent = percent_if_measured(sample.encoder);
+    process->decoder_percent = percent_if_measured(sample.decoder);
 }
 
 static Value unattributed_memory(const PidPolicy *policy, const Gpu *gpu, const Members *members)
@@ -151,7 +163,7 @@ static Value unattributed_memory(const PidPolicy *policy, const Gpu *gpu, const 
     if (!value_known(rest))
         return rest;
     if (value_int(gpu->processes_state) != LIST_OK)
-        return value_unknown(VALUE_UNSUPPORTED);
+        return value_unknown(gpu_lists_in_part(gpu) ? VALUE_DENIED : VALUE_UNSUPPORTED);
     ARRAY_EACH (member, *members) {
         if (!value_known(member->client.memory_bytes))
             return member->client.memory_bytes;
@@ -169,18 +181,21 @@ static void add_listed(GpuProcesses *processes, const SampledGpu *sampled, Gpu *
     ARRAY_EACH (client, reading->clients)
         add_member(&members, resolve(processes, policy, reading, client));
 
-    bool gpu_figure_is_its_own = members.count == 1 && reading->usage_status == VALUE_UNSUPPORTED &&
-                                 reading->clients_complete && policy->lists_everyone &&
-                                 !value_true(gpu->mig_enabled) && value_known(gpu->util_percent);
+    bool is_alone = members.count == 1 && reading->clients_complete && policy->lists_everyone &&
+                    !value_true(gpu->mig_enabled);
+    bool gpu_figure_is_its_own =
+        is_alone && value_known(gpu->util_percent) &&
+        (reading->usage_status == VALUE_UNSUPPORTED || reading->usage_source == SM_FROM_FDINFO);
     ARRAY_EACH (member, members) {
         Process process = member->task ? gpu_processes_describe(processes, member->task, snapshot)
                                        : describe_unresolved(policy, member->client.pid);
         process.gpu = gpu->index;
         process.gpu_uuid = gpu->uuid;
         process.type = value_number(type_of(member->client.kinds));
-        describe_usage(&process, member, usage_status(policy, reading, member));
+        describe_usage(&process, member, usage_status(policy, reading, member),
+                       reading->usage_source);
         process.gpu_memory_bytes = member->client.memory_bytes;
-        if (gpu_figure_is_its_own) {
+        if (gpu_figure_is_its_own && process.sm_percent.status == VALUE_UNSUPPORTED) {
             process.sm_source = value_number(SM_FROM_DEVICE);
             process.sm_percent = gpu->util_percent;
             process.memory_bus_percent = gpu->memory_bus_percent;
@@ -189,10 +204,12 @@ static void add_listed(GpuProcesses *processes, const SampledGpu *sampled, Gpu *
         ARRAY_ADD(snapshot->processes, process);
     }
     if (value_int(gpu->state) == GPU_OK)
-        gpu->memory_unattributed_bytes = reading->clients_failed
+        gpu->memory_unattributed_bytes = reading->clients_failed && !gpu_lists_in_part(gpu)
                                              ? value_unknown(VALUE_STALE)
                                              : unattributed_memory(policy, gpu, &members);
-    if (!gpu_hides_processes(snapshot, gpu))
+    if (gpu_lists_in_part(gpu))
+        gpu->compute_process_count = value_unknown(VALUE_DENIED);
+    else if (!gpu_hides_processes(snapshot, gpu))
         gpu->compute_process_count = value_number((double)gpu_count_computing(snapshot, gpu));
     ARRAY_FREE(members);
 }
@@ -217,8 +234,10 @@ static void add_last_seen(GpuProcesses *processes, const Gpu *gpu, Snapshot *sna
 void gpu_processes_add_clients(GpuProcesses *processes, const GpuSet *gpu_set, Snapshot *snapshot)
 {
     ARRAY_EACH (gpu, snapshot->gpus) {
-        const SampledGpu *source = &gpu_set->gpus.items[value_int(gpu->index)];
-        if (source->answered && value_int(gpu->state) != GPU_LOST)
+        const SampledGpu *source = gpu_set->gpus.items[value_int(gpu->index)];
+        if (source && !value_known(snapshot->host.pid_notice))
+            snapshot->host.pid_notice = value_text(source->driver->pids.notice);
+        if (source && source->answered && value_int(gpu->state) != GPU_LOST)
             add_listed(processes, source, gpu, snapshot);
         else
             add_last_seen(processes, gpu, snapshot);
@@ -233,5 +252,4 @@ void gpu_processes_add_clients(GpuProcesses *processes, const GpuSet *gpu_set, S
     snapshot->host.unresolved_count =
         value_number((double)(snapshot->processes.count - processes->last_seen.count));
     snapshot->host.monitor_pid = processes->monitor_pid;
-    snapshot->host.pid_notice = value_text(gpu_set->gpus.items->driver->pids.notice);
 }

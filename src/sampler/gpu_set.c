@@ -5,27 +5,10 @@
 #define PCIE_SHORTEST_PERIOD 1.0 /* seconds; sampling it holds the driver's lock */
 #define OLDEST_SHOWN 5.0
 
-#define EACH_DRIVER(driver, gpu_set)                                                               \
-    for (SampledDriver *driver = (gpu_set)->drivers;                                               \
-         driver < (gpu_set)->drivers + (gpu_set)->driver_count; driver++)
-
-static void start_driver(void *context)
-{
-    SampledDriver *driver = context;
-    if (!driver->backend->start(&driver->facts, &driver->start_error))
-        return;
-    for (unsigned device = 0; device < driver->facts.device_count; device++) {
-        driver->attaching_since = clock_monotonic();
-        driver->has_started = true;
-        if (driver->backend->attach)
-            driver->backend->attach(device);
-    }
-}
-
-static void sweep(void *context)
-{
-    ((SampledDriver *)context)->backend->sweep();
-}
+/* Those that can be read, with the index of each. */
+#define EACH_SAMPLED(gpu, index, gpu_set)                                                          \
+    for (size_t index = 0; index < (gpu_set)->gpus.count; index++)                                 \
+        for (SampledGpu *gpu = (gpu_set)->gpus.items[index]; gpu; gpu = NULL)
 
 static void read_gpu(void *context)
 {
@@ -45,54 +28,37 @@ static void sample_pcie(void *context)
     gpu->pcie.read_at = clock_monotonic();
 }
 
-static void ask_to_start(GpuSet *gpu_set)
+static SampledGpu *make_devices(SampledDriver *driver)
 {
-    EACH_BACKEND (backend) {
-        SampledDriver *driver = &gpu_set->drivers[gpu_set->driver_count++];
-        driver->backend = backend;
-        driver->starting = (WorkItem){.run = start_driver, .context = driver};
-        driver->sweeping = (WorkItem){.run = sweep, .context = driver};
-        pool_add(gpu_set->pool, &driver->starting, true);
-    }
-}
-
-/* Of several failures, that of a driver which is installed says the most. */
-static bool list_gpus(GpuSet *gpu_set, Error *error)
-{
-    const Error *failure = &gpu_set->drivers[0].start_error;
-    EACH_DRIVER (driver, gpu_set) {
-        if (!driver->has_started && failure->cause == CAUSE_NO_LIBRARY &&
-            driver->start_error.cause != CAUSE_NO_LIBRARY)
-            failure = &driver->start_error;
-        for (unsigned device = 0; driver->has_started && device < driver->facts.device_count;
-             device++)
-            if (!ARRAY_ADD(gpu_set->gpus, (SampledGpu){driver, device}))
-                return error_out_of_memory(error);
-    }
-    ARRAY_EACH (gpu, gpu_set->gpus) {
+    SampledGpu *gpus = calloc(driver->facts.device_count, sizeof *gpus);
+    for (unsigned device = 0; gpus && device < driver->facts.device_count; device++) {
+        SampledGpu *gpu = &gpus[device];
+        *gpu = (SampledGpu){driver, device};
         gpu->reading = (WorkItem){.run = read_gpu, .context = gpu};
         gpu->pcie_sampling = (WorkItem){.run = sample_pcie, .context = gpu};
     }
-    if (!gpu_set->gpus.count)
-        *error = *failure;
-    return gpu_set->gpus.count;
+    return gpus;
 }
 
-GpuSetState gpu_set_start(GpuSet *gpu_set, double deadline, double attach_timeout, Error *error)
+static size_t count_shown(const SampledDriver *driver)
 {
-    if (gpu_set->gpus.count)
-        return GPU_SET_READY;
-    if (!gpu_set->driver_count)
-        ask_to_start(gpu_set);
+    if (driver->state == DRIVER_ASLEEP || driver->state == DRIVER_OVERDUE)
+        return driver->bound.count;
+    return driver->state == DRIVER_READY ? driver->facts.device_count : 0;
+}
 
-    EACH_DRIVER (driver, gpu_set) {
-        pool_await(gpu_set->pool, &driver->starting, deadline);
-        bool stalled =
-            driver->has_started && clock_monotonic() - driver->attaching_since > attach_timeout;
-        if (pool_is_busy(gpu_set->pool, &driver->starting) && !stalled)
-            return GPU_SET_STARTING;
+bool gpu_set_list(GpuSet *gpu_set)
+{
+    gpu_set->gpus.count = 0;
+    EACH_DRIVER (driver, &gpu_set->drivers) {
+        SampledGpu **devices = &gpu_set->devices[driver - gpu_set->drivers.items];
+        if (driver->state == DRIVER_READY && !*devices && !(*devices = make_devices(driver)))
+            return false;
+        for (size_t device = 0; device < count_shown(driver); device++)
+            if (!ARRAY_ADD(gpu_set->gpus, *devices ? *devices + device : NULL))
+                return false;
     }
-    return list_gpus(gpu_set, error) ? GPU_SET_READY : GPU_SET_FAILED;
+    return true;
 }
 
 static void add_reading(GpuSet *gpu_set, SampledGpu *gpu, const Demand *demand, bool awaited)
@@ -103,12 +69,12 @@ static void add_reading(GpuSet *gpu_set, SampledGpu *gpu, const Demand *demand, 
 
 void gpu_set_add_round(GpuSet *gpu_set, const Demand *demand)
 {
-    EACH_DRIVER (driver, gpu_set)
-        if (driver->has_started && (demand->groups & driver->backend->sweep_groups) &&
+    EACH_DRIVER (driver, &gpu_set->drivers)
+        if (driver->state == DRIVER_READY && (demand->groups & driver->backend->sweep_groups) &&
             !pool_is_busy(gpu_set->pool, &driver->sweeping))
             pool_add(gpu_set->pool, &driver->sweeping, true);
 
-    ARRAY_EACH (gpu, gpu_set->gpus) {
+    EACH_SAMPLED (gpu, index, gpu_set) {
         if (pool_is_busy(gpu_set->pool, &gpu->reading))
             continue;
 
@@ -123,13 +89,12 @@ void gpu_set_add_round(GpuSet *gpu_set, const Demand *demand)
 
 void gpu_set_add_background(GpuSet *gpu_set, const Demand *demand, bool awaited)
 {
-    ARRAY_EACH (gpu, gpu_set->gpus) {
+    EACH_SAMPLED (gpu, index, gpu_set) {
         if (gpu->is_slow && gpu->answered && !demand->thorough)
             add_reading(gpu_set, gpu, demand, false);
 
-        bool wanted =
-            (demand->groups & GROUP_PCIE) && gpu->driver->backend->read_pcie_traffic &&
-            (demand->pcie_gpu == DEMAND_EVERY_GPU || demand->pcie_gpu == gpu - gpu_set->gpus.items);
+        bool wanted = (demand->groups & GROUP_PCIE) && gpu->driver->backend->read_pcie_traffic &&
+                      (demand->pcie_gpu == DEMAND_EVERY_GPU || demand->pcie_gpu == (int)index);
         if (!wanted || pool_is_busy(gpu_set->pool, &gpu->reading) ||
             value_int(gpu->result.gpu.state) != GPU_OK ||
             pool_is_busy(gpu_set->pool, &gpu->pcie_sampling) ||
@@ -176,10 +141,11 @@ static Gpu describe_gpu(GpuSet *gpu_set, SampledGpu *gpu, Snapshot *snapshot)
     }
 
     Gpu record = gpu->last;
-    record.index = value_number((double)(gpu - gpu_set->gpus.items));
+    record.index = value_number((double)snapshot->gpus.count);
     if (value_int(record.state) == GPU_OK) {
         describe_pcie(gpu_set, gpu, &record);
-        describe_unified_memory(&record, &snapshot->host);
+        if (backend->vendor != VENDOR_AMD) /* whose driver has figures of its own */
+            describe_unified_memory(&record, &snapshot->host);
     }
     if (backend->add_swept && !pool_is_busy(gpu_set->pool, &gpu->driver->sweeping))
         backend->add_swept(gpu->device, &record);
@@ -192,21 +158,56 @@ static Gpu describe_gpu(GpuSet *gpu_set, SampledGpu *gpu, Snapshot *snapshot)
     return record;
 }
 
+static Gpu describe_stand_in(const SampledDriver *driver, size_t device, const Snapshot *snapshot)
+{
+    Gpu record = {
+        .index = value_number((double)snapshot->gpus.count),
+        .pci_bus_id = value_text(driver->bound.items[device].bus_id),
+    };
+    gpu_mark_unreadable(&record, driver->state == DRIVER_ASLEEP ? GPU_ASLEEP : GPU_STALE);
+    return record;
+}
+
+static void describe_vendor(Gpu *record, const GpuBackend *backend)
+{
+    record->vendor = value_number(backend->vendor);
+    if (backend->driver_name)
+        record->driver = value_text(backend->driver_name);
+    if (backend->vendor != VENDOR_AMD)
+        record->rocm_index = record->ras_corrected_count = record->ras_uncorrected_count =
+            (Value){0};
+    if (backend->vendor != VENDOR_INTEL)
+        record->tile_count = (Value){0};
+}
+
+static void describe_driver(Host *host, const SampledDriver *driver)
+{
+    host->driver_version = host->cuda_version = value_unknown(VALUE_STALE);
+    if (driver->state != DRIVER_READY)
+        return;
+    host->driver_version = driver->facts.version;
+    host->driver_library = driver->facts.library;
+    host->cuda_version = driver->facts.cuda_version;
+}
+
 void gpu_set_describe(GpuSet *gpu_set, Snapshot *snapshot)
 {
-    bool any_answered = false;
-    ARRAY_EACH (gpu, gpu_set->gpus) {
-        Gpu record = describe_gpu(gpu_set, gpu, snapshot);
-
-        ARRAY_ADD(snapshot->gpus, record);
-        any_answered |= gpu->answered;
-    }
-
     Host *host = &snapshot->host;
-    const GpuDriver *first = &gpu_set->gpus.items->driver->facts;
-    host->driver_version = first->version;
-    host->driver_library = first->library;
-    host->cuda_version = first->cuda_version;
+    bool any_answered = false;
+    size_t index = 0;
+    EACH_DRIVER (driver, &gpu_set->drivers) {
+        if (!index)
+            describe_driver(host, driver);
+        for (size_t device = 0; device < count_shown(driver); device++) {
+            SampledGpu *gpu = gpu_set->gpus.items[index++];
+            Gpu record = gpu ? describe_gpu(gpu_set, gpu, snapshot)
+                             : describe_stand_in(driver, device, snapshot);
+            describe_vendor(&record, driver->backend);
+            ARRAY_ADD(snapshot->gpus, record);
+            any_answered |= gpu ? gpu->answered : driver->state == DRIVER_ASLEEP;
+        }
+    }
+    host->driver_notice = value_text(drivers_notice(&gpu_set->drivers));
     if (!any_answered) {
         host->state = value_number(HOST_STALE);
         host->error = value_text("the driver is not answering");

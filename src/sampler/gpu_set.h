@@ -2,20 +2,7 @@
  * and looks at a work item's results only while that item is not busy. */
 #pragma once
 
-#include "probe/gpu/backend.h"
-#include "sampler/worker_pool.h"
-
-#include <stdatomic.h>
-
-typedef struct {
-    const GpuBackend *backend;
-    WorkItem starting, sweeping;
-    Error start_error;
-    atomic_bool has_started;        /* after which `facts` may be read, while GPUs still attach */
-    _Atomic double attaching_since; /* to the latest one; monotonic */
-    GpuDriver facts;
-    PidPolicy pids;
-} SampledDriver;
+#include "sampler/drivers.h"
 
 typedef struct {
     Value rx, tx;
@@ -46,21 +33,13 @@ typedef struct {
 /* Starts zeroed but for `pool`, and never moves. */
 typedef struct {
     WorkerPool *pool;
-    SampledDriver drivers[MOST_BACKENDS];
-    size_t driver_count;    /* 0 until they are asked to start */
-    ARRAY(SampledGpu) gpus; /* by index; empty until it is ready */
+    Drivers drivers;
+    SampledGpu *devices[MOST_BACKENDS]; /* each driver's, from when it is ready */
+    ARRAY(SampledGpu *) gpus;           /* by index; NULL for one whose driver has not started */
 } GpuSet;
 
-typedef enum {
-    GPU_SET_STARTING,
-    GPU_SET_READY,
-    GPU_SET_FAILED
-} GpuSetState;
-
-/* Starts every backend, once, and waits for them no later than the deadline. One that has started
- * is not waited for once a GPU has taken more than `attach_timeout` seconds to attach. It fails
- * only if they all do. */
-GpuSetState gpu_set_start(GpuSet *gpu_set, double deadline, double attach_timeout, Error *error);
+/* Brings `gpus` up to date with the drivers' states. False when memory runs out. */
+bool gpu_set_list(GpuSet *gpu_set);
 
 /* Queues this round's readings. After pool_run, gpu_set_describe adds the GPUs and MIG instances to
  * a snapshot, with borrowed texts. gpu_set_add_background then queues what must not delay it. */

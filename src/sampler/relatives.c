@@ -43,10 +43,10 @@ static void take_finished_scan(Relatives *relatives)
     relatives->scan_done = true;
 }
 
-static const Gpu *gpu_behind(DeviceFile file, const GpuSet *gpu_set, const Snapshot *snapshot)
+static const Gpu *gpu_behind(DeviceFile file, const Snapshot *snapshot)
 {
     ARRAY_EACH (gpu, snapshot->gpus)
-        if (gpu_set->gpus.items[value_int(gpu->index)].driver->backend == file.backend &&
+        if (gpu_vendor(gpu) == file.backend->vendor &&
             value_same_number(gpu->minor_number, value_number(file.minor)))
             return gpu;
     return NULL;
@@ -79,7 +79,7 @@ static void add_holders(Relatives *relatives, GpuProcesses *processes, Snapshot 
         Process process = gpu_processes_describe(processes, task, snapshot);
         process.type = value_number(PROCESS_HOLDER);
         process_forget_gpu_readings(&process, VALUE_UNSUPPORTED);
-        const Gpu *gpu = gpu_behind(holder->device, relatives->gpu_set, snapshot);
+        const Gpu *gpu = gpu_behind(holder->device, snapshot);
         if (gpu) {
             process.gpu = gpu->index;
             process.gpu_uuid = gpu->uuid;

@@ -20,7 +20,6 @@
 
 /* In seconds. */
 #define STARTING_REPORT_PERIOD 0.25
-#define LONGEST_ATTACH 3.2
 #define LONGEST_SLOW_ROUND 30.0
 
 typedef struct {
@@ -30,7 +29,7 @@ typedef struct {
     Users users;
     WorkerPool pool;
     GpuSet gpu_set;
-    bool processes_ready;
+    const char *process_root; /* NULL until a driver is ready */
     GpuProcesses processes;
     Relatives relatives;
     AbsentRanks absent_ranks;
@@ -38,7 +37,6 @@ typedef struct {
     StringsReader reader;
     StackSampler stacks;
     PidList followed;
-    SleepingGpus sleeping;
     Snapshot snapshot; /* its texts are borrowed from the probes, and raw */
     Buffer message;
 } Sampler;
@@ -55,17 +53,30 @@ const char *sampler_procfs_root(const char *driver_version)
     return root;
 }
 
-static void prepare_processes(Sampler *sampler)
+/* Returns the path of the /proc that processes are read from, which the first drivers decide. */
+static const char *settle_pid_policies(Sampler *sampler)
 {
-    GpuProcesses *processes = &sampler->processes;
-    const char *root = procfs_path();
-    ARRAY_EACH (gpu, sampler->gpu_set.gpus) {
-        SampledDriver *driver = gpu->driver;
-        if (gpu->device == 0)
+    bool needs_own_procfs = false;
+    EACH_DRIVER (driver, &sampler->gpu_set.drivers) {
+        if (driver->state == DRIVER_READY && !driver->has_pid_policy) {
             driver->pids = pid_policy_detect(&sampler->procfs, driver->backend->pids_in_container,
                                              value_text_or(driver->facts.version, ""));
-        root = driver->pids.needs_own_procfs ? "/proc" : root;
+            driver->has_pid_policy = true;
+        }
+        needs_own_procfs |= driver->pids.needs_own_procfs;
     }
+    const char *root = sampler->process_root ? sampler->process_root
+                       : needs_own_procfs    ? "/proc"
+                                             : procfs_path();
+    EACH_DRIVER (driver, &sampler->gpu_set.drivers)
+        if (!text_equal(root, driver->pids.needs_own_procfs ? "/proc" : procfs_path()))
+            driver->pids = pid_policy_of_other_procfs(driver->pids);
+    return root;
+}
+
+static void prepare_processes(Sampler *sampler, const char *root)
+{
+    GpuProcesses *processes = &sampler->processes;
     procfs_open(&sampler->process_procfs, root);
     tasks_init(&processes->tasks, &sampler->process_procfs, &sampler->users);
     relatives_init(&sampler->relatives, &sampler->gpu_set, root);
@@ -74,7 +85,7 @@ static void prepare_processes(Sampler *sampler)
     ProcStat own;
     bool is_listed = proc_stat_parse(procfs_read(&sampler->process_procfs, "self/stat"), &own);
     processes->monitor_pid = value_number(is_listed ? own.ppid : getppid());
-    sampler->processes_ready = true;
+    sampler->process_root = root;
 }
 
 static void begin_snapshot(Sampler *sampler, const Demand *demand)
@@ -90,28 +101,20 @@ static void begin_snapshot(Sampler *sampler, const Demand *demand)
     snapshot->host.state = value_number(HOST_OK);
 }
 
-static bool would_wake_gpus(SleepingGpus *gpus)
+/* While every GPU sleeps there are no processes to look at. */
+static bool only_sleeps(Sampler *sampler)
 {
-    EACH_BACKEND (backend)
-        if (backend->all_asleep && backend->all_asleep(gpus))
-            return true;
-    return false;
+    EACH_DRIVER (driver, &sampler->gpu_set.drivers)
+        if (driver->state == DRIVER_READY)
+            return false;
+    return true;
 }
 
 static void describe_sleeping(Sampler *sampler, const Demand *demand)
 {
-    Snapshot *snapshot = &sampler->snapshot;
     begin_snapshot(sampler, demand);
-    snapshot->host.driver_version = snapshot->host.cuda_version = value_unknown(VALUE_STALE);
-    ARRAY_EACH (sleeper, sampler->sleeping) {
-        Gpu gpu = {
-            .index = value_number((double)snapshot->gpus.count),
-            .pci_bus_id = value_text(sleeper->bus_id),
-        };
-        gpu_mark_unreadable(&gpu, GPU_ASLEEP);
-        ARRAY_ADD(snapshot->gpus, gpu);
-    }
-    protocol_write_snapshot(&sampler->message, snapshot);
+    gpu_set_describe(&sampler->gpu_set, &sampler->snapshot);
+    protocol_write_snapshot(&sampler->message, &sampler->snapshot);
 }
 
 static void add_costly_work(Sampler *sampler, const Demand *demand)
@@ -163,8 +166,9 @@ static void await_readings(Sampler *sampler, const Demand *demand)
 
 static void take_round(Sampler *sampler, const Demand *demand)
 {
-    if (!sampler->processes_ready)
-        prepare_processes(sampler);
+    const char *root = settle_pid_policies(sampler);
+    if (!sampler->process_root)
+        prepare_processes(sampler, root);
     gpu_set_add_round(&sampler->gpu_set, demand);
     allocations_add_scan(&sampler->allocations, &sampler->pool, &sampler->processes.tasks, demand);
     await_readings(sampler, demand);
@@ -204,31 +208,22 @@ static MessageKind answer(Sampler *sampler, const Demand *demand, Error *error)
 {
     if (error->kind)
         return MESSAGE_FAILED;
-    if (!sampler->gpu_set.driver_count && !demand->wakes && would_wake_gpus(&sampler->sleeping)) {
-        describe_sleeping(sampler, demand);
-        return MESSAGE_SNAPSHOT;
-    }
-
-    if (!sampler->gpu_set.driver_count) {
-        /* The first lookup of a user is slow, so it is made while the driver starts. */
-        gpu_set_start(&sampler->gpu_set, 0, INFINITY, error);
+    Drivers *drivers = &sampler->gpu_set.drivers;
+    bool is_first = !drivers->count;
+    drivers_start(drivers, &sampler->pool, demand);
+    if (is_first) /* the first lookup of a user is slow, so it is made while the drivers start */
         users_name(&sampler->users, geteuid());
-    }
 
-    /* One GPU that never attaches must leave time to read the others. */
-    double attach_timeout = demand->start_timeout > 2 * STARTING_REPORT_PERIOD
-                                ? LONGEST_ATTACH
-                                : STARTING_REPORT_PERIOD / 2;
-    switch (gpu_set_start(&sampler->gpu_set, clock_monotonic() + STARTING_REPORT_PERIOD,
-                          attach_timeout, error)) {
-    case GPU_SET_STARTING:
+    StartResult result = drivers_await(drivers, &sampler->pool, demand,
+                                       clock_monotonic() + STARTING_REPORT_PERIOD, error);
+    if (result == START_PENDING)
         return MESSAGE_STARTING;
-    case GPU_SET_FAILED:
+    if (result == START_FAILED || !(gpu_set_list(&sampler->gpu_set) || error_out_of_memory(error)))
         return MESSAGE_FAILED;
-    case GPU_SET_READY:
-        break;
-    }
-    take_round(sampler, demand);
+    if (only_sleeps(sampler))
+        describe_sleeping(sampler, demand);
+    else
+        take_round(sampler, demand);
     return MESSAGE_SNAPSHOT;
 }
 

@@ -23,6 +23,7 @@
 typedef struct {
     Source source;
     Starter *starter;
+    Vendors vendors, usual_vendors; /* as in the first demand */
     Child sampler;
     Descriptor socket; /* the sampler's, as it was when that started */
     bool is_known;     /* the sampler is of this build */
@@ -48,6 +49,8 @@ static bool start_sampler(Local *local, Error *error)
 static void ask(Local *local, double now)
 {
     Demand demand = local->source.demand;
+    demand.vendors = local->vendors;
+    demand.usual_vendors = local->usual_vendors;
     demand.start_timeout = local->start_by - now;
     if (!local->last.length)
         demand.timeout = MIN(demand.timeout, MAX(demand.start_timeout, LEAST_TIMEOUT));
@@ -280,6 +283,9 @@ Source *local_open(Starter *starter, Demand demand, Error *error)
 {
     static const SourceMethods methods = {
         .step = step, .close = close_local, .follow_stacks = follow_stacks};
+    if (!demand.vendors &&
+        !vendors_parse(getenv(VENDOR_VARIABLE), VENDOR_VARIABLE, &demand.vendors, error))
+        return NULL;
     Local *local = calloc(1, sizeof *local);
     if (!local) {
         error_out_of_memory(error);
@@ -287,6 +293,8 @@ Source *local_open(Starter *starter, Demand demand, Error *error)
     }
     local->source = (Source){.methods = &methods, .demand = demand};
     local->starter = starter;
+    local->vendors = demand.vendors;
+    local->usual_vendors = demand.usual_vendors;
     local->start_by = clock_monotonic() + demand.start_timeout;
     source_hurry(&local->source);
     if (!start_sampler(local, error)) {

@@ -1,6 +1,6 @@
 #include "watch/watch.h"
 
-#include "model/select/visible.h"
+#include "model/select/cuda_visible.h"
 #include "os/clock.h"
 #include "os/console.h"
 
@@ -19,7 +19,7 @@ static bool take_snapshot(Watch *watch, bool is_backlog, Error *error)
     /* Checked once: a GPU that goes missing later is news to show, not a mistake in the filter. */
     if (needs_filter && !watch->filter_checked && snapshot->gpus.count) {
         watch->filter_checked = true;
-        watch->indices_agree = visible_indices_agree(snapshot, getenv("CUDA_DEVICE_ORDER"));
+        watch->indices_agree = cuda_indices_agree(snapshot, getenv("CUDA_DEVICE_ORDER"));
         if (!filter_check(&watch->filter, snapshot, error))
             return false;
     }
@@ -75,8 +75,8 @@ bool watch_next(Watch *watch, Error *error)
             mention_at = INFINITY;
         }
     }
-    if (is_first && watch->filter.visible && !watch->indices_agree &&
-        !strchr(watch->filter.visible, '-'))
+    if (is_first && watch->filter.visible.cuda && !watch->indices_agree &&
+        !strchr(watch->filter.visible.cuda, '-'))
         console_complain("these GPUs differ, so CUDA may number them otherwise; set "
                          "CUDA_DEVICE_ORDER=PCI_BUS_ID");
     return true;

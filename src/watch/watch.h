@@ -25,7 +25,7 @@ struct Watch {
     Sink supplier; /* if it is set, adds to each snapshot before the rules and the filter */
     ARRAY(Sink) sinks;
     bool filter_checked;
-    bool indices_agree; /* see visible_indices_agree; of all GPUs, not only those that pass */
+    bool indices_agree; /* see cuda_indices_agree; of all GPUs, not only those that pass */
     Snapshot snapshot;  /* the latest */
 };
 

@@ -1,4 +1,4 @@
-/* CUDA_VISIBLE_DEVICES, the lists of the filters, and the values of other options. */
+/* CUDA_VISIBLE_DEVICES and its like, the lists of the filters, and the values of other options. */
 #include "base/times.h"
 #include "fuzz.h"
 #include "model/select/filter.h"
@@ -15,18 +15,24 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
               (MigInstance){value_number(0), value_number(0), value_text("MIG-77a0"),
                             .gpu_instance = value_number(1), .compute_instance = value_number(0)});
     Devices devices = {0};
-    visible_resolve(&snapshot, text, &devices);
+    for (size_t i = 4; i < snapshot.gpus.count; i++) {
+        Gpu *gpu = &snapshot.gpus.items[i];
+        gpu->vendor = value_number(i < 6 ? VENDOR_AMD : VENDOR_INTEL);
+        *(i < 6 ? &gpu->rocm_index : &gpu->tile_count) = value_number((double)(i % 4));
+    }
+    visible_resolve(&snapshot, &(Visibility){text, text, NULL, text}, &devices);
     REQUIRE(devices.count <= snapshot.gpus.count + snapshot.migs.count);
     ARRAY_FREE(devices);
 
     const Filter filters[] = {{.gpus = text},
-                              {.visible = text},
+                              {.visible = {.cuda = text}},
                               {.users = text},
                               {.pids = &(PidList){(int[]){(int)size}, 1}},
                               {.jobs = text}};
     const Filter *filter = &filters[size % COUNT_OF(filters)];
     if (filter_check(filter, &snapshot, &(Error){0}))
         filter_apply(filter, &snapshot);
+    vendors_parse(text, "--vendor", &(Vendors){0}, &(Error){0});
     double number;
     REQUIRE(!parse_seconds(text, &number) || number >= 0);
     REQUIRE(!parse_bytes(text, &number) || number >= 0);

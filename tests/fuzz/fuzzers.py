@@ -58,6 +58,22 @@ ncclDevKernel_AllReduce_Sum_f32_RING_LL(Storage<4096ul>)
 triton_poi_fused_\u884c\u5217_12
 """
 
+DRM_FILES = [
+    "drm-client-id:\t3\ndrm-pdev:\t0000:03:00.0\npasid:\t9\ndrm-memory-vram:\t12 KiB\n"
+    "drm-resident-vram0:\t2 MiB\ndrm-engine-gfx:\t5 ns\ndrm-cycles-ccs:\t4\n"
+    "drm-total-cycles-ccs:\t9\ndrm-engine-capacity-ccs:\t4\n",
+    "DRIVER=amdgpu\nPCI_ID=1002:73BF\nPCI_SLOT_NAME=0000:0a:00.0\n"
+    "simd_count 80\nlocation_id 2561\ndomain 0\ndrm_render_minor 129\n",
+    "0: 2.5GT/s, x1 81Mhz\n1: 8.0GT/s, x8 619Mhz *\nS: 19Mhz *\n",
+    "ue: 1\nce: 2\nde: 3\n0x00000001 : 0x00001000 : P\n",
+    "73BF,\tC0,\tAMD Radeon RX 6900 XT\n1002  AMD\n\t73bf  Navi 21 [Radeon RX 6800]\n",
+]
+GPU_METRICS = [
+    bytes([120, 0, 1, 3, *range(116)]),
+    bytes([128, 6, 1, 6]).ljust(1664, b"\1"),
+    bytes([24, 0, 1, 9, 1, 0, 0, 0]) + (1 | 7 << 10 | 6 << 20).to_bytes(8, "little") + b"12345678",
+]
+
 
 def demo_line(*options: str) -> str:
     command = [str(ROOT / "build/warptop"), "stream", "--demo", "-c1", *options]
@@ -124,6 +140,7 @@ def seeds() -> dict[str, tuple[int, list[bytes]]]:
         "proc": (10000, encoded([MACHINE, *processes])),
         "hosts": (10000, encoded(hosts)),
         "devices": (20000, encoded(devices)),
+        "drm": (30000, [*encoded(DRM_FILES), *GPU_METRICS]),
         "trace": (2000, [trace_files.contents(), trace_files.contents(fault=4, detail=b"x")]),
         "names": (5000, encoded([KERNEL_NAMES])),
         "python": (10000, python_seeds.processes()),

@@ -42,10 +42,11 @@ echo "ssh: Could not resolve hostname $2: Name or service not known" >&2""",
         draft = self.folder / "scene.draft"
         draft.write_text(json.dumps({"gpus": gpus, **settings}))
         draft.replace(self.scene(name))
-        env = self.machine.env | {
-            "WARPTOP_SIM_SCENE": self.scene(name),
-            "PATH": f"{self.machine.build}:{self.machine.env['PATH']}",
-        }
+        self.serve(name, self.machine.env | {"WARPTOP_SIM_SCENE": self.scene(name)}, before)
+
+    def serve(self, name, env, before=""):
+        """Makes the host run warptop with this environment."""
+        env = env | {"PATH": f"{self.machine.build}:{self.machine.env['PATH']}"}
         words = shlex.join(f"{key}={value}" for key, value in env.items())
         self.script(name, f'{before}\nexec env {words} sh -c "exec $1"')
 

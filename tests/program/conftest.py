@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from cluster import Cluster
+from fake_drm import FakeDrm
 from harness import Machine, unshare
 from terminal import Terminal
 
@@ -55,6 +56,12 @@ def live(machine):
     yield start
     for terminal in terminals:
         terminal.close()
+
+
+@pytest.fixture
+def drm(machine):
+    """A machine without NVIDIA's driver, to which a test adds AMD and Intel GPUs."""
+    return FakeDrm(machine)
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import time
+from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -64,6 +65,10 @@ def output_of(*command, **options):
     result = subprocess.run(command, capture_output=True, text=True, **options)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
+
+
+def time_of(snapshot):
+    return datetime.fromisoformat(snapshot["time"].replace("Z", "+00:00")).timestamp()
 
 
 def kinds(snapshot):

@@ -1,6 +1,6 @@
 /* The sampler's protocol and CUDA_VISIBLE_DEVICES, over the demo's scene. */
 #include "codec/snapshot_json.h"
-#include "model/select/visible.h"
+#include "model/select/cuda_visible.h"
 #include "sampler/protocol.h"
 #include "source/demo_scene.h"
 #include "unit.h"
@@ -60,7 +60,7 @@ static void visible_devices(void **state)
                                            .compute_instance = value_number(0)});
     Devices devices = {0};
     TABLE_EACH (pair, cases) {
-        visible_resolve(&snapshot, (*pair)[0], &devices);
+        cuda_visible_resolve(&snapshot, (*pair)[0], &devices);
         char indices[16] = "";
         for (size_t i = 0; i < devices.count; i++)
             indices[i] = (char)('0' + value_int(devices.items[i].gpu->index));

@@ -87,7 +87,7 @@ static void no_use_is_zero_only_where_it_could_have_been_seen(void **state)
     assert_false(value_known(unused.device_util_percent));
 
     AT(2, {0})->host.unresolved_count = value_number(1);
-    usage_window_add(&window, &shown, "1");
+    usage_window_add(&window, &shown, &(Visibility){"1"});
     WindowFigures hidden = usage_window_close(&window);
     assert_int_equal(hidden.memory_bytes.status, VALUE_DENIED);
     assert_int_equal(hidden.sm_percent.status, VALUE_DENIED);

@@ -25,7 +25,7 @@ bool process_is_system_service(const Process *process)
     return is_named(process, "nvidia-persistenced nv-fabricmanager nv-hostengine nvidia-imex "
                              "nvidia-powerd nvidia-gridd nvidia-topologyd nvidia-vgpu-mgr "
                              "nvidia-cuda-mps-server nvidia-device-plugin dcgm-exporter "
-                             "gpu-feature-discovery slurmd");
+                             "gpu-feature-discovery slurmd rdcd amd-metrics-exporter xpumd");
 }
 
 bool process_is_desktop(const Process *process)

@@ -37,9 +37,8 @@ static bool is_unused(const Snapshot *snapshot, const Allocation *allocation, co
                       const Uses *uses)
 {
     const MigInstance *mig = snapshot_mig(snapshot, allocation->mig_uuid);
-    bool is_at_rest =
-        mig ? value_int(mig->processes_state) == LIST_OK
-            : value_or_nan(gpu->util_percent) == 0 && value_int(gpu->processes_state) == LIST_OK;
+    bool is_at_rest = mig ? value_int(mig->processes_state) == LIST_OK
+                          : value_or_nan(gpu->util_percent) == 0 && gpu_accounts_for_all(gpu);
     return is_at_rest && value_true(allocation->certain) &&
            !index_has(&uses->in_use, device_key(allocation->gpu, allocation->mig_uuid));
 }

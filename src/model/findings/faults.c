@@ -5,16 +5,18 @@
 
 void rules_check_host(Detector *detector, Snapshot *snapshot)
 {
+    const char *cure = snapshot->gpus.count ? gpu_words(snapshot->gpus.items)->hang_cure : NULL;
     if (value_int(snapshot->host.state) == HOST_STALE)
-        detector_report(detector, snapshot, (Report){FINDING_DRIVER_HUNG}, "readings are stale: %s",
-                        value_text_or(snapshot->host.error, "no answer"));
+        detector_report(detector, snapshot, (Report){FINDING_DRIVER_HUNG, .cure = cure},
+                        "readings are stale: %s", value_text_or(snapshot->host.error, "no answer"));
 }
 
 static void check_state(Detector *detector, Snapshot *snapshot, const Gpu *gpu)
 {
     int index = value_int(gpu->index);
     if (value_int(gpu->state) == GPU_LOST)
-        detector_report(detector, snapshot, (Report){FINDING_GPU_LOST, gpu},
+        detector_report(detector, snapshot,
+                        (Report){FINDING_GPU_LOST, gpu, .cure = gpu_words(gpu)->loss_cure},
                         "GPU %d is lost: the driver cannot reach it", index);
     if (value_int(gpu->state) != GPU_STALE)
         return;
@@ -22,7 +24,9 @@ static void check_state(Detector *detector, Snapshot *snapshot, const Gpu *gpu)
     const Condition *condition = detector_condition(detector, FINDING_DRIVER_HUNG, gpu, NULL);
     double silent = condition ? detector->now - condition->since : 0;
     if (value_int(snapshot->host.state) == HOST_OK)
-        detector_report(detector, snapshot, (Report){FINDING_DRIVER_HUNG, gpu, .seconds = silent},
+        detector_report(detector, snapshot,
+                        (Report){FINDING_DRIVER_HUNG, gpu, .seconds = silent,
+                                 .cure = gpu_words(gpu)->hang_cure},
                         "GPU %d is not answering: a driver call is overdue%s%s", index,
                         silent >= 1 ? " by " : "",
                         silent >= 1 ? format_elapsed_in_words(silent).text : "");
@@ -72,7 +76,8 @@ static void check_repair(Detector *detector, Snapshot *snapshot, const Gpu *gpu)
     TABLE_EACH (sign, signs) {
         if (!sign->holds)
             continue;
-        detector_report(detector, snapshot, (Report){FINDING_NEEDS_REPAIR, gpu, .cure = sign->cure},
+        const char *cure = sign->cure ? sign->cure : gpu_words(gpu)->reset_cure;
+        detector_report(detector, snapshot, (Report){FINDING_NEEDS_REPAIR, gpu, .cure = cure},
                         "GPU %d needs %s", value_int(gpu->index), sign->need);
         return;
     }
@@ -80,11 +85,14 @@ static void check_repair(Detector *detector, Snapshot *snapshot, const Gpu *gpu)
 
 static void check_ecc(Detector *detector, Snapshot *snapshot, const Gpu *gpu)
 {
-    double count = value_or_nan(gpu->ecc_uncorrected_count);
+    bool is_in_memory = value_or_nan(gpu->ecc_uncorrected_count) > 0;
+    double count =
+        value_or_nan(is_in_memory ? gpu->ecc_uncorrected_count : gpu->ras_uncorrected_count);
     if (count > 0)
         detector_report(detector, snapshot, (Report){FINDING_ECC, gpu},
-                        "GPU %d has had %.0f uncorrected memory error%s since the driver loaded",
-                        value_int(gpu->index), count, count == 1 ? "" : "s");
+                        "GPU %d has had %.0f uncorrected %serror%s%s since the driver loaded",
+                        value_int(gpu->index), count, is_in_memory ? "memory " : "",
+                        count == 1 ? "" : "s", is_in_memory ? "" : " outside its memory");
 }
 
 static void check_xid(Detector *detector, Snapshot *snapshot, const Gpu *gpu)

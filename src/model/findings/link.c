@@ -5,8 +5,9 @@
 #include "model/findings/rules.h"
 #include "model/snapshot/product.h"
 
-#define LINK_SECONDS 6.0 /* longer than a reading of the link can be old */
-#define FEW_LANES 0.25   /* of its maximum; worth a notice with nothing to compare it with */
+#define LINK_SECONDS 6.0  /* longer than a reading of the link can be old */
+#define FEW_LANES 0.25    /* of its maximum; worth a notice with nothing to compare it with */
+#define WORKING_CLOCK 0.6 /* of the highest; stands in for the P-state that other vendors lack */
 
 enum {
     SLOWEST_WORKING_PSTATE = 2 /* beyond it, a link gives up speed and lanes to save power */
@@ -42,7 +43,11 @@ static bool needs_its_link(const Gpu *gpu)
 {
     bool is_busy = value_true(gpu->mig_enabled) ? value_or_nan(gpu->compute_process_count) > 0
                                                 : value_or_nan(gpu->util_percent) >= BUSY_PERCENT;
-    return is_busy && !(value_or_nan(gpu->performance_state) > SLOWEST_WORKING_PSTATE) &&
+    bool is_slow =
+        gpu_vendor(gpu) != VENDOR_NVIDIA &&
+        value_or_nan(gpu->sm_clock_mhz) < WORKING_CLOCK * value_or_nan(gpu->sm_clock_max_mhz);
+    return is_busy && !is_slow &&
+           !(value_or_nan(gpu->performance_state) > SLOWEST_WORKING_PSTATE) &&
            !(gpu_throttle_bits(gpu) & THROTTLE_IDLE) && !value_true(gpu->unified_memory) &&
            !gpu_is_superchip(gpu);
 }

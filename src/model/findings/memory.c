@@ -19,7 +19,8 @@ static void check_room(Detector *detector, Snapshot *snapshot, const Gpu *gpu,
         return;
     char instance[32] = "";
     if (mig)
-        text_format(instance, sizeof instance, ", MIG %d,", value_int(mig->index));
+        text_format(instance, sizeof instance, ", %s %d,", gpu_words(gpu)->partition,
+                    value_int(mig->index));
     detector_report(detector, snapshot, (Report){FINDING_MEMORY_NEARLY_FULL, gpu, .part = instance},
                     "GPU %d%s is nearly full: %s used and %s free", value_int(gpu->index), instance,
                     format_bytes_in_words(used).text, format_bytes_in_words(left).text);
@@ -67,6 +68,9 @@ static void check_unattributed(Detector *detector, Snapshot *snapshot, const Gpu
     if (bytes <= DESKTOP_SHARED_TIMES * occupants.desktop_bytes) {
         cause = "it is likely the buffers that the desktop's programs share";
         report.cure = "Nothing. Closing windows frees it, should a program lack room";
+    } else if (occupants.has_job && gpu_vendor(gpu) != VENDOR_NVIDIA) {
+        cause = "it is likely the driver's own for a listed program, such as for managed memory";
+        report.cure = "Nothing, if it goes when that program ends";
     } else if (occupants.has_job) {
         cause = is_contained
                     ? "it is likely managed memory, or a process's outside this container"

@@ -12,7 +12,7 @@ enum {
 
 static bool is_idle(const Snapshot *snapshot, const Gpu *gpu)
 {
-    return !gpu_count_computing(snapshot, gpu) && value_int(gpu->processes_state) == LIST_OK &&
+    return !gpu_count_computing(snapshot, gpu) && gpu_accounts_for_all(gpu) &&
            value_or_nan(gpu->util_percent) < IDLE_PERCENT &&
            !(value_or_nan(gpu->memory_unattributed_bytes) >= GIB);
 }
@@ -32,10 +32,11 @@ bool detector_moment_needs_jobs(const Snapshot *snapshot)
 static void find_allowed(const Snapshot *snapshot, const Process *process, Devices *devices)
 {
     Value setting = process->visible_devices;
+    Visibility visibility = visibility_of(process);
     devices->count = 0;
     bool unrestricted = setting.status == VALUE_NONE && !value_known(process->container_id);
-    if (unrestricted || value_known(setting))
-        visible_resolve(snapshot, value_text_or(setting, NULL), devices);
+    if (unrestricted || visibility_is_set(&visibility))
+        visible_resolve(snapshot, &visibility, devices);
 
     /* It must be numbering GPUs differently, as in a cgroup, if it runs on none of those. */
     if (!devices_include(devices, process->gpu))

@@ -51,6 +51,8 @@ static bool check_slowdown(Detector *detector, Snapshot *snapshot, const Gpu *gp
      * thermal bit when they are cold. */
     uint64_t bits = gpu_throttle_bits(gpu);
     bool is_idle = (bits & THROTTLE_IDLE) || value_or_nan(gpu->util_percent) == 0;
+    if (gpu_vendor(gpu) != VENDOR_NVIDIA && is_idle) /* they have no bit for that */
+        bits |= THROTTLE_IDLE;
     bool by_hardware =
         (bits & HARDWARE_ALARMS) || ((bits & THROTTLE_HARDWARE) && !(bits & THROTTLE_IDLE));
     bool by_driver = (bits & THROTTLE_SOFTWARE_THERMAL) &&
@@ -92,8 +94,9 @@ static void check_power_cap(Detector *detector, Snapshot *snapshot, const Gpu *g
         text_format(evidence, sizeof evidence, ": the limit is %.0f W, and the default %.0f W",
                     limit, usual);
         found.at_most = limit > MUCH_LOWERED_LIMIT * usual ? SEVERITY_NOTICE : SEVERITY_WARNING;
-        found.cure = "Unless that is meant, an administrator can raise it with 'nvidia-smi -pl'";
-    } else if (drawn < LITTLE_POWER * limit) {
+        found.cure = gpu_words(gpu)->power_limit_cure;
+    } else if (drawn < LITTLE_POWER * limit && gpu_vendor(gpu) == VENDOR_NVIDIA) {
+        /* Other vendors' bits also stand for limits on peaks, which a mean does not show. */
         text_format(evidence, sizeof evidence, ", though it draws only %.0f of %.0f W", drawn,
                     limit);
         found.cure = "Check its power cables, and whether a reset clears it";

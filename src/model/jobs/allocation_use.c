@@ -26,7 +26,8 @@ Value allocation_is_idle(const AllocationUses *uses, const Snapshot *snapshot,
     if (index_has(&uses->working, key))
         return value_number(false);
     bool is_at_rest = gpu && value_or_nan(gpu->util_percent) == 0;
-    bool is_seen = gpu && !gpu_hides_processes(snapshot, gpu) && !index_has(&uses->unknown, key) &&
+    bool is_seen = gpu && !gpu_hides_processes(snapshot, gpu) && !gpu_lists_in_part(gpu) &&
+                   !index_has(&uses->unknown, key) &&
                    !(value_int(snapshot->host.unresolved_count) > 0);
     return value_true(allocation->certain) && (is_at_rest || is_seen) ? value_number(true)
                                                                       : value_unknown(VALUE_STALE);

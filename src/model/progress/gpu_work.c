@@ -45,8 +45,10 @@ static bool spins(const Gpu *gpu, Value sm_percent)
 GpuWork gpu_work_of(const Gpu *gpu, Value sm_percent)
 {
     Value share = gpu_sm_share(gpu, sm_percent);
-    if (!gpu || !value_known(share))
+    if (!gpu)
         return GPU_WORK_UNKNOWN;
+    if (!value_known(share)) /* where the whole GPU only spins, nobody on it works */
+        return gpu_lists_in_part(gpu) && spins(gpu, share) ? GPU_SPINNING : GPU_WORK_UNKNOWN;
     return share.number == 0 ? GPU_IDLE : spins(gpu, share) ? GPU_SPINNING : GPU_WORKING;
 }
 

@@ -26,12 +26,26 @@ typedef enum {
 } GpuState;
 typedef enum {
     LIST_OK,
-    LIST_UNAVAILABLE
+    LIST_UNAVAILABLE,
+    LIST_PARTIAL /* it has our own user's processes, but others may be missing */
 } ListState;
 typedef enum {
     SM_FROM_DRIVER,
-    SM_FROM_DEVICE
+    SM_FROM_DEVICE,
+    SM_FROM_FDINFO
 } SmSource;
+typedef enum {
+    UTIL_FROM_DRIVER,
+    UTIL_FROM_FDINFO,
+    UTIL_FROM_TIME_AWAKE
+} UtilSource;
+
+typedef enum {
+    VENDOR_NVIDIA,
+    VENDOR_AMD,
+    VENDOR_INTEL,
+    VENDOR_COUNT
+} Vendor;
 
 typedef enum {
     PROCESS_COMPUTE,

@@ -13,7 +13,11 @@ static const char *const gpu_states[] = {
     [GPU_DENIED] = "denied", [GPU_ASLEEP] = "asleep",
 };
 
-static const char *const list_states[] = {[LIST_OK] = "ok", [LIST_UNAVAILABLE] = "unavailable"};
+static const char *const list_states[] = {
+    [LIST_OK] = "ok",
+    [LIST_UNAVAILABLE] = "unavailable",
+    [LIST_PARTIAL] = "partial",
+};
 
 static const char *const process_types[] = {
     [PROCESS_COMPUTE] = "C", [PROCESS_GRAPHICS] = "G", [PROCESS_COMPUTE_AND_GRAPHICS] = "C+G",
@@ -42,7 +46,23 @@ static const char *const activities[] = {
     [ACTIVITY_DEBUGGER] = "debugger",
 };
 
-static const char *const sm_sources[] = {[SM_FROM_DRIVER] = "driver", [SM_FROM_DEVICE] = "device"};
+static const char *const sm_sources[] = {
+    [SM_FROM_DRIVER] = "driver",
+    [SM_FROM_DEVICE] = "device",
+    [SM_FROM_FDINFO] = "fdinfo",
+};
+
+static const char *const util_sources[] = {
+    [UTIL_FROM_DRIVER] = "driver",
+    [UTIL_FROM_FDINFO] = "fdinfo",
+    [UTIL_FROM_TIME_AWAKE] = "time_awake",
+};
+
+static const char *const vendors[] = {
+    [VENDOR_NVIDIA] = "nvidia",
+    [VENDOR_AMD] = "amd",
+    [VENDOR_INTEL] = "intel",
+};
 
 static const char *const compute_modes[] = {
     [COMPUTE_DEFAULT] = "default",
@@ -119,6 +139,8 @@ static const Unit units[] = {
     [UNIT_WAIT] = CHOICE(waits),
     [UNIT_ACTIVITY] = CHOICE(activities),
     [UNIT_SM_SOURCE] = CHOICE(sm_sources),
+    [UNIT_UTIL_SOURCE] = CHOICE(util_sources),
+    [UNIT_VENDOR] = CHOICE(vendors),
     [UNIT_COMPUTE_MODE] = CHOICE(compute_modes),
     [UNIT_RECOVERY_ACTION] = CHOICE(recovery_actions),
     [UNIT_REPORTED_FAULT] = CHOICE(reported_faults),

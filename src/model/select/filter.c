@@ -2,8 +2,6 @@
 
 #include "model/jobs/job_name.h"
 #include "model/jobs/jobs.h"
-#include "model/select/visible.h"
-
 #include "model/snapshot/lookup.h"
 #include <strings.h>
 
@@ -11,7 +9,7 @@
 
 static bool narrows_gpus(const Filter *filter)
 {
-    return filter->gpus || filter->visible;
+    return filter->gpus || visibility_is_set(&filter->visible) || filter->vendors;
 }
 
 bool filter_narrows_processes(const Filter *filter)
@@ -50,9 +48,9 @@ static bool add_named(const Snapshot *snapshot, Span entry, Devices *devices)
     return devices->count > before;
 }
 
-/* The two ways to choose GPUs; a device must pass both. */
+/* The ways to choose GPUs; a device must pass all. */
 typedef struct {
-    Devices named, visible;
+    Devices named, visible, of_vendors;
 } Choice;
 
 /* Returns the first entry of the GPU list that names nothing, or an empty span. */
@@ -63,8 +61,11 @@ static Span choose(const Filter *filter, const Snapshot *snapshot, Choice *choic
     for (Span entry; cursor && text_next_token(&cursor, SEPARATORS, &entry);)
         if (!add_named(snapshot, entry, &choice->named) && !unmatched.length)
             unmatched = entry;
-    if (filter->visible)
-        visible_resolve(snapshot, filter->visible, &choice->visible);
+    if (visibility_is_set(&filter->visible))
+        visible_resolve(snapshot, &filter->visible, &choice->visible);
+    ARRAY_EACH (gpu, snapshot->gpus)
+        if (vendors_include(filter->vendors, gpu_vendor(gpu)))
+            ARRAY_ADD(choice->of_vendors, (Device){gpu, NULL});
     return unmatched;
 }
 
@@ -72,6 +73,7 @@ static void choice_free(Choice *choice)
 {
     ARRAY_FREE(choice->named);
     ARRAY_FREE(choice->visible);
+    ARRAY_FREE(choice->of_vendors);
 }
 
 static bool devices_cover(const Devices *devices, Value gpu, Value mig_uuid)
@@ -87,7 +89,19 @@ static bool devices_cover(const Devices *devices, Value gpu, Value mig_uuid)
 static bool is_chosen(const Filter *filter, const Choice *choice, Value gpu, Value mig_uuid)
 {
     return (!filter->gpus || devices_cover(&choice->named, gpu, mig_uuid)) &&
-           (!filter->visible || devices_cover(&choice->visible, gpu, mig_uuid));
+           (!visibility_is_set(&filter->visible) ||
+            devices_cover(&choice->visible, gpu, mig_uuid)) &&
+           (!filter->vendors || devices_cover(&choice->of_vendors, gpu, mig_uuid));
+}
+
+static bool explain_empty_choice(const Filter *filter, Error *error)
+{
+    Buffer settings = {0};
+    visibility_describe(&settings, &filter->visible);
+    error_set(error, ERROR_NO_GPU, "%s leaves no GPU",
+              settings.length ? settings.data : "--vendor");
+    buffer_free(&settings);
+    return false;
 }
 
 bool filter_check(const Filter *filter, const Snapshot *snapshot, Error *error)
@@ -110,8 +124,7 @@ bool filter_check(const Filter *filter, const Snapshot *snapshot, Error *error)
                          (int)unmatched.length, unmatched.start,
                          all_identified ? "" : " among those that answer",
                          snapshot->gpus.count - 1);
-    return any_chosen || error_set(error, ERROR_NO_GPU, "CUDA_VISIBLE_DEVICES='%s' leaves no GPU",
-                                   filter->visible ? filter->visible : "");
+    return any_chosen || explain_empty_choice(filter, error);
 }
 
 static bool is_any_user(const Process *process, const char *list)

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "base/error.h"
-#include "model/snapshot/snapshot.h"
+#include "model/select/visible.h"
 
 /* Texts are lists as typed, with commas. NULL selects everything. */
 typedef struct {
-    const char *gpus;    /* indices, ranges, UUID prefixes and bus ids */
-    const char *visible; /* a value of CUDA_VISIBLE_DEVICES */
+    const char *gpus; /* indices, ranges, UUID prefixes and bus ids */
+    Visibility visible;
+    Vendors vendors;     /* none selects all */
     const char *users;   /* names and uids */
     const PidList *pids; /* with their descendants */
     const char *jobs;    /* as in job_name.h */

@@ -9,8 +9,6 @@
 #define QUIET_PERCENT 10
 #define DESKTOP_MEMORY_PERCENT 30
 
-#define EMPTY_BYTES (256 * MIB) /* what a device with nobody on it has in use, at most */
-
 /* Instances that share their memory count as one. */
 static const Process *find_occupant(const Snapshot *snapshot, Device device)
 {
@@ -49,7 +47,7 @@ static bool is_only_starting(const Snapshot *snapshot, const Gpu *gpu)
             return false;
     bool counts_reserved = !value_known(gpu->memory_reserved_bytes);
     return value_or_nan(gpu->persistence_mode) == 0 &&
-           value_or_nan(gpu->memory_used_bytes) < (counts_reserved ? GIB : EMPTY_BYTES);
+           value_or_nan(gpu->memory_used_bytes) < (counts_reserved ? GIB : EMPTY_DEVICE_BYTES);
 }
 
 static Obstacle use_of_whole_gpu(const Snapshot *snapshot, const Gpu *gpu)
@@ -76,7 +74,12 @@ Obstacle obstacle_on(const Snapshot *snapshot, Device device)
     const MigInstance *mig = device.mig;
     if (value_int(gpu->state) == GPU_DENIED)
         return OBSTACLE_DENIED;
-    if (value_int(gpu->health) != HEALTH_OK)
+    if (gpu_vendor(gpu) == VENDOR_AMD && !value_known(gpu->rocm_index))
+        return gpu->rocm_index.status == VALUE_DENIED ? OBSTACLE_DENIED : OBSTACLE_NO_RUNTIME;
+
+    /* Nobody works on a GPU that sleeps. An NVIDIA one is woken instead, to learn its UUID. */
+    bool sleeps = value_int(gpu->state) == GPU_ASLEEP && gpu_vendor(gpu) != VENDOR_NVIDIA;
+    if (!sleeps && value_int(gpu->health) != HEALTH_OK)
         return OBSTACLE_UNHEALTHY;
     if (value_int(gpu->compute_mode) == COMPUTE_PROHIBITED)
         return OBSTACLE_PROHIBITED;
@@ -85,17 +88,19 @@ Obstacle obstacle_on(const Snapshot *snapshot, Device device)
     if (find_others_allocation(snapshot, device))
         return OBSTACLE_ALLOCATED;
 
+    if (sleeps)
+        return OBSTACLE_NONE;
     if (find_occupant(snapshot, device))
         return OBSTACLE_PROCESS;
     if (value_int(mig ? mig->processes_state : gpu->processes_state) != LIST_OK)
-        return OBSTACLE_UNLISTED;
+        return gpu_lists_in_part(gpu) ? OBSTACLE_PARTLY_LISTED : OBSTACLE_UNLISTED;
     if (!mig)
         return use_of_whole_gpu(snapshot, gpu);
 
     /* A process in another container would show only by its memory. */
-    return !value_known(mig->memory_used_bytes)          ? OBSTACLE_UNLISTED
-           : mig->memory_used_bytes.number < EMPTY_BYTES ? OBSTACLE_NONE
-                                                         : OBSTACLE_HIDDEN_MEMORY;
+    return !value_known(mig->memory_used_bytes)                 ? OBSTACLE_UNLISTED
+           : mig->memory_used_bytes.number < EMPTY_DEVICE_BYTES ? OBSTACLE_NONE
+                                                                : OBSTACLE_HIDDEN_MEMORY;
 }
 
 bool obstacle_allows_sharing(Obstacle obstacle)
@@ -107,7 +112,8 @@ void device_add_name(Buffer *out, Device device)
 {
     buffer_printf(out, "GPU %d", value_int(device.gpu->index));
     if (device.mig)
-        buffer_printf(out, ", MIG %d,", value_int(device.mig->index));
+        buffer_printf(out, ", %s %d,", gpu_words(device.gpu)->partition,
+                      value_int(device.mig->index));
 }
 
 static void describe_occupant(Buffer *out, const Process *process)
@@ -130,6 +136,9 @@ void obstacle_describe(Buffer *out, const Snapshot *snapshot, Device device, Obs
     static const char *const clauses[] = {
         [OBSTACLE_NONE] = "is free",
         [OBSTACLE_UNLISTED] = "may be in use: the driver does not say who is on it",
+        [OBSTACLE_PARTLY_LISTED] = ("may be in use by processes that cannot be seen from here; "
+                                    "--min-free goes by memory instead"),
+        [OBSTACLE_NO_RUNTIME] = "is not among ROCm's devices",
         [OBSTACLE_DENIED] = "is not yours to use",
         [OBSTACLE_UNHEALTHY] = "is not answering",
         [OBSTACLE_PROHIBITED] = "has the compute mode 'prohibited'",

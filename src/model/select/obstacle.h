@@ -1,12 +1,13 @@
 /* What stands in the way of starting new work on a GPU or MIG instance. */
 #pragma once
 
-#include "model/select/visible.h"
+#include "model/select/device.h"
 
 typedef enum {
     OBSTACLE_NONE,
 
     /* Someone uses it, or may. It can still be shared. */
+    OBSTACLE_PARTLY_LISTED,
     OBSTACLE_UNLISTED,
     OBSTACLE_PROCESS,
     OBSTACLE_HIDDEN_MEMORY,
@@ -17,6 +18,7 @@ typedef enum {
     OBSTACLE_DENIED,
     OBSTACLE_UNHEALTHY,
     OBSTACLE_PROHIBITED,
+    OBSTACLE_NO_RUNTIME,
     OBSTACLE_NAMELESS,
     OBSTACLE_ALLOCATED,
 } Obstacle;

@@ -1,6 +1,7 @@
 #include "model/select/pick.h"
 
 #include "base/format.h"
+#include "model/snapshot/product.h"
 
 typedef struct {
     Device device;
@@ -41,6 +42,9 @@ static int best_first(const void *first, const void *second)
     const Candidate *a = first;
     const Candidate *b = second;
     int order = COMPARE(!b->obstacle, !a->obstacle);
+    if (!order) /* whose memory looks large, being the host's */
+        order = COMPARE(gpu_is_integrated_graphics(a->device.gpu),
+                        gpu_is_integrated_graphics(b->device.gpu));
     if (!order) /* in whole GiB, so that idle GPUs come in their own order */
         order = COMPARE((int64_t)(b->free_bytes / GIB), (int64_t)(a->free_bytes / GIB));
     if (!order)
@@ -90,6 +94,20 @@ bool pick_devices(const Snapshot *snapshot, PickRequest request, Devices *device
     return devices->count >= request.count;
 }
 
+Vendor pick_vendor(const Snapshot *snapshot)
+{
+    return snapshot->gpus.count ? gpu_vendor(snapshot->gpus.items) : VENDOR_NVIDIA;
+}
+
+void pick_add_value(Buffer *out, const GpuList *all, const Devices *devices, size_t count,
+                    bool by_index, const Visibility *visibility)
+{
+    for (size_t i = 0; i < count; i++) {
+        buffer_add_text(out, i ? "," : "");
+        visible_add_entry(out, all, devices->items[i], by_index, visibility);
+    }
+}
+
 bool pick_is_hopeless(const Snapshot *snapshot, PickRequest request)
 {
     size_t most_ever = snapshot->gpus.count + snapshot->migs.count;
@@ -126,7 +144,7 @@ static void add_reason(Buffer *out, const Snapshot *snapshot, PickRequest reques
     }
     device_add_name(out, device);
     if (is_split)
-        buffer_printf(out, " is split by MIG, and %s",
+        buffer_printf(out, " is split %s, and %s", gpu_words(device.gpu)->splitting,
                       request.whole_gpus_only ? "instances have no index"
                                               : "has no instance that you can see");
     else if (value_known(free_memory_of(device)))

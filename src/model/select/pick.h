@@ -3,16 +3,25 @@
 
 #include "base/error.h"
 #include "model/select/obstacle.h"
+#include "model/select/visible.h"
 
 #define PICK_DEMAND                                                                                \
     ((Demand){(GROUPS_FOR_FINDINGS & ~GROUP_JOBS) | GROUP_MODES | GROUP_ALLOCATIONS,               \
-              .wakes = true, .eager = true})
+              .wakes = true, .eager = true, .usual_vendors = VENDORS_NVIDIA})
 
 typedef struct {
     size_t count;
     double least_free_bytes; /* above 0, a device in use qualifies too if it has this much room */
     bool whole_gpus_only;
 } PickRequest;
+
+/* One value names one vendor's devices, so of several it is the first GPU's. */
+Vendor pick_vendor(const Snapshot *snapshot);
+
+/* Adds the first `count` as a value for their vendor's variable. The rest is as for
+ * visible_add_entry. */
+void pick_add_value(Buffer *out, const GpuList *all, const Devices *devices, size_t count,
+                    bool by_index, const Visibility *visibility);
 
 /* Replaces `devices` with all that qualify, and returns whether they are enough: unused ones first,
  * then by free memory. What cannot be shown to be free and healthy does not qualify. They are whole

@@ -1,133 +1,223 @@
 #include "model/select/visible.h"
 
-#include <strings.h>
+#include "model/select/cuda_visible.h"
 
-static bool uuid_starts_with(Value uuid, Span prefix)
+#define IN(member) offsetof(Visibility, member)
+
+static const struct {
+    const char *name;
+    size_t offset;
+} variables[] = {
+    {"CUDA_VISIBLE_DEVICES", IN(cuda)},
+    {"ROCR_VISIBLE_DEVICES", IN(rocr)},
+    {"HIP_VISIBLE_DEVICES", IN(hip)},
+    {"ZE_AFFINITY_MASK", IN(ze_mask)},
+    {"ZE_FLAT_DEVICE_HIERARCHY", IN(ze_hierarchy)},
+};
+
+Visibility visibility_read(char *(*lookup)(const char *name))
 {
-    return value_known(uuid) && strncasecmp(uuid.text, prefix.start, prefix.length) == 0;
+    Visibility visibility;
+    TABLE_EACH (variable, variables)
+        *(const char **)((char *)&visibility + variable->offset) = lookup(variable->name);
+    return visibility;
 }
 
-Device device_by_uuid(const Snapshot *snapshot, Span prefix)
+Visibility visibility_of(const Process *process)
 {
-    Device found = {0};
-    int matches = 0;
+    return (Visibility){
+        .cuda = value_text_or(process->visible_devices, NULL),
+        .rocr = value_text_or(process->rocr_visible_devices, NULL),
+        .hip = value_text_or(process->hip_visible_devices, NULL),
+        .ze_mask = value_text_or(process->ze_affinity_mask, NULL),
+    };
+}
+
+bool visibility_is_set(const Visibility *visibility)
+{
+    return visibility->cuda || visibility->rocr || visibility->hip || visibility->ze_mask;
+}
+
+void visibility_describe(Buffer *out, const Visibility *visibility)
+{
+    size_t before = out->length;
+    TABLE_EACH (variable, variables) {
+        const char *value = *(const char *const *)((const char *)visibility + variable->offset);
+        if (value)
+            buffer_printf(out, "%s%s='%s'", out->length > before ? " with " : "", variable->name,
+                          value);
+    }
+}
+
+static int rocm_index_of(const Device *device)
+{
+    return value_int(device->mig ? device->mig->rocm_index : device->gpu->rocm_index);
+}
+
+static int in_rocm_order(const void *a, const void *b)
+{
+    return COMPARE(rocm_index_of(a), rocm_index_of(b));
+}
+
+static void list_rocm_devices(const Snapshot *snapshot, Devices *devices)
+{
     ARRAY_EACH (gpu, snapshot->gpus) {
-        if (uuid_starts_with(gpu->uuid, prefix)) {
-            found = (Device){gpu, NULL};
-            matches++;
-        }
+        size_t before = devices->count;
+        ARRAY_EACH (mig, snapshot->migs)
+            if (value_same_number(mig->gpu, gpu->index) && value_known(mig->rocm_index))
+                ARRAY_ADD(*devices, (Device){gpu, mig});
+        if (devices->count == before && value_known(gpu->rocm_index))
+            ARRAY_ADD(*devices, (Device){gpu});
     }
-    ARRAY_EACH (mig, snapshot->migs) {
-        if (uuid_starts_with(mig->uuid, prefix)) {
-            found = (Device){snapshot_gpu(snapshot, mig->gpu), mig};
-            matches++;
-        }
-    }
-    return matches == 1 && prefix.length > strlen("GPU-") ? found : (Device){0};
+    ARRAY_SORT(*devices, in_rocm_order);
 }
 
-/* The spelling from before driver 470: MIG-GPU-<uuid>/<gpu instance>/<compute instance>. */
-static Device device_by_mig_path(const Snapshot *snapshot, Span entry)
+/* By ROCm's own number where `is_first_filter`, and otherwise by the place among those left. */
+static const Device *find_rocm_device(const Snapshot *snapshot, const Devices *among, Span entry,
+                                      bool is_first_filter)
 {
-    char path[128];
-    text_copy_span(path, sizeof path, entry);
-    const char *cursor = path + strlen("MIG-");
-    Span parts[3];
-    TABLE_EACH (part, parts)
-        text_next_token(&cursor, "/", part);
-
-    const Gpu *gpu = device_by_uuid(snapshot, parts[0]).gpu;
-    int gpu_instance;
-    int compute_instance;
-    if (!gpu || !parse_index(parts[1], &gpu_instance) || !parse_index(parts[2], &compute_instance))
-        return (Device){0};
-    ARRAY_EACH (mig, snapshot->migs)
-        if (value_same_number(mig->gpu, gpu->index) &&
-            value_int(mig->gpu_instance) == gpu_instance &&
-            value_int(mig->compute_instance) == compute_instance)
-            return (Device){gpu, mig};
-    return (Device){0};
+    int number = -1;
+    const Gpu *named = span_starts_with(entry, "GPU-") ? device_by_uuid(snapshot, entry).gpu : NULL;
+    parse_index(entry, &number);
+    ARRAY_EACH (device, *among)
+        if (device->gpu == named ||
+            number == (is_first_filter ? rocm_index_of(device) : (int)(device - among->items)))
+            return device;
+    return NULL;
 }
 
-/* CUDA counts only the GPUs that it may open, and reads "1x" as 1. */
-static Device device_by_ordinal(const Snapshot *snapshot, Span entry)
-{
-    int ordinal;
-    if (parse_index((Span){entry.start, strspn(entry.start, "0123456789")}, &ordinal))
-        ARRAY_EACH (gpu, snapshot->gpus)
-            if (value_int(gpu->state) != GPU_DENIED && ordinal-- == 0)
-                return (Device){gpu, NULL};
-    return (Device){0};
-}
-
-static bool is_uuid(Span entry)
-{
-    return span_starts_with(entry, "GPU-") || span_starts_with(entry, "MIG-");
-}
-
-static Device device_named(const Snapshot *snapshot, Span entry)
-{
-    if (span_starts_with(entry, "MIG-GPU-"))
-        return device_by_mig_path(snapshot, entry);
-    return is_uuid(entry) ? device_by_uuid(snapshot, entry) : device_by_ordinal(snapshot, entry);
-}
-
-static Span next_entry(const char **cursor)
-{
-    Span entry = {*cursor + strspn(*cursor, " "), 0};
-    entry.length = strcspn(entry.start, ",");
-    *cursor = entry.start + entry.length + (entry.start[entry.length] == ',');
-    while (entry.length && entry.start[entry.length - 1] == ' ')
-        entry.length--;
-    return entry;
-}
-
-Span visible_resolve(const Snapshot *snapshot, const char *setting, Devices *devices)
-{
-    devices->count = 0;
-    if (!setting) {
-        ARRAY_EACH (gpu, snapshot->gpus)
-            if (value_int(gpu->state) != GPU_DENIED)
-                ARRAY_ADD(*devices, (Device){gpu, NULL});
-        return (Span){0};
-    }
-
-    bool by_uuid = is_uuid(span_of(setting + strspn(setting, " ")));
-    while (*setting) {
-        Span entry = next_entry(&setting);
-        Device device = is_uuid(entry) == by_uuid ? device_named(snapshot, entry) : (Device){0};
-        if (!device.gpu)
-            return entry.length ? entry : span_of(",");
-        ARRAY_EACH (earlier, *devices) {
-            if (earlier->gpu == device.gpu && earlier->mig == device.mig) {
-                devices->count = 0; /* CUDA rejects the whole list */
-                return entry;
-            }
-        }
-        ARRAY_ADD(*devices, device);
-    }
-    return (Span){0};
-}
-
-bool visible_indices_agree(const Snapshot *snapshot, const char *device_order)
-{
-    if (device_order && text_equal(device_order, "PCI_BUS_ID"))
-        return true;
-    const Gpu *first = NULL;
-    ARRAY_EACH (gpu, snapshot->gpus) {
-        if (!value_known(gpu->name))
-            continue;
-        if (first && !value_same_text(gpu->name, first->name))
-            return false;
-        first = gpu;
-    }
-    return true;
-}
-
-bool devices_include(const Devices *devices, Value gpu_index)
+static bool has_device(const Devices *devices, const Device *wanted)
 {
     ARRAY_EACH (device, *devices)
-        if (value_same_number(device->gpu->index, gpu_index))
+        if (device->gpu == wanted->gpu && device->mig == wanted->mig)
             return true;
     return false;
+}
+
+/* A list ends at its first bad or repeated entry. */
+static Span narrow(const Snapshot *snapshot, Devices *devices, const char *list,
+                   bool is_first_filter)
+{
+    Devices kept = {0};
+    Span bad = {0};
+    while (*list && !bad.length) {
+        Span entry = device_list_next(&list);
+        const Device *device = find_rocm_device(snapshot, devices, entry, is_first_filter);
+        if (device && !has_device(&kept, device))
+            ARRAY_ADD(kept, *device);
+        else
+            bad = entry.length ? entry : span_of(",");
+    }
+    ARRAY_FREE(*devices);
+    *devices = kept;
+    return bad;
+}
+
+static bool is_given(const char *value)
+{
+    return value && *value;
+}
+
+Span visible_add_amd(const Snapshot *snapshot, const Visibility *visibility, Devices *devices)
+{
+    Devices left = {0};
+    list_rocm_devices(snapshot, &left);
+    const char *for_hip = visibility->hip ? visibility->hip : visibility->cuda;
+    Span bad = visibility->rocr ? narrow(snapshot, &left, visibility->rocr, true) : (Span){0};
+    Span bad_for_hip = for_hip ? narrow(snapshot, &left, for_hip, false) : (Span){0};
+    ARRAY_EACH (device, left)
+        ARRAY_ADD(*devices, *device);
+    ARRAY_FREE(left);
+
+    /* Those that ROCm cannot use are there for other programs, which no variable restricts. */
+    ARRAY_EACH (gpu, snapshot->gpus)
+        if (!visibility->rocr && !for_hip && gpu_vendor(gpu) == VENDOR_AMD &&
+            !value_known(gpu->rocm_index) && gpu->rocm_index.status != VALUE_DENIED)
+            ARRAY_ADD(*devices, (Device){gpu});
+    return bad.length ? bad : bad_for_hip;
+}
+
+/* How many of Level Zero's numbers a GPU takes. */
+static int numbers_taken(const Gpu *gpu, bool by_tile)
+{
+    return gpu_vendor(gpu) != VENDOR_INTEL ? 0 : by_tile ? MAX(value_int(gpu->tile_count), 1) : 1;
+}
+
+static bool counts_tiles(const Visibility *visibility)
+{
+    return !(visibility->ze_hierarchy && text_equal(visibility->ze_hierarchy, "COMPOSITE"));
+}
+
+/* An entry is a number, or a card's and a tile's with a dot between them. */
+static const Gpu *find_intel_gpu(const Snapshot *snapshot, const Visibility *visibility, Span entry)
+{
+    const char *dot = memchr(entry.start, '.', entry.length);
+    int number;
+    if (!parse_index((Span){entry.start, dot ? (size_t)(dot - entry.start) : entry.length},
+                     &number))
+        return NULL;
+    ARRAY_EACH (gpu, snapshot->gpus)
+        if ((number -= numbers_taken(gpu, !dot && counts_tiles(visibility))) < 0)
+            return gpu;
+    return NULL;
+}
+
+/* Level Zero passes over a bad entry, and takes an empty mask for none. */
+Span visible_add_intel(const Snapshot *snapshot, const Visibility *visibility, Devices *devices)
+{
+    const char *mask = visibility->ze_mask;
+    ARRAY_EACH (gpu, snapshot->gpus)
+        if (!is_given(mask) && gpu_vendor(gpu) == VENDOR_INTEL)
+            ARRAY_ADD(*devices, (Device){gpu});
+    Span bad = {0};
+    while (is_given(mask)) {
+        Span entry = device_list_next(&mask);
+        const Gpu *gpu = find_intel_gpu(snapshot, visibility, entry);
+        if (gpu && !devices_include(devices, gpu->index))
+            ARRAY_ADD(*devices, (Device){gpu});
+        bad = gpu || bad.length ? bad : entry;
+    }
+    return bad;
+}
+
+void visible_resolve(const Snapshot *snapshot, const Visibility *visibility, Devices *devices)
+{
+    cuda_visible_resolve(snapshot, visibility->cuda, devices);
+    visible_add_amd(snapshot, visibility, devices);
+    visible_add_intel(snapshot, visibility, devices);
+}
+
+static void add_intel_entry(Buffer *out, const GpuList *all, const Gpu *gpu, bool by_tile)
+{
+    int first = 0;
+    ARRAY_EACH (other, *all)
+        first +=
+            value_int(other->index) < value_int(gpu->index) ? numbers_taken(other, by_tile) : 0;
+    for (int i = 0; i < numbers_taken(gpu, by_tile); i++)
+        buffer_printf(out, "%s%d", i ? "," : "", first + i);
+}
+
+void visible_add_entry(Buffer *out, const GpuList *all, Device device, bool by_index,
+                       const Visibility *visibility)
+{
+    const Gpu *gpu = device.gpu;
+    const char *uuid = value_text_or(device.mig ? device.mig->uuid : gpu->uuid, "");
+    int ordinal = value_int(gpu->index);
+    switch (gpu_vendor(gpu)) {
+    case VENDOR_INTEL:
+        add_intel_entry(out, all, gpu, counts_tiles(visibility));
+        return;
+    case VENDOR_AMD:
+        by_index |= !text_starts_with(uuid, "GPU-"); /* any other is of warptop's making */
+        ordinal = rocm_index_of(&device);
+        break;
+    default: /* CUDA counts only the GPUs that it may open */
+        ARRAY_EACH (other, *all)
+            ordinal -= value_int(other->state) == GPU_DENIED &&
+                       value_int(other->index) < value_int(gpu->index);
+    }
+    if (by_index)
+        buffer_printf(out, "%d", ordinal);
+    else
+        buffer_add_text(out, uuid);
 }

@@ -1,24 +1,34 @@
-/* CUDA_VISIBLE_DEVICES, read as CUDA reads it. NVML itself ignores the variable. */
+/* The devices that a process's environment lets it use, as each vendor's runtime reads it. */
 #pragma once
 
-#include "model/snapshot/snapshot.h"
+#include "base/buffer.h"
+#include "model/select/device.h"
 
+/* The variables' values; NULL where they are not set. */
 typedef struct {
-    const Gpu *gpu;
-    const MigInstance *mig; /* NULL for a whole GPU */
-} Device;
+    const char *cuda; /* CUDA_VISIBLE_DEVICES, which HIP follows too unless it has its own */
+    const char *rocr, *hip;
+    const char *ze_mask, *ze_hierarchy;
+} Visibility;
 
-typedef ARRAY(Device) Devices;
+/* `lookup` is getenv, or the like. */
+Visibility visibility_read(char *(*lookup)(const char *name));
+Visibility visibility_of(const Process *process);
 
-/* Replaces `devices` with those that the setting selects, in its order; NULL selects every GPU.
- * Returns the entry that ended the list early, which is empty when all were good. */
-Span visible_resolve(const Snapshot *snapshot, const char *setting, Devices *devices);
+bool visibility_is_set(const Visibility *visibility);
 
-/* Whether an index means the same GPU to CUDA as to NVML. CUDA puts the fastest first, unless
- * `device_order` (CUDA_DEVICE_ORDER, or NULL) says otherwise. */
-bool visible_indices_agree(const Snapshot *snapshot, const char *device_order);
+/* Adds those that are set, as NAME='value'. */
+void visibility_describe(Buffer *out, const Visibility *visibility);
 
-/* The one GPU or MIG instance whose UUID starts with `prefix`; zeroed if none or several do. */
-Device device_by_uuid(const Snapshot *snapshot, Span prefix);
+/* Replaces `devices` with those of every vendor that are visible. */
+void visible_resolve(const Snapshot *snapshot, const Visibility *visibility, Devices *devices);
 
-bool devices_include(const Devices *devices, Value gpu_index);
+/* These add one vendor's, in the order in which its runtime numbers them. Each returns the entry
+ * that ended a list early, which is empty when all were good. */
+Span visible_add_amd(const Snapshot *snapshot, const Visibility *visibility, Devices *devices);
+Span visible_add_intel(const Snapshot *snapshot, const Visibility *visibility, Devices *devices);
+
+/* Adds what selects the device in CUDA_VISIBLE_DEVICES, ROCR_VISIBLE_DEVICES or ZE_AFFINITY_MASK:
+ * its UUID where the runtime knows that and `by_index` is not asked for. `all` has every GPU. */
+void visible_add_entry(Buffer *out, const GpuList *all, Device device, bool by_index,
+                       const Visibility *visibility);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/schema/metric.h"
+#include "model/snapshot/vendor.h"
 
 enum {
     DEMAND_EVERY_GPU = -1
@@ -20,7 +21,7 @@ typedef struct {
     MetricGroups groups;
     ExtraRows rows;
     bool gpus_only; /* no processes or MIG instances, whose lists are slow */
-    bool wakes;     /* read a suspended GPU too, which wakes it */
+    bool wakes;     /* read a suspended NVIDIA GPU too, which wakes it */
     bool patient;   /* a driver that is there and fails from the start gives stale snapshots */
 
     double interval;      /* seconds between snapshots */
@@ -32,6 +33,10 @@ typedef struct {
     bool sparing; /* nothing stores the snapshots, so what is surely unchanged is not asked again */
     bool native;  /* stacks of native code too, which stops threads briefly */
     int pcie_gpu; /* the index whose PCIe traffic is wanted, or DEMAND_EVERY_GPU */
+
+    /* The first that is not empty counts: these, WARPTOP_VENDOR, and the usual ones. With none, it
+     * is NVIDIA where its hardware or driver is present, and otherwise all. */
+    Vendors vendors, usual_vendors;
 } Demand;
 
 /* Whether a slow-moving reading must be taken now to be at most 5 s old until the next chance. */

@@ -177,12 +177,29 @@ void gpu_mark_unreadable(Gpu *gpu, GpuState state)
     gpu->processes_state = value_number(LIST_UNAVAILABLE);
 }
 
+bool list_is_given(Value processes_state)
+{
+    return value_int(processes_state) == LIST_OK || value_int(processes_state) == LIST_PARTIAL;
+}
+
 bool gpu_hides_processes(const Snapshot *snapshot, const Gpu *gpu)
 {
     ARRAY_EACH (mig, snapshot->migs)
-        if (value_same_number(mig->gpu, gpu->index) && value_int(mig->processes_state) == LIST_OK)
+        if (value_same_number(mig->gpu, gpu->index) && list_is_given(mig->processes_state))
             return false;
-    return value_int(gpu->processes_state) != LIST_OK && value_int(gpu->state) != GPU_ASLEEP;
+    return !list_is_given(gpu->processes_state) && value_int(gpu->state) != GPU_ASLEEP;
+}
+
+bool gpu_lists_in_part(const Gpu *gpu)
+{
+    return value_int(gpu->processes_state) == LIST_PARTIAL;
+}
+
+bool gpu_accounts_for_all(const Gpu *gpu)
+{
+    return value_int(gpu->processes_state) == LIST_OK ||
+           (gpu_lists_in_part(gpu) && value_or_nan(gpu->util_percent) == 0 &&
+            value_or_nan(gpu->memory_used_bytes) < EMPTY_DEVICE_BYTES);
 }
 
 Value gpu_own_index(const Gpu *gpu)

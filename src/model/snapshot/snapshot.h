@@ -89,6 +89,17 @@ const char *origin_name(Origin origin);
 /* Leaves a GPU with its identity and a state that explains why there are no readings. */
 void gpu_mark_unreadable(Gpu *gpu, GpuState state);
 
+#define EMPTY_DEVICE_BYTES (256 * MIB) /* what a device with nobody on it has in use, at most */
+
+/* Whether there is a list, whole or partial. Either shows when a listed process leaves. */
+bool list_is_given(Value processes_state);
+
+bool gpu_lists_in_part(const Gpu *gpu);
+
+/* Whether no unlisted process can be at work on it: its list is whole, or its own readings show
+ * that it is empty. */
+bool gpu_accounts_for_all(const Gpu *gpu);
+
 /* Whether it may have processes, and neither it nor any MIG instance of it gives their list. */
 bool gpu_hides_processes(const Snapshot *snapshot, const Gpu *gpu);
 

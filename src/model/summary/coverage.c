@@ -8,7 +8,7 @@ static bool may_hide_processes(const Snapshot *snapshot, const Gpu *gpu)
         return gpu_hides_processes(snapshot, gpu) &&
                !(value_or_nan(gpu->memory_used_bytes) < TOO_LITTLE_FOR_A_PROCESS);
     ARRAY_EACH (mig, snapshot->migs)
-        if (value_same_number(mig->gpu, gpu->index) && value_int(mig->processes_state) != LIST_OK &&
+        if (value_same_number(mig->gpu, gpu->index) && !list_is_given(mig->processes_state) &&
             !(value_or_nan(mig->memory_used_bytes) < TOO_LITTLE_FOR_A_PROCESS))
             return true;
     return false;
@@ -19,7 +19,9 @@ void coverage_note_processes(Coverage *coverage, const Snapshot *snapshot, const
 {
     /* A GPU that was out of reach from the start has nothing of the subject's. */
     bool answers = value_int(gpu->state) == GPU_OK;
-    bool is_hidden = has_answered && may_hide_processes(snapshot, gpu);
+    bool may_be_unlisted = !coverage->is_own_users && !users.count && gpu_lists_in_part(gpu) &&
+                           !gpu_accounts_for_all(gpu);
+    bool is_hidden = may_be_unlisted || (has_answered && may_hide_processes(snapshot, gpu));
     coverage->is_on_gpu |= users.count > 0;
     coverage->is_unknown[MEASURE_MEMORY] |= is_hidden;
     coverage->is_unknown[MEASURE_SM] |= is_hidden;

@@ -13,6 +13,7 @@ typedef enum {
 /* A zeroed one is ready to use. */
 typedef struct {
     double seconds, unknown_seconds[MEASURE_COUNT];
+    bool is_own_users; /* the subject's processes are, so a partial list has them all */
     bool is_on_gpu, is_unknown[MEASURE_COUNT]; /* in the snapshot at hand */
 } Coverage;
 

@@ -39,7 +39,7 @@ static bool lists_processes(const Snapshot *snapshot, const Gpu *gpu, uint64_t m
 {
     ARRAY_EACH (mig, snapshot->migs)
         if (mig_uuid && key_value(mig->uuid) == mig_uuid)
-            return value_int(mig->processes_state) == LIST_OK;
+            return list_is_given(mig->processes_state);
     return gpu && !gpu_hides_processes(snapshot, gpu);
 }
 

@@ -254,6 +254,7 @@ static void add_gpu(Summary *summary, const Snapshot *snapshot, const Gpu *gpu, 
     Coverage *coverage = &summary->coverage;
     coverage->is_on_gpu |= kind == SUBJECT_GPUS;
     coverage->is_unknown[MEASURE_ENERGY] |= in_use && step.continues && !value_known(joules);
+    coverage->is_own_users = kind == SUBJECT_COMMAND;
     if (kind != SUBJECT_GPUS)
         coverage_note_processes(coverage, snapshot, gpu, users, known->has_answered);
 

@@ -1,7 +1,6 @@
 #include "model/summary/usage.h"
 
 #include "model/jobs/jobs.h"
-#include "model/select/visible.h"
 
 const Gpu *usage_unlisted_gpu(const Snapshot *snapshot)
 {
@@ -48,14 +47,14 @@ static void find_gpus_in_use(const Snapshot *snapshot, Devices *devices)
     }
 }
 
-static WindowFigures figures_of(const Snapshot *snapshot, const char *visible)
+static WindowFigures figures_of(const Snapshot *snapshot, const Visibility *visible)
 {
     Usage usage = usage_of(snapshot);
     WindowFigures figures = {.sm_percent = usage.sm_percent, .memory_bytes = usage.memory_bytes};
     Devices devices = {0};
     if (usage.gpu_count)
         find_gpus_in_use(snapshot, &devices);
-    else
+    else if (visible)
         visible_resolve(snapshot, visible, &devices);
 
     Mean util = {0};
@@ -73,7 +72,7 @@ static WindowFigures figures_of(const Snapshot *snapshot, const char *visible)
     return figures;
 }
 
-void usage_window_add(UsageWindow *window, const Snapshot *snapshot, const char *visible)
+void usage_window_add(UsageWindow *window, const Snapshot *snapshot, const Visibility *visible)
 {
     double seconds = window->latest_uptime > 0 ? snapshot->uptime - window->latest_uptime : 0;
     window->latest = figures_of(snapshot, visible);

@@ -1,6 +1,7 @@
 /* What all the processes of a snapshot use together, at its moment and over a window of time. */
 #pragma once
 
+#include "model/select/visible.h"
 #include "model/snapshot/snapshot.h"
 #include "model/summary/means.h"
 
@@ -38,8 +39,8 @@ typedef struct {
 } UsageWindow;
 
 /* The device figures are of the GPUs in use. Where those cannot be known, they are of the GPUs that
- * `visible` selects, which is as for visible_resolve. */
-void usage_window_add(UsageWindow *window, const Snapshot *snapshot, const char *visible);
+ * `visible` selects, or none if that is NULL. */
+void usage_window_add(UsageWindow *window, const Snapshot *snapshot, const Visibility *visible);
 
 /* Gives its figures and begins the next. One without a snapshot of its own repeats the latest. */
 WindowFigures usage_window_close(UsageWindow *window);

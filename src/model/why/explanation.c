@@ -223,8 +223,9 @@ static void explain_off_gpu(const Inquiry *inquiry, int pid, Explanation *explan
             ? "Process %d's tree is not seen on a GPU, but not all GPU processes can be named."
             : "Process %d and its descendants have been on no GPU.",
         pid);
-    buffer_add_text(&explanation->cure,
-                    "If it should be on one by now, 'warptop doctor' checks that CUDA works.");
+    buffer_add_text(
+        &explanation->cure,
+        "If it should be on one by now, 'warptop doctor' checks that the GPUs can be used.");
     places_group(&inquiry->places, &(Placed){&process, .is_suspect = true}, 1,
                  &explanation->groups);
 }

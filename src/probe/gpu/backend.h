@@ -17,12 +17,13 @@ typedef enum {
 /* A process, or one thread of it, that the driver lists. The PidPolicy says what its pid means. */
 typedef struct {
     int pid;
-    unsigned kinds; /* ClientKind bits */
+    unsigned kinds; /* ClientKind bits; none where it is only known to have the device open */
     Value memory_bytes, mig_uuid;
+    bool is_from_procfs; /* so its pid means that process, whatever the policy says */
 } GpuClient;
 
-/* A client's use of the GPU, in percent. Drivers may give it under a thread's pid or a process's.
- */
+/* A client's use of the GPU, in percent; NaN for what the driver does not measure. Drivers may give
+ * it under a thread's pid or a process's. */
 typedef struct {
     int pid;
     double sm, memory_bus, encoder, decoder;
@@ -40,7 +41,8 @@ typedef struct {
 
     ARRAY(ClientUsage) usage;
     ValueStatus usage_status; /* VALUE_KNOWN where the driver gives it */
-    bool absent_means_idle;   /* a client that has no entry in `usage` used nothing */
+    SmSource usage_source;
+    bool absent_means_idle; /* a client that has no entry in `usage` used nothing */
 } GpuReading;
 
 /* Its texts last as long as the process. */
@@ -51,9 +53,10 @@ typedef struct {
 
 typedef struct {
     char bus_id[32];
-} SleepingGpu;
+    bool is_asleep;
+} BoundGpu;
 
-typedef ARRAY(SleepingGpu) SleepingGpus;
+typedef ARRAY(BoundGpu) BoundGpus;
 
 /* Beside minor numbers: a file of the driver's that belongs to no one GPU, and any other file. */
 enum {
@@ -62,6 +65,9 @@ enum {
 };
 
 typedef struct {
+    Vendor vendor;
+    const char *driver_name; /* NULL where its readings say */
+
     /* On a worker. It fails with CAUSE_NO_LIBRARY where this vendor's driver is not installed. */
     bool (*start)(GpuDriver *driver, Error *error);
 
@@ -93,8 +99,12 @@ typedef struct {
      */
     double (*last_answer_time)(void);
 
-    /* True, with the list in bus order, if it has GPUs and `start` would wake them all. */
-    bool (*all_asleep)(SleepingGpus *gpus);
+    /* The GPUs that the kernel has bound to the driver, in bus order, for a backend whose `start`
+     * wakes them all. They stand in for its devices until it has started. */
+    void (*list_bound)(BoundGpus *gpus);
+
+    /* Whether the machine has this vendor's hardware or driver, working or not. */
+    bool (*is_present)(void);
 
     /* The minor number of the GPU that a path leads to, DEVICE_CONTROL or DEVICE_NONE. The path may
      * be followed by a newline or by " (deleted)". */
@@ -103,7 +113,7 @@ typedef struct {
     ContainerPids *pids_in_container;
 } GpuBackend;
 
-extern const GpuBackend nvml_backend;
+extern const GpuBackend nvml_backend, amd_backend, intel_backend;
 
 /* All of them, in the order in which their GPUs are numbered, and then NULL. */
 enum {

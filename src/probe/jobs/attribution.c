@@ -239,6 +239,12 @@ bool attribution_wants_folder(const char *command)
     return workers_is_ray_title(command);
 }
 
+static Value variable_or(const JobEvidence *evidence, const char *name, ValueStatus absent)
+{
+    const char *text = job_environment_get(&evidence->environment, name);
+    return text ? value_text(text) : value_unknown(absent);
+}
+
 static Value number_or(Value number, ValueStatus otherwise)
 {
     return number.status == VALUE_NONE ? value_unknown(otherwise) : number;
@@ -273,10 +279,14 @@ void attribution_describe(const Attribution *attribution, const JobEvidence *evi
     process->pod_uid = value_text_if_any(evidence->cgroup.pod, VALUE_NONE);
     container_names_describe(evidence, process);
 
-    const char *visible = job_environment_get(&evidence->environment, "CUDA_VISIBLE_DEVICES");
     bool may_be_set = absent == VALUE_NONE && attribution->has_lost_environment;
     process->visible_devices =
-        visible ? value_text(visible) : value_unknown(may_be_set ? VALUE_UNSUPPORTED : absent);
+        variable_or(evidence, "CUDA_VISIBLE_DEVICES", may_be_set ? VALUE_UNSUPPORTED : absent);
+
+    /* Whether the environment could be read is said once, above. */
+    process->rocr_visible_devices = variable_or(evidence, "ROCR_VISIBLE_DEVICES", VALUE_NONE);
+    process->hip_visible_devices = variable_or(evidence, "HIP_VISIBLE_DEVICES", VALUE_NONE);
+    process->ze_affinity_mask = variable_or(evidence, "ZE_AFFINITY_MASK", VALUE_NONE);
 }
 
 void job_evidence_free(JobEvidence *evidence)

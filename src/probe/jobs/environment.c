@@ -13,6 +13,9 @@ enum {
 /* Beside those that launchers.c names. */
 static const char *const names[] = {
     "CUDA_VISIBLE_DEVICES",
+    "ROCR_VISIBLE_DEVICES",
+    "HIP_VISIBLE_DEVICES",
+    "ZE_AFFINITY_MASK",
     "ENVIRONMENT",
     "JPY_SESSION_NAME",
     "LSB_JOBID",

@@ -75,3 +75,14 @@ PidPolicy pid_policy_detect(Procfs *procfs, ContainerPids *in_container, const c
                    "and set WARPTOP_PROC_ROOT"),
     };
 }
+
+PidPolicy pid_policy_of_other_procfs(PidPolicy policy)
+{
+    return (PidPolicy){
+        .lists_everyone = policy.lists_everyone,
+        .needs_own_procfs = policy.needs_own_procfs,
+        .reads_other_procfs = true,
+        PID_NOTICE("One vendor's driver gives this container's pids, and another's the host's",
+                   "Choose one with --vendor, or share the host's PID namespace (--pid=host)"),
+    };
+}

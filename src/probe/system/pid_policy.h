@@ -11,6 +11,7 @@ typedef struct {
     bool shares_with_windows; /* whose desktop holds memory that is never listed */
     bool lists_foreign_pids;  /* some are another namespace's, such as WSLg's */
     bool needs_own_procfs;    /* pids are this namespace's, whatever WARPTOP_PROC_ROOT shows */
+    bool reads_other_procfs;  /* another driver needs that, so no pid of this one's resolves */
 
     /* What is hidden, the cure, and both as one text; NULL when nothing is. */
     const char *hidden, *cure, *notice;
@@ -24,6 +25,9 @@ typedef bool ContainerPids(Procfs *procfs, const char *driver_version, PidPolicy
 /* `in_container` is NULL for a driver that always gives the host's pids. */
 PidPolicy pid_policy_detect(Procfs *procfs, ContainerPids *in_container,
                             const char *driver_version);
+
+/* What is left of a policy where processes are read from another /proc than its own. */
+PidPolicy pid_policy_of_other_procfs(PidPolicy policy);
 
 bool procfs_shows_whole_machine(Procfs *procfs);
 

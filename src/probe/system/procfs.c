@@ -41,6 +41,12 @@ int procfs_open(Procfs *procfs, const char *path)
     return 0;
 }
 
+int procfs_open_under(Procfs *procfs, const Procfs *parent, const char *path)
+{
+    *procfs = (Procfs){.root = openat(parent->root, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
+    return procfs->root < 0 ? errno : 0;
+}
+
 void procfs_close(Procfs *procfs)
 {
     if (procfs->root >= 0)

@@ -1,4 +1,5 @@
-/* The /proc that processes are read from, and the small reads that every probe needs. */
+/* The /proc that processes are read from, or a folder of /sys, and the small reads that every probe
+ * needs. */
 #pragma once
 
 #include "base/buffer.h"
@@ -18,6 +19,7 @@ const char *sysfs_path(void);
 
 /* Returns 0 or an errno value. A Procfs that failed to open fails every read. */
 int procfs_open(Procfs *procfs, const char *path);
+int procfs_open_under(Procfs *procfs, const Procfs *parent, const char *path);
 void procfs_close(Procfs *procfs);
 
 /* These give the file's text, which lasts until the next read, or NULL with errno set. */

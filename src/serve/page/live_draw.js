@@ -60,6 +60,9 @@ const mean = (values) => values.reduce((a, b) => a + b) / values.length;
 const share = (part) => `--share: ${Math.min(100, Math.max(0, part || 0))}%`;
 const fact = (label, text) => make("span", {}, make("span", { class: "faint" }, `${label} `), text);
 
+const isNvidia = (gpu) => (gpu.vendor ?? "nvidia") === "nvidia";
+const hasCuda = ({ gpus }) => gpus.length === 0 || isNvidia(gpus[0]);
+const listsInPart = (gpu) => gpu.processes_state === "partial";
 const hidesUse = (gpu) => !known(gpu.compute_process_count);
 
 export function drawTitle(view) {
@@ -70,7 +73,7 @@ export function drawTitle(view) {
   const facts = shown
     ? [
         fact("driver", reading(shown.host, "driver_version")),
-        fact("CUDA", reading(shown.host, "cuda_version")),
+        hasCuda(shown) && fact("CUDA", reading(shown.host, "cuda_version")),
         fact("CPU", reading(shown.host, "cpu_percent", percent)),
         fact("RAM", partOf(shown.host, "memory_used_bytes", "memory_total_bytes", bytes)),
       ]
@@ -159,7 +162,7 @@ function drawGpu(gpu, track, pointCount) {
     );
   const drawInstance = (mig) =>
     drawMeter(
-      make("span", {}, `MIG ${mig.index} ${mig.profile ?? ""}`),
+      make("span", {}, `${isNvidia(gpu) ? "MIG" : "Partition"} ${mig.index} ${mig.profile ?? ""}`),
       reading(mig, "memory_used_bytes", bytes),
       (100 * (mig.memory_used_bytes ?? NaN)) / mig.memory_total_bytes,
       "memory",
@@ -241,7 +244,7 @@ function drawHostRow({ host, gpus, processes, findings }) {
       "rest optional",
       [
         ...new Set(processes.map((process) => process.user ?? "?")),
-        gpus.some(hidesUse) && "unavailable",
+        gpus.some(hidesUse) && (gpus.some(listsInPart) ? "partial list" : "unavailable"),
       ]
         .filter(Boolean)
         .join(", "),
@@ -324,11 +327,12 @@ function drawJob(job, view) {
 
 export function drawOverview(view) {
   const notice = (kind, ...contents) => make("div", { class: `notice ${kind}` }, ...contents);
-  const hidden = (view.shown ? [view.shown] : view.snapshots).flatMap(({ host, gpus }) =>
-    gpus
-      .filter((gpu) => hidesUse(gpu) && gpu.state === "ok")
-      .map((gpu) => (view.shown ? gpu.index : `${host.name}:${gpu.index}`)),
-  );
+  const caveat = (applies, word) => {
+    const names = (view.shown ? [view.shown] : view.snapshots).flatMap(({ host, gpus }) =>
+      gpus.filter(applies).map((gpu) => (view.shown ? gpu.index : `${host.name}:${gpu.index}`)),
+    );
+    return names.length && notice("faint", word(names.join(", ")));
+  };
   return make(
     "div",
     {},
@@ -343,8 +347,20 @@ export function drawOverview(view) {
         ),
       ),
       view.shown?.host.error && !view.findings.length && notice("faint", view.shown.host.error),
-      hidden.length &&
-        notice("faint", `The process list is unavailable for GPU ${hidden.join(", ")}.`),
+      view.shown?.host.driver_notice && notice("faint", view.shown.host.driver_notice),
+      caveat(
+        (gpu) => hidesUse(gpu) && !listsInPart(gpu) && gpu.state === "ok",
+        (names) => `The process list is unavailable for GPU ${names}.`,
+      ),
+      caveat(
+        listsInPart,
+        (names) => `The process list is partial for GPU ${names}: only root on the host sees all.`,
+      ),
+      caveat(
+        (gpu) => gpu.util_source === "time_awake",
+        (names) =>
+          `Utilisation is the time awake for GPU ${names}, which reads high at light load.`,
+      ),
       view.shown?.host.unresolved_count &&
         view.shown.host.pid_notice &&
         notice("faint", view.shown.host.pid_notice),

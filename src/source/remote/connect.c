@@ -31,6 +31,10 @@ static void run_ssh(int socket, const void *argument)
                   call->demand->rows & ROWS_DESCENDANTS ? " --all" : "",
                   call->demand->groups & GROUP_STACKS ? " --stacks" : "",
                   call->demand->groups & GROUP_STACKS && call->demand->native ? " --native" : "");
+    if (call->demand->vendors) { /* only then, as older releases do not know the option */
+        buffer_add_text(&remote, " --vendor ");
+        unit_add_flag_names(&remote, UNIT_VENDOR, call->demand->vendors, ",");
+    }
 
     const char *own_ssh = call->settings->ssh_command;
     Buffer script = {0};

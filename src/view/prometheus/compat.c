@@ -120,7 +120,8 @@ void metrics_write_dcgm(Buffer *out, const MetricsInput *input)
                            metric_find(&mig_scope, span_of(alias->key)), alias->scale};
         METRICS_EACH_HOST (host, input)
             ARRAY_EACH (gpu, host->gpus)
-                add_as_dcgm(&family, &labels, &reading, host, gpu);
+                if (gpu_vendor(gpu) == VENDOR_NVIDIA)
+                    add_as_dcgm(&family, &labels, &reading, host, gpu);
     }
     buffer_free(&labels);
 }
@@ -133,6 +134,8 @@ void metrics_write_pgme(Buffer *out, const MetricsInput *input)
         const Metric *metric = metric_find(&gpu_scope, span_of(alias->key));
         METRICS_EACH_HOST (host, input) {
             ARRAY_EACH (gpu, host->gpus) {
+                if (gpu_vendor(gpu) != VENDOR_NVIDIA)
+                    continue;
                 char title[SNAPSHOT_TEXT_LIMIT + 16];
                 text_format(title, sizeof title, "%s[%d]", value_text_or(gpu->name, ""),
                             value_int(gpu->index));

@@ -8,12 +8,13 @@ static bool is_left_out(const Scope *scope, const Metric *metric)
         const Scope *scope;
         const char *keys;
     } rows[] = {
-        {&host_scope, "error pid_notice monitor_pid"},
+        {&host_scope, "error pid_notice driver_notice monitor_pid"},
         {&gpu_scope, "index uuid"},
         {&mig_scope, "gpu uuid"},
         {&job_scope, "id user"},
         {&process_scope, "gpu gpu_uuid mig_uuid pid user name job_id rank start_ticks "
-                         "unresolved_reason visible_devices sm_source"},
+                         "unresolved_reason visible_devices rocr_visible_devices "
+                         "hip_visible_devices ze_affinity_mask sm_source"},
     };
     TABLE_EACH (row, rows)
         if (row->scope == scope && text_position(row->keys, " ", metric->key) >= 0)

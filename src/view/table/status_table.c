@@ -68,12 +68,16 @@ static void add_occupants(Line *cell, const Snapshot *snapshot, const Gpu *gpu,
             line_printf(cell, STYLE_FAINT, "allocated to %s",
                         value_text_or(allocation->job_id, "a job"));
 
-    bool listed = value_int(mig ? mig->processes_state : gpu->processes_state) == LIST_OK;
-    if (!cell->width)
+    int state = value_int(mig ? mig->processes_state : gpu->processes_state);
+    if (cell->width)
+        return;
+    if (!mig && value_true(gpu->mig_enabled))
+        line_printf(cell, STYLE_FAINT, "split %s", gpu_words(gpu)->splitting);
+    else
         line_add(cell, STYLE_FAINT,
-                 !mig && value_true(gpu->mig_enabled) ? "split by MIG"
-                 : listed                             ? "-"
-                                                      : "unavailable");
+                 state == LIST_OK        ? "-"
+                 : state == LIST_PARTIAL ? "none seen"
+                                         : "unavailable");
 }
 
 static void add_gpu(Grid *grid, const Snapshot *snapshot, const Gpu *gpu)
@@ -100,7 +104,7 @@ static void add_mig(Grid *grid, const Snapshot *snapshot, const Gpu *gpu, const 
 {
     line_printf(grid_add_cell(grid), STYLE_PLAIN, "%d:%d", value_int(gpu->index),
                 value_int(mig->index));
-    line_printf(grid_add_cell(grid), STYLE_PLAIN, "  MIG %s", value_text_or(mig->profile, ""));
+    cell_partition_title(grid_add_cell(grid), STYLE_PLAIN, 2, gpu, mig);
     grid_add_cell(grid);
     cell_part_of(grid_add_cell(grid), STYLE_ACCENT, UNIT_BYTES, mig->memory_used_bytes,
                  mig->memory_total_bytes);
@@ -122,8 +126,10 @@ void status_table_render(Page *page, const Snapshot *snapshot, int width)
     }
     line_add(title, STYLE_FAINT, "  driver ");
     cell_value(title, STYLE_PLAIN, UNIT_TEXT, snapshot->host.driver_version);
-    line_add(title, STYLE_FAINT, "  CUDA ");
-    cell_value(title, STYLE_PLAIN, UNIT_TEXT, snapshot->host.cuda_version);
+    if (host_has_cuda(snapshot)) {
+        line_add(title, STYLE_FAINT, "  CUDA ");
+        cell_value(title, STYLE_PLAIN, UNIT_TEXT, snapshot->host.cuda_version);
+    }
 
     Grid grid = {.gap = 2};
     grid_add_header(&grid, (const char *[]){">GPU", "<NAME", ">UTIL", ">MEMORY", ">TEMP", ">POWER",

@@ -124,12 +124,26 @@ bool any_gpu_has(const Snapshot *snapshot, const Metric *metric)
 
 const char *gpu_short_name(const Gpu *gpu)
 {
-    static const char *const brands[] = {"NVIDIA ", "GeForce ", "Tesla "};
+    static const char *const brands[] = {"NVIDIA ", "GeForce ",  "Tesla ",
+                                         "AMD ",    "Instinct ", "Intel "};
     const char *name = value_text_or(gpu->name, "?");
-    TABLE_EACH (brand, brands)
-        if (text_starts_with(name, *brand))
+    TABLE_EACH (brand, brands) /* a name that is only "GPU" and its ids needs its vendor */
+        if (text_starts_with(name, *brand) && !text_starts_with(name + strlen(*brand), "GPU "))
             name += strlen(*brand);
     return name;
+}
+
+bool host_has_cuda(const Snapshot *snapshot)
+{
+    return !snapshot->gpus.count || gpu_vendor(snapshot->gpus.items) == VENDOR_NVIDIA;
+}
+
+void cell_partition_title(Line *line, Style style, int indent, const Gpu *gpu,
+                          const MigInstance *mig)
+{
+    bool is_mig = !gpu || gpu_vendor(gpu) == VENDOR_NVIDIA;
+    line_printf(line, style, "%*s%s%s", indent, "", is_mig ? "MIG " : "",
+                value_text_or(mig->profile, is_mig ? "" : gpu_words(gpu)->partition));
 }
 
 const char *gpu_trouble(const Gpu *gpu)
@@ -202,18 +216,52 @@ static void add_caveat(Page *page, const char *text, int width)
     page_add_wrapped(page, line, STYLE_FAINT, text, line->width, width);
 }
 
+static bool lists_in_part(const Snapshot *snapshot, const Gpu *gpu)
+{
+    (void)snapshot;
+    return gpu_lists_in_part(gpu);
+}
+
+static bool gives_time_awake(const Snapshot *snapshot, const Gpu *gpu)
+{
+    (void)snapshot;
+    return value_int(gpu->util_source) == UTIL_FROM_TIME_AWAKE;
+}
+
+static void add_gpu_caveats(Page *page, const Snapshot *snapshot, int width)
+{
+    static const struct {
+        bool (*applies)(const Snapshot *, const Gpu *);
+        const char *lead, *rest;
+    } caveats[] = {
+        {gpu_hides_processes, "the process list is unavailable for GPU ", ""},
+        {lists_in_part, "the process list is partial for GPU ",
+         ": it has all of yours, but only root on the host sees everyone's"},
+        {gives_time_awake, "utilisation is the time awake for GPU ",
+         ", which reads high under a light load"},
+    };
+    TABLE_EACH (caveat, caveats) {
+        Buffer text = {0};
+        ARRAY_EACH (gpu, snapshot->gpus)
+            if (caveat->applies(snapshot, gpu))
+                buffer_printf(&text, "%s%s%s%d", text.length ? ", " : caveat->lead,
+                              value_text_or(gpu->host, ""), value_known(gpu->host) ? ":" : "",
+                              value_int(gpu_own_index(gpu)));
+        if (text.length) {
+            buffer_add_text(&text, caveat->rest);
+            add_caveat(page, buffer_text(&text), width);
+        }
+        buffer_free(&text);
+    }
+}
+
 void page_add_caveats(Page *page, const Snapshot *snapshot, int width)
 {
-    Buffer text = {0};
-    ARRAY_EACH (gpu, snapshot->gpus)
-        if (gpu_hides_processes(snapshot, gpu))
-            buffer_printf(&text, "%s%s%s%d",
-                          text.length ? ", " : "the process list is unavailable for GPU ",
-                          value_text_or(gpu->host, ""), value_known(gpu->host) ? ":" : "",
-                          value_int(gpu_own_index(gpu)));
-    if (text.length)
-        add_caveat(page, text.data, width);
+    if (value_known(snapshot->host.driver_notice))
+        add_caveat(page, snapshot->host.driver_notice.text, width);
+    add_gpu_caveats(page, snapshot, width);
 
+    Buffer text = {0};
     ARRAY_EACH (process, snapshot->processes) {
         if (value_known(process->unresolved_reason)) {
             buffer_clear(&text);

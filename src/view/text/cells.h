@@ -27,6 +27,13 @@ bool gpu_is_slowed_by(const Gpu *gpu, uint64_t reasons);
 /* The product's name without the maker's: "H100 80GB HBM3". */
 const char *gpu_short_name(const Gpu *gpu);
 
+/* Whether CUDA's version is worth showing. */
+bool host_has_cuda(const Snapshot *snapshot);
+
+/* Such as "MIG 1g.10gb", or "CPX.NPS4". */
+void cell_partition_title(Line *line, Style style, int indent, const Gpu *gpu,
+                          const MigInstance *mig);
+
 /* Why a GPU has no readings; NULL when it has. */
 const char *gpu_trouble(const Gpu *gpu);
 void cell_gpu_trouble(Line *line, const Gpu *gpu); /* for one that has some */

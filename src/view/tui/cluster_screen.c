@@ -120,10 +120,13 @@ static void add_users(Line *cell, const Snapshot *host, int room)
     }
     ARRAY_FREE(seen);
     bool hides_some = false;
-    ARRAY_EACH (gpu, host->gpus)
+    bool lists_in_part = false;
+    ARRAY_EACH (gpu, host->gpus) {
         hides_some |= gpu_hides_processes(host, gpu);
+        lists_in_part |= gpu_lists_in_part(gpu);
+    }
     if (!cell->width)
-        line_add(cell, STYLE_FAINT, hides_some ? "unavailable" : "-");
+        line_add(cell, STYLE_FAINT, hides_some ? "unavailable" : lists_in_part ? "none seen" : "-");
 }
 
 static int history_width(const Ui *ui)

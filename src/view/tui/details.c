@@ -13,11 +13,17 @@ enum {
 /* A label and a sentence in which each {key} stands for that metric's value. */
 typedef struct {
     const char *label, *pattern;
+    Vendors only; /* none for a fact about every vendor's GPUs */
 } Fact;
+
+#define NVIDIA VENDORS_NVIDIA
+#define AMD (1U << VENDOR_AMD)
+#define OTHERS (VENDORS_ALL & ~VENDORS_NVIDIA)
 
 static const Fact host_facts[] = {
     {"Host", "{name}, {state}"},
-    {"Driver", "{driver_version}, for CUDA up to {cuda_version}"},
+    {"Driver", "{driver_version}, for CUDA up to {cuda_version}", NVIDIA},
+    {"Driver", "{driver_version}", OTHERS},
     {"CPU", "{cpu_percent} of {cpu_count} CPUs"},
     {"Load", "{load_1m}, {load_5m} and {load_15m} over 1, 5 and 15 min"},
     {"RAM", "{memory_used_bytes} of {memory_total_bytes}"},
@@ -25,32 +31,40 @@ static const Fact host_facts[] = {
     {"Disks", "read {disk_read_bytes_per_second}, written {disk_write_bytes_per_second}"},
     {"Root disk", "{disk_used_bytes} used, {disk_free_bytes} free, of {disk_total_bytes}"},
     {"Network", "in {network_rx_bytes_per_second}, out {network_tx_bytes_per_second}"},
-    {"Library", "{driver_library}"},
+    {"Library", "{driver_library}", NVIDIA},
 };
 
 static const Fact gpu_facts[] = {
     {"Busy", "{util_percent} of the time, memory bus {memory_bus_percent}"},
-    {"SMs", "{sm_activity_percent} active, {sm_occupancy_percent} occupied"},
-    {"Engines", "tensor {tensor_activity_percent}, DRAM {dram_activity_percent}"},
-    {"Video", "encoder {encoder_percent}, decoder {decoder_percent}, {video_clock_mhz}"},
+    {"SMs", "{sm_activity_percent} active, {sm_occupancy_percent} occupied", NVIDIA},
+    {"Engines", "tensor {tensor_activity_percent}, DRAM {dram_activity_percent}", NVIDIA},
+    {"Video", "encoder {encoder_percent}, decoder {decoder_percent}, {video_clock_mhz}", NVIDIA},
+    {"", "from {util_source}", OTHERS},
+    {"Video", "encoder {encoder_percent}, decoder {decoder_percent}", OTHERS},
     {"Memory", "{memory_used_bytes} used, {memory_free_bytes} free, of {memory_total_bytes}"},
-    {"", "{memory_reserved_bytes} reserved, {memory_unattributed_bytes} unattributed"},
-    {"BAR1", "{bar1_used_bytes} of {bar1_total_bytes}, unified memory: {unified_memory}"},
+    {"", "{memory_reserved_bytes} reserved, {memory_unattributed_bytes} unattributed", NVIDIA},
+    {"", "{memory_unattributed_bytes} unattributed, unified: {unified_memory}", OTHERS},
+    {"BAR1", "{bar1_used_bytes} of {bar1_total_bytes}, unified memory: {unified_memory}", NVIDIA},
     {"Power", "{power_watts} of {power_limit_watts}, {energy_joules} since load"},
     {"Heat", "{temperature_celsius}, memory {memory_temperature_celsius}, slows at "
              "{slowdown_temperature_celsius}"},
     {"Fan", "{fan_percent}"},
-    {"SM clock", "{sm_clock_mhz} of {sm_clock_max_mhz}, P-state {performance_state}"},
-    {"Clocks", "memory {memory_clock_mhz}, graphics {graphics_clock_mhz}"},
+    {"SM clock", "{sm_clock_mhz} of {sm_clock_max_mhz}, P-state {performance_state}", NVIDIA},
+    {"Clocks", "memory {memory_clock_mhz}, graphics {graphics_clock_mhz}", NVIDIA},
+    {"Clocks", "{sm_clock_mhz} of {sm_clock_max_mhz}, memory {memory_clock_mhz}", OTHERS},
     {"Throttle", "{throttle_reasons}"},
     {"PCIe", "gen {pcie_generation} x{pcie_width} of gen {pcie_generation_max} x{pcie_width_max}"},
-    {"", "in {pcie_rx_bytes_per_second}, out {pcie_tx_bytes_per_second}"},
-    {"NVLink", "in {nvlink_rx_bytes_per_second}, out {nvlink_tx_bytes_per_second}"},
+    {"", "in {pcie_rx_bytes_per_second}, out {pcie_tx_bytes_per_second}", NVIDIA},
+    {"NVLink", "in {nvlink_rx_bytes_per_second}, out {nvlink_tx_bytes_per_second}", NVIDIA},
     {"ECC", "{ecc_corrected_count} corrected, {ecc_uncorrected_count} uncorrected"},
-    {"", "lifetime {ecc_corrected_lifetime_count} and {ecc_uncorrected_lifetime_count}"},
-    {"Health", "{health}, recovery action {recovery_action}"},
-    {"Xid", "{xid_count} seen, last {xid_last_code} {xid_last_time}"},
-    {"Modes", "compute {compute_mode}, persistence {persistence_mode}"},
+    {"", "lifetime {ecc_corrected_lifetime_count} and {ecc_uncorrected_lifetime_count}", NVIDIA},
+    {"", "outside memory {ras_corrected_count} and {ras_uncorrected_count}", AMD},
+    {"Health", "{health}", OTHERS},
+    {"Driver", "{driver}", OTHERS},
+    {"ROCm", "device {rocm_index}", AMD},
+    {"Health", "{health}, recovery action {recovery_action}", NVIDIA},
+    {"Xid", "{xid_count} seen, last {xid_last_code} {xid_last_time}", NVIDIA},
+    {"Modes", "compute {compute_mode}, persistence {persistence_mode}", NVIDIA},
     {"Bus", "{pci_bus_id}, minor {minor_number}"},
     {"UUID", "{uuid}"},
 };
@@ -76,7 +90,11 @@ static const Fact process_facts[] = {
     {"Rank", "{rank} of {world_size}, local {local_rank}"},
     {"Task", "{task}"},
     {"Visible", "{visible_devices}"},
-    {"MIG", "{mig_uuid}"},
+    {"ROCr", "{rocr_visible_devices}", AMD},
+    {"HIP", "{hip_visible_devices}", AMD},
+    {"ZE mask", "{ze_affinity_mask}", 1U << VENDOR_INTEL},
+    {"Partition", "{mig_uuid}", AMD},
+    {"MIG", "{mig_uuid}", NVIDIA},
     {"Container", "{container_runtime} {container_id}"},
     {"Named", "{container_name}"},
     {"Pod", "{pod_name}"},
@@ -106,13 +124,15 @@ static bool fill_fact(Line *line, const Fact *fact, const Scope *scope, const vo
     return applies;
 }
 
-/* In as many columns as fit, reading down each. */
+/* In as many columns as fit, reading down each. `gpu` says whose facts apply, and may be NULL. */
 static void add_facts(Page *page, const Fact *facts, size_t count, const Scope *scope,
-                      const void *record, int width)
+                      const void *record, const Gpu *gpu, int width)
 {
     Page filled = {0};
+    Vendor vendor = gpu ? gpu_vendor(gpu) : VENDOR_NVIDIA;
     for (size_t i = 0; i < count; i++)
-        if (!fill_fact(page_add(&filled), &facts[i], scope, record) && filled.count)
+        if ((!facts[i].only || vendors_include(facts[i].only, vendor)) &&
+            !fill_fact(page_add(&filled), &facts[i], scope, record) && filled.count)
             filled.count--;
 
     size_t columns = (size_t)MAX((width + FACT_GAP) / (FACT_WIDTH + FACT_GAP - 2), 1);
@@ -146,8 +166,9 @@ static void finish_page(Page *page, Page *rest)
 static void add_instances(const Ui *ui, Page *page, const Gpu *gpu)
 {
     Grid grid = {.gap = 1};
-    grid_add_header(&grid, (const char *[]){">MIG", "<PROFILE", ">GI", ">CI", ">SM-ACT", ">MEMORY",
-                                            "<UUID", NULL});
+    grid_add_header(&grid, (const char *[]){gpu_vendor(gpu) == VENDOR_NVIDIA ? ">MIG" : ">PART",
+                                            "<PROFILE", ">GI", ">CI", ">SM-ACT", ">MEMORY", "<UUID",
+                                            NULL});
     ARRAY_EACH (mig, ui->snapshot->migs) {
         if (!value_same_number(mig->gpu, gpu->index))
             continue;
@@ -201,7 +222,7 @@ void draw_gpu_details(const Ui *ui, Page *page)
         add_instances(ui, page, gpu);
 
     Page rest = {0};
-    add_facts(&rest, gpu_facts, COUNT_OF(gpu_facts), &gpu_scope, gpu, ui->width);
+    add_facts(&rest, gpu_facts, COUNT_OF(gpu_facts), &gpu_scope, gpu, gpu, ui->width);
     add_processes(ui, &rest, gpu);
     if (ui->preferences.graphs)
         draw_gpu_graphs(ui, page, gpu, graph_lines(ui, page, &rest));
@@ -237,7 +258,8 @@ static void add_paragraph(const Ui *ui, Page *page, const char *label, Style sty
 void draw_host_details(const Ui *ui, Page *page)
 {
     const Host *host = &ui->snapshot->host;
-    add_facts(page, host_facts, COUNT_OF(host_facts), &host_scope, host, ui->width);
+    add_facts(page, host_facts, COUNT_OF(host_facts), &host_scope, host,
+              ui->snapshot->gpus.count ? ui->snapshot->gpus.items : NULL, ui->width);
     add_paragraph(ui, page, "Trouble", STYLE_BAD, host->error);
     add_paragraph(ui, page, "Container", STYLE_PLAIN, host->pid_notice);
     if (ui->preferences.graphs)
@@ -265,7 +287,8 @@ void draw_process_details(const Ui *ui, Page *page)
     add_paragraph(ui, page, "Command", STYLE_PLAIN, process->command);
 
     Page rest = {0};
-    add_facts(&rest, process_facts, COUNT_OF(process_facts), &process_scope, process, ui->width);
+    add_facts(&rest, process_facts, COUNT_OF(process_facts), &process_scope, process,
+              snapshot_gpu(ui->snapshot, process->gpu), ui->width);
     if (ui->preferences.graphs && history_of_process(&ui->past->history, process))
         draw_process_graphs(ui, page, snapshot, process, graph_lines(ui, page, &rest));
     else if (ui->preferences.graphs)

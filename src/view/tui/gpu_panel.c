@@ -180,7 +180,7 @@ static void fill_part(Line *cell, const Ui *ui, const Gpu *gpu, const GpuLook *l
         add_instances(cell, ui->snapshot, gpu, width);
     } else if (part == UTIL_BAR) {
         meter_bar(cell, look->style, value_or_nan(gpu->util_percent) / 100, width);
-    } else if (part == UTIL && split) {
+    } else if (part == UTIL && split && gpu_vendor(gpu) == VENDOR_NVIDIA) {
         line_add(cell, STYLE_FAINT, "MIG");
     } else if (part == UTIL) {
         cell_value(cell, STYLE_BOLD, UNIT_PERCENT, gpu->util_percent);
@@ -240,7 +240,7 @@ static void add_instance(Line *line, Line *cell, const Ui *ui, const Layout *lay
         if (part == INDEX)
             line_printf(cell, STYLE_FAINT, ":%d", value_int(mig->index));
         else if (part == NAME)
-            line_printf(cell, STYLE_FAINT, " MIG %s", value_text_or(mig->profile, ""));
+            cell_partition_title(cell, STYLE_FAINT, 1, snapshot_gpu(ui->snapshot, mig->gpu), mig);
         else if (part != HISTORY)
             fill_part(cell, ui, &like, &(GpuLook){.style = STYLE_GOOD}, part, layout->widths[part]);
         if (layout->widths[part])

@@ -10,6 +10,9 @@ static const char *why_empty(const Ui *ui)
     ARRAY_EACH (gpu, ui->snapshot->gpus)
         if (gpu_hides_processes(ui->snapshot, gpu))
             return "No process is known: some GPUs' lists are unavailable.";
+    ARRAY_EACH (gpu, ui->snapshot->gpus)
+        if (gpu_lists_in_part(gpu))
+            return "No process is known: some GPUs' lists are partial.";
     if (filter_narrows_processes(&ui->watch->filter))
         return "No process matches the command line's filters.";
     return ui->snapshot->gpus.count ? "No process is using a GPU." : "No process is known.";

@@ -5,6 +5,7 @@
 #include "probe/gpu/nvml/result.h"
 #include "probe/gpu/nvml/sleep.h"
 #include "probe/gpu/nvml/xid.h"
+#include "probe/gpu/pci.h"
 
 static NvDriver driver;
 static NvGpu *gpus;
@@ -47,6 +48,9 @@ static void read_device(unsigned device, const Demand *demand, GpuReading *readi
     nv_gpu_read(gpu, demand, demand->groups & GROUP_XID ? xids.published : NULL);
 
     reading->gpu = gpu->record;
+    reading->gpu.util_source = value_known(gpu->record.util_percent)
+                                   ? value_number(UTIL_FROM_DRIVER)
+                                   : gpu->record.util_percent;
     ARRAY_EACH (slot, gpu->mig.slots)
         ARRAY_ADD(reading->partitions, nv_mig_record(slot));
     ARRAY_EACH (client, gpu->clients) {
@@ -113,7 +117,14 @@ static void add_identity(unsigned device, Gpu *record)
     nv_gpu_describe_identity(&gpus[device], record);
 }
 
+static bool is_present(void)
+{
+    return driver.is_installed || installation_has_module() || pci_has_gpu(PCI_VENDOR_NVIDIA);
+}
+
 const GpuBackend nvml_backend = {
+    .vendor = VENDOR_NVIDIA,
+    .driver_name = "nvidia",
     .start = start,
     .read = read_device,
     .attach = attach,
@@ -123,7 +134,8 @@ const GpuBackend nvml_backend = {
     .add_swept = add_xids,
     .add_identity = add_identity,
     .last_answer_time = nv_last_answer_time,
-    .all_asleep = sleep_all_gpus_suspended,
+    .list_bound = sleep_list_gpus,
+    .is_present = is_present,
     .device_of_path = installation_device_of_path,
     .pids_in_container = installation_pids_in_container,
 };

@@ -111,6 +111,7 @@ static void note_failure(Search *search, const char *path, NvResult result)
     const char *text = api->error_text ? api->error_text(result) : NULL;
     bool stub = result == NV_DRIVER_NOT_LOADED && text && strchr(text, '\n');
 
+    search->driver->is_installed |= !stub;
     int weight = stub ? 1 : result == NV_DRIVER_NOT_LOADED ? 2 : 3;
     if (weight <= search->error_weight)
         return;
@@ -178,6 +179,7 @@ static bool load(NvDriver *driver, Error *error)
     const char *chosen = getenv("WARPTOP_NVML");
     Search search = {driver, error, .is_named = chosen && *chosen};
     if (search.is_named) {
+        driver->is_installed = true;
         if (try_library(&search, chosen))
             return true;
         if (!search.error_weight) {

@@ -10,6 +10,7 @@ typedef struct {
     char version[NV_TEXT_SIZE]; /* empty when unknown, as is cuda_version */
     char cuda_version[24];
     unsigned gpu_count;
+    bool is_installed; /* a library other than the toolkit's stub was found, or asked for by name */
 } NvDriver;
 
 /* Starts the first library that works, for the life of the process. Fails with ERROR_NO_GPU. */

@@ -115,6 +115,15 @@ bool installation_pids_in_container(Procfs *procfs, const char *driver_version, 
     return true;
 }
 
+bool installation_has_module(void)
+{
+    Procfs procfs;
+    procfs_open(&procfs, procfs_path());
+    bool has_module = procfs_read(&procfs, "driver/nvidia/version");
+    procfs_close(&procfs);
+    return has_module;
+}
+
 int installation_device_of_path(const char *path)
 {
     if (!text_starts_with(path, "/dev/nvidia"))

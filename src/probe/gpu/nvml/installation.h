@@ -23,6 +23,8 @@ void installation_inspect(Installation *installation, const char *driver_version
 /* The version in the name of the file that a library's path leads to; empty if it has none. */
 void installation_library_version(const char *path, char *version, size_t size);
 
+bool installation_has_module(void);
+
 /* Whether a process of that pid is to be seen. */
 bool installation_has_process(int pid);
 

@@ -1,7 +1,7 @@
-/* Laptop GPUs that the kernel has suspended, which starting NVML would wake. */
+/* Which GPUs the kernel has suspended, as on laptops. Starting NVML would wake them. */
 #pragma once
 
 #include "probe/gpu/backend.h"
 
-/* True, with the list filled in bus order, when there are NVIDIA GPUs and all are suspended. */
-bool sleep_all_gpus_suspended(SleepingGpus *gpus);
+/* As `list_bound` in a GpuBackend. */
+void sleep_list_gpus(BoundGpus *gpus);

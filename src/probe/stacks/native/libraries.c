@@ -17,10 +17,11 @@
     "[vdso] ld-linux libc. libm. libpthread libstdc++ libgcc_s libgfortran libgomp libomp "        \
     "libiomp libmpi libopen-pal libopen-rte libpmi mca_ libucp. libucs. libuct "                   \
     "libfabric libibverbs libcuda libcublas libcudnn libcufft libcusolver libcusparse libnccl "    \
-    "libnvidia libnvshmem libopenblas libmkl libtorch libc10"
+    "libnvidia libnvshmem libopenblas libmkl libtorch libc10 libamdhip libhsa librccl "            \
+    "librocblas libhipblas libMIOpen libze_ libsycl libccl"
 #define FUNCTION_NAMES                                                                             \
     "__ _IO_ std:: MPI_ libcudart_static cudaDevice cudaStream cudaEvent cudaMem cudaMalloc "      \
-    "cudaFree cudaLaunch"
+    "cudaFree cudaLaunch hipDevice hipStream hipEvent hipMem hipMalloc hipFree hipLaunch"
 
 static bool starts_with_any(Span text, const char *prefixes)
 {

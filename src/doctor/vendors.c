@@ -1,0 +1,52 @@
+/* Decides whose checks a machine calls for. */
+#include "doctor/diagnosis.h"
+#include "probe/gpu/backend.h"
+
+static bool shows_vendor(const Snapshot *snapshot, Vendor vendor)
+{
+    for (size_t i = 0; snapshot && i < snapshot->gpus.count; i++)
+        if (gpu_vendor(&snapshot->gpus.items[i]) == vendor)
+            return true;
+    return false;
+}
+
+static Vendors find_hardware(Vendors chosen)
+{
+    Vendors found = 0;
+    EACH_BACKEND (backend)
+        if (vendors_include(chosen, backend->vendor) && backend->is_present())
+            found |= 1U << backend->vendor;
+    return found;
+}
+
+bool diagnosis_is_for_nvidia(const Snapshot *snapshot, const Error *failure, Vendors chosen)
+{
+    if (!vendors_include(chosen, VENDOR_NVIDIA))
+        return false;
+    if (snapshot)
+        return shows_vendor(snapshot, VENDOR_NVIDIA) || !snapshot->gpus.count;
+    return failure->cause != CAUSE_NOT_BOUND;
+}
+
+bool diagnosis_misses_nvidia(const Snapshot *snapshot, Vendors chosen)
+{
+    return snapshot && vendors_include(chosen, VENDOR_NVIDIA) && snapshot->gpus.count &&
+           !shows_vendor(snapshot, VENDOR_NVIDIA) && value_known(snapshot->host.driver_notice) &&
+           text_starts_with(snapshot->host.driver_notice.text, vendor_words(VENDOR_NVIDIA)->title);
+}
+
+void diagnose_other_vendors(Diagnosis *diagnosis, const Snapshot *snapshot, Vendors chosen)
+{
+    Vendors present = find_hardware(chosen);
+    for (Vendor vendor = VENDOR_AMD; vendor < VENDOR_COUNT; vendor++) {
+        if (shows_vendor(snapshot, vendor))
+            diagnose_drm(diagnosis, snapshot, vendor);
+        else if (snapshot && snapshot->gpus.count && vendors_include(present, vendor))
+            diagnosis_add(
+                diagnosis, "driver", VERDICT_WARNING,
+                "Nothing, if it is meant for a virtual machine or is not needed. Otherwise "
+                "load its module with 'sudo modprobe', and see 'dmesg'",
+                "%s has not taken this machine's %s GPU",
+                vendor == VENDOR_AMD ? "amdgpu" : "i915 or xe", vendor_words(vendor)->title);
+    }
+}

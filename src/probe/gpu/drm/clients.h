@@ -1,0 +1,59 @@
+/* A GPU's processes, from the fdinfo of their descriptors and from KFD. */
+#pragma once
+
+#include "probe/gpu/drm/census.h"
+#include "probe/gpu/drm/fdinfo.h"
+#include "probe/gpu/drm/partitions.h"
+
+/* One opening of the device, however many descriptors and processes share it. */
+typedef struct {
+    DrmDescriptor owner;
+    Fdinfo info;
+} DrmClient;
+
+typedef ARRAY(DrmClient) DrmClientList;
+
+/* All of a process's clients and KFD uses. */
+typedef struct {
+    int pid;
+    bool is_from_procfs;
+    Value fdinfo_bytes, kfd_bytes;
+    double percents[ENGINE_COUNT]; /* NaN until each of its clients has been read twice */
+    bool has_used[ENGINE_COUNT], counts_time;
+    bool is_on_kfd, has_kfd_open, may_use_kfd;
+    unsigned nodes; /* bit 1 << N for each partition that it uses */
+} DrmUser;
+
+/* Starts zeroed. */
+typedef struct {
+    Procfs procfs;
+    Census census;
+    DrmClientList latest, before;
+    double read_at, seconds; /* monotonic; and since the reading before, or 0 */
+    ARRAY(DrmUser) users;
+    double explained_from; /* memory in use beyond the users', when all processes were last seen */
+    bool may_lack_one;     /* much has been allocated since by no listed process */
+} Clients;
+
+/* What they are judged against. */
+typedef struct {
+    const DrmIdentity *identity;
+    const Partitions *partitions;
+    const Gpu *record;
+} ClientsGpu;
+
+void clients_read(Clients *clients, ClientsGpu gpu);
+
+/* For a GPU that sleeps or is lost: the next reading has nothing to be compared with. */
+void clients_forget(Clients *clients);
+
+bool clients_are_all_seen(const Clients *clients);
+
+/* The sum over all of the busiest of these engines; NaN where one's share is not known. */
+double clients_percent(const Clients *clients, Engine first, Engine last);
+
+/* Whether one has used an engine since the last reading, or is ROCm's, which holds a GPU awake. */
+bool clients_keep_awake(const Clients *clients);
+
+/* Sets the lists, and the GPU's processes_state. */
+void clients_describe(const Clients *clients, ClientsGpu gpu, GpuReading *reading);
