@@ -113,6 +113,7 @@ bench: dev
 	$(PYTHON) bench/library.py
 	$(PYTHON) bench/why.py
 	$(PYTHON) bench/fleet.py
+	$(PYTHON) bench/vendors.py
 	build/bench/straggler_trials
 	build/bench/progress_trials
 	build/bench/tracer build/libwarptop_tracer.so

@@ -70,10 +70,18 @@ def snapshot(*, timeout: float | None = None) -> Snapshot:
         return parse(snapshot_json(taken))
 
 
-def _variable_of_vendor() -> bytes:
-    variables = {"amd": b"ROCR_VISIBLE_DEVICES", "intel": b"ZE_AFFINITY_MASK"}
+def _visible_devices() -> bytes | None:
+    """What the environment allows, as one value of the variable that `pick` answers for."""
     vendor = os.environ.get("WARPTOP_VENDOR", "").strip().lower()
-    return variables.get(vendor, b"CUDA_VISIBLE_DEVICES")
+    cuda = os.environb.get(b"CUDA_VISIBLE_DEVICES")
+    if vendor != "amd":
+        return os.environb.get(b"ZE_AFFINITY_MASK") or None if vendor == "intel" else cuda
+    rocr = os.environb.get(b"ROCR_VISIBLE_DEVICES")
+    hip = os.environb.get(b"HIP_VISIBLE_DEVICES", cuda)
+    if rocr is None or hip is None:
+        return hip if rocr is None else rocr
+    left = {b"%d" % place: entry for place, entry in enumerate(rocr.split(b","))}
+    return b",".join(left.get(entry.strip(), b"none") for entry in hip.split(b","))
 
 
 def pick(
@@ -95,7 +103,7 @@ def pick(
     if not 1 <= operator.index(n) < 2**31:
         raise ValueError(f"cannot pick {n} GPUs")
     room = None if min_free is None else encode(str(min_free))
-    among = os.environb.get(_variable_of_vendor()) if visible else None
+    among = _visible_devices() if visible else None
     give_up_at = time.monotonic() + (math.inf if timeout is None else timeout)
 
     def choose(source: c_void_p) -> tuple[int, bytes]:

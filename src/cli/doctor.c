@@ -167,24 +167,26 @@ static void diagnose_all(Diagnosis *diagnosis, const Snapshot *snapshot, const O
         vendors_parse(getenv(VENDOR_VARIABLE), VENDOR_VARIABLE, &chosen, &(Error){0});
     chosen = chosen ? chosen : VENDORS_ALL;
     bool is_for_nvidia = diagnosis_is_for_nvidia(snapshot, failure, chosen);
-    if (is_for_nvidia) {
-        diagnose_machine(diagnosis, snapshot, failure);
-    } else if (!snapshot) {
+    if (diagnosis_misses_nvidia(snapshot, chosen)) {
+        ask_nvidia_alone(options, failure);
+        is_for_nvidia = failure->kind;
+    }
+    const Snapshot *of_nvidia = failure->kind ? NULL : snapshot;
+    if (is_for_nvidia)
+        diagnose_machine(diagnosis, of_nvidia, failure);
+    else if (snapshot && snapshot->gpus.count)
+        diagnosis->main_vendor = gpu_vendor(snapshot->gpus.items);
+    else
         diagnosis_add(diagnosis, "driver", VERDICT_PROBLEM,
                       failure->cure[0] ? failure->cure : "Choose another with --vendor", "%s",
-                      failure->problem);
-    } else if (diagnosis_misses_nvidia(snapshot, chosen)) {
-        ask_nvidia_alone(options, failure);
-        if (failure->kind)
-            diagnose_machine(diagnosis, NULL, failure);
-    }
+                      snapshot ? "the driver is not answering" : failure->problem);
     diagnose_other_vendors(diagnosis, snapshot, chosen);
     if (snapshot)
         diagnose_gpus(diagnosis, snapshot);
 
     double timeout = options->given[OPTION_TIMEOUT] ? options->timeout : CUDA_TIMEOUT;
     if (is_for_nvidia)
-        diagnose_cuda(diagnosis, snapshot, timeout);
+        diagnose_cuda(diagnosis, of_nvidia, timeout);
     if (is_for_nvidia && !diagnosis->cuda_is_stuck)
         diagnose_tracing(diagnosis, timeout);
 }
@@ -236,6 +238,7 @@ static ErrorKind run_doctor(const Options *options, Error *error)
 
     bool cuda_sees_nothing = diagnosis.cuda_answered && !diagnosis.cuda_devices.count;
     bool has_problem = diagnosis_worst(&diagnosis) == VERDICT_PROBLEM;
+    ARRAY_KEEP(gpu, watch.snapshot.gpus, gpu_vendor(gpu) == diagnosis.main_vendor); /* for the exit code */
     diagnosis_free(&diagnosis);
     ErrorKind result = session_close(&watch, error->kind ? error : &failure);
     return result              ? result

@@ -1,7 +1,10 @@
 #include "cli/session.h"
 
 #include "cli/hosts.h"
+#include "os/clock.h"
 #include "os/names.h"
+
+#define RATE_SECONDS 0.2
 
 /* Not an error: a user of the host has no name in a container, yet may own processes. */
 static void warn_of_unknown_users(const char *list)
@@ -51,6 +54,29 @@ bool session_open(Watch *watch, const Options *options, Demand demand, double wi
         warn_of_unknown_users(watch->filter.users);
     }
     return watch->source;
+}
+
+static bool lacks_rates(const Snapshot *snapshot, bool of_processes)
+{
+    ARRAY_EACH (gpu, snapshot->gpus) {
+        if (gpu_vendor(gpu) == VENDOR_NVIDIA || value_int(gpu->state) != GPU_OK)
+            continue;
+        if (gpu_vendor(gpu) == VENDOR_INTEL && gpu->util_percent.status == VALUE_STALE)
+            return true;
+        ARRAY_EACH (process, snapshot->processes)
+            if (of_processes && value_same_number(process->gpu, gpu->index) &&
+                process->sm_percent.status == VALUE_STALE)
+                return true;
+    }
+    return false;
+}
+
+bool session_await_rates(Watch *watch, bool of_processes, Error *error)
+{
+    if (watch->detector.rounds > 1 || watch_names_hosts(watch) || !lacks_rates(&watch->snapshot, of_processes))
+        return true;
+    source_schedule(watch->source, clock_monotonic() + RATE_SECONDS);
+    return watch_next(watch, error);
 }
 
 ErrorKind session_close(Watch *watch, const Error *error)

@@ -28,6 +28,7 @@ typedef struct {
 /* A zeroed one is ready to use. Its texts are its own, and clean. */
 typedef struct {
     ARRAY(Check) checks;
+    Vendor main_vendor; /* the first that the machine has, working or not */
     bool cuda_answered, cuda_is_stuck; /* the latter hung or crashed, and is best left alone */
     ARRAY(CudaOrdinal) cuda_devices;
     Value
@@ -71,6 +72,12 @@ void diagnose_process(Diagnosis *diagnosis, const TreeActivity *activity, const 
 PRINTF_LIKE(5) void diagnosis_add(Diagnosis *diagnosis, const char *name, Verdict verdict,
                                   const char *cure, const char *format, ...);
 const char *diagnosis_text(Diagnosis *diagnosis, const char *raw);
+
+/* Graphics that sit beside the GPUs for work are no reason to fail. */
+static inline Verdict diagnosis_at_worst(const Diagnosis *diagnosis, Vendor vendor)
+{
+    return vendor == diagnosis->main_vendor ? VERDICT_PROBLEM : VERDICT_WARNING;
+}
 
 Verdict diagnosis_worst(const Diagnosis *diagnosis);
 void diagnosis_free(Diagnosis *diagnosis);

@@ -110,7 +110,7 @@ static void check_variables(const Subject *subject)
 {
     Visibility all = visibility_read(getenv);
     bool is_amd = subject->vendor == VENDOR_AMD;
-    bool cuda_is_for_hip = !all.hip && gpu_vendor(subject->snapshot->gpus.items) == VENDOR_AMD;
+    bool cuda_is_for_hip = !all.hip && subject->diagnosis->main_vendor == VENDOR_AMD;
     Visibility own = is_amd ? (Visibility){cuda_is_for_hip ? all.cuda : NULL, all.rocr, all.hip}
                             : (Visibility){.ze_mask = all.ze_mask, all.ze_hierarchy};
     if (!visibility_is_set(&own))
@@ -151,9 +151,7 @@ static void check_lists(const Subject *subject)
 
 void diagnose_drm(Diagnosis *diagnosis, const Snapshot *snapshot, Vendor vendor)
 {
-    /* Graphics that sit beside the GPUs for work are no reason to fail. */
-    bool is_main = gpu_vendor(snapshot->gpus.items) == vendor;
-    Subject subject = {diagnosis, snapshot, vendor, is_main ? VERDICT_PROBLEM : VERDICT_WARNING};
+    Subject subject = {diagnosis, snapshot, vendor, diagnosis_at_worst(diagnosis, vendor)};
     check_driver(&subject);
     check_files(&subject);
     if (vendor == VENDOR_AMD)

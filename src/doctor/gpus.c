@@ -23,16 +23,19 @@ static void check_usability(Diagnosis *diagnosis, const Snapshot *snapshot, cons
                       "GPU %d is in MIG mode, and has no instance that you can see", index);
 }
 
-static void check_finding(Diagnosis *diagnosis, const Finding *finding)
+static void check_finding(Diagnosis *diagnosis, const Snapshot *snapshot, const Finding *finding)
 {
+    const Gpu *gpu = snapshot_gpu(snapshot, finding->gpu);
+    if (!gpu)
+        return;
     int severity = value_int(finding->severity);
-    Verdict verdict = severity == SEVERITY_CRITICAL ? VERDICT_PROBLEM
+    Verdict verdict = severity == SEVERITY_CRITICAL ? diagnosis_at_worst(diagnosis, gpu_vendor(gpu))
                       : severity == SEVERITY_NOTICE ? VERDICT_NOTE
                                                     : VERDICT_WARNING;
     FindingKind kind = (FindingKind)value_int(finding->kind);
     bool limits_use =
         kind_facts(kind)->topic == ABOUT_HARDWARE || kind == FINDING_UNATTRIBUTED_MEMORY;
-    if (limits_use && value_known(finding->gpu))
+    if (limits_use)
         diagnosis_add(diagnosis, "gpus", verdict, finding->cure.text, "%s", finding->message.text);
 }
 
@@ -57,30 +60,40 @@ static void check_persistence(Diagnosis *diagnosis, const Snapshot *snapshot)
     buffer_free(&off);
 }
 
-void diagnose_gpus(Diagnosis *diagnosis, const Snapshot *snapshot)
+static void check_count(Diagnosis *diagnosis, const Snapshot *snapshot, Vendor vendor)
 {
+    size_t count = 0;
     size_t answering = 0;
     size_t asleep = 0;
     ARRAY_EACH (gpu, snapshot->gpus) {
+        if (gpu_vendor(gpu) != vendor)
+            continue;
+        count++;
         answering += value_int(gpu->state) == GPU_OK;
         asleep += value_int(gpu->state) == GPU_ASLEEP;
     }
-    if (asleep && asleep == snapshot->gpus.count)
+    char whose[16] = "";
+    if (count < snapshot->gpus.count || vendor != diagnosis->main_vendor)
+        text_format(whose, sizeof whose, "%s ", vendor_words(vendor)->title);
+    bool any_works = answering || asleep;
+    if (asleep && asleep == count)
         diagnosis_add(diagnosis, "gpus", VERDICT_OK, NULL,
-                      "asleep to save power; any program that uses it wakes it");
-    else if (asleep)
-        diagnosis_add(diagnosis, "gpus", VERDICT_OK, NULL,
-                      "%zu of %zu GPUs can be read, and %zu %s to save power", answering,
-                      snapshot->gpus.count, asleep, asleep == 1 ? "sleeps" : "sleep");
-    else if (snapshot->gpus.count)
-        diagnosis_add(diagnosis, "gpus", answering ? VERDICT_OK : VERDICT_PROBLEM,
-                      answering ? NULL : "See the lines that follow",
-                      "%zu of %zu GPU%s can be read", answering, snapshot->gpus.count,
-                      text_plural(snapshot->gpus.count));
+                      "%s%sasleep to save power; any program that uses it wakes it", whose,
+                      whose[0] ? "GPU " : "");
+    else if (count)
+        diagnosis_add(diagnosis, "gpus", any_works ? VERDICT_OK : diagnosis_at_worst(diagnosis, vendor),
+                      any_works ? NULL : "See the lines that follow", "%zu of %zu %sGPU%s can be read%s",
+                      answering + asleep, count, whose, text_plural(count),
+                      asleep ? ", though some sleep" : "");
+}
 
+void diagnose_gpus(Diagnosis *diagnosis, const Snapshot *snapshot)
+{
+    for (Vendor vendor = 0; vendor < VENDOR_COUNT; vendor++)
+        check_count(diagnosis, snapshot, vendor);
     ARRAY_EACH (gpu, snapshot->gpus)
         check_usability(diagnosis, snapshot, gpu);
     ARRAY_EACH (finding, snapshot->findings)
-        check_finding(diagnosis, finding);
+        check_finding(diagnosis, snapshot, finding);
     check_persistence(diagnosis, snapshot);
 }

@@ -41,10 +41,16 @@ static bool has_number(const Grant *grant, Value number)
     return bit >= 0 && bit < GRANT_MOST_NUMBERS && grant->numbers >> bit & 1;
 }
 
+/* sysfs shows AMD's GPUs even where a cgroup denies them. */
+static bool is_denied_to_rocm(const Gpu *gpu)
+{
+    return gpu->rocm_index.status == VALUE_DENIED;
+}
+
 /* Schedulers number one vendor's GPUs, and none hands out a processor's own graphics. */
 static bool is_numbered(const Snapshot *snapshot, const Gpu *gpu)
 {
-    return gpu_vendor(gpu) == gpu_vendor(snapshot->gpus.items) && !gpu_is_integrated_graphics(gpu);
+    return gpu_vendor(gpu) == gpu_vendor(snapshot->gpus.items) && !gpu_is_integrated_graphics(gpu) && !is_denied_to_rocm(gpu);
 }
 
 /* The number that a scheduler which goes by device files gives it. Render nodes start at 128, and
@@ -92,7 +98,9 @@ static View judge_view(const Allocations *allocations, const Snapshot *snapshot)
 {
     size_t count = 0;
     double highest = 0;
+    bool hides_some = false;
     ARRAY_EACH (gpu, snapshot->gpus) {
+        hides_some |= is_denied_to_rocm(gpu);
         if (!is_numbered(snapshot, gpu))
             continue;
         if (value_true(gpu->mig_enabled))
@@ -103,7 +111,7 @@ static View judge_view(const Allocations *allocations, const Snapshot *snapshot)
     }
     if (allocations->is_in_job && (size_t)__builtin_popcountll(allocations->own.numbers) >= count)
         return VIEW_OWN_JOB;
-    return highest < (double)count ? VIEW_WHOLE : VIEW_UNCLEAR;
+    return !hides_some && highest < (double)count ? VIEW_WHOLE : VIEW_UNCLEAR;
 }
 
 /* One snapshot's rows in the making. */

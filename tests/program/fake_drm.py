@@ -237,17 +237,18 @@ class FakeDrm:
         put(
             node / "properties",
             f"cpu_cores_count 0\nsimd_count 320\nlocation_id {location}\ndomain 0\n"
-            f"drm_render_minor {card.render_minor + partition}\nhive_id 0",
+            f"drm_render_minor {card.render_minor + partition}\nhive_id 0\n"
+ "array_count 8\nsimd_arrays_per_engine 2\ncu_per_simd_array 10",
         )
         return node
 
     def prepare_for_rocm_smi(self):
-        """It wants a loaded module, links between the nodes, and no NULs after a text."""
+        """It wants a loaded module, links between the nodes, a voltage, and no NULs after a text."""
         put(self.root / "module/amdgpu/initstate", "live")
         for node in (self.kfd / "topology/nodes").iterdir():
             (node / "io_links").mkdir(exist_ok=True)
         for card in self.cards:
-            card.set({"vbios_version": "113"})
+            card.set({"vbios_version": "113", "hwmon/in0_label": "vddgfx"})
             for path in card.path("hwmon/.").glob("*"):
                 if path.is_file():
                     put(path, path.read_bytes().rstrip(b"\0"))

@@ -3,6 +3,7 @@
 import json
 import shutil
 import struct
+import subprocess
 import urllib.request
 from pathlib import Path
 
@@ -240,7 +241,10 @@ def test_a_sleeping_gpu_is_left_untouched(machine, drm, proc, kind):
     openings = Openings(machine, card.device, proc.root / "100/fdinfo", *folders)
     snapshot = machine.status("--window", 0.3)
     assert (snapshot["gpus"][0]["state"], snapshot["findings"]) == ("asleep", [])
-    assert machine.run("pick", "--vendor", snapshot["gpus"][0]["vendor"]).stdout == "0\n"
+    pick = ("pick", "--vendor", snapshot["gpus"][0]["vendor"])
+    assert "is asleep, and may be open" in machine.run(*pick, code=3).stderr
+    (proc.root / "100/fd/5").unlink()
+    assert machine.run(*pick).stdout == "0\n"
     machine.run("doctor", code=None)
     assert not openings.take() & WAKING
 
@@ -259,9 +263,15 @@ def test_an_idle_gpu_is_left_alone_for_longer_than_its_timer(machine, drm, proc,
     stream = machine.stream(interval=0.1)
     stream.next()
     assert openings.take() & WAKING
-    for _ in range(10):
-        assert stream.next()["gpus"][0]["state"] == "ok"
-    assert openings.take() & WAKING == ({"5"} if kind == "amd" else set())
+    card.set({"tile0/gt0/gtidle/idle_residency_ms": 500_000})
+
+    def opened_for(count):
+        assert {stream.next()["gpus"][0]["state"] for _ in range(count)} == {"ok"}
+        return openings.take() & WAKING
+
+    harmless = {"5"} if kind == "amd" else set()  # its fdinfo
+    until(lambda: opened_for(5) == harmless)
+    assert opened_for(10) == harmless
 
 
 def test_a_busy_client_ends_the_pause(machine, drm, proc):
@@ -272,6 +282,14 @@ def test_a_busy_client_ends_the_pause(machine, drm, proc):
     card.set({"gpu_busy_percent": 80})
     opens(proc, 100, card, 1, memory_vram="100 MiB", engine_gfx="100000000 ns")
     first_gpu(stream, lambda gpu: gpu["util_percent"] == 80)
+
+
+def test_an_allocation_ends_the_pause(machine, drm):
+    card = drm.amd({"power/control": "auto", "power/autosuspend_delay_ms": 55000})
+    stream = machine.stream()
+    stream.next()
+    card.set({"gpu_busy_percent": 80, "mem_info_vram_used": 12 * GIB})
+    assert first_gpu(stream, lambda gpu: gpu["memory_used_bytes"] == 12 * GIB)["util_percent"] == 80
 
 
 def test_a_gpu_that_drives_a_display_is_read_without_pause(machine, drm):
@@ -369,7 +387,7 @@ def tagged(*entries):
         (gpu_metrics((1, 5), 360, Q24=1, Q88=7 << 16), 7),
         (gpu_metrics((1, 6), 1664, Q16=7 << 16), 7),
         (gpu_metrics((1, 7), 2208, Q24=7 << 16), 7),
-        (gpu_metrics((1, 8), 3360, Q24=7 << 16), 7),
+        (gpu_metrics((1, 8), 3872, Q24=7 << 16), 7),
         (tagged((0, "H", 2, [50, 51, 52]), (7, "Q", 6, [7 << 16])), 7),
         (gpu_metrics((1, 5), 360), None),
         (gpu_metrics((1, 5), 368, Q88=7 << 16), None),
@@ -471,7 +489,8 @@ def test_rocm_smi_reads_the_same_from_the_same_tree(machine, drm):
     drm.prepare_for_rocm_smi()
     options = "--showuse --showtemp --showpower --showmaxpower --showmeminfo vram --json"
     script = f"mount --bind {drm.root} /sys && exec rocm-smi {options}"
-    theirs = json.loads(output_of(*unshare("-m"), "sh", "-c", script))["card0"]
+    result = subprocess.run([*unshare("-m"), "sh", "-c", script], capture_output=True)
+    theirs = json.loads(result.stdout)["card0"]  # it fails too, for want of HBM sensors
     gpu = gpu_of(machine)
     pairs = {
         "util_percent": "GPU use (%)",

@@ -1,5 +1,6 @@
 """The processes of AMD's and Intel's GPUs, from fdinfo and KFD as the kernel's source words them."""
 
+import json
 import os
 import stat
 import time
@@ -311,3 +312,56 @@ def test_slurms_numbers_are_the_accelerators(machine, drm, proc):
     assert [(each["gpu"], each["job_id"], each["certain"]) for each in allocations] == [
         (1, "slurm:88", True)
     ]
+
+
+def test_time_awake_that_no_client_explains_starts_a_search(machine, drm, proc):
+    card = drm.xe()
+    for pid in range(1000, 1900):
+        proc.link(f"{pid}/fd/0", "/dev/null")
+    opens(proc, proc.add(100), card, 1, **xe_times(0, 0))
+    proc.add(1899)
+    stream = machine.stream()
+    stream.next()
+    opens(proc, 1899, card, 2, **xe_times(5, 5))
+
+    def is_found(snapshot):
+        step = len(stream.seen)
+        opens(proc, 100, card, 1, **xe_times(160 * step, 1000 * step))  # 4%
+        return len(snapshot["processes"]) == 2
+
+    stream.until(is_found)
+
+
+def test_a_table_of_one_moment_waits_for_intels_rates(machine, drm, proc):
+    opens(proc, proc.add(100), drm.xe({"power/control": "auto"}), 1, **xe_times(0, 0))
+    assert " 0% " in machine.run("status").stdout
+    assert machine.run("ps", "-o", "sm_percent").stdout.split()[1:] in (["0"], ["0%"])
+
+
+def test_a_partial_list_gives_no_account_the_whole_gpu(machine, drm, proc):
+    drm.computes(proc.add(100), drm.mi300x({"gpu_busy_percent": 100}))
+    for name, is_known in [("whole", True), ("partial", False)]:
+        if not is_known:
+            hide(proc, 200)
+        machine.run("record", "-o", f"{name}.gz", "--duration", 0.5, "-d", 0.1, prefix=NOT_ROOT)
+        report = json.loads(machine.run("report", f"{name}.gz", "--json").stdout)
+        (user,) = report["users"]
+        assert (user["share_gpu_hours"] is not None) == is_known
+        assert report["energy_shared"] is (False if is_known else None)
+
+
+def test_a_job_in_a_cgroup_has_the_gpus_that_rocm_shows_it(machine, drm, proc):
+    for _ in range(4):
+        drm.mi300x()
+    for node in [1, 2]:
+        (drm.kfd / f"topology/nodes/{node}/properties").chmod(0)
+    own = {"SLURM_JOB_ID": "7", "SLURM_JOB_GPUS": "2,3"}
+    proc.add(100, "bash", env=own)
+    proc.add(101, "bash", env={"SLURM_JOB_ID": 8, "SLURM_JOB_GPUS": "0,1"})
+    assert machine.run("pick", "--vendor", "amd", "-n", 2, env=own, prefix=NOT_ROOT).stdout == "0,1\n"
+
+
+def test_low_ram_is_no_finding_about_intels_integrated_graphics(machine, drm, proc):
+    drm.add("i915", "8086:9A49", {}, slot="0000:00:02.0")
+    proc.write("meminfo", "MemTotal: 1048576 kB\nMemAvailable: 1000 kB\n")
+    assert machine.status()["findings"] == []

@@ -246,6 +246,23 @@ def test_doctor_fails_for_nvidia_as_it_did_and_not_for_graphics_beside_it(machin
     assert "mismatch" in found[0]
 
 
+def test_doctors_verdict_is_about_the_first_vendor(machine, mixed):
+    files = "nvidia0 nvidiactl nvidia-uvm kfd dri/renderD128 dri/renderD129"
+    machine.show(h100(), faults={"nvmlDeviceGetHandleByIndex": 4})
+    assert "0 of 1 NVIDIA GPU can be read" in troubles(checkup(machine, files, code=1))[0]
+    machine.show(h100())
+    mixed.cards[0].hang("hwmon/energy1_input")
+    assert any("GPU 2 is not answering" in each for each in troubles(checkup(machine, files)))
+
+
+def test_one_vendors_variable_leaves_out_the_others_gpus(machine, mixed):
+    everyone = ("--vendor", "all", "--visible")
+    assert vendors(machine, *everyone, env={"CUDA_VISIBLE_DEVICES": "0"}) == ["nvidia"]
+    assert vendors(machine, *everyone, env={"HIP_VISIBLE_DEVICES": "0"}) == ["amd"]
+    assert vendors(machine, "--visible", env={"HIP_VISIBLE_DEVICES": "0"}) == ["nvidia"]
+    machine.run("status", *everyone, env={"CUDA_VISIBLE_DEVICES": ""}, code=3)
+
+
 def test_a_mixed_cluster(machine, cluster, tmp_path):
     cluster.show("green", h100(processes=[uses(machine.process())]))
     for name in ["red1", "red2"]:
@@ -291,7 +308,7 @@ def test_a_recording_of_a_partial_list_keeps_that(machine, drm):
     report = machine.json("report", "r.jsonl.gz")
     rows = machine.run("export", "r.jsonl.gz").stdout.splitlines()
     assert ",partial," in rows[1]
-    assert report["sm_unknown_percent"] == report["memory_unknown_percent"] == 100
+    assert report["sm_unknown_percent"] == report["gpu_memory_unknown_percent"] == 100
 
 
 @pytest.mark.unsanitized
@@ -308,6 +325,11 @@ def test_the_library_tracks_and_picks(machine):
         warptop.pick()
     os.environ["WARPTOP_VENDOR"] = "amd"
     assert warptop.pick() == ["1"]
+    os.environ.update(ROCR_VISIBLE_DEVICES="1,0", HIP_VISIBLE_DEVICES="0")
+    assert warptop.pick(visible=True) == ["1"]
+    os.environ["HIP_VISIBLE_DEVICES"] = "1"
+    with pytest.raises(warptop.NoGpuError):
+        warptop.pick(visible=True)
     with warptop.track(interval=0.05, pid=100) as usage:
         until(lambda: usage.summary().samples > 3)
         metrics = usage.metrics()

@@ -94,7 +94,8 @@ static void check_unattributed(Detector *detector, Snapshot *snapshot, const Gpu
 void rules_check_memory(Detector *detector, Snapshot *snapshot, const Gpu *gpu)
 {
     check_unattributed(detector, snapshot, gpu);
-    if (!value_true(gpu->mig_enabled))
+    bool shows_ram = gpu_vendor(gpu) == VENDOR_INTEL && value_true(gpu->unified_memory);
+    if (!value_true(gpu->mig_enabled) && !shows_ram)
         check_room(detector, snapshot, gpu, NULL);
     ARRAY_EACH (mig, snapshot->migs)
         if (value_same_number(mig->gpu, gpu->index))

@@ -77,7 +77,7 @@ Obstacle obstacle_on(const Snapshot *snapshot, Device device)
     if (gpu_vendor(gpu) == VENDOR_AMD && !value_known(gpu->rocm_index))
         return gpu->rocm_index.status == VALUE_DENIED ? OBSTACLE_DENIED : OBSTACLE_NO_RUNTIME;
 
-    /* Nobody works on a GPU that sleeps. An NVIDIA one is woken instead, to learn its UUID. */
+    /* Only NVIDIA's GPUs are woken, as there is no other way to learn their UUIDs. */
     bool sleeps = value_int(gpu->state) == GPU_ASLEEP && gpu_vendor(gpu) != VENDOR_NVIDIA;
     if (!sleeps && value_int(gpu->health) != HEALTH_OK)
         return OBSTACLE_UNHEALTHY;
@@ -89,7 +89,7 @@ Obstacle obstacle_on(const Snapshot *snapshot, Device device)
         return OBSTACLE_ALLOCATED;
 
     if (sleeps)
-        return OBSTACLE_NONE;
+        return value_int(gpu->processes_state) == LIST_OK ? OBSTACLE_NONE : OBSTACLE_ASLEEP;
     if (find_occupant(snapshot, device))
         return OBSTACLE_PROCESS;
     if (value_int(mig ? mig->processes_state : gpu->processes_state) != LIST_OK)
@@ -138,6 +138,7 @@ void obstacle_describe(Buffer *out, const Snapshot *snapshot, Device device, Obs
         [OBSTACLE_UNLISTED] = "may be in use: the driver does not say who is on it",
         [OBSTACLE_PARTLY_LISTED] = ("may be in use by processes that cannot be seen from here; "
                                     "--min-free goes by memory instead"),
+        [OBSTACLE_ASLEEP] = "is asleep, and may be open in a process that will come back to it",
         [OBSTACLE_NO_RUNTIME] = "is not among ROCm's devices",
         [OBSTACLE_DENIED] = "is not yours to use",
         [OBSTACLE_UNHEALTHY] = "is not answering",

@@ -7,6 +7,7 @@ typedef enum {
     OBSTACLE_NONE,
 
     /* Someone uses it, or may. It can still be shared. */
+    OBSTACLE_ASLEEP,
     OBSTACLE_PARTLY_LISTED,
     OBSTACLE_UNLISTED,
     OBSTACLE_PROCESS,

@@ -180,11 +180,28 @@ Span visible_add_intel(const Snapshot *snapshot, const Visibility *visibility, D
     return bad;
 }
 
+static Vendors vendors_in(const Snapshot *snapshot)
+{
+    Vendors present = 0;
+    ARRAY_EACH (gpu, snapshot->gpus)
+        present |= 1U << gpu_vendor(gpu);
+    return present;
+}
+
 void visible_resolve(const Snapshot *snapshot, const Visibility *visibility, Devices *devices)
 {
+    Vendors present = vendors_in(snapshot);
+    Visibility for_amd = *visibility;
+    for_amd.cuda = present & VENDORS_NVIDIA ? NULL : visibility->cuda;
+    Vendors named = (visibility->cuda ? VENDORS_NVIDIA : 0) |
+                    (for_amd.cuda || for_amd.rocr || for_amd.hip ? 1U << VENDOR_AMD : 0) |
+                    (is_given(visibility->ze_mask) ? 1U << VENDOR_INTEL : 0);
+
     cuda_visible_resolve(snapshot, visibility->cuda, devices);
-    visible_add_amd(snapshot, visibility, devices);
+    visible_add_amd(snapshot, &for_amd, devices);
     visible_add_intel(snapshot, visibility, devices);
+    if (named & present)
+        ARRAY_KEEP(device, *devices, vendors_include(named, gpu_vendor(device->gpu)));
 }
 
 static void add_intel_entry(Buffer *out, const GpuList *all, const Gpu *gpu, bool by_tile)

@@ -239,7 +239,9 @@ static void add_gpu(Summary *summary, const Snapshot *snapshot, const Gpu *gpu, 
 
     SubjectKind kind = summary->subject.kind;
     bool is_shared = add_processes(summary, snapshot, gpu, users, step);
+    bool may_be_shared = users.count && gpu_lists_in_part(gpu);
     known->shared |= is_shared;
+    known->may_be_shared |= may_be_shared;
     bool in_use = users.count || known->allocated_in == summary->samples ||
                   kind == SUBJECT_MACHINE || kind == SUBJECT_GPUS;
     step.continues &= known->last_sample + 1 == summary->samples; /* its own file may have a gap */
@@ -258,7 +260,7 @@ static void add_gpu(Summary *summary, const Snapshot *snapshot, const Gpu *gpu, 
     if (kind != SUBJECT_GPUS)
         coverage_note_processes(coverage, snapshot, gpu, users, known->has_answered);
 
-    GpuInterval interval = {users, step.seconds, joules, is_shared,
+    GpuInterval interval = {users, step.seconds, joules, is_shared || may_be_shared,
                             is_shared ? sharing_of(&summary->sharing, gpu->index) : NULL};
     for (AccountKind of = 0; of < ACCOUNT_KIND_COUNT && kind != SUBJECT_COMMAND; of++)
         accounts_charge(&summary->accounts[of], of, interval);

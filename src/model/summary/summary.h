@@ -23,7 +23,7 @@ typedef struct {
     char host[64], uuid[96], name[96];
     int index;   /* on its host */
     bool counts; /* the subject used it, or is the whole machine */
-    bool shared; /* others used it at the same time */
+    bool shared, may_be_shared; /* others used it at the same time; or its list was partial */
     Value memory_total_bytes, power_limit_watts, energy_joules;
     Timeline util, memory, power;
 
@@ -140,7 +140,8 @@ Value summary_sm_p95(const Summary *summary);
 Value summary_idle_percent(const Summary *summary);
 
 Value summary_energy(const Summary *summary);
-bool summary_energy_shared(const Summary *summary);
+Value summary_energy_shared(const Summary *summary);
+Value gpu_summary_shared(const GpuSummary *gpu);
 
 /* Whether it could not be seen if the command used a GPU. */
 bool summary_is_blind(const Summary *summary);

@@ -23,7 +23,7 @@ static Fields of_totals(const Summary *summary)
         {"sm_percent_p95", UNIT_PERCENT, summary_sm_p95(summary)},
         {"idle_percent", UNIT_PERCENT, summary_idle_percent(summary)},
         {"energy_joules", UNIT_JOULES, summary_energy(summary)},
-        {"energy_shared", UNIT_BOOLEAN, value_number(summary_energy_shared(summary))},
+        {"energy_shared", UNIT_BOOLEAN, summary_energy_shared(summary)},
         {"processes_left_out", UNIT_COUNT, value_number((double)summary->processes_left_out)},
         {"gpu_memory_unknown_percent", UNIT_PERCENT,
          coverage_unknown_percent(coverage, MEASURE_MEMORY)},
@@ -46,7 +46,7 @@ static Fields of_gpu(const GpuSummary *gpu)
         {"power_watts_mean", UNIT_WATTS, timeline_mean(&gpu->power)},
         {"power_watts_peak", UNIT_WATTS, timeline_peak(&gpu->power)},
         {"energy_joules", UNIT_JOULES, gpu->energy_joules},
-        {"shared", UNIT_BOOLEAN, value_number(gpu->shared)},
+        {"shared", UNIT_BOOLEAN, gpu_summary_shared(gpu)},
     }};
 }
 

@@ -52,12 +52,18 @@ Value summary_energy(const Summary *summary)
     return joules;
 }
 
-bool summary_energy_shared(const Summary *summary)
+Value gpu_summary_shared(const GpuSummary *gpu)
 {
+    return gpu->may_be_shared && !gpu->shared ? value_unknown(VALUE_DENIED) : value_number(gpu->shared);
+}
+
+Value summary_energy_shared(const Summary *summary)
+{
+    Value shared = value_number(false);
     ARRAY_EACH (gpu, summary->gpus)
-        if ((*gpu)->shared)
-            return true;
-    return false;
+        if (!value_true(shared) && ((*gpu)->shared || (*gpu)->may_be_shared))
+            shared = gpu_summary_shared(*gpu);
+    return shared;
 }
 
 bool summary_is_blind(const Summary *summary)

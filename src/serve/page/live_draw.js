@@ -63,11 +63,18 @@ const fact = (label, text) => make("span", {}, make("span", { class: "faint" }, 
 const isNvidia = (gpu) => (gpu.vendor ?? "nvidia") === "nvidia";
 const hasCuda = ({ gpus }) => gpus.length === 0 || isNvidia(gpus[0]);
 const listsInPart = (gpu) => gpu.processes_state === "partial";
+const isInUse = (gpu, processes) =>
+  gpu.compute_process_count ||
+  (listsInPart(gpu) && processes.some((row) => row.gpu === gpu.index && row.type?.includes("C")));
 const hidesUse = (gpu) => !known(gpu.compute_process_count);
 
 export function drawTitle(view) {
   const { shown } = view;
   const gpus = view.snapshots.flatMap((snapshot) => snapshot.gpus);
+  const inUse = view.snapshots.flatMap((snapshot) =>
+    snapshot.gpus.filter((gpu) => isInUse(gpu, snapshot.processes)),
+  );
+  const unsure = gpus.filter((gpu) => hidesUse(gpu) && !inUse.includes(gpu));
   const silent = view.snapshots.filter((snapshot) => snapshot.host.state !== "ok").length;
   const isDemo = (shown ? [shown] : view.snapshots).some((snapshot) => snapshot.source === "demo");
   const facts = shown
@@ -81,10 +88,9 @@ export function drawTitle(view) {
         silent && make("span", { class: "bad" }, `${silent} silent`),
         fact(
           "GPUs in use",
-          `${gpus.filter((gpu) => gpu.compute_process_count).length} of ${gpus.length}`,
+          `${inUse.length} of ${gpus.length}`,
         ),
-        gpus.some(hidesUse) &&
-          make("span", { class: "flagged" }, `${gpus.filter(hidesUse).length} unknown`),
+        unsure.length && make("span", { class: "flagged" }, `${unsure.length} unknown`),
         fact("utilisation", combined(gpus, "util_percent", percent, mean)),
         fact("power", combined(gpus, "power_watts", watts)),
       ];

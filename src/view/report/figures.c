@@ -101,9 +101,10 @@ size_t report_figures(const Summary *summary, Figure figures[REPORT_MOST_FIGURES
         figures[count++] =
             figure_of("Idle", UNIT_PERCENT, summary_idle_percent(summary), "of the time on a GPU");
     }
+    Value shared = summary_energy_shared(summary);
     text_format(remark, sizeof remark, "of %zu GPU%s%s", summary->gpus.count,
                 text_plural(summary->gpus.count),
-                summary_energy_shared(summary) ? ", which others used too" : "");
+                !value_known(shared) ? ", which others may have used too" : value_true(shared) ? ", which others used too" : "");
     figures[count++] = figure_of("Energy", UNIT_JOULES, summary_energy(summary), remark);
     return count;
 }

@@ -133,11 +133,6 @@ const char *gpu_short_name(const Gpu *gpu)
     return name;
 }
 
-bool host_has_cuda(const Snapshot *snapshot)
-{
-    return !snapshot->gpus.count || gpu_vendor(snapshot->gpus.items) == VENDOR_NVIDIA;
-}
-
 void cell_partition_title(Line *line, Style style, int indent, const Gpu *gpu,
                           const MigInstance *mig)
 {

@@ -27,9 +27,6 @@ bool gpu_is_slowed_by(const Gpu *gpu, uint64_t reasons);
 /* The product's name without the maker's: "H100 80GB HBM3". */
 const char *gpu_short_name(const Gpu *gpu);
 
-/* Whether CUDA's version is worth showing. */
-bool host_has_cuda(const Snapshot *snapshot);
-
 /* Such as "MIG 1g.10gb", or "CPX.NPS4". */
 void cell_partition_title(Line *line, Style style, int indent, const Gpu *gpu,
                           const MigInstance *mig);

@@ -25,8 +25,10 @@ static Load load_of(const Snapshot *snapshot)
     ARRAY_EACH (gpu, snapshot->gpus) {
         value_accumulate(&load.util, gpu->util_percent);
         load.util_count += value_known(gpu->util_percent);
-        load.busy_count += value_or_nan(gpu->compute_process_count) > 0;
-        load.unknown_count += !value_known(gpu->compute_process_count);
+        bool is_busy = value_or_nan(gpu->compute_process_count) > 0 ||
+                       (gpu_lists_in_part(gpu) && gpu_count_computing(snapshot, gpu));
+        load.busy_count += is_busy;
+        load.unknown_count += !is_busy && !value_known(gpu->compute_process_count);
         value_accumulate(&load.memory_used, gpu->memory_used_bytes);
         if (value_known(gpu->memory_used_bytes))
             value_accumulate(&load.memory_total, gpu->memory_total_bytes);

@@ -18,7 +18,7 @@ static const struct Layout {
     {1, 5, 360, .energy = 88},
     {1, 6, 1664, .energy = 16, .ticks = 32},
     {1, 7, 2208, .energy = 24, .ticks = 40},
-    {1, 8, 3360, .energy = 24, .ticks = 40},
+    {1, 8, 3872, .energy = 24, .ticks = 40},
     {2, 2, 128, .throttle_status = 120},
     {2, 3, 152, .throttle_status = 120},
     {2, 4, 168, .throttle_status = 120},

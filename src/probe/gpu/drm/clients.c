@@ -11,6 +11,7 @@
 #define UNEXPLAINED_PERCENT 20
 
 #define AWAKE_PERCENT 1
+#define BYSTANDER_SECONDS 4.5
 
 static bool is_own_minor(ClientsGpu gpu, int minor)
 {
@@ -172,15 +173,31 @@ static Value memory_of_user(const DrmUser *user, const Gpu *record)
     return value_or_nan(bytes) > (isnan(total) ? 1e15 : total) ? value_unknown(VALUE_STALE) : bytes;
 }
 
-static void gather(Clients *clients, ClientsGpu gpu)
+static bool is_in_kfd(const Clients *clients, int pid)
+{
+    ARRAY_EACH (use, clients->census.kfd_uses)
+        if (use->pid == pid)
+            return true;
+    return false;
+}
+
+static void gather(Clients *clients, ClientsGpu gpu, bool reads_all)
 {
     clients->latest.count = clients->users.count = 0;
+    if (reads_all) {
+        index_clear(&clients->bystanders);
+        clients->all_read_at = clients->read_at;
+    }
     ARRAY_EACH (descriptor, clients->census.descriptors)
-        if (may_be_own_minor(gpu, descriptor->minor))
+        if (may_be_own_minor(gpu, descriptor->minor) &&
+            !index_has(&clients->bystanders, KEY(descriptor->pid)))
             read_descriptor(clients, gpu, descriptor);
     ARRAY_EACH (client, clients->latest)
         add_client(clients, gpu, client);
     add_kfd_uses(clients, gpu);
+    ARRAY_EACH (user, clients->users)
+        if (!uses_gpu(user) && clients->census.kfd_pids_resolve && is_in_kfd(clients, user->pid))
+            index_add(&clients->bystanders, KEY(user->pid), 0);
     ARRAY_KEEP(user, clients->users, uses_gpu(user) || user->may_use_kfd);
 }
 
@@ -195,32 +212,64 @@ static double memory_beyond_users(const Clients *clients, const Gpu *record)
     return rest;
 }
 
-void clients_read(Clients *clients, ClientsGpu gpu)
+/* The most of the GPU's work that the listed processes may account for. */
+static double explained_percent(const Clients *clients)
+{
+    double sum = 0;
+    ARRAY_EACH (user, clients->users) {
+        sum += user->is_on_kfd ? 100 : 0;
+        TABLE_EACH (percent, user->percents)
+            sum += *percent;
+    }
+    return sum;
+}
+
+static void take_census(Clients *clients)
 {
     if (!clients->census.number)
         procfs_open(&clients->procfs, procfs_path());
     census_take(&clients->census);
+}
+
+void clients_read(Clients *clients, ClientsGpu gpu)
+{
+    take_census(clients);
     double now = clock_monotonic();
     bool is_first = clients->read_at == 0;
     clients->seconds = is_first ? 0 : now - clients->read_at;
     clients->read_at = now;
     SWAP(clients->latest, clients->before);
-    gather(clients, gpu);
+    gather(clients, gpu, is_first || now - clients->all_read_at > BYSTANDER_SECONDS);
 
     double beyond = memory_beyond_users(clients, gpu.record);
-    bool works_unexplained = value_or_nan(gpu.record->util_percent) >= UNEXPLAINED_PERCENT &&
-                             !clients_keep_awake(clients);
+    bool works_unexplained = value_or_nan(gpu.record->util_percent) - explained_percent(clients) >=
+                             UNEXPLAINED_PERCENT;
     bool lacks_one = works_unexplained || beyond - clients->explained_from >= UNEXPLAINED_BYTES;
     bool has_seen_all = false;
     if (is_first || lacks_one) {
         has_seen_all = census_retake(&clients->census);
         if (!is_first || clients->census.number > 1)
-            gather(clients, gpu);
+            gather(clients, gpu, true);
         beyond = memory_beyond_users(clients, gpu.record);
     }
     if (is_first || has_seen_all || !(beyond >= clients->explained_from))
         clients->explained_from = beyond;
     clients->may_lack_one = beyond - clients->explained_from >= MUCH_UNEXPLAINED_BYTES;
+}
+
+void clients_drop_ended(Clients *clients)
+{
+    ARRAY_KEEP(user, clients->users, procfs_read_of(&clients->procfs, user->pid, "stat"));
+}
+
+bool clients_are_none(Clients *clients, ClientsGpu gpu)
+{
+    take_census(clients);
+    census_retake(&clients->census);
+    ARRAY_EACH (descriptor, clients->census.descriptors)
+        if (may_be_own_minor(gpu, descriptor->minor))
+            return false;
+    return clients_are_all_seen(clients);
 }
 
 void clients_forget(Clients *clients)
@@ -317,7 +366,7 @@ void clients_describe(const Clients *clients, ClientsGpu gpu, GpuReading *readin
     const Partitions *partitions = gpu.partitions;
     /* A GPU whose node a cgroup hides may have any of KFD's processes. */
     bool is_whole = clients_are_all_seen(clients) &&
-                    !(partitions->may_be_denied && (!partitions->count || partitions->is_split));
+                    !(partitions->topology.hides_some && (!partitions->count || partitions->is_split));
     reading->gpu.processes_state = value_number(is_whole ? LIST_OK : LIST_PARTIAL);
     reading->clients_complete = is_whole && !clients->may_lack_one;
     reading->clients_failed = clients->may_lack_one;

@@ -31,6 +31,8 @@ typedef struct {
     DrmClientList latest, before;
     double read_at, seconds; /* monotonic; and since the reading before, or 0 */
     ARRAY(DrmUser) users;
+    Index bystanders;   /* pids of ROCm's processes on other GPUs, which are read less often */
+    double all_read_at;
     double explained_from; /* memory in use beyond the users', when all processes were last seen */
     bool may_lack_one;     /* much has been allocated since by no listed process */
 } Clients;
@@ -43,6 +45,12 @@ typedef struct {
 } ClientsGpu;
 
 void clients_read(Clients *clients, ClientsGpu gpu);
+
+/* For while fdinfo must not be read. */
+void clients_drop_ended(Clients *clients);
+
+/* Whether it is certain, without fdinfo, that nobody has the GPU open. */
+bool clients_are_none(Clients *clients, ClientsGpu gpu);
 
 /* For a GPU that sleeps or is lost: the next reading has nothing to be compared with. */
 void clients_forget(Clients *clients);

@@ -33,7 +33,7 @@ static int classify_by_path(const Procfs *procfs, const char *link)
 }
 
 /* A container may have a device under any name, so DRM's are known by their major number. KFD's is
- * not fixed. Cached attributes will do, so no file server is asked. */
+ * any free one, which are all higher. Cached attributes will do, so no file server is asked. */
 static int classify(const Procfs *procfs, int pid, int fd)
 {
     char link[48];
@@ -46,7 +46,7 @@ static int classify(const Procfs *procfs, int pid, int fd)
                    ? IS_DENIED
                    : classify_by_path(procfs, link);
     }
-    if (!S_ISCHR(file.stx_mode))
+    if (!S_ISCHR(file.stx_mode) || file.stx_rdev_major < DRM_MAJOR)
         return NOT_DRM;
     return file.stx_rdev_major == DRM_MAJOR           ? (int)file.stx_rdev_minor
            : classify_by_path(procfs, link) == IS_KFD ? IS_KFD

@@ -9,6 +9,7 @@ typedef enum {
     ENGINE_COPY,
     ENGINE_DECODER, /* Intel's encodes too */
     ENGINE_ENCODER,
+    ENGINE_IMAGE, /* JPEG, and the scaling of video */
     ENGINE_COUNT
 } Engine;
 

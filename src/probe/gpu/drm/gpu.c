@@ -15,6 +15,7 @@ void drm_gpu_init(DrmGpu *gpu, const DrmIdentity *identity, const DrmSensors *se
 static void forget_readings(DrmGpu *gpu, GpuState state)
 {
     gpu->sensors_read_at = gpu->slow_sensors_read_at = gpu->pause_seconds = 0;
+    gpu->sensor_readings = 0;
     gpu->energy = gpu->idle_time = (Rate){0};
     gpu->metrics = (AmdMetrics){0};
     clients_forget(&gpu->clients);
@@ -71,13 +72,18 @@ static void read_sensors(DrmGpu *gpu, const Demand *demand, double now)
     read_slow_sensors(gpu, demand, now);
     gpu->sensors->read_sensors(gpu, demand->groups, now);
     gpu->sensors_read_at = clock_monotonic();
+    gpu->sensor_readings++;
+    gpu->bytes_when_read = value_or_nan(gpu->record.memory_used_bytes);
 }
 
-/* Meanwhile the last readings stand, which were of an idle GPU. */
+/* Meanwhile the last readings stand, which were of an idle GPU. A rate takes two to show that. */
 static bool is_left_to_sleep(const DrmGpu *gpu, double now)
 {
-    return now - gpu->sensors_read_at < gpu->pause_seconds &&
-           !(value_or_nan(gpu->record.util_percent) >= IDLE_PERCENT) &&
+    const Gpu *record = &gpu->record;
+    bool awaits_rate = gpu->sensor_readings < 2 && record->util_percent.status == VALUE_STALE;
+    double allocated = value_or_nan(record->memory_used_bytes) - gpu->bytes_when_read;
+    return now - gpu->sensors_read_at < gpu->pause_seconds && !awaits_rate &&
+           !(value_or_nan(record->util_percent) >= IDLE_PERCENT) && !(allocated >= MIB) &&
            !clients_keep_awake(&gpu->clients);
 }
 
@@ -93,7 +99,7 @@ static void add_sums_over_clients(const DrmGpu *gpu, Gpu *record)
     bool is_amd = drm_card_is_of(&gpu->identity.card, VENDOR_AMD);
     if (gpu->identity.card.driver == DRM_RADEON)
         return;
-    double busy = clients_percent(clients, ENGINE_GRAPHICS, ENGINE_COPY);
+    double busy = clients_percent(clients, ENGINE_GRAPHICS, is_amd ? ENGINE_COPY : ENGINE_IMAGE);
     if (!isnan(busy) && !(is_amd && record->util_percent.status != VALUE_UNSUPPORTED)) {
         record->util_percent = value_number(busy);
         record->util_source = value_number(UTIL_FROM_FDINFO);
@@ -119,6 +125,8 @@ static void read_awake(DrmGpu *gpu, const Demand *demand)
         read_sensors(gpu, demand, now);
     if (!rests || gpu->identity.card.driver != DRM_XE) /* whose fdinfo is use too */
         clients_read(&gpu->clients, as_clients_see(gpu));
+    else
+        clients_drop_ended(&gpu->clients);
     if (rests && clients_keep_awake(&gpu->clients))
         read_sensors(gpu, demand, now);
 }
@@ -135,9 +143,12 @@ void drm_gpu_read(DrmGpu *gpu, const Demand *demand, GpuReading *reading)
     Gpu *record = &reading->gpu;
     *record = gpu->record;
     drm_identity_describe(&gpu->identity, record);
-    if (value_int(record->state) == GPU_ASLEEP && !gpu->partitions.has_read)
+    if (value_int(record->state) == GPU_ASLEEP) /* for its number; no GPU that sleeps is split */
         partitions_update(&gpu->partitions, &gpu->identity, &(Procfs){.root = -1});
     partitions_describe_gpu(&gpu->partitions, record);
+    if (value_int(record->state) == GPU_ASLEEP && demand->wakes && /* which is to say, to be picked */
+        clients_are_none(&gpu->clients, as_clients_see(gpu)))
+        record->processes_state = value_number(LIST_OK);
     if (value_int(record->state) != GPU_OK)
         return;
 

@@ -35,6 +35,9 @@ struct DrmGpu {
     /* Monotonic. */
     double sensors_read_at, slow_sensors_read_at;
     double pause_seconds; /* for which its sensors are left alone, so that it can fall asleep */
+
+    unsigned sensor_readings; /* since it woke */
+    double bytes_when_read;
     MetricGroups slow_groups;
 
     /* The vendors' own. */

@@ -30,24 +30,30 @@ static void find_sensors(Hwmon *hwmon)
         hwmon->chip = hwmon->hotspot;
 }
 
-void hwmon_open(Hwmon *hwmon, const Procfs *device)
+void hwmon_open_folder(Procfs *folder, const Procfs *device)
 {
-    *hwmon = (Hwmon){.folder.root = -1};
+    *folder = (Procfs){.root = -1};
     DIR *listing = procfs_list(device, "hwmon");
     if (!listing)
         return;
 
     /* i915 adds one for each tile, which has nothing but that tile's energy. */
-    for (const struct dirent *entry; hwmon->folder.root < 0 && (entry = readdir(listing));) {
+    for (const struct dirent *entry; folder->root < 0 && (entry = readdir(listing));) {
         char path[PATH_MAX];
         char name[32];
         text_format(path, sizeof path, "hwmon/%s", entry->d_name);
         if (text_starts_with(entry->d_name, "hwmon") &&
-            !procfs_open_under(&hwmon->folder, device, path) &&
-            attribute_text(&hwmon->folder, "name", name, sizeof name) && strstr(name, "_gt"))
-            procfs_close(&hwmon->folder);
+            !procfs_open_under(folder, device, path) &&
+            attribute_text(folder, "name", name, sizeof name) && strstr(name, "_gt"))
+            procfs_close(folder);
     }
     closedir(listing);
+}
+
+void hwmon_open(Hwmon *hwmon, const Procfs *device)
+{
+    *hwmon = (Hwmon){0};
+    hwmon_open_folder(&hwmon->folder, device);
     find_sensors(hwmon);
 }
 

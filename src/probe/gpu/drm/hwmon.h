@@ -10,8 +10,9 @@ typedef struct {
     int chip, hotspot, memory;
 } Hwmon;
 
-/* Reads only labels, which wakes nothing. Close it with procfs_close. */
+/* These read only names, which wakes nothing. Close the folder with procfs_close. */
 void hwmon_open(Hwmon *hwmon, const Procfs *device);
+void hwmon_open_folder(Procfs *folder, const Procfs *device);
 
 /* `part` is input, crit or emergency. */
 Value hwmon_celsius(Hwmon *hwmon, int sensor, const char *part);

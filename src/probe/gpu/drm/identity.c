@@ -41,11 +41,11 @@ static void identify_amd(DrmIdentity *identity, Procfs *device)
         text_format(identity->uuid, sizeof identity->uuid, "GPU-%016llx", strtoull(id, NULL, 16));
     attribute_text(device, "product_name", identity->name.text, sizeof identity->name.text);
 
-    Hwmon hwmon;
-    hwmon_open(&hwmon, device);
+    Procfs hwmon;
+    hwmon_open_folder(&hwmon, device);
     identity->is_integrated =
-        attribute_is(&hwmon.folder, "in1_label", "vddnb") || drm_card_is_mi300a(&identity->card);
-    procfs_close(&hwmon.folder);
+        attribute_is(&hwmon, "in1_label", "vddnb") || drm_card_is_mi300a(&identity->card);
+    procfs_close(&hwmon);
 }
 
 /* i915 has a folder for each GT, of which a GPU of one tile may have a second for video. Only the
@@ -121,18 +121,15 @@ static void settle_uuids(DrmIdentities *identities)
 
 static void take_kfd_order(DrmIdentities *identities, const DrmCards *cards)
 {
-    Procfs kfd;
-    KfdNodes nodes = {0};
-    kfd_open(&kfd);
-    kfd_topology_read(&kfd, &nodes);
+    KfdTopology topology = {0};
+    kfd_topology_update(&topology);
     ARRAY_EACH (identity, *identities) {
         identity->order = INT_MAX;
-        ARRAY_EACH (node, nodes)
+        ARRAY_EACH (node, topology.nodes)
             if (kfd_node_is_on(node, &identity->card, cards))
                 identity->order = MIN(identity->order, node->rocm_index);
     }
-    ARRAY_FREE(nodes);
-    procfs_close(&kfd);
+    ARRAY_FREE(topology.nodes);
 }
 
 static int in_order(const void *first, const void *second)

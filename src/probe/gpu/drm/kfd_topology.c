@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <pthread.h>
 
 int kfd_open(Procfs *kfd)
 {
@@ -33,7 +34,8 @@ static int by_number(const void *a, const void *b)
     return COMPARE(((const KfdNode *)a)->number, ((const KfdNode *)b)->number);
 }
 
-size_t kfd_topology_read(Procfs *kfd, KfdNodes *nodes)
+/* Returns how many a device cgroup denies. */
+static size_t read_nodes(Procfs *kfd, KfdNodes *nodes)
 {
     nodes->count = 0;
     size_t denied = 0;
@@ -54,6 +56,33 @@ size_t kfd_topology_read(Procfs *kfd, KfdNodes *nodes)
     ARRAY_EACH (node, *nodes)
         node->rocm_index = (int)(node - nodes->items);
     return denied;
+}
+
+bool kfd_topology_update(KfdTopology *topology)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static KfdTopology latest;
+    static Procfs kfd;
+    static double generation;
+
+    pthread_mutex_lock(&lock);
+    if (!latest.revision)
+        kfd_open(&kfd);
+    double current = procfs_labelled_number(procfs_read(&kfd, "topology/generation_id"), "");
+    if (!latest.revision || (!isnan(current) && current != generation)) {
+        generation = current;
+        latest.hides_some = read_nodes(&kfd, &latest.nodes) > 0;
+        latest.revision++;
+    }
+    bool has_changed = topology->revision != latest.revision;
+    if (has_changed) {
+        *topology = (KfdTopology){topology->nodes, latest.hides_some, latest.revision};
+        topology->nodes.count = 0;
+        ARRAY_EACH (node, latest.nodes)
+            ARRAY_ADD(topology->nodes, *node);
+    }
+    pthread_mutex_unlock(&lock);
+    return has_changed;
 }
 
 /* How far a node's location is past a card's: 0 for its own, and 1 to 7 for a later partition's. */

@@ -17,8 +17,15 @@ typedef ARRAY(KfdNode) KfdNodes;
 /* Opens KFD's folder in sysfs. */
 int kfd_open(Procfs *kfd);
 
-/* In ROCm's order. Returns how many more there are that a device cgroup denies. */
-size_t kfd_topology_read(Procfs *kfd, KfdNodes *nodes);
+typedef struct {
+    KfdNodes nodes;    /* in ROCm's order */
+    bool hides_some;   /* a device cgroup denies others */
+    unsigned revision; /* from 1; another after any change */
+} KfdTopology;
+
+/* Brings the caller's copy, which starts zeroed, up to date. Returns whether that changed it. The
+ * files are read once for all callers, and any thread may be one. */
+bool kfd_topology_update(KfdTopology *topology);
 
 /* Returns whether the `properties` are a GPU's. */
 bool kfd_node_parse(const char *properties, KfdNode *node);

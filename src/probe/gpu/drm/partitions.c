@@ -24,23 +24,14 @@ static void name_partitions(Partitions *partitions, const DrmIdentity *identity,
 
 void partitions_update(Partitions *partitions, const DrmIdentity *identity, Procfs *device)
 {
-    if (identity->card.driver != DRM_AMDGPU)
+    if (identity->card.driver != DRM_AMDGPU || !kfd_topology_update(&partitions->topology))
         return;
-    Procfs kfd;
-    kfd_open(&kfd);
-    double generation = procfs_labelled_number(procfs_read(&kfd, "topology/generation_id"), "");
-    if (!partitions->has_read || (!isnan(generation) && generation != partitions->generation)) {
-        KfdNodes nodes = {0};
-        *partitions = (Partitions){.has_read = true, .generation = generation};
-        partitions->may_be_denied = kfd_topology_read(&kfd, &nodes) > 0;
-        ARRAY_EACH (node, nodes)
-            if (partitions->count < MOST_PARTITIONS &&
-                kfd_node_is_on(node, &identity->card, identity->all_cards))
-                partitions->nodes[partitions->count++] = *node;
-        name_partitions(partitions, identity, device);
-        ARRAY_FREE(nodes);
-    }
-    procfs_close(&kfd);
+    partitions->count = 0;
+    ARRAY_EACH (node, partitions->topology.nodes)
+        if (partitions->count < MOST_PARTITIONS &&
+            kfd_node_is_on(node, &identity->card, identity->all_cards))
+            partitions->nodes[partitions->count++] = *node;
+    name_partitions(partitions, identity, device);
 }
 
 int partitions_find_id(const Partitions *partitions, double gpu_id)
@@ -72,7 +63,7 @@ void partitions_describe_gpu(const Partitions *partitions, Gpu *record)
     record->rocm_index =
         partitions->count
             ? value_number(partitions->nodes[0].rocm_index)
-            : value_unknown(partitions->may_be_denied ? VALUE_DENIED : VALUE_UNSUPPORTED);
+            : value_unknown(partitions->topology.hides_some ? VALUE_DENIED : VALUE_UNSUPPORTED);
 }
 
 /* The driver keeps no total for a partition, so this is what its processes have allocated. */

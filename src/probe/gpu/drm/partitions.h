@@ -11,14 +11,12 @@ enum {
 
 /* Starts zeroed. */
 typedef struct {
-    KfdNode nodes[MOST_PARTITIONS];
+    KfdTopology topology;
+    KfdNode nodes[MOST_PARTITIONS]; /* its own among those */
     size_t count;
-    bool may_be_denied; /* a device cgroup hides some of the machine's nodes */
     bool is_split;
     char profile[24];
     char uuids[MOST_PARTITIONS][56];
-    bool has_read;
-    double generation; /* of the topology that was read */
 } Partitions;
 
 /* Reads the topology if it has changed. */
