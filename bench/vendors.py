@@ -27,13 +27,13 @@ from rig import (
 )
 
 sys.path.insert(0, str(BUILD.parent / "tests/program"))
-from fake_drm import FakeDrm, opens
+from fake_drm import FakeDrm, gpu_metrics, opens
 from fake_proc import FakeProc
 
 PROCESSES = 32
 UNRELATED = 3000
 DESCRIPTORS = 8  # of each unrelated process
-ROUNDS = 3
+ROUNDS = 6
 SHOWN = "--showuse --showtemp --showpower --showmeminfo vram --showpids"
 
 
@@ -44,6 +44,7 @@ def amd_machine(folder: Path, unrelated: int) -> Env:
     machine.env["WARPTOP_SYS_ROOT"] = str(folder / "sys")
     drm, proc = FakeDrm(machine), FakeProc(machine)
     busy = {"gpu_busy_percent": 95, "mem_busy_percent": 40, "hwmon/power1_input": 600_000_000}
+    busy["gpu_metrics"] = gpu_metrics((1, 3), 120, Q112=0)  # rocm-smi 5.2 crashes on later ones
     cards = [drm.mi300x(busy | {"mem_info_vram_used": 4 << 30}) for _ in range(GPUS)]
     for i in range(PROCESSES):
         ranks = {"OMPI_COMM_WORLD_RANK": i % GPUS, "PMIX_NAMESPACE": i // GPUS}
@@ -59,7 +60,10 @@ def amd_machine(folder: Path, unrelated: int) -> Env:
 
 
 def live_cpu(views: dict[str, tuple[list[str], Env]]) -> dict[str, float]:
-    rounds = [measure_live(views) for _ in range(ROUNDS)]
+    """The views take turns at starting first, since that alone makes a few percent."""
+    rows = list(views.items())
+    turns = [turn % len(rows) for turn in range(ROUNDS)]
+    rounds = [measure_live(dict(rows[turn:] + rows[:turn])) for turn in turns]
     return {name: statistics.median(each[name].cpu_ms for each in rounds) for name in views}
 
 
@@ -81,7 +85,7 @@ def compare_on_nvidia(folder: str, other: str) -> None:
         write_scene(env, pids)
         commands = {"other": [other, "status"], "this": [WARPTOP, "status"]}
         print_rows("NVIDIA, status", "ms", time_one_shots(commands, env, 1000), "other")
-        views = {"other": ([other], env), "this": ([WARPTOP], env)}
+        views = {"other": ([other], env), "this": ([WARPTOP], env), "other again": ([other], env)}
         print_rows("NVIDIA, live view's CPU", "ms/s", live_cpu(views), "other")
 
 

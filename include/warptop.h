@@ -155,7 +155,8 @@ const char *warptop_source_warnings(const warptop_source *source);
 /* Chooses `count` free and healthy GPUs of this machine, as `warptop pick` does, and gives their
  * UUIDs as a value for CUDA_VISIBLE_DEVICES, which lasts until the next call on the source. With
  * `min_free`, such as "20G", one in use will do if it has that much room. `among` limits the
- * choice, and is itself a value of CUDA_VISIBLE_DEVICES. Both may be NULL. */
+ * choice, and is itself a value of CUDA_VISIBLE_DEVICES. Both may be NULL. Where WARPTOP_VENDOR is
+ * amd or intel, the values are those of ROCR_VISIBLE_DEVICES or ZE_AFFINITY_MASK. */
 warptop_code warptop_source_pick(warptop_source *source, size_t count, const char *min_free,
                                  const char *among, const char **devices);
 

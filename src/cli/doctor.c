@@ -238,7 +238,8 @@ static ErrorKind run_doctor(const Options *options, Error *error)
 
     bool cuda_sees_nothing = diagnosis.cuda_answered && !diagnosis.cuda_devices.count;
     bool has_problem = diagnosis_worst(&diagnosis) == VERDICT_PROBLEM;
-    ARRAY_KEEP(gpu, watch.snapshot.gpus, gpu_vendor(gpu) == diagnosis.main_vendor); /* for the exit code */
+    ARRAY_KEEP(gpu, watch.snapshot.gpus,
+               gpu_vendor(gpu) == diagnosis.main_vendor); /* for the exit code */
     diagnosis_free(&diagnosis);
     ErrorKind result = session_close(&watch, error->kind ? error : &failure);
     return result              ? result

@@ -171,7 +171,7 @@ static ErrorKind run_ps(const Options *options, Error *error)
     if (session_open(&watch, options, (Demand){groups, options_rows(options)}, options->window,
                      error) &&
         watch_for(&watch, options->window, error) &&
- (options->given[OPTION_JSON] || session_await_rates(&watch, true, error))) {
+        (options->given[OPTION_JSON] || session_await_rates(&watch, true, error))) {
         listing.hosts = watch_hosts(&watch);
         print_listing(&listing, error);
     }

@@ -73,7 +73,8 @@ static bool lacks_rates(const Snapshot *snapshot, bool of_processes)
 
 bool session_await_rates(Watch *watch, bool of_processes, Error *error)
 {
-    if (watch->detector.rounds > 1 || watch_names_hosts(watch) || !lacks_rates(&watch->snapshot, of_processes))
+    if (watch->detector.rounds > 1 || watch_names_hosts(watch) ||
+        !lacks_rates(&watch->snapshot, of_processes))
         return true;
     source_schedule(watch->source, clock_monotonic() + RATE_SECONDS);
     return watch_next(watch, error);

@@ -65,7 +65,7 @@ static ErrorKind run_status(const Options *options, Error *error)
                    print_status(&watch, options, options_output(options), error))
                 continue; /* the terminal may be resized between prints */
         else if (take_once(&watch, options->window, error) &&
- (options->given[OPTION_JSON] || session_await_rates(&watch, false, error)))
+                 (options->given[OPTION_JSON] || session_await_rates(&watch, false, error)))
             print_status(&watch, options, output, error);
     }
     return session_close(&watch, error);

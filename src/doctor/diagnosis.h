@@ -28,7 +28,7 @@ typedef struct {
 /* A zeroed one is ready to use. Its texts are its own, and clean. */
 typedef struct {
     ARRAY(Check) checks;
-    Vendor main_vendor; /* the first that the machine has, working or not */
+    Vendor main_vendor;                /* the first that the machine has, working or not */
     bool cuda_answered, cuda_is_stuck; /* the latter hung or crashed, and is best left alone */
     ARRAY(CudaOrdinal) cuda_devices;
     Value

@@ -81,10 +81,11 @@ static void check_count(Diagnosis *diagnosis, const Snapshot *snapshot, Vendor v
                       "%s%sasleep to save power; any program that uses it wakes it", whose,
                       whose[0] ? "GPU " : "");
     else if (count)
-        diagnosis_add(diagnosis, "gpus", any_works ? VERDICT_OK : diagnosis_at_worst(diagnosis, vendor),
-                      any_works ? NULL : "See the lines that follow", "%zu of %zu %sGPU%s can be read%s",
-                      answering + asleep, count, whose, text_plural(count),
-                      asleep ? ", though some sleep" : "");
+        diagnosis_add(diagnosis, "gpus",
+                      any_works ? VERDICT_OK : diagnosis_at_worst(diagnosis, vendor),
+                      any_works ? NULL : "See the lines that follow",
+                      "%zu of %zu %sGPU%s can be read%s", answering + asleep, count, whose,
+                      text_plural(count), asleep ? ", though some sleep" : "");
 }
 
 void diagnose_gpus(Diagnosis *diagnosis, const Snapshot *snapshot)

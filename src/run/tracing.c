@@ -61,8 +61,11 @@ void tracing_describe(Tracing *tracing, Snapshot *snapshot, bool is_last)
     if (is_last && !tracing->has_seen_process && !tracing->obstacle.kind) {
         error_set(&tracing->obstacle, ERROR_FAILURE,
                   "no process of the command started CUDA with the tracer");
-        error_add_cure(&tracing->obstacle, snapshot_has_cuda(snapshot) ? "If it uses CUDA in a container, on other hosts or as "
-                                           "another user, put 'warptop run --kernels' in there" : "Kernels are traced only on NVIDIA's GPUs");
+        error_add_cure(&tracing->obstacle,
+                       snapshot_has_cuda(snapshot)
+                           ? "If it uses CUDA in a container, on other hosts or as "
+                             "another user, put 'warptop run --kernels' in there"
+                           : "Kernels are traced only on NVIDIA's GPUs");
         warn_once(tracing, "no kernels were traced", &tracing->obstacle);
     }
     if (tracing->obstacle.kind)

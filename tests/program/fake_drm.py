@@ -238,7 +238,7 @@ class FakeDrm:
             node / "properties",
             f"cpu_cores_count 0\nsimd_count 320\nlocation_id {location}\ndomain 0\n"
             f"drm_render_minor {card.render_minor + partition}\nhive_id 0\n"
- "array_count 8\nsimd_arrays_per_engine 2\ncu_per_simd_array 10",
+            "array_count 8\nsimd_arrays_per_engine 2\ncu_per_simd_array 10",
         )
         return node
 

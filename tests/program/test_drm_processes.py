@@ -219,6 +219,9 @@ def test_a_partial_list_claims_nothing_of_what_it_lacks(machine, drm, proc):
         assert gpu["memory_unattributed_bytes"] is gpu["compute_process_count"] is None
     assert rows(snapshot, "pid", "gpu_memory_bytes", "sm_percent") == [(100, GIB, None)]
     assert snapshot["findings"] == []
+    assert (
+        "GPU 0, which is 80% busy, but" in machine.run("why", "--window", 1, prefix=NOT_ROOT).stdout
+    )
     assert "is partial for GPU 0, 1" in machine.run("status", prefix=NOT_ROOT).stdout
     refusal = machine.run("pick", "--vendor", "amd", prefix=NOT_ROOT, code=3).stderr
     assert "GPU 1 may be in use" in refusal
@@ -358,7 +361,9 @@ def test_a_job_in_a_cgroup_has_the_gpus_that_rocm_shows_it(machine, drm, proc):
     own = {"SLURM_JOB_ID": "7", "SLURM_JOB_GPUS": "2,3"}
     proc.add(100, "bash", env=own)
     proc.add(101, "bash", env={"SLURM_JOB_ID": 8, "SLURM_JOB_GPUS": "0,1"})
-    assert machine.run("pick", "--vendor", "amd", "-n", 2, env=own, prefix=NOT_ROOT).stdout == "0,1\n"
+    assert (
+        machine.run("pick", "--vendor", "amd", "-n", 2, env=own, prefix=NOT_ROOT).stdout == "0,1\n"
+    )
 
 
 def test_low_ram_is_no_finding_about_intels_integrated_graphics(machine, drm, proc):

@@ -20,8 +20,8 @@ bool visibility_is_set(const Visibility *visibility);
 /* Adds those that are set, as NAME='value'. */
 void visibility_describe(Buffer *out, const Visibility *visibility);
 
-/* Replaces `devices` with those that are visible. Where one vendor's variable chooses among its GPUs,
- * those of a vendor whose variables are not set are left out. */
+/* Replaces `devices` with those that are visible. Where one vendor's variable chooses among its
+ * GPUs, those of a vendor whose variables are not set are left out. */
 void visible_resolve(const Snapshot *snapshot, const Visibility *visibility, Devices *devices);
 
 /* These add one vendor's, in the order in which its runtime numbers them. Each returns the entry

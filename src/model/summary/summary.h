@@ -21,8 +21,8 @@ enum {
 typedef struct {
     GpuKey key;
     char host[64], uuid[96], name[96];
-    int index;   /* on its host */
-    bool counts; /* the subject used it, or is the whole machine */
+    int index;                  /* on its host */
+    bool counts;                /* the subject used it, or is the whole machine */
     bool shared, may_be_shared; /* others used it at the same time; or its list was partial */
     Value memory_total_bytes, power_limit_watts, energy_joules;
     Timeline util, memory, power;

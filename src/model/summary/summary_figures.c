@@ -54,7 +54,8 @@ Value summary_energy(const Summary *summary)
 
 Value gpu_summary_shared(const GpuSummary *gpu)
 {
-    return gpu->may_be_shared && !gpu->shared ? value_unknown(VALUE_DENIED) : value_number(gpu->shared);
+    return gpu->may_be_shared && !gpu->shared ? value_unknown(VALUE_DENIED)
+                                              : value_number(gpu->shared);
 }
 
 Value summary_energy_shared(const Summary *summary)

@@ -10,6 +10,12 @@
 #define AWAIT_END                                                                                  \
     "It counts as hung after 10 minutes of this, which the live view or --window 11m can tell."
 
+static bool lacks_whole_list(const RankSigns *rank)
+{
+    return rank->work == GPU_WORK_UNKNOWN && rank->gpu && gpu_lists_in_part(rank->gpu) &&
+           value_known(rank->gpu->util_percent);
+}
+
 /* The first phase that any rank is in, as a verb; or NULL. */
 static const char *word_phase(const Launch *launch)
 {
@@ -174,6 +180,14 @@ void explain_without_finding(const Inquiry *inquiry, const Followed *followed,
         explanation->outcome = word_work(out, followed, &launch);
     } else if (stall == STALL_SERVING) {
         explanation->outcome = word_serving(out, &launch);
+    } else if (stall == STALL_UNKNOWN && lacks_whole_list(launch.ranks)) {
+        const Gpu *gpu = launch.ranks->gpu;
+        buffer_printf(out,
+                      "is on GPU %d, which is %.0f%% busy, but how much of that is its own cannot "
+                      "be told from a partial list of processes",
+                      value_int(gpu_own_index(gpu)), gpu->util_percent.number);
+        buffer_add_text(&explanation->cure,
+                        "Root sees the whole list, and so whether it is alone there.");
     } else if (stall == STALL_UNKNOWN) {
         buffer_add_text(
             out, launch.ranks->work == GPU_WORK_UNKNOWN
@@ -184,7 +198,7 @@ void explain_without_finding(const Inquiry *inquiry, const Followed *followed,
     }
     buffer_add_char(out, '.');
     word_ranks_out_of_view(out, &inquiry->judged, &launch);
-    if (explanation->outcome == OUTCOME_UNKNOWN)
+    if (explanation->outcome == OUTCOME_UNKNOWN && !explanation->cure.length)
         buffer_add_text(&explanation->cure, stall_has_waiters(stall) && stall != STALL_STUCK
                                                 ? AWAIT_END
                                                 : WATCH_LONGER);

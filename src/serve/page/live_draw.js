@@ -86,10 +86,7 @@ export function drawTitle(view) {
       ]
     : [
         silent && make("span", { class: "bad" }, `${silent} silent`),
-        fact(
-          "GPUs in use",
-          `${inUse.length} of ${gpus.length}`,
-        ),
+        fact("GPUs in use", `${inUse.length} of ${gpus.length}`),
         unsure.length && make("span", { class: "flagged" }, `${unsure.length} unknown`),
         fact("utilisation", combined(gpus, "util_percent", percent, mean)),
         fact("power", combined(gpus, "power_watts", watts)),

@@ -104,7 +104,9 @@ size_t report_figures(const Summary *summary, Figure figures[REPORT_MOST_FIGURES
     Value shared = summary_energy_shared(summary);
     text_format(remark, sizeof remark, "of %zu GPU%s%s", summary->gpus.count,
                 text_plural(summary->gpus.count),
-                !value_known(shared) ? ", which others may have used too" : value_true(shared) ? ", which others used too" : "");
+                !value_known(shared) ? ", which others may have used too"
+                : value_true(shared) ? ", which others used too"
+                                     : "");
     figures[count++] = figure_of("Energy", UNIT_JOULES, summary_energy(summary), remark);
     return count;
 }

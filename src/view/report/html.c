@@ -73,7 +73,9 @@ static void add_gpu_row(Buffer *out, const Summary *summary, const GpuSummary *g
     markup_add_element(out, "p class=\"faint\"", gpu->name);
     buffer_printf(out, "<small>Energy: %s%s</small></div>",
                   report_word(UNIT_JOULES, gpu->energy_joules).text,
-                  gpu->shared ? ", shared with others" : gpu->may_be_shared ? ", perhaps shared with others" : "");
+                  gpu->shared          ? ", shared with others"
+                  : gpu->may_be_shared ? ", perhaps shared with others"
+                                       : "");
     add_chart(out, summary, (Chart){"Utilisation", "busy", UNIT_PERCENT, &gpu->util, 100});
     add_chart(out, summary,
               (Chart){"Memory", "memory", UNIT_BYTES, &gpu->memory,

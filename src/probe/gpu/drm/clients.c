@@ -242,8 +242,8 @@ void clients_read(Clients *clients, ClientsGpu gpu)
     gather(clients, gpu, is_first || now - clients->all_read_at > BYSTANDER_SECONDS);
 
     double beyond = memory_beyond_users(clients, gpu.record);
-    bool works_unexplained = value_or_nan(gpu.record->util_percent) - explained_percent(clients) >=
-                             UNEXPLAINED_PERCENT;
+    bool works_unexplained =
+        value_or_nan(gpu.record->util_percent) - explained_percent(clients) >= UNEXPLAINED_PERCENT;
     bool lacks_one = works_unexplained || beyond - clients->explained_from >= UNEXPLAINED_BYTES;
     bool has_seen_all = false;
     if (is_first || lacks_one) {
@@ -365,8 +365,9 @@ void clients_describe(const Clients *clients, ClientsGpu gpu, GpuReading *readin
 
     const Partitions *partitions = gpu.partitions;
     /* A GPU whose node a cgroup hides may have any of KFD's processes. */
-    bool is_whole = clients_are_all_seen(clients) &&
-                    !(partitions->topology.hides_some && (!partitions->count || partitions->is_split));
+    bool is_whole =
+        clients_are_all_seen(clients) &&
+        !(partitions->topology.hides_some && (!partitions->count || partitions->is_split));
     reading->gpu.processes_state = value_number(is_whole ? LIST_OK : LIST_PARTIAL);
     reading->clients_complete = is_whole && !clients->may_lack_one;
     reading->clients_failed = clients->may_lack_one;

@@ -31,7 +31,7 @@ typedef struct {
     DrmClientList latest, before;
     double read_at, seconds; /* monotonic; and since the reading before, or 0 */
     ARRAY(DrmUser) users;
-    Index bystanders;   /* pids of ROCm's processes on other GPUs, which are read less often */
+    Index bystanders; /* pids of ROCm's processes on other GPUs, which are read less often */
     double all_read_at;
     double explained_from; /* memory in use beyond the users', when all processes were last seen */
     bool may_lack_one;     /* much has been allocated since by no listed process */

@@ -7,7 +7,8 @@ static const char *const engine_names[ENGINE_COUNT] = {
     [ENGINE_COMPUTE] = "compute ccs",
     [ENGINE_COPY] = "dma copy bcs",
     [ENGINE_DECODER] = "dec video vcs",
-    [ENGINE_ENCODER] = "enc", [ENGINE_IMAGE] = "jpeg video-enhance vecs",
+    [ENGINE_ENCODER] = "enc",
+    [ENGINE_IMAGE] = "jpeg video-enhance vecs",
 };
 
 /* One "key: value" line. */

@@ -146,7 +146,8 @@ void drm_gpu_read(DrmGpu *gpu, const Demand *demand, GpuReading *reading)
     if (value_int(record->state) == GPU_ASLEEP) /* for its number; no GPU that sleeps is split */
         partitions_update(&gpu->partitions, &gpu->identity, &(Procfs){.root = -1});
     partitions_describe_gpu(&gpu->partitions, record);
-    if (value_int(record->state) == GPU_ASLEEP && demand->wakes && /* which is to say, to be picked */
+    if (value_int(record->state) == GPU_ASLEEP &&
+        demand->wakes && /* which is to say, to be picked */
         clients_are_none(&gpu->clients, as_clients_see(gpu)))
         record->processes_state = value_number(LIST_OK);
     if (value_int(record->state) != GPU_OK)

@@ -42,8 +42,7 @@ void hwmon_open_folder(Procfs *folder, const Procfs *device)
         char path[PATH_MAX];
         char name[32];
         text_format(path, sizeof path, "hwmon/%s", entry->d_name);
-        if (text_starts_with(entry->d_name, "hwmon") &&
-            !procfs_open_under(folder, device, path) &&
+        if (text_starts_with(entry->d_name, "hwmon") && !procfs_open_under(folder, device, path) &&
             attribute_text(folder, "name", name, sizeof name) && strstr(name, "_gt"))
             procfs_close(folder);
     }
