@@ -1,4 +1,4 @@
-"""A /sys with AMD and Intel GPUs: captured cards, or ones built from the kernel's format strings."""
+"""A /sys with AMD and Intel GPUs: captured cards, or ones built from the kernel's source."""
 
 import ctypes
 import os
@@ -243,7 +243,7 @@ class FakeDrm:
         return node
 
     def prepare_for_rocm_smi(self):
-        """It wants a loaded module, links between the nodes, a voltage, and no NULs after a text."""
+        """It wants a loaded module, links between nodes, a voltage, and no NULs after a text."""
         put(self.root / "module/amdgpu/initstate", "live")
         for node in (self.kfd / "topology/nodes").iterdir():
             (node / "io_links").mkdir(exist_ok=True)

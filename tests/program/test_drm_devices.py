@@ -106,7 +106,7 @@ def test_names_come_from_the_card_then_libdrm_then_pci_ids_then_the_id(machine, 
     drm.amd(pci_id="1002:FFF0")
     names = [gpu["name"] for gpu in machine.status()["gpus"]]
     assert names[:3] == ["AMD Instinct MI300X OAM", "AMD Radeon RX 6900 XT", "AMD Radeon RX 6800"]
-    assert "6800" in names[3] and "6900" in names[3]
+    assert "6800/6800 XT / 6900 XT" in names[3]
     assert names[4] == "AMD GPU 1002:fff0"
 
 
@@ -309,7 +309,7 @@ def test_an_apus_memory_is_vram_and_gtt_within_the_ram(machine, drm, proc):
     opens(proc, proc.add(100), card, 1, memory_vram="10 MiB", memory_gtt="29000 MiB")
     snapshot = machine.status()
     (gpu,) = snapshot["gpus"]
-    assert gpu["unified_memory"] and gpu["memory_unattributed_bytes"] is None
+    assert (gpu["unified_memory"], gpu["memory_unattributed_bytes"]) == (True, None)
     assert gpu["memory_total_bytes"] == 62 * GIB + 512 * MIB
     assert gpu["memory_used_bytes"] == 30 * GIB + 20 * MIB
     assert snapshot["processes"][0]["gpu_memory_bytes"] == 29010 * MIB

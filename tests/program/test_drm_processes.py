@@ -1,4 +1,4 @@
-"""The processes of AMD's and Intel's GPUs, from fdinfo and KFD as the kernel's source words them."""
+"""The processes of AMD's and Intel's GPUs, from fdinfo and KFD as the kernel words them."""
 
 import json
 import os
@@ -153,6 +153,19 @@ def test_a_rocm_process_has_the_gpus_use_only_when_it_is_alone(machine, drm, pro
     snapshot = machine.status("--window", 0.3)
     assert rows(snapshot, "sm_percent") == [(None,), (None,)]
     assert {row["unknown"]["sm_percent"] for row in snapshot["processes"]} == {"unsupported"}
+
+
+def test_a_process_that_is_read_between_two_allocations_stays_alone(machine, drm, proc):
+    card = drm.mi300x({"gpu_busy_percent": 93, "mem_info_vram_used": GIB})
+    drm.computes(proc.add(100), card, GIB)
+    stream = machine.stream()
+    for size in range(2, 8):
+        drm.computes(100, card, size * GIB)
+        stream.until(
+            lambda snapshot, size=size: rows(snapshot, "gpu_memory_bytes") == [(size * GIB,)]
+        )
+        card.set({"mem_info_vram_used": size * GIB})
+    assert {rows(snapshot, "sm_percent")[0] for snapshot in stream.seen} == {(93,)}
 
 
 def test_memory_is_the_larger_of_fdinfo_and_kfd_and_never_their_sum(machine, drm, proc):

@@ -58,6 +58,8 @@ def test_every_gpu_reading(machine):
         "memory_unrepairable": False, "sram_threshold_exceeded": True,
         "recovery_action": "drain_and_reset", "reported_fault": "none", "health": "faulty",
         "xid_gravest_code": None, "xid_gravest_time": None,
+        "vendor": "nvidia", "driver": "nvidia", "util_source": "driver", "rocm_index": None,
+        "tile_count": None, "ras_corrected_count": None, "ras_uncorrected_count": None,
         "graphics_activity_percent": 91.5, "unknown": {}, "mig": [],
     }  # fmt: skip
 

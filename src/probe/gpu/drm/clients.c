@@ -2,9 +2,6 @@
 
 #include "os/clock.h"
 
-/* ROCm and Level Zero open every GPU, which takes page tables and a little more on each. */
-#define LEAST_USED_BYTES (4 * MIB)
-
 /* What shows that a process is missing from the list. */
 #define UNEXPLAINED_BYTES (4 * MIB)
 #define MUCH_UNEXPLAINED_BYTES (256 * MIB)
@@ -147,32 +144,6 @@ static void add_kfd_uses(Clients *clients, ClientsGpu gpu)
         user->may_use_kfd = user->has_kfd_open && !user->is_on_kfd && has_stranger;
 }
 
-static bool has_used_engine(const DrmUser *user)
-{
-    TABLE_EACH (has_used, user->has_used)
-        if (*has_used)
-            return true;
-    return false;
-}
-
-static bool uses_gpu(const DrmUser *user)
-{
-    return user->is_on_kfd || has_used_engine(user) ||
-           (value_known(user->fdinfo_bytes) ? user->fdinfo_bytes.number >= LEAST_USED_BYTES
-                                            : !user->counts_time && !user->has_kfd_open);
-}
-
-/* fdinfo may or may not include what KFD has allocated. More than there is, is a driver's slip. */
-static Value memory_of_user(const DrmUser *user, const Gpu *record)
-{
-    double total = value_or_nan(record->memory_total_bytes);
-    Value bytes = user->fdinfo_bytes;
-    if (user->is_on_kfd &&
-        !(value_or_nan(bytes) >= MAX(value_or_nan(user->kfd_bytes), LEAST_USED_BYTES)))
-        bytes = user->kfd_bytes;
-    return value_or_nan(bytes) > (isnan(total) ? 1e15 : total) ? value_unknown(VALUE_STALE) : bytes;
-}
-
 static bool is_in_kfd(const Clients *clients, int pid)
 {
     ARRAY_EACH (use, clients->census.kfd_uses)
@@ -196,9 +167,10 @@ static void gather(Clients *clients, ClientsGpu gpu, bool reads_all)
         add_client(clients, gpu, client);
     add_kfd_uses(clients, gpu);
     ARRAY_EACH (user, clients->users)
-        if (!uses_gpu(user) && clients->census.kfd_pids_resolve && is_in_kfd(clients, user->pid))
+        if (!drm_user_uses_gpu(user) && clients->census.kfd_pids_resolve &&
+            is_in_kfd(clients, user->pid))
             index_add(&clients->bystanders, KEY(user->pid), 0);
-    ARRAY_KEEP(user, clients->users, uses_gpu(user) || user->may_use_kfd);
+    ARRAY_KEEP(user, clients->users, drm_user_uses_gpu(user) || user->may_use_kfd);
 }
 
 /* NaN where the GPU's own figure is unknown. */
@@ -206,7 +178,7 @@ static double memory_beyond_users(const Clients *clients, const Gpu *record)
 {
     double rest = value_or_nan(record->memory_used_bytes);
     ARRAY_EACH (user, clients->users) {
-        Value bytes = memory_of_user(user, record);
+        Value bytes = drm_user_memory(user, record);
         rest -= value_known(bytes) ? bytes.number : 0;
     }
     return rest;
@@ -252,8 +224,15 @@ void clients_read(Clients *clients, ClientsGpu gpu)
             gather(clients, gpu, true);
         beyond = memory_beyond_users(clients, gpu.record);
     }
-    if (is_first || has_seen_all || !(beyond >= clients->explained_from))
-        clients->explained_from = beyond;
+
+    /* The GPU and its processes are not read at one instant, so a fall counts once it has lasted.
+     */
+    double lasting = MAX(clients->beyond_before, beyond);
+    clients->beyond_before = beyond;
+    if (is_first || has_seen_all || isnan(clients->explained_from))
+        clients->explained_from = MAX(0, beyond);
+    else if (lasting < clients->explained_from)
+        clients->explained_from = MAX(0, lasting);
     clients->may_lack_one = beyond - clients->explained_from >= MUCH_UNEXPLAINED_BYTES;
 }
 
@@ -283,32 +262,10 @@ bool clients_are_all_seen(const Clients *clients)
     return !clients->census.misses_some && !clients->census.kfd_has_failed;
 }
 
-/* KFD's queues bypass the counters. */
-static double percent_of(const DrmUser *user, Engine engine)
-{
-    bool is_counted =
-        user->counts_time && !(engine == ENGINE_COMPUTE && (user->is_on_kfd || user->may_use_kfd));
-    return is_counted ? user->percents[engine] : NAN;
-}
-
-static double busiest(const DrmUser *users, size_t count, Engine first, Engine last)
-{
-    double highest = 0;
-    for (Engine engine = first; engine <= last; engine++) {
-        double sum = 0;
-        for (size_t i = 0; i < count; i++)
-            sum += percent_of(&users[i], engine);
-        if (isnan(sum))
-            return NAN;
-        highest = MAX(highest, sum);
-    }
-    return MIN(highest, 100);
-}
-
 double clients_percent(const Clients *clients, Engine first, Engine last)
 {
     return clients->seconds > 0 && clients_are_all_seen(clients)
-               ? busiest(clients->users.items, clients->users.count, first, last)
+               ? drm_users_percent(clients->users.items, clients->users.count, first, last)
                : NAN;
 }
 
@@ -324,46 +281,13 @@ bool clients_keep_awake(const Clients *clients)
     return false;
 }
 
-static unsigned kinds_of(const DrmUser *user)
-{
-    if (!uses_gpu(user))
-        return 0;
-    bool computes = user->is_on_kfd || user->may_use_kfd || user->has_used[ENGINE_COMPUTE];
-    return (computes ? CLIENT_COMPUTE : 0) |
-           (!computes || user->has_used[ENGINE_GRAPHICS] ? CLIENT_GRAPHICS : 0);
-}
-
-static bool awaits_second_reading(const DrmUser *user)
-{
-    bool awaits = false;
-    TABLE_EACH (percent, user->percents)
-        awaits |= isnan(*percent);
-    return awaits && user->counts_time && !user->is_on_kfd && !user->may_use_kfd;
-}
-
 void clients_describe(const Clients *clients, ClientsGpu gpu, GpuReading *reading)
 {
-    bool has_encoder = drm_card_is_of(&gpu.identity->card, VENDOR_AMD);
-    ARRAY_EACH (user, clients->users) {
-        unsigned kinds = kinds_of(user);
-        ARRAY_ADD(
-            reading->clients,
-            (GpuClient){user->pid, kinds,
-                        kinds ? memory_of_user(user, gpu.record) : value_unknown(VALUE_UNSUPPORTED),
-                        partitions_uuid(gpu.partitions, user->nodes), user->is_from_procfs});
-        if (user->is_from_procfs && !awaits_second_reading(user))
-            ARRAY_ADD(
-                reading->usage,
-                (ClientUsage){
-                    .pid = user->pid,
-                    .sm = busiest(user, 1, ENGINE_GRAPHICS, ENGINE_COPY),
-                    .memory_bus = NAN,
-                    .encoder = has_encoder ? busiest(user, 1, ENGINE_ENCODER, ENGINE_ENCODER) : NAN,
-                    .decoder = busiest(user, 1, ENGINE_DECODER, ENGINE_DECODER),
-                });
-    }
-
     const Partitions *partitions = gpu.partitions;
+    ARRAY_EACH (user, clients->users)
+        drm_user_describe(user, partitions_uuid(partitions, user->nodes),
+                          drm_card_is_of(&gpu.identity->card, VENDOR_AMD), reading);
+
     /* A GPU whose node a cgroup hides may have any of KFD's processes. */
     bool is_whole =
         clients_are_all_seen(clients) &&

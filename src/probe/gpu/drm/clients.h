@@ -2,8 +2,8 @@
 #pragma once
 
 #include "probe/gpu/drm/census.h"
-#include "probe/gpu/drm/fdinfo.h"
 #include "probe/gpu/drm/partitions.h"
+#include "probe/gpu/drm/user.h"
 
 /* One opening of the device, however many descriptors and processes share it. */
 typedef struct {
@@ -12,17 +12,6 @@ typedef struct {
 } DrmClient;
 
 typedef ARRAY(DrmClient) DrmClientList;
-
-/* All of a process's clients and KFD uses. */
-typedef struct {
-    int pid;
-    bool is_from_procfs;
-    Value fdinfo_bytes, kfd_bytes;
-    double percents[ENGINE_COUNT]; /* NaN until each of its clients has been read twice */
-    bool has_used[ENGINE_COUNT], counts_time;
-    bool is_on_kfd, has_kfd_open, may_use_kfd;
-    unsigned nodes; /* bit 1 << N for each partition that it uses */
-} DrmUser;
 
 /* Starts zeroed. */
 typedef struct {
@@ -34,6 +23,7 @@ typedef struct {
     Index bystanders; /* pids of ROCm's processes on other GPUs, which are read less often */
     double all_read_at;
     double explained_from; /* memory in use beyond the users', when all processes were last seen */
+    double beyond_before;  /* the same at the last reading */
     bool may_lack_one;     /* much has been allocated since by no listed process */
 } Clients;
 
@@ -57,7 +47,7 @@ void clients_forget(Clients *clients);
 
 bool clients_are_all_seen(const Clients *clients);
 
-/* The sum over all of the busiest of these engines; NaN where one's share is not known. */
+/* As drm_users_percent, and NaN too unless all are seen. */
 double clients_percent(const Clients *clients, Engine first, Engine last);
 
 /* Whether one has used an engine since the last reading, or is ROCm's, which holds a GPU awake. */
