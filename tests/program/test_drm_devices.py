@@ -207,6 +207,7 @@ def test_a_sensor_that_vanishes_is_unknown_and_a_card_that_does_is_lost(machine,
     first_gpu(stream, lambda gpu: gpu["power_watts"] == 30)
 
 
+@pytest.mark.threads
 def test_a_read_that_hangs_holds_back_no_other_gpu(machine, drm):
     drm.amd().hang("gpu_busy_percent")
     drm.amd()

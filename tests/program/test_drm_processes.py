@@ -292,6 +292,7 @@ def test_among_many_only_a_few_are_examined_until_memory_moves(machine, drm, pro
     assert not any(kinds(snapshot) for snapshot in stream.seen)
 
 
+@pytest.mark.threads
 def test_one_gpus_hung_fdinfo_holds_back_no_other(machine, drm, proc):
     for pid, card in enumerate([drm.amd(), drm.amd()], 100):
         opens(proc, proc.add(pid), card, 1, memory_vram="64 MiB")

@@ -90,6 +90,7 @@ def test_a_driver_that_hangs_at_its_start_hides_none_either(machine, mixed):
     assert kinds(snapshot) == ["driver_hung"]
 
 
+@pytest.mark.threads
 def test_a_laptops_nvidia_gpu_sleeps_on_beside_its_other(machine, mixed):
     add_bound_nvidia(mixed, "suspended")
     stream = machine.stream("--vendor", "all")

@@ -6,6 +6,8 @@ import sys
 import pytest
 from browser import Browser
 from cluster import Cluster
+from fake_drm import FakeDrm
+from fake_proc import FakeProc
 from harness import h100, uses
 from PIL import Image
 from servers import Server, loopback
@@ -141,3 +143,16 @@ def test_a_cluster_has_a_row_per_host_that_opens(machine, network, browser):
     browser.click("#hosts a")
     browser.wait_for("All hosts")
     assert len(browser.texts(".gpus > *")) == 2
+
+
+def test_other_vendors_gpus_are_shown_in_their_own_words(machine, network, browser):
+    drm, proc = FakeDrm(machine), FakeProc(machine, container=True)
+    split = drm.mi300x({"current_compute_partition": "DPX", "gpu_busy_percent": 40}, partitions=2)
+    drm.computes(proc.add(100), split, partition=1)
+    drm.xe(render_minor=140)
+    browser.open(Server(machine, prefix=network).url)
+    browser.wait_for("Partition 1 DPX.NPS1")
+    browser.wait_for("The process list is partial for GPU 0, 1")
+    browser.wait_for("Utilisation is the time awake for GPU 1")
+    (text,) = browser.texts("body")
+    assert not [word for word in ["CUDA", "MIG", "false", "undefined"] if word in text]
