@@ -87,6 +87,7 @@ lint: dev
 		xargs -P $(JOBS) -n 1 clang-tidy -p build --quiet
 	clang-tidy --quiet examples/c/*.c tests/program/jobs/*.c -- -Iinclude $$(pkg-config --cflags mpich)
 	clang-tidy --quiet tests/program/cupti_abi.c -- -Isrc -isystem build/cupti/13.5/nvidia/cu13/include
+	clang-tidy --quiet tests/program/intel_query.c --
 	clang-tidy --quiet tests/fuzz/*.c -- -Isrc -D_GNU_SOURCE
 	$(PYTHON) scripts/check_layers.py
 	$(VENV)/bin/ruff check

@@ -188,7 +188,7 @@ dev) install_for_dev ;;
 all) install_for_tests ;;
 fuzz) tools_install clang libclang-rt-dev ;;
 lint)
-    tools_install clang-tidy shellcheck libdw-dev libmpich-dev pkg-config
+    tools_install clang-tidy shellcheck libdrm-dev libdw-dev libmpich-dev pkg-config
     pip_install dev
     conda_install biome biome=2.4
     ;;

@@ -1,6 +1,5 @@
 /* Preloaded, it answers the memory queries of i915 and xe with $USED of 12 GiB in use.
  * i915's are laid out by libdrm's header, and xe's by the offsets in the kernel's. */
-#define _GNU_SOURCE
 #include <libdrm/i915_drm.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -16,10 +15,18 @@ enum {
     XE_ANSWER_SIZE = 8 + 2 * XE_REGION_SIZE
 };
 
+/* The kernel's structures hold addresses as numbers. */
+static void *address_in(const __u64 *member)
+{
+    void *address;
+    memcpy(&address, member, sizeof address);
+    return address;
+}
+
 static int answer_i915(const struct drm_i915_query *query, __u64 used)
 {
-    struct drm_i915_query_item *item = (void *)query->items_ptr;
-    struct drm_i915_query_memory_regions *answer = (void *)item->data_ptr;
+    struct drm_i915_query_item *item = address_in(&query->items_ptr);
+    struct drm_i915_query_memory_regions *answer = address_in(&item->data_ptr);
     if (item->query_id != DRM_I915_QUERY_MEMORY_REGIONS)
         return -1;
     answer->num_regions = 2;
@@ -52,7 +59,8 @@ int ioctl(int fd, unsigned long request, ...)
     va_start(arguments, request);
     void *argument = va_arg(arguments, void *);
     va_end(arguments);
-    __u64 used = strtoull(getenv("USED"), NULL, 10);
+    const char *setting = getenv("USED");
+    __u64 used = setting ? strtoull(setting, NULL, 10) : 0;
     return request == DRM_IOCTL_I915_QUERY ? answer_i915(argument, used)
            : request == XE_DEVICE_QUERY    ? answer_xe(argument, used)
                                            : (int)syscall(SYS_ioctl, fd, request, argument);

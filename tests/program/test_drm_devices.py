@@ -85,7 +85,8 @@ def test_the_vega_of_prometheus_procfs(machine, drm):
     unpack("prometheus-procfs/card0.tar.gz", "card0/device", card.device)
     card.set({"uevent": uevent})
     gpu = gpu_of(machine)
-    assert gpu["uuid"] == "GPU-0123456789abcdef"
+    assert (gpu["uuid"], gpu["health"]) == ("GPU-0123456789abcdef", "ok")
+    assert machine.status()["findings"] == []
     assert (gpu["util_percent"], gpu["memory_used_bytes"]) == (4, 1490378752)
     assert gpu["memory_total_bytes"] == 8573157376
 
