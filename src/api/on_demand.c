@@ -62,7 +62,7 @@ static bool await_snapshot(OnDemand *live, Demand demand, double timeout, Error 
         if (event == SOURCE_STARTING && clock_monotonic() >= start_by)
             return error_set(error, ERROR_NOT_ANSWERING, "the driver has not finished starting");
         if (event == SOURCE_SNAPSHOT && snapshot->uptime >= asked_at &&
-            !(wakes && snapshot->gpus.count && gpu_vendor(snapshot->gpus.items) == VENDOR_NVIDIA &&
+            !(wakes && snapshot->gpus.count && snapshot_main_vendor(snapshot) == VENDOR_NVIDIA &&
               value_int(snapshot->gpus.items->state) == GPU_ASLEEP))
             return true;
         if (clock_monotonic() >= pause.deadline)

@@ -214,7 +214,7 @@ warptop_code warptop_source_pick(warptop_source *source, size_t count, const cha
     Snapshot *snapshot = &source->live.watch.snapshot;
     if (!on_demand_read(&source->live, PICK_DEMAND, 0, &error))
         return source->live.is_pending ? WARPTOP_PENDING : api_report(&error);
-    Vendor vendor = pick_vendor(snapshot);
+    Vendor vendor = snapshot_main_vendor(snapshot);
     Filter filter = {.visible = visibility_for(vendor, among), .vendors = 1U << vendor};
     if (!is_pickable(vendor, &error) || !filter_check(&filter, snapshot, &error))
         return api_report(&error);

@@ -175,7 +175,7 @@ static void diagnose_all(Diagnosis *diagnosis, const Snapshot *snapshot, const O
     if (is_for_nvidia)
         diagnose_machine(diagnosis, of_nvidia, failure);
     else if (snapshot && snapshot->gpus.count)
-        diagnosis->main_vendor = gpu_vendor(snapshot->gpus.items);
+        diagnosis->main_vendor = snapshot_main_vendor(snapshot);
     else
         diagnosis_add(diagnosis, "driver", VERDICT_PROBLEM,
                       failure->cure[0] ? failure->cure : "Choose another with --vendor", "%s",

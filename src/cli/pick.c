@@ -53,7 +53,7 @@ static void choose(Watch *watch, const Options *options, Error *error)
         all.count = 0;
         ARRAY_EACH (gpu, snapshot->gpus)
             ARRAY_ADD(all, *gpu);
-        filter.vendors = 1U << pick_vendor(snapshot);
+        filter.vendors = 1U << snapshot_main_vendor(snapshot); /* a value names one vendor's */
         request.whole_gpus_only =
             options->given[OPTION_INDICES] && filter.vendors == VENDORS_NVIDIA;
         filter_apply(&filter, snapshot);

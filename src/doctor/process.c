@@ -17,10 +17,10 @@ void tree_activity_add(TreeActivity *activity, const Snapshot *snapshot, int pid
     Index root = {0};
     index_add(&root, KEY(pid), 0);
     activity->list_missing |= usage_unlisted_gpu(snapshot) != NULL;
-    ARRAY_EACH (gpu, snapshot->gpus) {
+    ARRAY_EACH (gpu, snapshot->gpus)
         activity->list_is_partial |= gpu_lists_in_part(gpu) && !gpu_is_integrated_graphics(gpu);
-        activity->vendor = gpu_vendor(snapshot->gpus.items);
-    }
+    if (snapshot->gpus.count)
+        activity->vendor = snapshot_main_vendor(snapshot);
     ARRAY_EACH (process, snapshot->processes) {
         activity->unresolved_seen |= !value_true(process->resolved);
         if (!process_uses_gpu(process) || !lookup_descends_from(&lookup, process, &root))

@@ -4,10 +4,7 @@
 
 static bool shows_vendor(const Snapshot *snapshot, Vendor vendor)
 {
-    for (size_t i = 0; snapshot && i < snapshot->gpus.count; i++)
-        if (gpu_vendor(&snapshot->gpus.items[i]) == vendor)
-            return true;
-    return false;
+    return snapshot && vendors_include(snapshot_vendors(snapshot), vendor);
 }
 
 static Vendors find_hardware(Vendors chosen)

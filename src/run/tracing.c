@@ -62,7 +62,7 @@ void tracing_describe(Tracing *tracing, Snapshot *snapshot, bool is_last)
         error_set(&tracing->obstacle, ERROR_FAILURE,
                   "no process of the command started CUDA with the tracer");
         error_add_cure(&tracing->obstacle,
-                       snapshot_has_cuda(snapshot)
+                       snapshot_main_vendor(snapshot) == VENDOR_NVIDIA
                            ? "If it uses CUDA in a container, on other hosts or as "
                              "another user, put 'warptop run --kernels' in there"
                            : "Kernels are traced only on NVIDIA's GPUs");

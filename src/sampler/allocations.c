@@ -50,8 +50,8 @@ static bool is_denied_to_rocm(const Gpu *gpu)
 /* Schedulers number one vendor's GPUs, and none hands out a processor's own graphics. */
 static bool is_numbered(const Snapshot *snapshot, const Gpu *gpu)
 {
-    return gpu_vendor(gpu) == gpu_vendor(snapshot->gpus.items) &&
-           !gpu_is_integrated_graphics(gpu) && !is_denied_to_rocm(gpu);
+    return gpu_vendor(gpu) == snapshot_main_vendor(snapshot) && !gpu_is_integrated_graphics(gpu) &&
+           !is_denied_to_rocm(gpu);
 }
 
 /* The number that a scheduler which goes by device files gives it. Render nodes start at 128, and

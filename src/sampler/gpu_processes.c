@@ -136,11 +136,6 @@ static ValueStatus usage_status(const PidPolicy *policy, const GpuReading *readi
     return reading->absent_means_idle ? VALUE_KNOWN : VALUE_STALE;
 }
 
-static Value percent_if_measured(double percent)
-{
-    return isnan(percent) ? value_unknown(VALUE_UNSUPPORTED) : value_number(percent);
-}
-
 static void describe_usage(Process *process, const Member *member, ValueStatus status,
                            SmSource source)
 {
@@ -148,11 +143,11 @@ static void describe_usage(Process *process, const Member *member, ValueStatus s
     if (status != VALUE_KNOWN)
         return;
     ClientUsage sample = member->sample ? *member->sample : (ClientUsage){0};
-    process->sm_percent = percent_if_measured(sample.sm);
+    process->sm_percent = value_unless_nan(sample.sm, VALUE_UNSUPPORTED);
     process->sm_source = isnan(sample.sm) ? process->sm_percent : value_number(source);
-    process->memory_bus_percent = percent_if_measured(sample.memory_bus);
-    process->encoder_percent = percent_if_measured(sample.encoder);
-    process->decoder_percent = percent_if_measured(sample.decoder);
+    process->memory_bus_percent = value_unless_nan(sample.memory_bus, VALUE_UNSUPPORTED);
+    process->encoder_percent = value_unless_nan(sample.encoder, VALUE_UNSUPPORTED);
+    process->decoder_percent = value_unless_nan(sample.decoder, VALUE_UNSUPPORTED);
 }
 
 static Value unattributed_memory(const PidPolicy *policy, const Gpu *gpu, const Members *members)

@@ -322,3 +322,12 @@ class Openings:
                 (length,) = struct.unpack_from("I", events, 12)
                 names.add(events[16 : 16 + length].rstrip(b"\0").decode())
                 events = events[16 + length :]
+
+
+def gpu_of(machine, *arguments, **options):
+    (gpu,) = machine.status(*arguments, **options)["gpus"]
+    return gpu
+
+
+def first_gpu(stream, condition=lambda gpu: True):
+    return stream.until(lambda snapshot: condition(snapshot["gpus"][0]))["gpus"][0]

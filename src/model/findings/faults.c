@@ -5,7 +5,7 @@
 
 void rules_check_host(Detector *detector, Snapshot *snapshot)
 {
-    const char *cure = snapshot->gpus.count ? gpu_words(snapshot->gpus.items)->hang_cure : NULL;
+    const char *cure = vendor_words(snapshot_main_vendor(snapshot))->hang_cure;
     if (value_int(snapshot->host.state) == HOST_STALE)
         detector_report(detector, snapshot, (Report){FINDING_DRIVER_HUNG, .cure = cure},
                         "readings are stale: %s", value_text_or(snapshot->host.error, "no answer"));

@@ -154,8 +154,7 @@ RankSigns signs_observe(Levels *levels, const Snapshot *snapshot, const SignsInd
     const Gpu *gpu = snapshot_gpu(snapshot, process->gpu);
     double busy = gpu_busy_percent(gpu, member->sm_percent);
     smooth(&levels->sm, gpu_sm_share(gpu, member->sm_percent), elapsed);
-    smooth(&levels->gpu_busy, isnan(busy) ? value_unknown(VALUE_STALE) : value_number(busy),
-           elapsed);
+    smooth(&levels->gpu_busy, value_unless_nan(busy, VALUE_STALE), elapsed);
     smooth(&levels->cpu, process->cpu_percent, elapsed);
     observe_activity(levels, process, elapsed);
     observe_memory(levels, gpu, member, elapsed);

@@ -41,6 +41,12 @@ static inline Value value_unknown(ValueStatus status)
     return (Value){.status = status};
 }
 
+/* NaN gives a value that is unknown for this reason. */
+static inline Value value_unless_nan(double number, ValueStatus otherwise)
+{
+    return isnan(number) ? value_unknown(otherwise) : value_number(number);
+}
+
 /* NULL gives VALUE_NONE. */
 static inline Value value_text(const char *text)
 {

@@ -68,11 +68,9 @@ Span cuda_visible_resolve(const Snapshot *snapshot, const char *setting, Devices
         Device device = is_uuid(entry) == by_uuid ? device_named(snapshot, entry) : (Device){0};
         if (!device.gpu || gpu_vendor(device.gpu) != VENDOR_NVIDIA)
             return entry.length ? entry : span_of(",");
-        ARRAY_EACH (earlier, *devices) {
-            if (earlier->gpu == device.gpu && earlier->mig == device.mig) {
-                devices->count = 0; /* CUDA rejects the whole list */
-                return entry;
-            }
+        if (devices_have(devices, device)) {
+            devices->count = 0; /* CUDA rejects the whole list */
+            return entry;
         }
         ARRAY_ADD(*devices, device);
     }

@@ -34,6 +34,14 @@ bool devices_include(const Devices *devices, Value gpu_index)
     return false;
 }
 
+bool devices_have(const Devices *devices, Device wanted)
+{
+    ARRAY_EACH (device, *devices)
+        if (device->gpu == wanted.gpu && device->mig == wanted.mig)
+            return true;
+    return false;
+}
+
 Span device_list_next(const char **cursor)
 {
     Span entry = {*cursor + strspn(*cursor, " "), 0};

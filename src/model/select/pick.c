@@ -94,11 +94,6 @@ bool pick_devices(const Snapshot *snapshot, PickRequest request, Devices *device
     return devices->count >= request.count;
 }
 
-Vendor pick_vendor(const Snapshot *snapshot)
-{
-    return snapshot->gpus.count ? gpu_vendor(snapshot->gpus.items) : VENDOR_NVIDIA;
-}
-
 void pick_add_value(Buffer *out, const GpuList *all, const Devices *devices, size_t count,
                     bool by_index, const Visibility *visibility)
 {

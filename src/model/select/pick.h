@@ -15,9 +15,6 @@ typedef struct {
     bool whole_gpus_only;
 } PickRequest;
 
-/* One value names one vendor's devices, so of several it is the first GPU's. */
-Vendor pick_vendor(const Snapshot *snapshot);
-
 /* Adds the first `count` as a value for their vendor's variable. The rest is as for
  * visible_add_entry. */
 void pick_add_value(Buffer *out, const GpuList *all, const Devices *devices, size_t count,

@@ -86,14 +86,6 @@ static const Device *find_rocm_device(const Snapshot *snapshot, const Devices *a
     return NULL;
 }
 
-static bool has_device(const Devices *devices, const Device *wanted)
-{
-    ARRAY_EACH (device, *devices)
-        if (device->gpu == wanted->gpu && device->mig == wanted->mig)
-            return true;
-    return false;
-}
-
 /* A list ends at its first bad or repeated entry. */
 static Span narrow(const Snapshot *snapshot, Devices *devices, const char *list,
                    bool is_first_filter)
@@ -103,7 +95,7 @@ static Span narrow(const Snapshot *snapshot, Devices *devices, const char *list,
     while (*list && !bad.length) {
         Span entry = device_list_next(&list);
         const Device *device = find_rocm_device(snapshot, devices, entry, is_first_filter);
-        if (device && !has_device(&kept, device))
+        if (device && !devices_have(&kept, *device))
             ARRAY_ADD(kept, *device);
         else
             bad = entry.length ? entry : span_of(",");
@@ -180,17 +172,9 @@ Span visible_add_intel(const Snapshot *snapshot, const Visibility *visibility, D
     return bad;
 }
 
-static Vendors vendors_in(const Snapshot *snapshot)
-{
-    Vendors present = 0;
-    ARRAY_EACH (gpu, snapshot->gpus)
-        present |= 1U << gpu_vendor(gpu);
-    return present;
-}
-
 void visible_resolve(const Snapshot *snapshot, const Visibility *visibility, Devices *devices)
 {
-    Vendors present = vendors_in(snapshot);
+    Vendors present = snapshot_vendors(snapshot);
     Visibility for_amd = *visibility;
     for_amd.cuda = present & VENDORS_NVIDIA ? NULL : visibility->cuda;
     Vendors named = (visibility->cuda ? VENDORS_NVIDIA : 0) |

@@ -128,6 +128,19 @@ bool snapshot_answers(const Snapshot *snapshot)
     return value_int(snapshot->host.state) == HOST_OK;
 }
 
+Vendors snapshot_vendors(const Snapshot *snapshot)
+{
+    Vendors present = 0;
+    ARRAY_EACH (gpu, snapshot->gpus)
+        present |= 1U << gpu_vendor(gpu);
+    return present;
+}
+
+Vendor snapshot_main_vendor(const Snapshot *snapshot)
+{
+    return snapshot->gpus.count ? gpu_vendor(snapshot->gpus.items) : VENDOR_NVIDIA;
+}
+
 static void mark_process_stale(Process *process)
 {
     process_forget_gpu_readings(process, VALUE_STALE);

@@ -75,11 +75,10 @@ bool snapshot_has_finding(const Snapshot *snapshot, FindingKind kind, const Gpu 
 /* Whether the host and all its GPUs answer. */
 bool snapshot_answers(const Snapshot *snapshot);
 
-/* Whether its GPUs, which may not be known yet, can be NVIDIA's. */
-static inline bool snapshot_has_cuda(const Snapshot *snapshot)
-{
-    return !snapshot->gpus.count || gpu_vendor(snapshot->gpus.items) == VENDOR_NVIDIA;
-}
+Vendors snapshot_vendors(const Snapshot *snapshot);
+
+/* That of its first GPU, whose driver the host's figures are about; NVIDIA while it has none. */
+Vendor snapshot_main_vendor(const Snapshot *snapshot);
 
 /* Whether it merges several hosts' GPUs. */
 static inline bool snapshot_spans_hosts(const Snapshot *snapshot)

@@ -1,42 +1,51 @@
 #include "probe/gpu/pci.h"
 
-#include "probe/system/procfs.h"
+#include "base/index.h"
+#include "probe/system/attribute.h"
 
 #include <limits.h>
-#include <stdlib.h>
+#include <pthread.h>
 
 enum {
     CLASS_DISPLAY = 0x03,
     CLASS_ACCELERATOR = 0x12 /* AMD's MI300, and Intel's Gaudi and NPUs, which are no GPUs */
 };
 
-static unsigned long read_hex(Procfs *devices, const char *address, const char *file)
+static Index gpu_vendors;
+
+static long read_hex(Procfs *devices, const char *address, const char *file)
 {
     char path[PATH_MAX];
     text_format(path, sizeof path, "%s/%s", address, file);
-    const char *text = procfs_read(devices, path);
-    return text ? strtoul(text, NULL, 16) : 0;
+    return attribute_hex(devices, path);
 }
 
-static bool is_gpu_of(Procfs *devices, const char *address, unsigned vendor_id)
+static void note_device(Procfs *devices, const char *address)
 {
-    if (read_hex(devices, address, "vendor") != vendor_id)
-        return false;
-    unsigned long class = read_hex(devices, address, "class") >> 16;
-    return class == CLASS_DISPLAY || (class == CLASS_ACCELERATOR && vendor_id == PCI_VENDOR_AMD);
+    long class = read_hex(devices, address, "class") >> 16;
+    if (class != CLASS_DISPLAY && class != CLASS_ACCELERATOR)
+        return;
+    unsigned vendor_id = (unsigned)read_hex(devices, address, "vendor");
+    if (class == CLASS_DISPLAY || vendor_id == PCI_VENDOR_AMD)
+        index_add(&gpu_vendors, KEY(vendor_id), 0);
 }
 
-bool pci_has_gpu(unsigned vendor_id)
+static void scan_bus(void)
 {
     char path[PATH_MAX];
     text_format(path, sizeof path, "%s/bus/pci/devices", sysfs_path());
     Procfs devices;
     DIR *listing = procfs_open(&devices, path) ? NULL : procfs_list(&devices, ".");
-    bool found = false;
-    for (const struct dirent *entry; listing && !found && (entry = readdir(listing));)
-        found = is_gpu_of(&devices, entry->d_name, vendor_id);
+    for (const struct dirent *entry; listing && (entry = readdir(listing));)
+        note_device(&devices, entry->d_name);
     if (listing)
         closedir(listing);
     procfs_close(&devices);
-    return found;
+}
+
+bool pci_has_gpu(unsigned vendor_id)
+{
+    static pthread_once_t scanned = PTHREAD_ONCE_INIT;
+    pthread_once(&scanned, scan_bus);
+    return index_has(&gpu_vendors, KEY(vendor_id));
 }

@@ -9,4 +9,5 @@ enum {
     PCI_VENDOR_INTEL = 0x8086
 };
 
+/* A server has hundreds of devices, so they are read once, for the life of the process. */
 bool pci_has_gpu(unsigned vendor_id);

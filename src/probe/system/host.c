@@ -13,7 +13,7 @@
 
 static Value measured(double number)
 {
-    return isnan(number) ? value_unknown(VALUE_UNSUPPORTED) : value_number(number);
+    return value_unless_nan(number, VALUE_UNSUPPORTED);
 }
 
 static const char *next_line(const char *line)

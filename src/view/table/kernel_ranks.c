@@ -117,8 +117,7 @@ static void cell_share(Line *line, const KernelTotals *totals, TimePart part, bo
     double share = kernel_totals_share(totals, part);
     if (part == TIME_IDLE && may_lack_work && !isnan(share))
         line_add(line, STYLE_PLAIN, "<=");
-    cell_value(line, STYLE_PLAIN, UNIT_PERCENT,
-               isnan(share) ? value_unknown(VALUE_STALE) : value_number(100 * share));
+    cell_value(line, STYLE_PLAIN, UNIT_PERCENT, value_unless_nan(100 * share, VALUE_STALE));
 }
 
 static void add_figures(Grid *grid, const TraceLine *trace)
@@ -130,7 +129,7 @@ static void add_figures(Grid *grid, const TraceLine *trace)
     cell_value(grid_add_cell(grid), STYLE_PLAIN, UNIT_BYTES, value_number(totals->to_host_bytes));
     double pageable = kernel_totals_pageable_share(totals);
     cell_value(grid_add_cell(grid), STYLE_PLAIN, UNIT_PERCENT,
-               isnan(pageable) ? value_unknown(VALUE_NONE) : value_number(100 * pageable));
+               value_unless_nan(100 * pageable, VALUE_NONE));
 }
 
 static void cell_bar(Line *line, const KernelTotals *totals, int width)

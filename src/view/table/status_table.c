@@ -126,7 +126,7 @@ void status_table_render(Page *page, const Snapshot *snapshot, int width)
     }
     line_add(title, STYLE_FAINT, "  driver ");
     cell_value(title, STYLE_PLAIN, UNIT_TEXT, snapshot->host.driver_version);
-    if (snapshot_has_cuda(snapshot)) {
+    if (snapshot_main_vendor(snapshot) == VENDOR_NVIDIA) {
         line_add(title, STYLE_FAINT, "  CUDA ");
         cell_value(title, STYLE_PLAIN, UNIT_TEXT, snapshot->host.cuda_version);
     }

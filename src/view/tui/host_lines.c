@@ -91,7 +91,7 @@ static void add_figures(Ui *ui, Line *line, const Figure *figures, size_t count,
 {
     Line figure = {0};
     for (size_t i = 0; i < count; i++) {
-        if (figures[i] == CUDA && !snapshot_has_cuda(ui->snapshot))
+        if (figures[i] == CUDA && snapshot_main_vendor(ui->snapshot) != VENDOR_NVIDIA)
             continue;
         line_clear(&figure);
         line_add(&figure, STYLE_FAINT, line->width ? "  " : "");

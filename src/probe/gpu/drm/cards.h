@@ -7,8 +7,7 @@
 #include "probe/system/procfs.h"
 
 enum {
-    DRM_MAJOR = 226,
-    FIRST_RENDER_MINOR = 128
+    DRM_MAJOR = 226
 };
 
 typedef enum {

@@ -8,7 +8,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
-#include <sys/sysmacros.h>
 
 /* Processes a second. */
 #define LISTING_RATE 400.0
@@ -34,7 +33,7 @@ static int classify_by_path(const Procfs *procfs, const char *link)
 
 /* A container may have a device under any name, so DRM's are known by their major number. KFD's is
  * any free one, which are all higher. Cached attributes will do, so no file server is asked. */
-static int classify(const Procfs *procfs, int pid, int fd)
+int descriptor_drm_minor(const Procfs *procfs, int pid, int fd)
 {
     char link[48];
     text_format(link, sizeof link, "%d/fd/%d", pid, fd);
@@ -53,11 +52,6 @@ static int classify(const Procfs *procfs, int pid, int fd)
                                                       : NOT_DRM;
 }
 
-int descriptor_drm_minor(const Procfs *procfs, int pid, int fd)
-{
-    return classify(procfs, pid, fd);
-}
-
 /* Adds them at the list's end. Returns false where permission is lacking. */
 static bool find_descriptors(DescriptorScan *scan, int pid, bool *has_kfd)
 {
@@ -68,7 +62,7 @@ static bool find_descriptors(DescriptorScan *scan, int pid, bool *has_kfd)
         return errno != EACCES && errno != EPERM;
     int minor = NOT_DRM;
     for (int fd; minor != IS_DENIED && procfs_next_number(listing, &fd);) {
-        minor = classify(&scan->procfs, pid, fd);
+        minor = descriptor_drm_minor(&scan->procfs, pid, fd);
         *has_kfd |= minor == IS_KFD;
         if (minor >= 0)
             ARRAY_ADD(scan->descriptors, (DrmDescriptor){pid, fd, minor});

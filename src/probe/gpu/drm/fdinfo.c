@@ -76,7 +76,7 @@ static Value bytes_in(const Entry *entry)
                    : text_starts_with(unit, "MiB")                                 ? MIB
                    : text_starts_with(unit, "GiB")                                 ? GIB
                                                                                    : NAN;
-    return isnan(scale) ? value_unknown(VALUE_STALE) : value_number(entry->number * scale);
+    return value_unless_nan(entry->number * scale, VALUE_STALE);
 }
 
 static void note_memory(Region *device, Region *system, const Entry *entry)

@@ -87,11 +87,6 @@ static bool is_left_to_sleep(const DrmGpu *gpu, double now)
            !clients_keep_awake(&gpu->clients);
 }
 
-static Value percent_or(double percent, Value otherwise)
-{
-    return isnan(percent) ? otherwise : value_number(percent);
-}
-
 /* The time that an Intel GPU is awake stands in only where some process cannot be seen. */
 static void add_sums_over_clients(const DrmGpu *gpu, Gpu *record)
 {
@@ -104,12 +99,12 @@ static void add_sums_over_clients(const DrmGpu *gpu, Gpu *record)
         record->util_percent = value_number(busy);
         record->util_source = value_number(UTIL_FROM_FDINFO);
     }
-    Value unknown = value_unknown(clients_are_all_seen(clients) ? VALUE_STALE : VALUE_DENIED);
+    ValueStatus unknown = clients_are_all_seen(clients) ? VALUE_STALE : VALUE_DENIED;
     record->decoder_percent =
-        percent_or(clients_percent(clients, ENGINE_DECODER, ENGINE_DECODER), unknown);
+        value_unless_nan(clients_percent(clients, ENGINE_DECODER, ENGINE_DECODER), unknown);
     if (is_amd)
         record->encoder_percent =
-            percent_or(clients_percent(clients, ENGINE_ENCODER, ENGINE_ENCODER), unknown);
+            value_unless_nan(clients_percent(clients, ENGINE_ENCODER, ENGINE_ENCODER), unknown);
 }
 
 static void read_awake(DrmGpu *gpu, const Demand *demand)

@@ -1,7 +1,7 @@
 /* A GPU's hardware monitoring folder, whose sensors are known by their labels. */
 #pragma once
 
-#include "probe/gpu/drm/attribute.h"
+#include "probe/system/attribute.h"
 
 typedef struct {
     Procfs folder; /* fails every read where the GPU has none */

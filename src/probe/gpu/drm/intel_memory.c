@@ -1,7 +1,7 @@
 /* The structures are those of the kernel's xe_drm.h and i915_drm.h, which older systems lack. */
 #include "probe/gpu/drm/intel_memory.h"
 
-#include "probe/gpu/drm/attribute.h"
+#include "probe/system/attribute.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 #include "probe/gpu/drm/kfd_processes.h"
 
-#include "probe/gpu/drm/attribute.h"
+#include "probe/system/attribute.h"
 
 #include <errno.h>
 
@@ -17,12 +17,12 @@ static Value read_memory(Procfs *kfd, int pid, double gpu_id)
     return attribute_number(kfd, path, 1, MOST_BYTES);
 }
 
-static void add_use(KfdUses *uses, size_t first, KfdUse use)
+static bool has_use(const KfdUses *uses, size_t first, double gpu_id)
 {
     for (size_t i = first; i < uses->count; i++)
-        if (uses->items[i].gpu_id == use.gpu_id)
-            return;
-    ARRAY_ADD(*uses, use);
+        if (uses->items[i].gpu_id == gpu_id)
+            return true;
+    return false;
 }
 
 static void survey_memory(KfdUses *uses, Procfs *kfd, const struct KfdProcess *process)
@@ -59,14 +59,11 @@ static void survey(KfdUses *uses, Procfs *kfd, struct KfdProcess *process)
     for (int queue; procfs_next_number(listing, &queue);) {
         text_format(path, sizeof path, "proc/%d/queues/%d/gpuid", process->pid, queue);
         double gpu_id = procfs_labelled_number(procfs_read(kfd, path), "");
-        if (gpu_id > 0)
-            add_use(uses, first, (KfdUse){process->pid, process->pasid, gpu_id});
+        if (gpu_id > 0 && !has_use(uses, first, gpu_id))
+            ARRAY_ADD(*uses, (KfdUse){process->pid, process->pasid, gpu_id,
+                                      read_memory(kfd, process->pid, gpu_id)});
     }
     closedir(listing);
-    for (KfdUse *use = uses->items + first; first < uses->count && use < uses->items + uses->count;
-         use++)
-        if (use->memory_bytes.status == VALUE_NONE)
-            use->memory_bytes = read_memory(kfd, use->pid, use->gpu_id);
 }
 
 /* Returns false if it has no use yet, or one of them may have ended. */

@@ -1,6 +1,6 @@
 #include "probe/gpu/drm/kfd_topology.h"
 
-#include "probe/gpu/drm/attribute.h"
+#include "probe/system/attribute.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -2,8 +2,8 @@
  * the card and always reads the same. The one to the slot is the switch's upstream port's. */
 #include "probe/gpu/drm/link.h"
 
-#include "probe/gpu/drm/attribute.h"
 #include "probe/gpu/drm/levels.h"
+#include "probe/system/attribute.h"
 
 #define SWITCH "../.."
 

@@ -1,6 +1,6 @@
 #include "probe/gpu/drm/partitions.h"
 
-#include "probe/gpu/drm/attribute.h"
+#include "probe/system/attribute.h"
 
 static void name_partitions(Partitions *partitions, const DrmIdentity *identity, Procfs *device)
 {
@@ -74,7 +74,7 @@ static Value memory_in_use(const KfdNode *node, const KfdUses *uses)
     double bytes = 0;
     ARRAY_EACH (use, *uses)
         bytes += use->gpu_id == node->gpu_id ? value_or_nan(use->memory_bytes) : 0;
-    return isnan(bytes) ? value_unknown(VALUE_STALE) : value_number(bytes);
+    return value_unless_nan(bytes, VALUE_STALE);
 }
 
 void partitions_describe(const Partitions *partitions, const KfdUses *uses, GpuReading *reading)

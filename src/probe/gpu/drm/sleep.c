@@ -1,6 +1,6 @@
 #include "probe/gpu/drm/sleep.h"
 
-#include "probe/gpu/drm/attribute.h"
+#include "probe/system/attribute.h"
 
 #include <limits.h>
 

@@ -1,4 +1,4 @@
-#include "probe/gpu/drm/attribute.h"
+#include "probe/system/attribute.h"
 
 #include <errno.h>
 #include <stdlib.h>
