@@ -2,6 +2,7 @@
  */
 #include "doctor/diagnosis.h"
 #include "model/select/visible.h"
+#include "model/snapshot/product.h"
 
 #include <errno.h>
 #include <grp.h>
@@ -99,7 +100,7 @@ static void check_rocm_nodes(const Subject *subject)
                           "a device cgroup hides GPU %d from ROCm", value_int(gpu->index));
         else if (gpu->rocm_index.status == VALUE_UNSUPPORTED &&
                  text_equal(value_text_or(gpu->driver, ""), "amdgpu"))
-            diagnosis_add(subject->diagnosis, "rocm", VERDICT_WARNING,
+            diagnosis_add(subject->diagnosis, "rocm", MIN(subject->at_worst, VERDICT_WARNING),
                           "See what 'dmesg' says of kfd, which passes over chips that it does not "
                           "support",
                           "GPU %d is not among ROCm's devices", value_int(gpu->index));
@@ -152,6 +153,13 @@ static void check_lists(const Subject *subject)
 void diagnose_drm(Diagnosis *diagnosis, const Snapshot *snapshot, Vendor vendor)
 {
     Subject subject = {diagnosis, snapshot, vendor, diagnosis_at_worst(diagnosis, vendor)};
+
+    /* Few who have a card for their work want to use their processor's graphics too. */
+    bool is_spare = vendor != diagnosis->main_vendor;
+    EACH_GPU_OF (gpu, &subject)
+        is_spare &= gpu_is_integrated_graphics(gpu);
+    if (is_spare)
+        subject.at_worst = VERDICT_NOTE;
     check_driver(&subject);
     check_files(&subject);
     if (vendor == VENDOR_AMD)

@@ -27,11 +27,16 @@ bool diagnosis_is_for_nvidia(const Snapshot *snapshot, const Error *failure, Ven
 
 bool diagnosis_misses_nvidia(const Snapshot *snapshot, Vendors chosen)
 {
-    return snapshot && vendors_include(chosen, VENDOR_NVIDIA) && snapshot->gpus.count &&
-           !shows_vendor(snapshot, VENDOR_NVIDIA) && value_known(snapshot->host.driver_notice) &&
-           text_starts_with(snapshot->host.driver_notice.text, vendor_words(VENDOR_NVIDIA)->title);
+    if (!snapshot || !vendors_include(chosen, VENDOR_NVIDIA) || !snapshot->gpus.count ||
+        shows_vendor(snapshot, VENDOR_NVIDIA) || !value_known(snapshot->host.driver_notice))
+        return false;
+
+    /* The notice may be about another vendor's hardware. If none lacks a driver, it is NVIDIA's. */
+    Vendors missing = find_hardware(chosen) & ~snapshot_vendors(snapshot);
+    return !missing || vendors_include(missing, VENDOR_NVIDIA);
 }
 
+/* An Intel GPU without a driver is nearly always a processor's own, left unused on purpose. */
 void diagnose_other_vendors(Diagnosis *diagnosis, const Snapshot *snapshot, Vendors chosen)
 {
     Vendors present = find_hardware(chosen);
@@ -40,7 +45,7 @@ void diagnose_other_vendors(Diagnosis *diagnosis, const Snapshot *snapshot, Vend
             diagnose_drm(diagnosis, snapshot, vendor);
         else if (snapshot && snapshot->gpus.count && vendors_include(present, vendor))
             diagnosis_add(
-                diagnosis, "driver", VERDICT_WARNING,
+                diagnosis, "driver", vendor == VENDOR_INTEL ? VERDICT_NOTE : VERDICT_WARNING,
                 "Nothing, if it is meant for a virtual machine or is not needed. Otherwise "
                 "load its module with 'sudo modprobe', and see 'dmesg'",
                 "%s has not taken this machine's %s GPU",

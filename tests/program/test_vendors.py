@@ -354,3 +354,34 @@ def test_why_names_the_rank_that_hangs_a_real_job_from_a_partial_list(machine, d
         return answer if answer["verdict"] == "hang" else None
 
     assert until(ask)["suspects"] == [2]
+
+
+@pytest.mark.parametrize("has_driver", [True, False])
+def test_a_processors_own_graphics_are_no_trouble_beside_an_nvidia_gpu(machine, has_driver):
+    FakeProc(machine)
+    drm = FakeDrm(machine, with_nvidia=True)
+    if has_driver:
+        drm.add("i915", "8086:9A49", {}, slot="0000:00:02.0")
+    else:
+        drm.add_pci_device("0000:00:02.0", "0x8086")
+    assert troubles(checkup(machine, "nvidia0 nvidiactl nvidia-uvm")) == []
+
+
+def test_integrated_graphics_that_their_processor_slows_are_only_a_notice(machine, drm):
+    FakeProc(machine)
+    reasons = {f"card/gt/gt0/throttle_reason_{name}": 1 for name in ["status", "prochot"]}
+    drm.add("i915", "8086:9A49", reasons, slot="0000:00:02.0")
+    drm.add("i915", "8086:56A5", reasons)
+    findings = machine.status()["findings"]
+    assert [(each["gpu"], each["severity"]) for each in findings] == [(0, "warning"), (1, "notice")]
+
+
+def test_the_cluster_screen_shows_a_split_amd_gpus_load(machine, cluster, live, tmp_path):
+    cluster.show("green")
+    (tmp_path / "red").mkdir()
+    host = Machine(machine.build, tmp_path / "red")
+    FakeDrm(host).mi300x({"gpu_busy_percent": 100}, partitions=2)
+    cluster.serve("red", host.env)
+    terminal = live("--hosts", "green,red", size=(120, 24))
+    terminal.wait_for("100%")
+    assert terminal.lines("100%")[-1].split()[:2] == ["red", "▇"]

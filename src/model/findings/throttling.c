@@ -65,7 +65,10 @@ static bool check_slowdown(Detector *detector, Snapshot *snapshot, const Gpu *gp
         found.cure = "Check the machine's power supplies and the GPU's power cables";
     else if (bits & (THROTTLE_SOFTWARE_THERMAL | THROTTLE_HARDWARE_THERMAL))
         found.cure = "Check its fans, its airflow and the room's temperature";
-    if (!by_hardware && (gpu_is_in_laptop(gpu) || clock_share(gpu) >= HEAT_CAPPED_CLOCK)) {
+    bool is_by_design =
+        gpu_is_integrated_graphics(gpu) || /* which share their processor's limits */
+        (!by_hardware && (gpu_is_in_laptop(gpu) || clock_share(gpu) >= HEAT_CAPPED_CLOCK));
+    if (is_by_design) {
         found.at_most = SEVERITY_NOTICE;
         found.cure = "Nothing is wrong, though better cooling would make it faster";
     }

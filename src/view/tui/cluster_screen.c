@@ -93,10 +93,10 @@ static void add_glyphs(Line *cell, const Snapshot *host)
                  is_broken  ? STYLE_BAD
                  : util > 0 ? STYLE_GOOD
                             : STYLE_FAINT,
-                 is_broken                      ? "×"
-                 : value_true(gpu->mig_enabled) ? "M"
-                 : isnan(util)                  ? "?"
-                                                : meter_level(util / 100));
+                 is_broken                                                          ? "×"
+                 : value_true(gpu->mig_enabled) && gpu_vendor(gpu) == VENDOR_NVIDIA ? "M"
+                 : isnan(util)                                                      ? "?"
+                               : meter_level(util / 100));
     }
 }
 
