@@ -53,7 +53,8 @@ install_for_build() {
 # Installing these would start them as services, on every interface. The tests run them from build/.
 unpack_servers() {
     local folder=$PWD/build/servers archive
-    local packages=(prometheus prometheus-node-exporter openssh-server)
+    local packages=(prometheus prometheus-node-exporter openssh-server netdata-core
+        netdata-plugins-python)
     [ "$(cat "$folder/unpacked" 2>/dev/null)" = "${packages[*]}" ] && return
     mkdir -p "$folder"
     apt-cache show prometheus >/dev/null 2>&1 || as_root apt-get update -qq

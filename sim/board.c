@@ -1,6 +1,8 @@
 /* What a board is and how it is set up, and the calls that give several numbers at once. */
 #include "call.h"
 
+#include <stdio.h>
+
 /* Gives the numbers of a list in the scene, in their order. */
 static nvmlReturn_t give_list(const Call *call, const char *key, unsigned *const *outs)
 {
@@ -22,6 +24,12 @@ nvmlReturn_t nvmlDeviceGetVbiosVersion(nvmlDevice_t device, char *version, unsig
 {
     CALL(device);
     return give_text(version, length, scene_text_or(call.node, "vbios", NULL));
+}
+
+nvmlReturn_t nvmlDeviceGetBoardPartNumber(nvmlDevice_t device, char *number, unsigned length)
+{
+    CALL(device);
+    return give_text(number, length, scene_text_or(call.node, "part_number", NULL));
 }
 
 nvmlReturn_t nvmlDeviceGetCudaComputeCapability(nvmlDevice_t device, int *major, int *minor)
@@ -58,9 +66,24 @@ nvmlReturn_t nvmlDeviceGetMemoryErrorCounter(nvmlDevice_t device, nvmlMemoryErro
                                              unsigned long long *count)
 {
     CALL(device);
-    bool is_simulated = type == NVML_MEMORY_ERROR_TYPE_UNCORRECTED &&
-                        counter == NVML_VOLATILE_ECC && location == NVML_MEMORY_LOCATION_SRAM;
-    return give_ullong(count, is_simulated ? scene_number(call.node, "ecc_uncorrected_sram") : NAN);
+    bool is_dram = location == NVML_MEMORY_LOCATION_DRAM;
+    char total[32];
+    char sram[40];
+    snprintf(total, sizeof total, "ecc_%scorrected%s",
+             type == NVML_MEMORY_ERROR_TYPE_UNCORRECTED ? "un" : "",
+             counter == NVML_AGGREGATE_ECC ? "_lifetime" : "");
+    snprintf(sram, sizeof sram, "%s_sram", total);
+    return give_ullong(
+        count, is_dram ? scene_number(call.node, total) - scene_number_or(call.node, sram, 0)
+               : location == NVML_MEMORY_LOCATION_SRAM ? scene_number(call.node, sram)
+                                                       : NAN);
+}
+
+nvmlReturn_t nvmlDeviceGetFBCStats(nvmlDevice_t device, nvmlFBCStats_t *stats)
+{
+    CALL(device);
+    return GIVE_LIST("capture_stats", &stats->sessionsCount, &stats->averageFPS,
+                     &stats->averageLatency);
 }
 
 nvmlReturn_t nvmlDeviceGetEncoderStats(nvmlDevice_t device, unsigned *sessions, unsigned *rate,
@@ -84,6 +107,14 @@ nvmlReturn_t nvmlDeviceGetRemappedRows(nvmlDevice_t device, unsigned *corrected,
     return GIVE_LIST("remapped_rows", corrected, uncorrected, pending, failed);
 }
 
+nvmlReturn_t nvmlDeviceGetRowRemapperHistogram(nvmlDevice_t device,
+                                               nvmlRowRemapperHistogramValues_t *banks)
+{
+    CALL(device);
+    return GIVE_LIST("spare_rows", &banks->max, &banks->high, &banks->partial, &banks->low,
+                     &banks->none);
+}
+
 nvmlReturn_t nvmlDeviceGetAttributes_v2(nvmlDevice_t device, nvmlDeviceAttributes_t *parts)
 {
     CALL(device);
@@ -94,6 +125,23 @@ nvmlReturn_t nvmlDeviceGetAttributes_v2(nvmlDevice_t device, nvmlDeviceAttribute
 #endif
 
 #if SIM_DRIVER >= 535
+nvmlReturn_t nvmlDeviceGetGspFirmwareVersion(nvmlDevice_t device, char *version)
+{
+    CALL(device);
+    return give_text(version, NVML_GSP_FIRMWARE_VERSION_BUF_SIZE,
+                     scene_text_or(call.node, "gsp_version", NULL));
+}
+
+nvmlReturn_t nvmlDeviceGetGpuFabricInfo(nvmlDevice_t device, nvmlGpuFabricInfo_t *fabric)
+{
+    CALL(device);
+    unsigned state = NVML_GPU_FABRIC_STATE_NOT_SUPPORTED;
+    *fabric = (nvmlGpuFabricInfo_t){0};
+    GIVE_LIST("fabric", &state, (unsigned *)&fabric->status);
+    fabric->state = (nvmlGpuFabricState_t)state;
+    return NVML_SUCCESS;
+}
+
 nvmlReturn_t nvmlDeviceGetConfComputeProtectedMemoryUsage(nvmlDevice_t device, nvmlMemory_t *memory)
 {
     CALL(device);
@@ -133,6 +181,11 @@ nvmlReturn_t nvmlDeviceGetSramEccErrorStatus(nvmlDevice_t device, nvmlEccSramErr
     CALL(device);
     if (status->version != nvmlEccSramErrorStatus_v1)
         return NVML_ERROR_ARGUMENT_VERSION_MISMATCH;
+    unsigned long long *kinds[] = {&status->volatileUncParity, &status->volatileUncSecDed,
+                                   &status->aggregateUncParity, &status->aggregateUncSecDed};
+    const json_t *counts = json_object_get(call.node, "sram_kinds");
+    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
+        *kinds[i] = (unsigned long long)json_number_value(json_array_get(counts, i));
     return give_uint(&status->bThresholdExceeded,
                      scene_number(call.node, "sram_threshold_exceeded"));
 }

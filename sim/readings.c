@@ -36,6 +36,11 @@ MODE(nvmlDeviceGetDisplayActive, nvmlEnableState_t, "display_active")
 MODE(nvmlDeviceGetDisplayMode, nvmlEnableState_t, "display_attached")
 MODE(nvmlDeviceGetAccountingMode, nvmlEnableState_t, "accounting")
 MODE(nvmlDeviceGetPowerManagementMode, nvmlEnableState_t, "power_management")
+MODE(nvmlDeviceGetBrand, nvmlBrandType_t, "brand")
+MODE(nvmlDeviceGetVirtualizationMode, nvmlGpuVirtualizationMode_t, "virtualization")
+#if SIM_DRIVER >= 450
+MODE(nvmlDeviceGetArchitecture, nvmlDeviceArchitecture_t, "architecture")
+#endif
 MODE(nvmlDeviceGetComputeMode, nvmlComputeMode_t, "compute_mode")
 
 /* Under MIG, the real driver gives no utilisation of any kind. */

@@ -113,6 +113,8 @@ class MigInstance(Record):
     """Uncorrected errors in its SRAM since the driver loaded."""
     rocm_index: int | None = None
     """An AMD partition's number in ROCR_VISIBLE_DEVICES."""
+    memory_reserved_bytes: int | None = None
+    """Memory of its GPU instance that the driver keeps for itself."""
     unknown: dict[str, str]
     """Why keys are None: unsupported, denied or stale."""
     _headline = ("gpu", "index", "profile")
@@ -403,6 +405,72 @@ class Gpu(Record):
     """An AMD GPU's corrected errors outside its memory since the driver loaded."""
     ras_uncorrected_count: int | None = None
     """Its uncorrected errors outside its memory since the driver loaded."""
+    brand: str | None = None
+    """Its product line, such as GeForce."""
+    architecture: str | None = None
+    """Its generation, such as Hopper."""
+    board_part_number: str | None = None
+    """The part number of its board."""
+    gsp_version: str | None = None
+    """Version of the firmware of its system processor, where the driver uses that."""
+    virtualization: str | None = None
+    """None, Pass-Through, or its role in a vGPU."""
+    fabric_state: str | None = None
+    """How far its registration with the NVLink fabric has come."""
+    fabric_status: str | None = None
+    """The result of that registration."""
+    capture_session_count: int | None = None
+    """Sessions that capture its frame buffer."""
+    capture_frames_per_second: int | None = None
+    """Their mean frame rate."""
+    capture_latency_microseconds: int | None = None
+    """Their mean latency."""
+    module_power_average_watts: float | None = None
+    """Power drawn by a superchip with its CPU over the last second."""
+    module_power_instant_watts: float | None = None
+    """The same at this instant."""
+    dram_corrected_count: int | None = None
+    """Corrected errors in its main memory since the driver loaded."""
+    dram_corrected_lifetime_count: int | None = None
+    """The same over its life."""
+    dram_uncorrected_count: int | None = None
+    """Uncorrected errors in its main memory since the driver loaded."""
+    dram_uncorrected_lifetime_count: int | None = None
+    """The same over its life."""
+    sram_corrected_count: int | None = None
+    """Corrected errors in its caches and registers since the driver loaded."""
+    sram_corrected_lifetime_count: int | None = None
+    """The same over its life."""
+    sram_uncorrected_count: int | None = None
+    """Uncorrected errors in its caches and registers since the driver loaded."""
+    sram_uncorrected_lifetime_count: int | None = None
+    """The same over its life."""
+    sram_parity_count: int | None = None
+    """The part of sram_uncorrected_count that a parity check found."""
+    sram_parity_lifetime_count: int | None = None
+    """The same over its life."""
+    sram_secded_count: int | None = None
+    """The part of sram_uncorrected_count that a SEC-DED code found."""
+    sram_secded_lifetime_count: int | None = None
+    """The same over its life."""
+    retired_pages_corrected_count: int | None = None
+    """Memory pages retired after corrected errors (before Ampere)."""
+    retired_pages_uncorrected_count: int | None = None
+    """Memory pages retired after uncorrected errors."""
+    channel_repair_pending: bool | None = None
+    """Whether repair_pending is about a memory channel."""
+    tpc_repair_pending: bool | None = None
+    """Whether it is about a group of SMs."""
+    banks_spare_max_count: int | None = None
+    """Memory banks with all of their spare rows left."""
+    banks_spare_high_count: int | None = None
+    """Memory banks with most of their spare rows left."""
+    banks_spare_partial_count: int | None = None
+    """Memory banks with some of their spare rows left."""
+    banks_spare_low_count: int | None = None
+    """Memory banks with one of their spare rows left."""
+    banks_spare_none_count: int | None = None
+    """Memory banks with none of their spare rows left."""
     host: str | None = None
     """Its host, where there are several."""
     host_index: int | None = None

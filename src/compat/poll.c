@@ -30,7 +30,8 @@ static bool open_source(Poll *poll, Error *error)
 
     source_set_timeouts(&demand, poll->timeout, false);
     source_set_demand(watch->source, demand);
-    if (!poll->needs_rates && !(poll->demand.groups & (GROUP_GPM | GROUP_NVLINK | GROUP_SLOWDOWNS)))
+    bool has_rates = poll->demand.groups & (GROUP_GPM | GROUP_NVLINK | GROUP_SLOWDOWNS);
+    if (!poll->needs_rates && (!has_rates || poll->shows_no_rates))
         return true;
     source_schedule(watch->source, clock_monotonic() + RATE_SPAN);
     return watch_next(watch, error);

@@ -11,7 +11,8 @@ typedef struct {
     double interval;  /* 0 for one snapshot */
     double timeout;   /* 0 for the usual ones */
     bool is_demo;
-    bool needs_rates; /* so that the first snapshot has one before it */
+    bool needs_rates;    /* so that the first snapshot has one before it */
+    bool shows_no_rates; /* of those that its groups have */
 
     Watch watch;
     size_t gpu_count; /* in the latest snapshot, before any were chosen */

@@ -59,12 +59,20 @@ KEYS = {
     "GPU Power Readings/Max Power Limit": "power_limit_max_watts",
     "GPU Memory Power Readings/Average Power Draw": "memory_power_watts",
     "Max Customer Boost Clocks/Graphics": "graphics_clock_boost",
+    "Module Power Readings/Power Draw": "module_power_average_watts",
+    "Minor Number": "minor",
+    "PCI/Replays Since Reset": "pcie_replays",
+    "PCI/Tx Throughput": "pcie_tx_kb",
+    "PCI/Rx Throughput": "pcie_rx_kb",
+    "ECC Errors/Unrepairable Memory": "memory_unrepairable",
     **{
         f"{heading}/{clock}": f"{clock.lower()}_clock{suffix}"
         for heading, suffix in [("Clocks", ""), ("Max Clocks", "_max")]
         for clock in ["Graphics", "SM", "Memory", "Video"]
     },
 }
+
+SPARE_ROWS = ["max", "high", "partial", "low", "none"]
 
 # The same by the name of a field of --query-gpu. Fields that share a key fill a list.
 FIELDS = {
@@ -92,6 +100,12 @@ FIELDS = {
     "ecc.errors.uncorrected.aggregate.total": "ecc_uncorrected_lifetime",
     "remapped_rows.correctable remapped_rows.uncorrectable remapped_rows.pending "
     "remapped_rows.failure": "remapped_rows",
+    "ecc.errors.corrected.volatile.sram": "ecc_corrected_sram",
+    "ecc.errors.corrected.aggregate.sram": "ecc_corrected_lifetime_sram",
+    "ecc.errors.uncorrected.volatile.sram": "ecc_uncorrected_sram",
+    "ecc.errors.uncorrected.aggregate.sram": "ecc_uncorrected_lifetime_sram",
+    " ".join(f"remapped_rows.histogram.{part}" for part in SPARE_ROWS): "spare_rows",
+    "fabric.state fabric.status": "fabric",
     "gpu_recovery_action": "recovery_action", "retired_pages.pending": "retirement_pending",
     "ecc.errors.uncorrected.aggregate.sram.thresholdExceeded": "sram_threshold_exceeded",
     "temperature.gpu": "temperature", "temperature.gpu.tlimit": "temperature_margin",
@@ -110,7 +124,15 @@ COUNTERS = {
     "hw_thermal_slowdown": "hw_thermal_seconds",
     "hw_power_brake_slowdown": "power_brake_seconds",
 }
-WORDS = {"Disabled": 0, "Enabled": 1, "No": 0, "Yes": 1, "Default": 0, "None": 0}
+WORDS = {
+    "Disabled": 0, "Enabled": 1, "No": 0, "Yes": 1, "Default": 0, "None": 0, "Pass-Through": 1,
+    "Completed": 3, "Success": 0, "Quadro": 1, "GeForce": 5, "NVIDIA RTX": 13, "NVIDIA": 14,
+    "Pascal": 4, "Turing": 6, "Ampere": 7, "Ada Lovelace": 8, "Hopper": 9, "Supported": 1,
+}  # fmt: skip
+REASONS = {
+    "Idle": 0x1, "Applications Clocks Setting": 0x2, "SW Power Cap": 0x4, "HW Slowdown": 0x8,
+    "Display Clock Setting": 0x100,
+}  # fmt: skip
 
 
 def read(pattern):
@@ -152,6 +174,32 @@ def readings_of_log(log):
         for label, value in pairs(text)
     }
     return known({key: number(paths[path]) for path, key in KEYS.items() if path in paths})
+
+
+def details_of_log(log):
+    """The readings of a plain -q that are more than one number under one key."""
+    parts = {heading: dict(pairs(text)) for heading, text in blocks(log)}
+    line = dict(pairs(log))
+    texts = {"part_number": line["Board Part Number"], "gsp_version": line["GSP Firmware Version"]}
+    details = {key: text for key, text in texts.items() if text != "N/A"} | {
+        "brand": number(line["Product Brand"]),
+        "architecture": number(line["Product Architecture"]),
+        "virtualization": number(line["Virtualization Mode"]),
+        "encoder_stats": [*map(number, parts["Encoder Stats"].values())],
+        "capture_stats": [*map(number, parts["FBC Stats"].values())],
+        "pcie_generation": number(line["Device Current"]),
+        "throttle": sum(
+            REASONS[label]
+            for label, text in parts["Clocks Event Reasons"].items()
+            if text == "Active"
+        ),
+        "power_cap_seconds": number(line["SW Power Capping"]) / 1e6,
+    }
+    if "TPC Repair Pending" in line:
+        details["repair_pending"] = [
+            number(line[f"{x} Repair Pending"]) for x in ["Channel", "TPC"]
+        ]
+    return details
 
 
 class RealMachine:
@@ -214,13 +262,14 @@ class Capture(RealMachine):
         logged = [text for heading, text in blocks(self.log) if heading == "MIG Device"]
         instances = []
         for (profile, uuid), text in zip(listed, logged, strict=True):
-            _, gi, ci, *engines, ecc, total, _, used, _, bar1_total, bar1_used, _ = (
+            _, gi, ci, *engines, ecc, total, _, used, free, bar1_total, bar1_used, _ = (
                 number(value) for _, value in pairs(text)
             )
             instances.append({
                 "profile": profile, "uuid": uuid, "gpu_instance": gi, "compute_instance": ci,
                 "engines": engines, "ecc_uncorrected_sram": ecc, "memory_total_mib": total,
                 "memory_used_mib": used, "bar1_total_mib": bar1_total, "bar1_used_mib": bar1_used,
+                "memory_free_mib": free,
             })  # fmt: skip
         return instances
 

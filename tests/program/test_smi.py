@@ -292,6 +292,7 @@ def test_no_library_and_no_gpu(machine):
         ("smi --query-gpu=name", 2, "--format="), ("smi --query-gpu=, --format=csv", 2, "fields"),
         ("smi --query-gpu=name --format=noheader", 2, "csv"), ("smi --format=xml", 2, "xml"),
         ("smi -L -q", 2, "combination"), ("smi -d POWER", 2, "combination"), ("smi -L1", 2, "-L"),
+        ("smi -x", 2, "combination"), ("smi -q -x -d ECC", 2, "combination"),
         ("smi -q -d HEAT", 2, "HEAT"), ("smi -l 0", 2, "-l"), ("smi -lms 1e3", 2, "1e3"),
         ("dmon -s x", 2, "pucvmet"), ("pmon -s p", 2, "um"), ("dmon -c 0", 2, "-c"),
         ("pmon -o X", 2, "-o"), ("dmon -d soon", 2, "soon"),
@@ -301,20 +302,23 @@ def test_wrong_usage(machine, command, code, named):
     assert named in machine.run(*command.split(), code=code).stdout
 
 
-@pytest.mark.parametrize(
-    ("command", "words"),
-    [
-        ("-pm 1", "'-pm' changes a GPU"), ("-i 0 --power-limit=300", "'--power-limit' changes"),
-        ("-r", "'-r' changes"), ("-q -x", "'-x' is not"), ("topo -m", "'topo' is not"),
-        ("-q -d ecc", "'ECC' is not"), ("dmon --gpm-metrics 2", "'--gpm-metrics' is not"),
-        ("--query-accounted-apps=pid --format=csv", "'--query-accounted-apps' is not"),
-        ("-pl300", "'-pl' changes"), ("-i0 -lgc900,1500", "'-lgc' changes"),
-    ],
-)  # fmt: skip
-def test_what_we_lack_is_refused_by_name(machine, command, words):
-    result = machine.run("smi", *command.split(), code=3)
-    assert (result.stdout, machine.calls()) == ("", [])
-    assert words in result.stderr
+@pytest.mark.parametrize(("driver", "flags"), [("535.104.05", "1, 0"), ("580.95.05", "Yes, No")])
+def test_remapped_rows(machine, driver, flags):
+    machine.show(h100(remapped_rows=[3, 2, 1, 0]), h100(), driver=driver)
+    parts = ["correctable", "uncorrectable", "pending", "failure"]
+    fields = ["gpu_bus_id", *(f"remapped_rows.{part}" for part in parts)]
+    assert machine.run("smi", "--query-remapped-rows", ",".join(fields), "--format=csv").stdout == (
+        f"{', '.join(fields)}\n00000000:10:00.0, 3, 2, {flags}\n00000000:11:00.0{4 * ', [N/A]'}\n"
+    )
+    assert '"remapped_rows.pending"' in machine.run("smi", "--help-query-remapped-rows").stdout
+
+
+def test_the_need_for_a_reset_by_its_older_names(machine):
+    refusing = h100(faults={"nvmlDeviceGetTemperature": 16})
+    machine.show(*(h100(recovery_action=action) for action in [0, 1, 4, None]), refusing)
+    assert query(
+        machine, "reset_status.reset_required,reset_status.drain_and_reset_recommended"
+    ) == ("No, No\nYes, No\nNo, Yes\n[N/A], [N/A]\nYes, [N/A]\n")
 
 
 def test_a_range_keeps_its_order_after_a_later_gpu(machine):

@@ -4,16 +4,24 @@ import re
 
 import captures
 import pytest
-from captures import Capture, blocks, known, number, readings_of_log, timeless
+from captures import Capture, blocks, details_of_log, known, number, readings_of_log, timeless
 from fake_proc import FakeProc
 from harness import ROOT
 
-LOGGED = [
-    "FB Memory Usage", "BAR1 Memory Usage", "Conf Compute Protected Memory Usage", "Utilization",
-    "Temperature", "GPU Power Readings", "GPU Memory Power Readings", "Module Power Readings",
-    "Clocks", "Applications Clocks", "Default Applications Clocks", "Deferred Clocks", "Max Clocks",
-    "Max Customer Boost Clocks", "Clock Policy", "Processes",
-]  # fmt: skip
+# The lines of a plain -q that the docs list as left out, with all that stands under them.
+LEFT_OUT = (
+    "Addressing Mode|GPU PDI|MultiGPU Board|Board ID|(GPU|FRU) Part Number|Platform Info|Inforom .*"
+    "|GPU Operation Mode|GPU C2C Mode|Host VGPU Mode|vGPU Heterogeneous Mode|IBMNPU|Host Max"
+    "|Bridge Chip|Replay Number Rollovers|Atomic Caps .*|Sparse Operation Mode|DRAM Encryption Mode"
+    "|Aggregate Uncorrectable SRAM Sources|Power Smoothing|Workload Power Profiles|EDPp Multiplier"
+    "|CliqueId|ClusterUUID|Health|Capabilities"
+)
+SECTIONS = {
+    "ECC": ["ECC Mode", "ECC Errors"],
+    "PERFORMANCE": ["Performance State", "Clocks Event Reasons", "Clocks Event Reasons Counters"],
+    "COMPUTE": ["Compute Mode"],
+    "ROW_REMAPPER": ["Remapped Rows"],
+}
 
 
 @pytest.fixture(params=[(name, state) for name in captures.NAMES for state in ["idle", "load"]])
@@ -26,8 +34,8 @@ def smi(machine, *arguments, **options):
 
 
 def documented_as_unread():
-    """A pattern for the fields that the docs say print [N/A]."""
-    section = (ROOT / "docs/nvidia-smi.md").read_text().partition("### Fields that print")[2]
+    """A pattern for the fields that the docs say are not read."""
+    section = (ROOT / "docs/nvidia-smi.md").read_text().partition("### Fields that are not read")[2]
     names = re.findall(r"`([\w.*]+)`", section.partition("\n#")[0])
     return "|".join(re.escape(name).replace(r"\*", ".*") for name in names)
 
@@ -80,11 +88,25 @@ def test_query_compute_apps(machine, capture):
     assert smi(machine, *capture.arguments("query-compute-apps")) == timeless(expected)
 
 
+def logged(capture):
+    gpu = capture.gpu() | readings_of_log(capture.log) | details_of_log(capture.log)
+    capture.show(gpu, capture.processes())
+    left_out = rf"(?m)^( +)({LEFT_OUT})( *:.*)?\n(\1 .*\n)*"
+    return timeless(re.sub(left_out, "", capture.log))
+
+
 def test_the_log(machine, capture):
-    capture.show(capture.gpu() | readings_of_log(capture.log), capture.processes())
-    heading = capture.log.partition("    Product Name")[0]
-    body = "".join(text for title, text in blocks(capture.log) if title in LOGGED)
-    assert smi(machine, "-q") == timeless(heading + body + "\n")
+    expected = logged(capture) + "\n"
+    assert smi(machine, "-q") == expected
+    assert smi(machine, "-a") == expected
+
+
+def test_the_sections_of_the_log(machine, capture):
+    log = logged(capture)
+    for section, titles in SECTIONS.items():
+        body = "".join(text for title, text in blocks(log) if title in titles)
+        expected = log.partition("    Product Name")[0] + body + "\n"
+        assert smi(machine, "-q", "-d", section) == expected
 
 
 def test_dmon(machine, capture):
@@ -152,8 +174,8 @@ def test_the_layouts_messages_and_exit_codes_of_535(machine, layouts):
             show(faults={"nvmlInit": failures[title]})
             continue
         command, code = re.fullmatch(r"nvidia-smi (.*?) +\(exit (\d+)\)", title).groups()
-        module = dict(blocks(expected)).get("Module Power Readings", "")  # which we do not read
-        expected = expected.replace(module, re.sub(r"[\d.]+ W", "N/A", module))
+        module = dict(blocks(expected)).get("Module Power Readings", "")  # its limit is not read
+        expected = expected.replace(module, module.replace("700.00 W", "N/A"))
         assert smi(machine, *command.split(), code=int(code)) == timeless(expected), command
         compared += 1
     assert compared == 18

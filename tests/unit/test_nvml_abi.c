@@ -106,6 +106,11 @@ static void rare_selectors(void **state)
     SAME(NV_FIELD_SLOWDOWN_MARGIN, NVML_FI_DEV_TEMPERATURE_SLOWDOWN_TLIMIT);
     SAME(NV_FIELD_MEMORY_MAX_MARGIN, NVML_FI_DEV_TEMPERATURE_MEM_MAX_TLIMIT);
     SAME(NV_FIELD_GPU_MAX_MARGIN, NVML_FI_DEV_TEMPERATURE_GPU_MAX_TLIMIT);
+    SAME(NV_LOCATION_DRAM, NVML_MEMORY_LOCATION_DRAM);
+    SAME(NV_FIELD_RETIRED_CORRECTED, NVML_FI_DEV_RETIRED_SBE);
+    SAME(NV_FIELD_RETIRED_UNCORRECTED, NVML_FI_DEV_RETIRED_DBE);
+    SAME(NV_FABRIC_COMPLETED, NVML_GPU_FABRIC_STATE_COMPLETED);
+    SAME(NV_POWER_OF_MODULE, NVML_POWER_SCOPE_MODULE);
     SAME(NV_POWER_OF_MEMORY, NVML_POWER_SCOPE_MEMORY);
 }
 
@@ -297,8 +302,38 @@ static void sram_status(void **state)
 {
     STRUCTS(NvSramStatus, nvmlEccSramErrorStatus_v1_t);
     MEMBER(version, version);
+    MEMBER(lifetime.parity, aggregateUncParity);
+    MEMBER(lifetime.secded, aggregateUncSecDed);
+    MEMBER(since_load.parity, volatileUncParity);
+    MEMBER(since_load.secded, volatileUncSecDed);
     MEMBER(threshold_exceeded, bThresholdExceeded);
     SAME(NV_STRUCT_VERSION(Ours, 1), nvmlEccSramErrorStatus_v1);
+}
+
+static void spare_rows(void **state)
+{
+    STRUCTS(NvSpareRows, nvmlRowRemapperHistogramValues_t);
+    MEMBER(max, max);
+    MEMBER(high, high);
+    MEMBER(partial, partial);
+    MEMBER(low, low);
+    MEMBER(none, none);
+}
+
+static void capture_stats(void **state)
+{
+    STRUCTS(NvCaptureStats, nvmlFBCStats_t);
+    MEMBER(sessions, sessionsCount);
+    MEMBER(frames_per_second, averageFPS);
+    MEMBER(latency_microseconds, averageLatency);
+}
+
+static void fabric(void **state)
+{
+    STRUCTS(NvFabric, nvmlGpuFabricInfo_t);
+    MEMBER(status, status);
+    MEMBER(state, state);
+    assert_true(NV_TEXT_SIZE > NVML_GSP_FIRMWARE_VERSION_BUF_SIZE);
 }
 
 static void device_sample(void **state)
@@ -371,6 +406,9 @@ int main(void)
         cmocka_unit_test(repair_status),
         cmocka_unit_test(unrepairable),
         cmocka_unit_test(sram_status),
+        cmocka_unit_test(spare_rows),
+        cmocka_unit_test(capture_stats),
+        cmocka_unit_test(fabric),
         cmocka_unit_test(device_sample),
         cmocka_unit_test(event),
         cmocka_unit_test(gpm_support),

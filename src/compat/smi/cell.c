@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 static const char *const enabled[] = {"Disabled", "Enabled"};
+static const char *const supported[] = {"N/A", "Supported"};
 static const char *const yes[] = {"No", "Yes"};
 static const char *const active[] = {"Not Active", "Active"};
 
@@ -37,7 +38,7 @@ static const char *const recovery_actions[] = {
 #define WORDS(table) {.words = table, .word_count = COUNT_OF(table)}
 
 static const struct {
-    const char *unit, *prefix;
+    const char *unit, *prefix, *suffix;
     double scale, bias; /* it shows number * scale + bias, cut to a whole; a scale of 0 means 1 */
     int decimals, hex_digits;
     const char *const *words;
@@ -48,13 +49,18 @@ static const struct {
     [SMI_MIB] = {"MiB", .scale = 1 / MIB, .bias = (MIB - 1) / MIB},
     [SMI_MIB_DOWN] = {"MiB", .scale = 1 / MIB},
     [SMI_MB_PER_SECOND] = {"MB/s", .scale = 1e-6, .bias = 1e-6}, /* as the scale is not exact */
+    [SMI_KB_PER_SECOND] = {"KB/s", .scale = 1e-3, .bias = 1e-3},
+    [SMI_LANES] = {.suffix = "x"},
+    [SMI_BANKS] = {"bank(s)"},
     [SMI_WATTS] = {"W", .decimals = 2},
     [SMI_MHZ] = {"MHz"},
     [SMI_CELSIUS] = {"C"},
     [SMI_SECONDS] = {"sec", .decimals = 2},
     [SMI_MICROSECONDS] = {"us", .scale = 1e6, .bias = 0.5},
     [SMI_ENABLED] = WORDS(enabled),
+    [SMI_SUPPORTED] = WORDS(supported),
     [SMI_YES] = WORDS(yes),
+    [SMI_YES_AFTER_535] = WORDS(yes),
     [SMI_ACTIVE] = WORDS(active),
     [SMI_PSTATE] = {.prefix = "P"},
     [SMI_COMPUTE_MODE] = WORDS(compute_modes),
@@ -67,9 +73,14 @@ static const struct {
     [SMI_HEX_16] = {.hex_digits = 16},
 };
 
+int smi_driver_major(const Snapshot *snapshot)
+{
+    return (int)strtol(value_text_or(snapshot->host.driver_version, "590"), NULL, 10);
+}
+
 SmiRelease smi_release(const Snapshot *snapshot)
 {
-    long major = strtol(value_text_or(snapshot->host.driver_version, "590"), NULL, 10);
+    int major = smi_driver_major(snapshot);
     return major <= (535 + 590) / 2 ? SMI_535 : major <= (595 + 610) / 2 ? SMI_590 : SMI_610;
 }
 
@@ -87,18 +98,11 @@ Value smi_source_value(const SmiSource *source, const SmiRow *row)
 {
     const void *record = source->scope == &host_scope      ? (const void *)&row->snapshot->host
                          : source->scope == &process_scope ? (const void *)row->process
+                         : source->scope == &mig_scope     ? (const void *)row->mig
                                                            : row->gpu;
     Value value =
         source->scope && record ? metric_get(smi_source_metric(source), record) : (Value){0};
     return source->derive ? source->derive(row, value, source->which) : value;
-}
-
-Value smi_unused(const SmiRow *row, Value total, unsigned which)
-{
-    Value used = metric_get(&gpu_scope.metrics[which / sizeof(Value)], row->gpu);
-    if (!value_known(total) || !value_known(used))
-        return value_known(total) ? used : total;
-    return value_number(total.number - used.number);
 }
 
 const char *smi_unit(SmiStyle style)
@@ -121,8 +125,8 @@ Formatted smi_number(Value value, SmiStyle style, const char *unknown)
     else if (form->decimals)
         text_format(result.text, sizeof result.text, "%.*f", form->decimals, scaled);
     else
-        text_format(result.text, sizeof result.text, "%s%" PRId64, form->prefix ? form->prefix : "",
-                    whole);
+        text_format(result.text, sizeof result.text, "%s%" PRId64 "%s",
+                    form->prefix ? form->prefix : "", whole, form->suffix ? form->suffix : "");
     return result;
 }
 
@@ -176,13 +180,15 @@ void smi_add_value(Buffer *out, const SmiSource *source, const SmiRow *row, bool
     Value value = smi_source_value(source, row);
     const char *absence = explain_absence(source, row, value);
     const char *unit = with_unit ? smi_unit(source->style) : "";
+    bool is_digit = source->style == SMI_YES_AFTER_535 && smi_release(row->snapshot) == SMI_535;
     if (absence)
         buffer_printf(out, "%.1s%s%s", brackets, absence, *brackets ? brackets + 1 : "");
     else if (source->style == SMI_TEXT)
         buffer_add_text(out, value.text);
     else
-        buffer_printf(out, "%s%s%s", smi_number(value, source->style, "N/A").text, *unit ? " " : "",
-                      unit);
+        buffer_printf(out, "%s%s%s",
+                      smi_number(value, is_digit ? SMI_WHOLE : source->style, "N/A").text,
+                      *unit ? " " : "", unit);
 }
 
 const char *smi_process_name(Buffer *name, const Process *process)

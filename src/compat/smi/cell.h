@@ -20,13 +20,18 @@ typedef enum {
     SMI_MIB,      /* rounded up */
     SMI_MIB_DOWN, /* for what a process holds, and for what is left of BAR1 */
     SMI_MB_PER_SECOND,
+    SMI_KB_PER_SECOND,
+    SMI_LANES,
+    SMI_BANKS,
     SMI_WATTS,
     SMI_MHZ,
     SMI_CELSIUS,
     SMI_SECONDS,
     SMI_MICROSECONDS,
     SMI_ENABLED,
+    SMI_SUPPORTED,
     SMI_YES,
+    SMI_YES_AFTER_535, /* 0 or 1 until then */
     SMI_ACTIVE,
     SMI_PSTATE,
     SMI_COMPUTE_MODE,
@@ -45,6 +50,7 @@ typedef struct {
     size_t gpu_count;         /* before any were chosen */
     const Gpu *gpu;
     const Process *process;
+    const MigInstance *mig;
 } SmiRow;
 
 typedef Value SmiDerivation(const SmiRow *row, Value metric, unsigned which);
@@ -63,9 +69,11 @@ typedef struct {
 #define OF_HOST(key) SMI_METRIC(host, Host, key)
 #define OF_GPU(key) SMI_METRIC(gpu, Gpu, key)
 #define OF_PROCESS(key) SMI_METRIC(process, Process, key)
-#define UNUSED_PART_OF(pool)                                                                       \
-    OF_GPU(pool##_total_bytes), smi_unused, offsetof(Gpu, pool##_used_bytes)
+#define OF_MIG(key) SMI_METRIC(mig, MigInstance, key)
 #define RETIRED .is_retired = true
+
+/* The first number of the loaded driver's version. */
+int smi_driver_major(const Snapshot *snapshot);
 
 /* The one nearest to the loaded driver. */
 SmiRelease smi_release(const Snapshot *snapshot);
@@ -74,9 +82,6 @@ SmiRelease smi_release(const Snapshot *snapshot);
 const Metric *smi_source_metric(const SmiSource *source);
 MetricGroups smi_source_groups(const SmiSource *source);
 Value smi_source_value(const SmiSource *source, const SmiRow *row);
-
-/* What is left of a GPU's total; `which` is the offset in Gpu of the part in use. */
-SmiDerivation smi_unused;
 
 /* Empty for a style without one. */
 const char *smi_unit(SmiStyle style);

@@ -11,14 +11,17 @@ enum {
     LIST = SMI_FLAG_OWN,
     QUERY_GPU,
     QUERY_APPS,
+    QUERY_REMAPPED,
     FORMAT,
     QUERY,
+    XML,
     DISPLAY,
     LOOP,
     LOOP_MS,
     VERSION,
     HELP_GPU,
     HELP_APPS,
+    HELP_REMAPPED,
 };
 
 const Flag smi_flags[] = {
@@ -27,36 +30,41 @@ const Flag smi_flags[] = {
     [QUERY_GPU] = {"--query-gpu", "FIELDS", "A row for each GPU"},
     [QUERY_APPS] = {"--query-compute-apps", "FIELDS",
                     "A row for each compute process; our own columns may be among the fields"},
-    [FORMAT] = {"--format", "LIST", "csv, which those two need, and noheader or nounits"},
-    [QUERY] = {"-q --query", NULL, "Every GPU's readings, one a line"},
+    [QUERY_REMAPPED] = {"--query-remapped-rows", "FIELDS", "A row for each GPU's memory repairs"},
+    [FORMAT] = {"--format", "LIST", "csv, which those three need, and noheader or nounits"},
+    [QUERY] = {"-q -a --query", NULL, "Every GPU's readings, one a line"},
+    [XML] = {"-x --xml-format", NULL, "Write -q as XML"},
     [DISPLAY] = {"-d --display", "LIST",
-                 "Only these parts of -q: MEMORY, UTILIZATION, TEMPERATURE, POWER, CLOCK, PIDS"},
+                 "Only these parts of -q: MEMORY, UTILIZATION, ECC, TEMPERATURE, POWER, CLOCK, "
+                 "COMPUTE, PIDS, PERFORMANCE, ROW_REMAPPER"},
     [LOOP] = {"-l --loop", "[SECONDS]", "Print again at this interval (default 5)"},
     [LOOP_MS] = {"-lms --loop-ms", "MILLISECONDS", "The same in milliseconds"},
     [VERSION] = {"--version", NULL, "Show the driver's versions"},
     [HELP_GPU] = {"--help-query-gpu", NULL, "List the fields of --query-gpu"},
     [HELP_APPS] = {"--help-query-compute-apps", NULL, "List the fields of --query-compute-apps"},
+    [HELP_REMAPPED] = {"--help-query-remapped-rows", NULL,
+                       "List the fields of --query-remapped-rows"},
     {0},
 };
 
-static const char lacking[] =
-    "-B --list-excluded-gpus -col --columns --show-all-processes -u --unit -x --xml-format --dtd "
-    "--debug -eow --error-on-warning -lmci --lock-memory-clocks-info -gvfd --get-vf-derate-info "
-    "--get-hostname --query-supported-clocks --query-accounted-apps --query-retired-pages "
-    "--query-remapped-rows --help-query-supported-clocks --help-query-accounted-apps "
-    "--help-query-retired-pages --help-query-remapped-rows daemon replay stats topo drain nvlink "
-    "c2c clocks encodersessions fbcsessions vgpu mig compute-policy boost-slider power-hint "
-    "base-clocks event-log cper conf-compute gpm pci power-smoothing power-profiles rusd prm soc";
-
 static const char lacking_sections[] =
-    "ECC COMPUTE PERFORMANCE SUPPORTED_CLOCKS PAGE_RETIREMENT ACCOUNTING ENCODER_STATS "
-    "SUPPORTED_GPU_TARGET_TEMP VOLTAGE FBC_STATS ROW_REMAPPER RESET_STATUS GSP_FIRMWARE_VERSION "
-    "POWER_SMOOTHING POWER_PROFILES";
+    "SUPPORTED_CLOCKS PAGE_RETIREMENT ACCOUNTING ENCODER_STATS SUPPORTED_GPU_TARGET_TEMP VOLTAGE "
+    "FBC_STATS RESET_STATUS GSP_FIRMWARE_VERSION POWER_SMOOTHING POWER_PROFILES";
+
+static const SmiSubject *const subjects[] = {
+    [QUERY_GPU] = &smi_gpus,
+    [HELP_GPU] = &smi_gpus,
+    [QUERY_APPS] = &smi_compute_apps,
+    [HELP_APPS] = &smi_compute_apps,
+    [QUERY_REMAPPED] = &smi_remapped_rows,
+    [HELP_REMAPPED] = &smi_remapped_rows,
+};
 
 typedef struct {
     int mode; /* the flag that says what to print; 0 for the table */
     SmiQuery query;
-    bool has_format, is_csv;
+    Span unknown_field; /* the first */
+    bool has_format, is_csv, is_xml;
     SmiSections sections;
 } Request;
 
@@ -67,6 +75,8 @@ static void write_sample(Buffer *out, const void *context, SmiRow row, bool is_f
         smi_query_write_header(out, &request->query);
     if (request->query.subject)
         smi_query_write_rows(out, &request->query, row);
+    else if (request->is_xml)
+        smi_write_xml(out, row);
     else if (request->mode == QUERY)
         smi_write_log(out, request->sections, row);
     else if (request->mode == LIST)
@@ -83,15 +93,26 @@ static void reject_combination(SmiSession *session)
              "Invalid combination of input arguments. Please run 'nvidia-smi -h' for help.");
 }
 
-static void read_fields(SmiSession *session, SmiQuery *query, const FlagReader *reader)
+static void read_fields(SmiSession *session, Request *request, const FlagReader *reader)
 {
     const char *cursor = reader->value;
     for (Span name; text_next_token(&cursor, ", \t\n", &name);)
-        if (!smi_query_add(query, name))
-            smi_fail(session, SMI_EXIT_BAD_ARGUMENT,
-                     "Field \"%.*s\" is not a valid field to query.", (int)name.length, name.start);
-    if (!query->columns.count)
+        if (!smi_query_add(&request->query, name) && !request->unknown_field.length)
+            request->unknown_field = name;
+    if (!request->query.columns.count && !request->unknown_field.length)
         smi_reject_value(session, reader, "a list of fields");
+}
+
+/* A field that we do not know may be a newer driver's. Only we can answer for our own columns. */
+static void check_fields(SmiSession *session, const Request *request)
+{
+    Span unknown = request->unknown_field;
+    if ((unknown.length || smi_query_has_unread(&request->query)) &&
+        !smi_query_has_own(&request->query))
+        smi_try_original(session);
+    if (unknown.length)
+        smi_fail(session, SMI_EXIT_BAD_ARGUMENT, "Field \"%.*s\" is not a valid field to query.",
+                 (int)unknown.length, unknown.start);
 }
 
 static void read_format(SmiSession *session, Request *request, const FlagReader *reader)
@@ -120,8 +141,8 @@ static void read_sections(SmiSession *session, Request *request, const FlagReade
             *letter = (char)toupper((unsigned char)*letter);
         request->sections |= smi_section_named(name);
         if (flags_include(lacking_sections, name))
-            smi_refuse(session, name);
-        else if (!smi_section_named(name))
+            smi_hand_over(session, name);
+        else if (!smi_section_named(name) && !smi_try_original(session))
             smi_reject_value(session, reader, smi_section_names);
     }
     if (!request->sections)
@@ -135,6 +156,9 @@ static void take_flag(SmiSession *session, Request *request, const FlagReader *r
     case FORMAT:
         read_format(session, request, reader);
         break;
+    case XML:
+        request->is_xml = true;
+        break;
     case DISPLAY:
         read_sections(session, request, reader);
         break;
@@ -146,7 +170,8 @@ static void take_flag(SmiSession *session, Request *request, const FlagReader *r
         break;
     case HELP_GPU:
     case HELP_APPS:
-        smi_query_write_help(&help, id == HELP_GPU ? &smi_gpus : &smi_compute_apps);
+    case HELP_REMAPPED:
+        smi_query_write_help(&help, subjects[id]);
         smi_finish_with(session, &help);
         break;
     default:
@@ -154,8 +179,8 @@ static void take_flag(SmiSession *session, Request *request, const FlagReader *r
             reject_combination(session);
         request->mode = id;
         if (reader->value && !session->is_over) {
-            request->query.subject = id == QUERY_GPU ? &smi_gpus : &smi_compute_apps;
-            read_fields(session, &request->query, reader);
+            request->query.subject = subjects[id];
+            read_fields(session, request, reader);
         }
     }
 }
@@ -167,20 +192,23 @@ int smi_main(char **words, HelpWriter *write_help)
     if (*words && text_equal(*words, "pmon"))
         return pmon_main(words + 1, write_help);
 
-    SmiSession session = {.write_help = write_help};
+    SmiSession session = {write_help, words};
     Request request = {0};
     FlagReader reader = {smi_flags, words};
-    for (int id; (id = smi_next_flag(&session, &reader, lacking)) != FLAGS_ENDED;)
+    for (int id; (id = smi_next_flag(&session, &reader, NULL)) != FLAGS_ENDED;)
         take_flag(&session, &request, &reader, id);
 
+    check_fields(&session, &request);
     if (request.query.subject && !request.is_csv)
         smi_fail(&session, SMI_EXIT_BAD_ARGUMENT,
                  "%s is missing. Please run 'nvidia-smi -h' for help.",
                  request.has_format ? "\"csv\" in \"--format=\"" : "\"--format=\" switch");
     if ((request.has_format && !request.query.subject) ||
-        (request.sections && request.mode != QUERY))
+        ((request.sections || request.is_xml) && request.mode != QUERY) ||
+        (request.sections && request.is_xml))
         reject_combination(&session);
 
+    session.poll.shows_no_rates = request.mode == QUERY;
     session.poll.demand = request.mode == QUERY ? smi_log_demand(request.sections)
                           : request.mode        ? smi_query_demand(&request.query)
                                                 : (Demand){SMI_TABLE_GROUPS};

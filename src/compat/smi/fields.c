@@ -1,59 +1,40 @@
 #include "compat/smi/fields.h"
 
-static Value count_gpus(const SmiRow *row, Value unused, unsigned which)
-{
-    (void)unused, (void)which;
-    return value_number((double)row->gpu_count);
-}
-
-/* Of domain:bus:device.function. */
-static Value bus_id_part(const SmiRow *row, Value bus_id, unsigned which)
-{
-    (void)row;
-    const char *part = value_text_or(bus_id, NULL);
-    for (; part && which; which--)
-        part = text_after(part, ":");
-    return part ? value_number((double)strtoul(part, NULL, 16)) : value_unknown(VALUE_STALE);
-}
-
-static Value has_bit(const SmiRow *row, Value bits, unsigned bit)
-{
-    (void)row;
-    return value_known(bits) ? value_number(((uint64_t)bits.number & bit) != 0) : bits;
-}
-
-/* Only the pending mode tells a GPU without MIG from one that has it off. */
-static Value mig_mode(const SmiRow *row, Value pending, unsigned unused)
-{
-    (void)unused;
-    return value_known(pending) ? row->gpu->mig_enabled : pending;
-}
+#include "compat/smi/derived.h"
 
 #define TIMESTAMP {"timestamp", .kind = FIELD_TIMESTAMP, .help = "Local time of the reading"}
 #define REASONS(name) "clocks_event_reasons." name "|clocks_throttle_reasons." name
 #define REASON(name, bit, cause)                                                                   \
-    {REASONS(name),                                                                                \
-     {SMI_ACTIVE, OF_GPU(throttle_reasons), has_bit, THROTTLE_##bit},                              \
-     .help = "Whether the clocks are held down by " cause}
-#define REASON_TIME(name, key)                                                                     \
-    {                                                                                              \
-        "clocks_event_reasons_counters." name,                                                     \
-        {                                                                                          \
-            SMI_MICROSECONDS, OF_GPU(key)                                                          \
-        }                                                                                          \
-    }
-#define ECC_PLACES(kind)                                                                           \
-    "ecc.errors." kind ".device_memory ecc.errors." kind ".dram ecc.errors." kind                  \
-    ".register_file "                                                                              \
-    "ecc.errors." kind ".l1_cache ecc.errors." kind ".l2_cache ecc.errors." kind                   \
-    ".texture_memory "                                                                             \
-    "ecc.errors." kind ".cbu ecc.errors." kind ".sram"
+    {REASONS(name), {THROTTLED_BY(bit)}, .help = "Whether the clocks are held down by " cause}
+#define FIELD(names, style, key) {names, {style, OF_GPU(key)}, FIELD_PLAIN}
+#define UNREAD(names) {names, .kind = FIELD_PLAIN}
+#define REASON_TIME(name, key) FIELD("clocks_event_reasons_counters." name, SMI_MICROSECONDS, key)
+#define ECC_COUNT(name, key) FIELD("ecc.errors." name, SMI_WHOLE, key)
+#define ECC_COUNTS(kind, key)                                                                      \
+    ECC_COUNT(kind ".total", ecc_##key), ECC_COUNT(kind ".device_memory", dram_##key),             \
+        ECC_COUNT(kind ".dram", dram_##key), ECC_COUNT(kind ".sram", sram_##key),                  \
+        UNREAD("ecc.errors." kind ".register_file ecc.errors." kind ".l1_cache ecc.errors." kind   \
+               ".l2_cache ecc.errors." kind ".texture_memory ecc.errors." kind ".cbu")
+#define GPU_NAMES                                                                                  \
+    FIELD("gpu_name", SMI_TEXT, name), FIELD("gpu_bus_id", SMI_TEXT, pci_bus_id),                  \
+        FIELD("gpu_serial", SMI_TEXT, serial), FIELD("gpu_uuid", SMI_TEXT, uuid)
+#define SPARE_ROWS(part)                                                                           \
+    FIELD("remapped_rows.histogram." #part, SMI_WHOLE, banks_spare_##part##_count)
+#define REMAPPED_ROWS(flag_style)                                                                  \
+    FIELD("remapped_rows.correctable|remapped_rows.sbe", SMI_WHOLE,                                \
+          remapped_rows_corrected_count),                                                          \
+        FIELD("remapped_rows.uncorrectable|remapped_rows.dbe", SMI_WHOLE,                          \
+              remapped_rows_uncorrected_count),                                                    \
+        FIELD("remapped_rows.pending", flag_style, row_remap_pending),                             \
+        FIELD("remapped_rows.failure", flag_style, row_remap_failed), SPARE_ROWS(max),             \
+        SPARE_ROWS(high), SPARE_ROWS(partial), SPARE_ROWS(low), SPARE_ROWS(none),                  \
+        UNREAD("remapped_rows.correctable_inactive remapped_rows.uncorrectable_inactive")
 
 static const SmiField gpu_fields[] = {
     TIMESTAMP,
     {"driver_version", {SMI_TEXT, OF_HOST(driver_version)}},
     {"kmd_version", {SMI_TEXT, OF_HOST(driver_version)}},
-    {"count", {SMI_WHOLE, .derive = count_gpus}, .help = "How many GPUs the machine has"},
+    {"count", {GPU_COUNT}, .help = "How many GPUs the machine has"},
     {"index", {SMI_WHOLE, OF_GPU(index)}},
     {"name|gpu_name", {SMI_TEXT, OF_GPU(name)}},
     {"serial|gpu_serial", {SMI_TEXT, OF_GPU(serial)}},
@@ -62,11 +43,9 @@ static const SmiField gpu_fields[] = {
     {"compute_cap", {SMI_TENTHS, OF_GPU(compute_capability)}},
 
     {"pci.bus_id|gpu_bus_id", {SMI_TEXT, OF_GPU(pci_bus_id)}},
-    {"pci.domain", {SMI_HEX_4, OF_GPU(pci_bus_id), bus_id_part, 0}, .help = "PCI domain"},
-    {"pci.bus", {SMI_HEX_2, OF_GPU(pci_bus_id), bus_id_part, 1}, .help = "PCI bus"},
-    {"pci.device",
-     {SMI_HEX_2, OF_GPU(pci_bus_id), bus_id_part, 2},
-     .help = "Its place on that bus"},
+    {"pci.domain", {SMI_HEX_4, BUS_ID_PART(0)}, .help = "PCI domain"},
+    {"pci.bus", {SMI_HEX_2, BUS_ID_PART(1)}, .help = "PCI bus"},
+    {"pci.device", {SMI_HEX_2, BUS_ID_PART(2)}, .help = "Its place on that bus"},
     {"pci.baseClass", {SMI_HEX_1, OF_GPU(pci_class)}},
     {"pci.subClass", {SMI_HEX_1, OF_GPU(pci_subclass)}},
     {"pci.device_id", {SMI_HEX_8, OF_GPU(pci_device_id)}},
@@ -85,9 +64,7 @@ static const SmiField gpu_fields[] = {
     {"compute_mode", {SMI_COMPUTE_MODE, OF_GPU(compute_mode)}, .help = "Who may compute on it"},
     {"accounting.mode", {SMI_ENABLED, OF_GPU(accounting_enabled)}},
     {"accounting.buffer_size", {SMI_WHOLE, OF_GPU(accounting_capacity)}},
-    {"mig.mode.current",
-     {SMI_ENABLED, OF_GPU(mig_enabled_pending), mig_mode},
-     .help = "Whether the GPU is split into MIG instances"},
+    {"mig.mode.current", {MIG_MODE}, .help = "Whether the GPU is split into MIG instances"},
     {"mig.mode.pending", {SMI_ENABLED, OF_GPU(mig_enabled_pending)}},
 
     {"utilization.gpu", {SMI_PERCENT, OF_GPU(util_percent)}},
@@ -112,20 +89,30 @@ static const SmiField gpu_fields[] = {
 
     {"ecc.mode.current", {SMI_ENABLED, OF_GPU(ecc_enabled)}},
     {"ecc.mode.pending", {SMI_ENABLED, OF_GPU(ecc_enabled_pending)}},
-    {"ecc.errors.corrected.volatile.total", {SMI_WHOLE, OF_GPU(ecc_corrected_count)}},
-    {"ecc.errors.corrected.aggregate.total", {SMI_WHOLE, OF_GPU(ecc_corrected_lifetime_count)}},
-    {"ecc.errors.uncorrected.volatile.total", {SMI_WHOLE, OF_GPU(ecc_uncorrected_count)}},
-    {"ecc.errors.uncorrected.aggregate.total", {SMI_WHOLE, OF_GPU(ecc_uncorrected_lifetime_count)}},
-    {"remapped_rows.correctable|remapped_rows.sbe",
-     {SMI_WHOLE, OF_GPU(remapped_rows_corrected_count)}},
-    {"remapped_rows.uncorrectable|remapped_rows.dbe",
-     {SMI_WHOLE, OF_GPU(remapped_rows_uncorrected_count)}},
-    {"remapped_rows.pending", {SMI_YES, OF_GPU(row_remap_pending)}},
-    {"remapped_rows.failure", {SMI_YES, OF_GPU(row_remap_failed)}},
+    ECC_COUNTS("corrected.volatile", corrected_count),
+    ECC_COUNTS("corrected.aggregate", corrected_lifetime_count),
+    ECC_COUNTS("uncorrected.volatile", uncorrected_count),
+    ECC_COUNTS("uncorrected.aggregate", uncorrected_lifetime_count),
+    ECC_COUNT("uncorrected.volatile.sram.parity", sram_parity_count),
+    ECC_COUNT("uncorrected.volatile.sram.secded", sram_secded_count),
+    ECC_COUNT("uncorrected.aggregate.sram.parity", sram_parity_lifetime_count),
+    ECC_COUNT("uncorrected.aggregate.sram.secded", sram_secded_lifetime_count),
+    REMAPPED_ROWS(SMI_YES),
+    {"retired_pages.single_bit_ecc.count|retired_pages.sbe",
+     {SMI_WHOLE, OF_GPU(retired_pages_corrected_count)}},
+    {"retired_pages.double_bit.count|retired_pages.dbe",
+     {SMI_WHOLE, OF_GPU(retired_pages_uncorrected_count)}},
     {"retired_pages.pending", {SMI_YES, OF_GPU(page_retirement_pending)}},
     {"ecc.errors.uncorrected.aggregate.sram.thresholdExceeded",
      {SMI_YES, OF_GPU(sram_threshold_exceeded)}},
     {"gpu_recovery_action", {SMI_RECOVERY_ACTION, OF_GPU(recovery_action)}},
+    {"reset_status.reset_required", {NEEDS(RESET)}, FIELD_SELDOM_KNOWN, "Whether it must be reset"},
+    {"reset_status.drain_and_reset_recommended",
+     {NEEDS(DRAIN_AND_RESET)},
+     FIELD_SELDOM_KNOWN,
+     "Whether it should be reset once its work has ended"},
+    {"fabric.state", {SMI_TEXT, OF_GPU(fabric_state)}, FIELD_BARE},
+    {"fabric.status", {SMI_TEXT, OF_GPU(fabric_status)}, FIELD_BARE},
 
     {"fan.speed", {SMI_PERCENT, OF_GPU(fan_percent)}},
     {"temperature.gpu", {SMI_WHOLE, OF_GPU(temperature_celsius)}},
@@ -141,6 +128,8 @@ static const SmiField gpu_fields[] = {
     {"power.default_limit|gpu.power.default_limit", {SMI_WATTS, OF_GPU(power_limit_default_watts)}},
     {"power.min_limit|gpu.power.min_limit", {SMI_WATTS, OF_GPU(power_limit_min_watts)}},
     {"power.max_limit|gpu.power.max_limit", {SMI_WATTS, OF_GPU(power_limit_max_watts)}},
+    {"module.power.draw.average", {SMI_WATTS, OF_GPU(module_power_average_watts)}},
+    {"module.power.draw.instant", {SMI_WATTS, OF_GPU(module_power_instant_watts)}},
 
     {"pstate", {SMI_PSTATE, OF_GPU(performance_state)}},
     {"clocks.current.graphics|clocks.gr", {SMI_MHZ, OF_GPU(graphics_clock_mhz)}},
@@ -169,6 +158,9 @@ static const SmiField gpu_fields[] = {
     REASON("hw_power_brake_slowdown", POWER_BRAKE, "the power supply's brake"),
     REASON("sw_thermal_slowdown", SOFTWARE_THERMAL, "the driver, for heat"),
     REASON("sync_boost", SYNC_BOOST, "a slower GPU of its group"),
+    {REASONS("display_clocks_setting") "|clocks_event_reason.display_clocks_setting",
+     {THROTTLED_BY(DISPLAY)},
+     .help = "Whether the clocks are held down by the display's"},
     REASON_TIME("sw_power_cap", power_cap_seconds),
     REASON_TIME("sync_boost", sync_boost_seconds),
     REASON_TIME("sw_thermal_slowdown", sw_thermal_seconds),
@@ -176,21 +168,16 @@ static const SmiField gpu_fields[] = {
     REASON_TIME("hw_power_brake_slowdown", power_brake_seconds),
 
     /* Accepted, but not read. */
-    {ECC_PLACES("corrected.volatile")},
-    {ECC_PLACES("corrected.aggregate")},
-    {ECC_PLACES("uncorrected.volatile")},
-    {ECC_PLACES("uncorrected.aggregate")},
     {"pcie.link.gen.hostmax addressing_mode driver_model.current driver_model.pending "
      "inforom.img|inforom.image inforom.oem inforom.ecc inforom.pwr|inforom.power "
      "inforom.checksum_validation gom.current|gpu_operation_mode.current "
      "gom.pending|gpu_operation_mode.pending dramEncryption.mode.current "
-     "dramEncryption.mode.pending gsp.mode.current gsp.mode.default c2c.mode hostname"},
-    {"ecc.errors.uncorrected.volatile.sram.parity ecc.errors.uncorrected.volatile.sram.secded "
-     "ecc.errors.uncorrected.aggregate.sram.parity ecc.errors.uncorrected.aggregate.sram.secded "
-     "ecc.errors.uncorrected.aggregate.sram.l2 ecc.errors.uncorrected.aggregate.sram.sm "
+     "dramEncryption.mode.pending gsp.mode.current gsp.mode.default c2c.mode hostname "
+     "sparse_operation_mode"},
+    {"ecc.errors.uncorrected.aggregate.sram.l2 ecc.errors.uncorrected.aggregate.sram.sm "
      "ecc.errors.uncorrected.aggregate.sram.mcu ecc.errors.uncorrected.aggregate.sram.pcie "
      "ecc.errors.uncorrected.aggregate.sram.other"},
-    {"fabric.state fabric.status fabric.cliqueId fabric.clusterUuid fabric.health.summary "
+    {"fabric.cliqueId fabric.clusterUuid fabric.health.summary "
      "fabric.health.bandwidth fabric.health.route_recovery_in_progress "
      "fabric.health.route_unhealthy fabric.health.access_timeout_recovery "
      "fabric.health.incorrect_configuration fabric.health.partition_assigned"},
@@ -204,11 +191,6 @@ static const SmiField gpu_fields[] = {
      "power_smoothing.active_profile "
      "power_smoothing.admin_override.primary_floor_act_window_multiplier "
      "power_smoothing.admin_override.primary_floor_tar_window_multiplier"},
-    {"retired_pages.single_bit_ecc.count|retired_pages.sbe "
-     "retired_pages.double_bit.count|retired_pages.dbe "
-     "remapped_rows.correctable_inactive remapped_rows.uncorrectable_inactive "
-     "remapped_rows.histogram.max remapped_rows.histogram.high remapped_rows.histogram.partial "
-     "remapped_rows.histogram.low remapped_rows.histogram.none"},
     {"vgpu_driver_capability.heterogenous_multivGPU vgpu_device_capability.fractional_multiVgpu "
      "vgpu_device_capability.heterogeneous_timeSlice_profile "
      "vgpu_device_capability.heterogeneous_timeSlice_sizes "
@@ -220,8 +202,7 @@ static const SmiField gpu_fields[] = {
      "power_smoothing.admin_override.percent_tmp_floor",
      .unit = "%"},
     {"gpu.base.current gpu.base.requested gpu.base.default gpu.base.min gpu.base.max", .unit = "W"},
-    {"module.power.draw.average module.power.draw.instant "
-     "module.power.limit|module.power.requested_limit "
+    {"module.power.limit|module.power.requested_limit "
      "module.enforced.power.limit|module.power.current_limit module.power.default_limit "
      "module.power.min_limit module.power.max_limit",
      .unit = "W"},
@@ -244,18 +225,20 @@ static const SmiField gpu_fields[] = {
 
 static const SmiField app_fields[] = {
     TIMESTAMP,
-    {"gpu_name", {SMI_TEXT, OF_GPU(name)}},
-    {"gpu_bus_id", {SMI_TEXT, OF_GPU(pci_bus_id)}},
-    {"gpu_serial", {SMI_TEXT, OF_GPU(serial)}},
-    {"gpu_uuid", {SMI_TEXT, OF_GPU(uuid)}},
+    GPU_NAMES,
     {"pid", {SMI_WHOLE, OF_PROCESS(pid)}},
     {"process_name|name",
      {SMI_TEXT, OF_PROCESS(arguments)},
      FIELD_PROCESS_NAME,
      "The first word of its command line"},
     {"used_gpu_memory|used_memory", {SMI_MIB_DOWN, OF_PROCESS(gpu_memory_bytes)}},
+    {"vgpu_instance"},
 };
+
+static const SmiField remap_fields[] = {TIMESTAMP, GPU_NAMES, REMAPPED_ROWS(SMI_YES_AFTER_535)};
 
 const SmiSubject smi_gpus = {"--query-gpu", gpu_fields, COUNT_OF(gpu_fields), &gpu_scope};
 const SmiSubject smi_compute_apps = {"--query-compute-apps", app_fields, COUNT_OF(app_fields),
                                      &process_scope};
+const SmiSubject smi_remapped_rows = {"--query-remapped-rows", remap_fields, COUNT_OF(remap_fields),
+                                      &gpu_scope};

@@ -1,4 +1,4 @@
-/* nvidia-smi's names for what --query-gpu and --query-compute-apps can show. */
+/* nvidia-smi's names for what its --query flags can show. */
 #pragma once
 
 #include "compat/smi/cell.h"
@@ -6,7 +6,8 @@
 /* How those fields are written that are more than a value between commas. */
 typedef enum {
     FIELD_PLAIN,
-    FIELD_BARE, /* its N/A has no brackets */
+    FIELD_BARE,         /* its N/A has no brackets */
+    FIELD_SELDOM_KNOWN, /* the drivers that have it keep it from NVML */
     FIELD_TIMESTAMP,
     FIELD_PROCESS_NAME,
 } SmiFieldKind;
@@ -28,4 +29,4 @@ typedef struct {
     const Scope *scope; /* of its rows, whose keys may be asked for too */
 } SmiSubject;
 
-extern const SmiSubject smi_gpus, smi_compute_apps;
+extern const SmiSubject smi_gpus, smi_compute_apps, smi_remapped_rows;

@@ -56,7 +56,8 @@ static void write_sample(Buffer *out, const void *monitor, SmiRow row, bool is_f
 
 static int run_monitor(const Flag *flags, SmiMonitor monitor, char **words, HelpWriter *write_help)
 {
-    SmiSession session = {write_help, .poll.interval = 1};
+    SmiSession session = {write_help, words, monitor.of_processes ? "pmon" : "dmon",
+                          .poll.interval = 1};
     FlagReader reader = {flags, words};
     for (int id; (id = smi_next_flag(&session, &reader, lacking)) != FLAGS_ENDED;) {
         if (id == SELECT) {

@@ -35,10 +35,32 @@ bool smi_query_add(SmiQuery *query, Span name)
     return ARRAY_ADD(query->columns, (SmiQueryColumn){span_of(own->key), .own = own});
 }
 
+static bool is_unread(const SmiField *field)
+{
+    bool has_source = field->source.scope || field->source.derive || field->kind == FIELD_TIMESTAMP;
+    return !has_source || field->kind == FIELD_SELDOM_KNOWN;
+}
+
+bool smi_query_has_unread(const SmiQuery *query)
+{
+    ARRAY_EACH (column, query->columns)
+        if (column->field && is_unread(column->field))
+            return true;
+    return false;
+}
+
+bool smi_query_has_own(const SmiQuery *query)
+{
+    ARRAY_EACH (column, query->columns)
+        if (column->own)
+            return true;
+    return false;
+}
+
 Demand smi_query_demand(const SmiQuery *query)
 {
     MetricGroups groups = 0;
-    bool needs_processes = query->subject != &smi_gpus;
+    bool needs_processes = !query->subject || query->subject == &smi_compute_apps;
     ARRAY_EACH (column, query->columns) {
         groups |= column->own ? column->own->group : smi_source_groups(&column->field->source);
         needs_processes |= column->own != NULL; /* some of ours are sums over them */
@@ -105,7 +127,7 @@ void smi_query_write_rows(Buffer *out, const SmiQuery *query, SmiRow row)
 {
     ARRAY_EACH (gpu, row.snapshot->gpus) {
         row.gpu = gpu;
-        if (query->subject == &smi_gpus) {
+        if (query->subject->scope == &gpu_scope) {
             add_row(out, query, &row);
             continue;
         }
@@ -129,7 +151,7 @@ static void add_help_entry(Buffer *out, const SmiField *field, Span names)
     buffer_printf(out, "\"\n%s.%s\n\n",
                   field->help ? field->help
                   : metric    ? metric->help
-                              : "Not read by warptop, so always [N/A]",
+                              : "Left to NVIDIA's nvidia-smi, and [N/A] without that",
                   field->source.is_retired ? " Newer drivers give a notice instead." : "");
 }
 

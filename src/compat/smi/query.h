@@ -1,4 +1,4 @@
-/* --query-gpu and --query-compute-apps. */
+/* --query-gpu, --query-compute-apps and --query-remapped-rows. */
 #pragma once
 
 #include "compat/smi/fields.h"
@@ -18,6 +18,10 @@ typedef struct {
 
 /* Adds a column by one of nvidia-smi's names, in any case, or by our own key. False for neither. */
 bool smi_query_add(SmiQuery *query, Span name);
+
+/* Whether it has a field that only the real nvidia-smi reads, and one that only warptop does. */
+bool smi_query_has_unread(const SmiQuery *query);
+bool smi_query_has_own(const SmiQuery *query);
 
 Demand smi_query_demand(const SmiQuery *query);
 void smi_query_write_header(Buffer *out, const SmiQuery *query);

@@ -1,6 +1,8 @@
 #include "compat/smi/session.h"
 
 #include "base/utf8.h"
+#include "compat/smi/original.h"
+#include "compat/smi/requests.h"
 #include "compat/smi/table.h"
 
 #include "os/console.h"
@@ -59,12 +61,6 @@ void smi_fail(SmiSession *session, int exit_code, const char *format, ...)
         say(session, exit_code, clean);
 }
 
-void smi_refuse(SmiSession *session, const char *name)
-{
-    console_complain("'%s' is not supported; use NVIDIA's own nvidia-smi for it", name);
-    end(session, SMI_EXIT_NOT_AVAILABLE);
-}
-
 void smi_reject_value(SmiSession *session, const FlagReader *reader, const char *wanted)
 {
     smi_fail(session, SMI_EXIT_BAD_ARGUMENT, "Option %s takes %s, not \"%s\".", reader->name,
@@ -84,29 +80,78 @@ double smi_read_time(SmiSession *session, const FlagReader *reader, double unit)
     return seconds;
 }
 
-static void reject_name(SmiSession *session, const char *name, const char *lacking)
+typedef ARRAY(char *) Words;
+
+/* The request without warptop's own flags, which may also stand after the word that we lack. */
+static Words take_own_flags(SmiSession *session)
 {
-    static const char changing[] =
-        "-pm --persistence-mode -e --ecc-config -p --reset-ecc-errors -c --compute-mode --gom -r "
-        "--gpu-reset -vm --virt-mode -lgc --lock-gpu-clocks -m --mode -rgc --reset-gpu-clocks -lmc "
-        "--lock-memory-clocks -rmc --reset-memory-clocks -lmcd --lock-memory-clocks-deferred -rmcd "
-        "--reset-memory-clocks-deferred -ac --applications-clocks -rac --reset-applications-clocks "
-        "-acp --applications-clocks-permission -svfd --set-vf-derate -pl --power-limit -sc --scope "
-        "-cc --cuda-clocks -am --accounting-mode -caa --clear-accounted-apps --auto-boost-default "
-        "--auto-boost-permission -mig --multi-instance-gpu -gtt --gpu-target-temp -den "
-        "--dram-encryption --set-hostname -t --toggle-led -dm --driver-model -fdm "
-        "--force-driver-model";
-    if (flags_include(lacking, name)) {
-        smi_refuse(session, name);
-    } else if (flags_include(changing, name)) {
+    static const Flag own[] = {FLAG_TIMEOUT, FLAG_DEMO, {0}};
+    Words rest = {0};
+    if (session->subcommand)
+        ARRAY_ADD(rest, session->subcommand);
+    for (FlagReader reader = {own, session->words}; *reader.words;) {
+        char *word = *reader.words;
+        int id = flags_next(&reader);
+        if (id < 0)
+            ARRAY_ADD(rest, word);
+        else if (reader.value)
+            session->poll.timeout = smi_read_time(session, &reader, 1);
+        else
+            session->poll.is_demo = true;
+    }
+    if (!ARRAY_ADD(rest, NULL))
+        end(session, SMI_EXIT_OTHER);
+    return rest;
+}
+
+static SmiJudgement try_original(SmiSession *session)
+{
+    Words words = take_own_flags(session);
+    SmiJudgement judgement = session->is_over ? (SmiJudgement){0} : smi_judge(words.items);
+    if (!session->is_over && !session->poll.is_demo && judgement.effect < SMI_CHANGES) {
+        Demand limits = {0}; /* its time includes starting the driver */
+        source_set_timeouts(&limits, session->poll.timeout, true);
+        int exit_code = smi_run_original(
+            words.items, judgement.effect == SMI_READS_ONCE ? limits.start_timeout : 0);
+        if (exit_code >= 0)
+            end(session, exit_code);
+    }
+    ARRAY_FREE(words);
+    return judgement;
+}
+
+bool smi_try_original(SmiSession *session)
+{
+    try_original(session);
+    return session->is_over;
+}
+
+void smi_hand_over(SmiSession *session, const char *name)
+{
+    SmiJudgement judgement = try_original(session);
+    if (session->is_over)
+        return;
+    if (judgement.effect == SMI_CHANGES)
         console_complain(
             "'%s' changes a GPU, which warptop never does; use NVIDIA's own nvidia-smi for it",
-            name);
-        end(session, SMI_EXIT_NOT_AVAILABLE);
-    } else {
+            judgement.culprit);
+    else if (judgement.effect == SMI_MAY_CHANGE)
+        console_complain("'%s' is not known to only read, and warptop never changes a GPU; use "
+                         "NVIDIA's own nvidia-smi for it",
+                         judgement.culprit);
+    else
+        console_complain("'%s' is not supported%s; use NVIDIA's own nvidia-smi for it", name,
+                         session->poll.is_demo ? "" : ", and the PATH has no other nvidia-smi");
+    end(session, SMI_EXIT_NOT_AVAILABLE);
+}
+
+static void reject_name(SmiSession *session, const char *name, const char *lacking)
+{
+    if (lacking ? flags_include(lacking, name) : smi_knows_word(name))
+        smi_hand_over(session, name);
+    else
         smi_fail(session, SMI_EXIT_OTHER,
                  "ERROR: Option %s is not recognized. Please run 'nvidia-smi -h'.", name);
-    }
 }
 
 int smi_next_flag(SmiSession *session, FlagReader *reader, const char *lacking)

@@ -26,13 +26,15 @@ enum {
 };
 
 #define SMI_COMMON_FLAGS                                                                           \
-    {"-i -g --id", "LIST", "Only these GPUs: indices, UUIDs or bus ids"},                          \
+    {"-i -g --id --gpu", "LIST", "Only these GPUs: indices, UUIDs or bus ids"},                    \
         {"-f --filename", "FILE", "Write to this file, which is flushed at every sample"},         \
         FLAG_TIMEOUT, FLAG_DEMO, FLAG_HELP
 
-/* Starts zeroed but for `write_help`. */
+/* Starts zeroed but for its first three members. */
 typedef struct {
     HelpWriter *write_help;
+    char **words;     /* of the whole request */
+    char *subcommand; /* that stood before them, or NULL */
     Poll poll;
     const char *file;
     int count; /* of samples in a loop; 0 for no end */
@@ -45,14 +47,20 @@ typedef struct {
 /* Says it on stdout, as nvidia-smi does, with a blank line after it. */
 PRINTF_LIKE(3) void smi_fail(SmiSession *session, int exit_code, const char *format, ...);
 
-/* Says on stderr that warptop lacks something that nvidia-smi has. */
-void smi_refuse(SmiSession *session, const char *name);
+/* Lets the real nvidia-smi answer the whole request, if there is one and the request only reads.
+ * Returns whether that ended the session. */
+bool smi_try_original(SmiSession *session);
+
+/* The same for a request that only the real one can answer. Otherwise it is refused by this name.
+ */
+void smi_hand_over(SmiSession *session, const char *name);
 
 /* Writes the text and frees it. */
 void smi_finish_with(SmiSession *session, Buffer *text);
 
 /* The next flag from SMI_FLAG_OWN on, having dealt with the others; FLAGS_ENDED too once it is
- * over. `lacking` lists the names that nvidia-smi knows and we do not. */
+ * over. `lacking` lists the names that a subcommand of nvidia-smi's has and ours does not; it is
+ * NULL outside of one. */
 int smi_next_flag(SmiSession *session, FlagReader *reader, const char *lacking);
 
 void smi_reject_value(SmiSession *session, const FlagReader *reader, const char *wanted);

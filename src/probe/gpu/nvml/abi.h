@@ -55,6 +55,7 @@ enum {
     NV_ECC_UNCORRECTED = 1,
     NV_ECC_VOLATILE = 0,
     NV_ECC_AGGREGATE = 1,
+    NV_LOCATION_DRAM = 2,
     NV_LOCATION_SRAM = 7,
     NV_POLICY_POWER = 0,
     NV_POLICY_THERMAL = 1,
@@ -67,6 +68,8 @@ enum {
     NV_SAMPLES_MEMORY_CLOCK = 6,
     NV_EVENT_XID = 0x8,
     NV_FIELD_ECC_UNCORRECTED = 4,
+    NV_FIELD_RETIRED_CORRECTED = 29,
+    NV_FIELD_RETIRED_UNCORRECTED = 30,
     NV_FIELD_POWER_CAP_TIME = 74,
     NV_FIELD_SYNC_BOOST_TIME = 76,
     NV_FIELD_MEMORY_TEMPERATURE = 82,
@@ -87,7 +90,9 @@ enum {
     NV_FIELD_SW_THERMAL_TIME = 269,
     NV_FIELD_HW_THERMAL_TIME = 270,
     NV_FIELD_POWER_BRAKE_TIME = 271,
-    NV_POWER_OF_MEMORY = 2, /* a field's scope */
+    NV_POWER_OF_MODULE = 1, /* a field's scope */
+    NV_POWER_OF_MEMORY = 2,
+    NV_FABRIC_COMPLETED = 3,
     NV_GPM_VERSION = 1,
     NV_GPM_GRAPHICS_ACTIVITY = 1,
     NV_GPM_SM_ACTIVITY = 2,
@@ -153,9 +158,28 @@ typedef struct {
 
 typedef struct {
     unsigned version;
-    uint64_t counts[11];
+    struct {
+        uint64_t parity, secded, corrected;
+    } lifetime, since_load;
+    uint64_t sources[5];
     unsigned threshold_exceeded;
 } NvSramStatus;
+
+/* Banks, by how many of their spare rows are left. */
+typedef struct {
+    unsigned max, high, partial, low, none;
+} NvSpareRows;
+
+typedef struct {
+    unsigned sessions, frames_per_second, latency_microseconds;
+} NvCaptureStats;
+
+typedef struct {
+    uint8_t cluster[16];
+    NvResult status;
+    unsigned clique;
+    uint8_t state;
+} NvFabric;
 
 typedef struct {
     unsigned pid;

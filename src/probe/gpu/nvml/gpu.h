@@ -15,7 +15,7 @@
 enum {
     NV_HEALTH_FIELDS = 6,
     NV_MOST_READINGS = 48,
-    NV_MOST_RARE_READINGS = 64
+    NV_MOST_RARE_READINGS = 80
 };
 
 /* Once it is known it never changes, so any thread may read it, even while another is stuck in the
@@ -39,8 +39,9 @@ typedef struct {
     NvFixedText uuid, name, bus_id;
 
     Gpu record;
-    char serial[NV_TEXT_SIZE], vbios_version[NV_TEXT_SIZE]; /* which `record` borrows */
-    SampleStats samples[NV_SAMPLES_MEMORY_CLOCK + 1];       /* the same, by kind */
+    char serial[NV_TEXT_SIZE], vbios_version[NV_TEXT_SIZE];    /* which `record` borrows */
+    char part_number[NV_TEXT_SIZE], gsp_version[NV_TEXT_SIZE]; /* likewise */
+    SampleStats samples[NV_SAMPLES_MEMORY_CLOCK + 1];          /* the same, by kind */
     NvClientList clients;
     bool clients_complete; /* every list that the driver has was read in this round */
     NvUsage usage;

@@ -132,6 +132,7 @@ void nv_mig_read(NvMig *mig, const Nvml *api, NvDevice parent, const Demand *dem
         record->memory_total_bytes = memory.total;
         record->memory_used_bytes = memory.used;
         record->memory_free_bytes = memory.free;
+        record->memory_reserved_bytes = memory.reserved;
         if (memory.result != NV_OK && memory.result != NV_NO_PERMISSION)
             mig->listed_at = 0; /* it may have been destroyed */
 

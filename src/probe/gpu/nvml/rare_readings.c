@@ -1,33 +1,12 @@
 /* The readings that only nvidia-smi's formats show. */
 #include "os/clock.h"
-#include "probe/gpu/nvml/reading.h"
+#include "probe/gpu/nvml/board.h"
+#include "probe/gpu/nvml/repairs.h"
 
 enum {
     MOST_SAMPLES = 1024, /* drivers keep about a hundred */
     SECOND = 1           /* of two numbers */
 };
-
-/* Another thread may be showing a known text, so it is never written again. */
-static NvResult fixed_text(NvGpu *gpu, const Reading *reading, char text[NV_TEXT_SIZE])
-{
-    const Metric *metric = reading_metric(reading);
-    if (value_known(metric_get(metric, &gpu->record)))
-        return NV_OK;
-    NvResult result = nv_checked_word(
-        NV_CALL(FUNCTION_OF(NvGetText, gpu, reading), gpu->handle, text, NV_TEXT_SIZE - 1), text);
-    metric_set(metric, &gpu->record, result == NV_OK ? value_text(text) : nv_failure(result));
-    return result;
-}
-
-static NvResult serial(NvGpu *gpu, const Reading *reading)
-{
-    return fixed_text(gpu, reading, gpu->serial);
-}
-
-static NvResult vbios_version(NvGpu *gpu, const Reading *reading)
-{
-    return fixed_text(gpu, reading, gpu->vbios_version);
-}
 
 static NvResult pci_ids(NvGpu *gpu, const Reading *reading)
 {
@@ -63,6 +42,15 @@ static NvResult encoder_stats(NvGpu *gpu, const Reading *reading)
     return reading_store(gpu, reading, result, got[0]);
 }
 
+static NvResult capture_stats(NvGpu *gpu, const Reading *reading)
+{
+    NvCaptureStats got = {0};
+    NvResult result = NV_CALL(gpu->api->capture_stats, gpu->handle, &got);
+    gpu->record.capture_frames_per_second = nv_value(result, got.frames_per_second, ANY);
+    gpu->record.capture_latency_microseconds = nv_value(result, got.latency_microseconds, ANY);
+    return reading_store(gpu, reading, result, got.sessions);
+}
+
 static NvResult protected_memory(NvGpu *gpu, const Reading *reading)
 {
     NvMemory got = {0};
@@ -86,6 +74,11 @@ static NvResult field(NvGpu *gpu, const Reading *reading)
 static NvResult memory_power(NvGpu *gpu, const Reading *reading)
 {
     return store_field(gpu, reading, NV_FIELD_POWER_AVERAGE, NV_POWER_OF_MEMORY);
+}
+
+static NvResult module_power(NvGpu *gpu, const Reading *reading)
+{
+    return store_field(gpu, reading, reading->which, NV_POWER_OF_MODULE);
 }
 
 /* These fields came with driver 575 and moved after 580.76.05. In other releases, the same ids name
@@ -173,10 +166,18 @@ static NvResult samples(NvGpu *gpu, const Reading *reading)
 #define THRESHOLD(which) read_number_of, CELSIUS, CALL(temperature_threshold), NV_THRESHOLD_##which
 #define CLOCK(function, which) read_number_of, MHZ, CALL(function), NV_CLOCK_##which
 #define NANOSECONDS(reader, id) reader, ANY, .which = NV_FIELD_##id, .divisor = NANO
+#define ERRORS_AT(place, kind, span)                                                               \
+    EVERY_FEW_SECONDS, read_errors_at, ANY,                                                        \
+        .which = NV_ERRORS_AT(NV_LOCATION_##place, NV_ECC_##kind, NV_ECC_##span)
 
 const Reading rare_readings[] = {
-    {FILLS(serial), ONCE, serial, CALL(serial)},
-    {FILLS(vbios_version), ONCE, vbios_version, CALL(vbios_version)},
+    {FILLS(serial), ONCE, read_serial, CALL(serial)},
+    {FILLS(vbios_version), ONCE, read_vbios_version, CALL(vbios_version)},
+    {FILLS(board_part_number), ONCE, read_part_number, CALL(part_number)},
+    {FILLS(gsp_version), ONCE, .read = read_gsp_version},
+    {FILLS(brand), ONCE, .read = read_brand},
+    {FILLS(architecture), ONCE, .read = read_architecture},
+    {FILLS(virtualization), ONCE, .read = read_virtualization},
     {FILLS(pci_device_id), ONCE, pci_ids, .limit = ANY},
     {FILLS(pci_class), ONCE, pci_class, .limit = UINT8_MAX},
     {FILLS(pcie_generation_gpu_max), ONCE, read_number, 16, CALL(pcie_generation_gpu_max)},
@@ -214,14 +215,20 @@ const Reading rare_readings[] = {
     {FILLS(power_management), ONCE, read_number, 1, CALL(power_management)},
     {FILLS(accounting_enabled), EVERY_FEW_SECONDS, read_number, 1, CALL(accounting_mode)},
     {FILLS(accounting_capacity), ONCE, read_number, ANY, CALL(accounting_capacity)},
+    {FILLS(fabric_state), EVERY_FEW_SECONDS, .read = read_fabric},
 
     {FILLS(jpeg_percent), EVERY_FEW_SECONDS, read_one_of_two, PERCENT, CALL(jpeg)},
     {FILLS(optical_flow_percent), EVERY_FEW_SECONDS, read_one_of_two, PERCENT, CALL(optical_flow)},
     {FILLS(encoder_session_count), EVERY_FEW_SECONDS, encoder_stats, .limit = ANY},
+    {FILLS(capture_session_count), EVERY_FEW_SECONDS, capture_stats, .limit = ANY},
 
     {FILLS(power_average_watts), EVERY_ROUND, field, WATTS, .which = NV_FIELD_POWER_AVERAGE, MILLI},
     {FILLS(power_instant_watts), EVERY_ROUND, field, WATTS, .which = NV_FIELD_POWER_INSTANT, MILLI},
     {FILLS(memory_power_watts), EVERY_ROUND, memory_power, WATTS, .divisor = MILLI},
+    {FILLS(module_power_average_watts), EVERY_ROUND, module_power, WATTS,
+     .which = NV_FIELD_POWER_AVERAGE, MILLI},
+    {FILLS(module_power_instant_watts), EVERY_ROUND, module_power, WATTS,
+     .which = NV_FIELD_POWER_INSTANT, MILLI},
     {FILLS(temperature_margin_celsius), EVERY_FEW_SECONDS, .read = margin_now},
     {FILLS(protected_memory_used_bytes), EVERY_FEW_SECONDS, protected_memory, .limit = ANY},
 
@@ -232,6 +239,22 @@ const Reading rare_readings[] = {
     {FILLS(sw_thermal_seconds), EVERY_FEW_SECONDS, NANOSECONDS(moved_field, SW_THERMAL_TIME)},
     {FILLS(hw_thermal_seconds), EVERY_FEW_SECONDS, NANOSECONDS(moved_field, HW_THERMAL_TIME)},
     {FILLS(power_brake_seconds), EVERY_FEW_SECONDS, NANOSECONDS(moved_field, POWER_BRAKE_TIME)},
+
+    {FILLS(dram_corrected_count), ERRORS_AT(DRAM, CORRECTED, VOLATILE)},
+    {FILLS(dram_corrected_lifetime_count), ERRORS_AT(DRAM, CORRECTED, AGGREGATE)},
+    {FILLS(dram_uncorrected_count), ERRORS_AT(DRAM, UNCORRECTED, VOLATILE)},
+    {FILLS(dram_uncorrected_lifetime_count), ERRORS_AT(DRAM, UNCORRECTED, AGGREGATE)},
+    {FILLS(sram_corrected_count), ERRORS_AT(SRAM, CORRECTED, VOLATILE)},
+    {FILLS(sram_corrected_lifetime_count), ERRORS_AT(SRAM, CORRECTED, AGGREGATE)},
+    {FILLS(sram_uncorrected_count), ERRORS_AT(SRAM, UNCORRECTED, VOLATILE)},
+    {FILLS(sram_uncorrected_lifetime_count), ERRORS_AT(SRAM, UNCORRECTED, AGGREGATE)},
+    {FILLS(sram_parity_count), EVERY_FEW_SECONDS, read_sram_kinds, .limit = ANY},
+    {FILLS(retired_pages_corrected_count), EVERY_FEW_SECONDS, field, ANY,
+     .which = NV_FIELD_RETIRED_CORRECTED},
+    {FILLS(retired_pages_uncorrected_count), EVERY_FEW_SECONDS, field, ANY,
+     .which = NV_FIELD_RETIRED_UNCORRECTED},
+    {FILLS(channel_repair_pending), EVERY_FEW_SECONDS, read_repair_parts, .limit = 1},
+    {FILLS(banks_spare_max_count), EVERY_FEW_SECONDS, read_spare_rows, .limit = ANY},
 
     {FILLS(util_samples), EVERY_ROUND, samples, PERCENT, .which = NV_SAMPLES_UTIL},
     {FILLS(memory_bus_samples), EVERY_ROUND, samples, PERCENT, .which = NV_SAMPLES_MEMORY_BUS},

@@ -34,6 +34,44 @@ NvResult read_sram_status(NvGpu *gpu, const Reading *reading)
     return reading_store(gpu, reading, result, got.threshold_exceeded);
 }
 
+NvResult read_errors_at(NvGpu *gpu, const Reading *reading)
+{
+    unsigned which = reading->which;
+    uint64_t got = 0;
+    NvResult result =
+        NV_CALL(gpu->api->errors_at, gpu->handle, which >> 1 & 1, which & 1, which >> 2, &got);
+    return reading_store(gpu, reading, result, (double)got);
+}
+
+NvResult read_sram_kinds(NvGpu *gpu, const Reading *reading)
+{
+    NvSramStatus got = {.version = NV_STRUCT_VERSION(NvSramStatus, 1)};
+    NvResult result = NV_CALL(gpu->api->sram_status, gpu->handle, &got);
+    gpu->record.sram_secded_count = nv_value(result, (double)got.since_load.secded, ANY);
+    gpu->record.sram_parity_lifetime_count = nv_value(result, (double)got.lifetime.parity, ANY);
+    gpu->record.sram_secded_lifetime_count = nv_value(result, (double)got.lifetime.secded, ANY);
+    return reading_store(gpu, reading, result, (double)got.since_load.parity);
+}
+
+NvResult read_repair_parts(NvGpu *gpu, const Reading *reading)
+{
+    NvRepairStatus got = {.version = NV_STRUCT_VERSION(NvRepairStatus, 1)};
+    NvResult result = NV_CALL(gpu->api->repair_status, gpu->handle, &got);
+    gpu->record.tpc_repair_pending = nv_value(result, got.tpc_pending, 1);
+    return reading_store(gpu, reading, result, got.channel_pending);
+}
+
+NvResult read_spare_rows(NvGpu *gpu, const Reading *reading)
+{
+    NvSpareRows got = {0};
+    NvResult result = NV_CALL(gpu->api->spare_rows, gpu->handle, &got);
+    gpu->record.banks_spare_high_count = nv_value(result, got.high, ANY);
+    gpu->record.banks_spare_partial_count = nv_value(result, got.partial, ANY);
+    gpu->record.banks_spare_low_count = nv_value(result, got.low, ANY);
+    gpu->record.banks_spare_none_count = nv_value(result, got.none, ANY);
+    return reading_store(gpu, reading, result, got.max);
+}
+
 NvResult store_recovery_action(NvGpu *gpu, const Reading *reading, NvResult result, double action)
 {
     bool is_newer = action > RECOVERY_OTHER && action <= reading->limit;

@@ -12,3 +12,7 @@ ReportedFault nv_fault_of(NvResult result);
 
 /* The gravest that any reading of these groups has failed with. */
 ReportedFault nv_fault_among_readings(const Gpu *record, MetricGroups groups);
+
+/* The details that only nvidia-smi's formats show. read_errors_at takes this as its `which`. */
+#define NV_ERRORS_AT(location, kind, span) ((location) << 2 | (kind) << 1 | (span))
+Reader read_errors_at, read_sram_kinds, read_repair_parts, read_spare_rows;
