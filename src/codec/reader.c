@@ -3,12 +3,10 @@
 #include "codec/recording/lines.h"
 #include "codec/recording/parser.h"
 #include "codec/smi_log/log.h"
-
-#include <ctype.h>
+#include "codec/smi_log/samples.h"
 
 enum {
     MOST_LINES_BEFORE_HEADER = 50,
-    STEPS_FOR_INTERVAL = 21,
     SEEK_PRECISION = 256 << 10
 };
 
@@ -16,7 +14,9 @@ struct Reader {
     const ReaderOptions *options;
     Lines lines;
     RecordingParser parser;
-    SmiLog *log; /* NULL for a recording */
+    bool is_log;
+    LogSurvey *own_survey;
+    LogSamples *samples; /* NULL until the first is read */
     Subject log_subject;
     size_t skipped_lines, first_skipped;
     bool finished, is_damaged;
@@ -47,7 +47,7 @@ static char *next_line(Reader *reader, Error *error)
     char *line = lines_next(&reader->lines, error);
     if (reader->lines.damaged_members) {
         if (!reader->is_damaged)
-            warn(reader, "skipped what is damaged, and read the rest", 0, 0);
+            warn(reader, LINES_DAMAGE_WARNING, 0, 0);
         reader->lines.damaged_members = 0;
         reader->is_damaged = true;
         recording_parser_reset(&reader->parser);
@@ -84,50 +84,52 @@ static bool next_recorded(Reader *reader, Snapshot *snapshot, Error *error)
     return false;
 }
 
-static bool next_logged(Reader *reader, Snapshot *snapshot, Error *error)
-{
-    SmiLog *log = reader->log;
-    for (char *line; (line = next_line(reader, error));) {
-        Error cause = {0};
-        bool looks_like_row = isdigit((unsigned char)line[strspn(line, " ")]);
-        bool may_be_cut = reader->lines.lacks_newline && !smi_log_row_is_whole(log, line);
-        SmiResult result =
-            may_be_cut ? SMI_FOREIGN : smi_log_parse_line(log, line, snapshot, &cause);
-        if (result == SMI_SAMPLE)
-            return true;
-        if (result == SMI_FAILED && !reader->lines.lacks_newline)
-            return error_set(error, ERROR_FAILURE, "%s, line %zu: %s", reader->lines.path,
-                             reader->lines.number, error_text(&cause).text);
-        if (result != SMI_NOTHING && (log->has_header || looks_like_row)) /* a title is no loss */
-            note_skipped(reader);
-        if (!log->has_header && reader->lines.number > MOST_LINES_BEFORE_HEADER)
-            return false;
-    }
-    return !error->kind && smi_log_parse_line(log, NULL, snapshot, error) == SMI_SAMPLE;
-}
-
 static void mention_flaws(const Reader *reader)
 {
+    if (reader->lines.holes)
+        warn(reader, LINES_HOLES_WARNING, reader->lines.first_hole, reader->lines.holes);
     if (reader->skipped_lines)
         warn(reader, "skipped lines that could not be read", reader->first_skipped,
              reader->skipped_lines);
-    if (!reader->log && !reader->parser.ended && !reader->lines.is_followed &&
-        !reader->options->expects_open_ends)
+    if (!reader->parser.ended && !reader->lines.is_followed && !reader->options->expects_open_ends)
         warn(reader, "it ends early, as when its writer was killed or is still running", 0, 0);
-    if (reader->log && reader->log->time_column < 0 && reader->options->log_interval == 0)
-        warn(reader, "it has no times, so its samples are taken to be 1 s apart; -d says otherwise",
-             0, 0);
-    if (reader->log && !reader->log->names_gpus)
-        warn(reader, "it has no index, uuid or pci.bus_id, so all rows are taken to be one GPU's",
-             0, 0);
+}
+
+static void mention_flaws_of_log(const Reader *reader, LogSurvey *survey)
+{
+    if (survey->has_warned || !(reader->options->warn || reader->options->warnings))
+        return;
+    survey->has_warned = true;
+    Buffer text = {0};
+    flaws_describe(&survey->flaws, &text);
+    for (char *rest = text.data, *line; (line = strsep(&rest, "\n")) && *line;)
+        warn(reader, line, 0, 0);
+    buffer_free(&text);
+}
+
+static bool next_logged(Reader *reader, Snapshot *snapshot, Error *error)
+{
+    LogSurvey **kept = reader->options->survey ? reader->options->survey : &reader->own_survey;
+    if (!*kept)
+        *kept = log_survey(&reader->lines, reader->options->log_interval, error);
+    LogSurvey *survey = *kept;
+    if (!survey)
+        return false;
+    if (!reader->samples) {
+        mention_flaws_of_log(reader, survey);
+        reader->log_subject.interval = survey->interval;
+        reader->samples = log_samples_open(survey, &reader->lines);
+    }
+    return reader->samples ? log_samples_next(reader->samples, snapshot, error)
+                           : error_out_of_memory(error);
 }
 
 bool reader_next(Reader *reader, Snapshot *snapshot, Error *error)
 {
     if (reader->finished)
         return false;
-    reader->finished = !(reader->log ? next_logged : next_recorded)(reader, snapshot, error);
-    if (reader->finished && !error->kind)
+    reader->finished = !(reader->is_log ? next_logged : next_recorded)(reader, snapshot, error);
+    if (reader->finished && !error->kind && !reader->is_log)
         mention_flaws(reader);
     return !reader->finished;
 }
@@ -136,8 +138,8 @@ static void rewind_to(Reader *reader, off_t offset)
 {
     lines_seek(&reader->lines, offset);
     recording_parser_reset(&reader->parser);
-    if (reader->log)
-        smi_log_reset(reader->log);
+    log_samples_close(reader->samples);
+    reader->samples = NULL;
     reader->finished = false;
     reader->skipped_lines = 0;
 }
@@ -160,7 +162,7 @@ void reader_seek(Reader *reader, double time)
 {
     off_t low = 0;
     for (off_t high = reader->lines.size;
-         reader->lines.is_gzip && !reader->log && high - low > SEEK_PRECISION;) {
+         reader->lines.is_gzip && !reader->is_log && high - low > SEEK_PRECISION;) {
         off_t middle = low + (high - low) / 2;
         Error unused = {0};
         rewind_to(reader, middle);
@@ -185,12 +187,12 @@ bool reader_read_last(Reader *reader, Snapshot *snapshot)
 
 void reader_follow(Reader *reader)
 {
-    reader->lines.is_followed = !reader->log;
+    reader->lines.is_followed = !reader->is_log;
 }
 
 bool reader_has_ended(const Reader *reader)
 {
-    return reader->log || reader->parser.ended;
+    return reader->is_log || reader->parser.ended;
 }
 
 bool reader_look_for_more(Reader *reader)
@@ -215,15 +217,20 @@ static bool is_remnant(Reader *reader)
             (!*line || strncmp(line, start, MIN(strlen(line), strlen(start))) == 0));
 }
 
-static void refuse_headless(Reader *reader, Error *error)
+static void refuse_headless(Reader *reader, LogSearch found, Error *error)
 {
+    static const char *const cures[] = {
+        [LOG_WITHOUT_HEADER] =
+            "; without a header (--format=csv,noheader), add a line of the fields' names",
+        [LOG_OF_QUERY] = "; logs of -q are not read",
+        [LOG_NONE] = "",
+    };
     const char *path = reader->lines.path;
     if (!is_remnant(reader)) {
         error_set(error, ERROR_FAILURE,
-                  "%s is not a warptop recording, nor a log of 'nvidia-smi dmon' or '--query-gpu' "
-                  "with its header; "
-                  "without a header (--format=csv,noheader), add a line of the fields' names",
-                  path);
+                  "%s is not a warptop recording, nor a log of nvidia-smi's table, dmon, pmon or "
+                  "--query-gpu%s",
+                  path, cures[found]);
         error->cause = CAUSE_FOREIGN;
         return;
     }
@@ -236,34 +243,14 @@ static void refuse_headless(Reader *reader, Error *error)
     error->cause = CAUSE_DAMAGED;
 }
 
-/* A log does not state its interval, so it is the median of its first steps. */
-static bool open_log(Reader *reader, Error *error)
+static void open_log(Reader *reader, Error *error)
 {
-    reader->log = calloc(1, sizeof *reader->log);
-    if (!reader->log)
-        return error_out_of_memory(error);
-    reader->log->forced_interval = reader->options->log_interval;
-    rewind_to(reader, 0);
-
-    Snapshot snapshot = {0};
-    double steps[STEPS_FOR_INTERVAL];
-    size_t count = 0;
-    for (size_t samples = 0; samples < 100 * COUNT_OF(steps) && count < COUNT_OF(steps) &&
-                             next_logged(reader, &snapshot, error);
-         samples++)
-        if (reader->log->last_step > 0)
-            steps[count++] = reader->log->last_step;
-    snapshot_free(&snapshot);
-    qsort(steps, count, sizeof *steps, array_compare_doubles);
-    reader->log_subject =
-        (Subject){SUBJECT_GPUS, count ? CLAMP(steps[(count - 1) / 2], 1e-3, 1e9) : 1};
-
-    if (!error->kind && !reader->log->has_header)
-        refuse_headless(reader, error);
-    else if (!error->kind && !reader->log->samples)
-        error_set(error, ERROR_FAILURE, "%s has a header, but no rows", reader->lines.path);
-    rewind_to(reader, 0);
-    return !error->kind;
+    LogSearch found = log_search(&reader->lines, error);
+    reader->is_log = true;
+    reader->is_damaged |= reader->lines.damaged_members > 0;
+    reader->log_subject = (Subject){SUBJECT_GPUS, 1};
+    if (found != LOG_FOUND && !error->kind)
+        refuse_headless(reader, found, error);
 }
 
 Reader *reader_open(const char *path, const ReaderOptions *options, Error *error)
@@ -290,20 +277,19 @@ void reader_close(Reader *reader)
 {
     lines_close(&reader->lines);
     recording_parser_reset(&reader->parser);
-    if (reader->log)
-        smi_log_reset(reader->log);
-    free(reader->log);
+    log_samples_close(reader->samples);
+    log_survey_free(reader->own_survey);
     free(reader);
 }
 
 const Subject *reader_subject(const Reader *reader)
 {
-    return reader->log ? &reader->log_subject : &reader->parser.subject;
+    return reader->is_log ? &reader->log_subject : &reader->parser.subject;
 }
 
 bool reader_is_log(const Reader *reader)
 {
-    return reader->log;
+    return reader->is_log;
 }
 
 double reader_bytes_done(const Reader *reader)

@@ -4,11 +4,14 @@
 #include "base/error.h"
 #include "model/summary/subject.h"
 
+typedef struct LogSurvey LogSurvey; /* see smi_log/survey.h */
+
 typedef struct {
     double log_interval; /* above 0, the seconds between a log's rows, whatever times they give */
     void (*warn)(const char *message); /* may be NULL */
     Buffer *warnings;                  /* gets each as a line; may be NULL */
     bool expects_open_ends;            /* so that a file without an end gets no warning */
+    LogSurvey **survey; /* keeps that of a log from one reader to the next; may be NULL */
 } ReaderOptions;
 
 void reader_warn(const ReaderOptions *options, const char *message);
@@ -37,7 +40,8 @@ bool reader_look_for_more(Reader *reader);
 /* See lines_spare_descriptor. */
 void reader_spare_descriptor(Reader *reader);
 
-/* A command's end is known once the last snapshot has been read. */
+/* A command's end is known once the last snapshot has been read, and a log's interval after its
+ * first. */
 const Subject *reader_subject(const Reader *reader);
 bool reader_has_ended(const Reader *reader); /* its writer closed it, as far as has been read */
 bool reader_is_log(const Reader *reader);

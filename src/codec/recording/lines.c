@@ -222,13 +222,8 @@ static void read_raw(Lines *lines)
 
 static char *find_ending(Lines *lines, size_t from)
 {
-    char *end = lines->text.data + lines->text.length;
-    for (char *cursor = lines->text.data + from; cursor < end; cursor++) {
-        cursor += strcspn(cursor, "\r\n");
-        if (*cursor)
-            return cursor;
-    }
-    return NULL;
+    char *found = lines->text.data + from + strcspn(lines->text.data + from, "\r\n");
+    return found < lines->text.data + lines->text.length ? found : NULL;
 }
 
 /* The ending of the next line, after reading as far as it takes; NULL if the file ends first. */
@@ -255,6 +250,11 @@ char *lines_next(Lines *lines, Error *error)
 {
     char *ending = read_through_ending(lines);
     Buffer *text = &lines->text;
+    while (lines->meets_hole && ending && !*ending && ending == text->data + lines->consumed) {
+        while (lines->consumed < text->length && !text->data[lines->consumed])
+            lines->consumed++;
+        ending = read_through_ending(lines);
+    }
     if (ending && lines->after_return && *ending == '\n' &&
         ending == text->data + lines->consumed) {
         lines->consumed++;
@@ -276,7 +276,10 @@ char *lines_next(Lines *lines, Error *error)
     lines->after_return = ending && *ending == '\r';
     lines->lacks_newline = !ending;
     lines->consumed += length + (ending != NULL);
-    lines->number++;
+    lines->number += !lines->meets_hole;
+    lines->meets_hole = ending && !*ending;
+    if (lines->meets_hole && !lines->holes++)
+        lines->first_hole = lines->number;
     line[length] = '\0';
     return line;
 }
@@ -285,8 +288,8 @@ void lines_seek(Lines *lines, off_t offset)
 {
     buffer_clear(&lines->raw);
     buffer_clear(&lines->text);
-    lines->consumed = lines->number = 0;
-    lines->in_member = lines->at_end = lines->after_return = false;
+    lines->consumed = lines->number = lines->holes = 0;
+    lines->in_member = lines->at_end = lines->after_return = lines->meets_hole = false;
     decoder_reset(&lines->decoder);
     lines->offset = lines->is_gzip ? offset : 0;
     if (lines->offset)

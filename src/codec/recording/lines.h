@@ -10,6 +10,9 @@
 #include <sys/types.h>
 #include <zlib.h>
 
+#define LINES_DAMAGE_WARNING "skipped what is damaged, and read the rest"
+#define LINES_HOLES_WARNING "it has runs of zero bytes, where lines may have been lost"
+
 typedef struct {
     const char *path;
     int fd; /* negative after lines_spare_descriptor */
@@ -24,6 +27,10 @@ typedef struct {
     /* The caller reads and resets these. */
     size_t damaged_members; /* skipped; what follows one must start afresh */
     bool lacks_newline;     /* the latest line ended with the file, and so may be cut short */
+
+    /* Runs of zero bytes end a line. Two writers, or a crash, leave them where lines were lost. */
+    bool meets_hole;          /* the latest line ended with one */
+    size_t holes, first_hole; /* since the last seek, and the number of its line */
 
     bool is_gzip, in_member, at_end, after_return;
     Decoder decoder;

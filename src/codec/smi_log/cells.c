@@ -2,8 +2,6 @@
 
 #include <ctype.h>
 #include <stdlib.h>
-#include <strings.h>
-#include <time.h>
 
 #define DIGITS "0123456789"
 
@@ -17,14 +15,19 @@ static char *trimmed(char *start, char *end)
     return start;
 }
 
-void cells_split(Cells *cells, char *line, char separator)
+void cells_split(Cells *cells, char *line, char separator, size_t most)
 {
+    bool by_blanks = separator == ' ';
     cells->count = 0;
-    for (bool more = true; more && cells->count < SMI_MOST_CELLS;) {
-        char *start = line += strspn(line, separator == ' ' ? " \t" : " ");
+    for (bool more = true; more && cells->count < LOG_MOST_CELLS;) {
+        char *start = line += strspn(line, by_blanks ? " \t" : " ");
         char *end = start;
+        bool is_last = cells->count + 1 == most;
         bool quoted = false;
-        for (; *line && (quoted || !(*line == separator || (separator == ' ' && *line == '\t')));
+        if (by_blanks && !*line)
+            return;
+        for (;
+             *line && (quoted || is_last || !(*line == separator || (by_blanks && *line == '\t')));
              line++) {
             if (*line == '"' && quoted && line[1] == '"') /* two quotes stand for one */
                 *end++ = *line++;
@@ -36,145 +39,107 @@ void cells_split(Cells *cells, char *line, char separator)
         more = *line++;
         cells->items[cells->count++] = trimmed(start, end);
     }
-    while (cells->count && !*cells->items[cells->count - 1])
-        cells->count--;
 }
 
-static bool is_absent(const char *cell)
+void cell_simplify(char *simple, size_t size, const char *text)
 {
-    return !*cell || text_equal(cell, "-") || *cell == '[' || strcasecmp(cell, "N/A") == 0 ||
-           text_equal(cell, "#N/A") || text_equal(cell, "ERR!");
-}
-
-static bool fits_unit(const char *word, UnitId unit)
-{
-    static const struct {
-        UnitId unit;
-        const char *word;
-    } words[] = {{UNIT_PERCENT, "%"}, {UNIT_BYTES, "MiB"}, {UNIT_BYTES, "MB"},
-                 {UNIT_WATTS, "W"},   {UNIT_MHZ, "MHz"},   {UNIT_CELSIUS, "C"}};
-    TABLE_EACH (row, words)
-        if (row->unit == unit && strcasecmp(row->word, word) == 0)
-            return true;
-    return !*word;
-}
-
-bool cell_read_number(const char *cell, UnitId unit, const char *header_unit, Value *value)
-{
-    if (is_absent(cell)) {
-        *value = value_unknown(VALUE_UNSUPPORTED);
-        return true;
-    }
-    if (unit == UNIT_THROTTLE) {
-        char *end;
-        *value = value_number((double)(strtoull(cell, &end, 16) & UINT32_MAX));
-        return !*end;
-    }
-
-    /* nvidia-smi never prints three decimals, so a mark before three digits groups thousands. */
-    const char *cursor = cell + (unit == UNIT_ID && *cell == 'P');
-    double number = 0;
-    double scale = 1;
-    bool in_fraction = false;
-    if (!isdigit((unsigned char)*cursor))
-        return false;
-    for (;; cursor++) {
-        bool is_mark = *cursor && strchr(".,' ", *cursor) && !in_fraction;
-        size_t digits_after = is_mark ? strspn(cursor + 1, DIGITS) : 0;
-        if (isdigit((unsigned char)*cursor)) {
-            number = number * 10 + (*cursor - '0');
-            scale *= in_fraction ? 10 : 1;
-        } else if (digits_after && digits_after != 3 && strchr(".,", *cursor)) {
-            in_fraction = true;
-        } else if (digits_after != 3 ||
-                   (unit != UNIT_BYTES && unit != UNIT_MHZ && !strpbrk(cursor + 1, ".,"))) {
-            break;
+    for (; *text && size > 1; text++) {
+        if (isascii(*text) && (isalnum((unsigned char)*text) || *text == '%' || *text == '/')) {
+            *simple++ = (char)tolower((unsigned char)*text);
+            size--;
         }
     }
-    *value = value_number(number / scale * (unit == UNIT_BYTES ? MIB : 1));
-    cursor += strspn(cursor, " \xE2\x80\xAF"); /* also French typography's narrow space */
-    return fits_unit(cursor, unit) && fits_unit(header_unit, unit) &&
-           number / scale <= (unit == UNIT_PERCENT ? 200 : 1e9);
+    *simple = '\0';
 }
 
-static size_t scan_fields(const char *text, long fields[7], size_t lengths[7])
+bool cell_find_unit(const char *name, UnitId unit, Conversion *conversion)
 {
-    size_t count = 0;
-    while (count < 7 && *(text += strcspn(text, DIGITS))) {
-        lengths[count] = strspn(text, DIGITS);
-        fields[count] = lengths[count] <= 9 ? strtol(text, NULL, 10) : 0;
-        text += lengths[count++];
+    /* The first of each unit is nvidia-smi's. It writes MB for MiB, so the others follow that. */
+    static const struct {
+        UnitId unit;
+        const char *names;
+        Conversion conversion;
+    } known[] = {
+        {UNIT_PERCENT, "% percent pct", {1}},
+        {UNIT_BYTES, "mib mb", {MIB}},
+        {UNIT_BYTES, "gib gb", {GIB}},
+        {UNIT_BYTES, "kib kb", {1024}},
+        {UNIT_BYTES, "b bytes", {1}},
+        {UNIT_WATTS, "w watt watts", {1}},
+        {UNIT_WATTS, "mw", {1e-3}},
+        {UNIT_WATTS, "kw", {1e3}},
+        {UNIT_MHZ, "mhz", {1}},
+        {UNIT_MHZ, "ghz", {1e3}},
+        {UNIT_CELSIUS, "c celsius", {1}},
+        {UNIT_CELSIUS, "f", {5 / 9.0, -32 * 5 / 9.0}},
+        {UNIT_CELSIUS, "k", {1, -273.15}},
+        {UNIT_BYTE_RATE, "mb/s", {1e6}},
+        {UNIT_BYTE_RATE, "kb/s", {1e3}},
+        {UNIT_BYTE_RATE, "gb/s", {1e9}},
+        {UNIT_SECONDS, "s sec seconds", {1}},
+        {UNIT_SECONDS, "ms", {1e-3}},
+        {UNIT_SECONDS, "min minutes", {60}},
+    };
+    TABLE_EACH (row, known) {
+        if (row->unit == unit && (!*name || text_position(row->names, " ", name) >= 0)) {
+            *conversion = row->conversion;
+            return true;
+        }
     }
-    return count;
+    if (!*name)
+        *conversion = (Conversion){1};
+    return !*name;
 }
 
-static TimeReading read_clock(const char *text, double *seconds)
+/* The length of the mark that stands here before a digit; 0 if none does. */
+static size_t mark_length(const char *text)
 {
-    long fields[7];
-    size_t lengths[7];
-    size_t count = scan_fields(text, fields, lengths);
-    const char *second_colon = strchr(text, ':') ? strchr(strchr(text, ':') + 1, ':') : NULL;
-    if (count < 2 || fields[0] > 24 || fields[1] > 59)
-        return count ? TIME_UNREADABLE : TIME_WITHOUT_SECONDS;
-    if (!second_colon || count < 3)
-        return TIME_WITHOUT_SECONDS;
-
-    double fraction = count > 3 && strpbrk(second_colon, ".,") ? (double)fields[3] : 0;
-    for (size_t i = 0; fraction > 0 && i < lengths[3]; i++)
-        fraction /= 10;
-    long hour = strcasestr(text, "PM")   ? fields[0] % 12 + 12
-                : strcasestr(text, "AM") ? fields[0] % 12
-                                         : fields[0];
-    *seconds = (double)(hour * 3600 + fields[1] * 60 + fields[2]) + fraction;
-    return TIME_OF_DAY;
+    size_t length = text_starts_with(text, "\xE2\x80\xAF")
+                        ? 3 /* French typography's narrow space */
+                    : *text && strchr(".,' ", *text) ? 1
+                                                     : 0;
+    return isdigit((unsigned char)text[length]) ? length : 0;
 }
 
-static TimeReading read_date(const char *text, struct tm *date)
+bool cell_read_number(const char *cell, CellNumber *result)
 {
-    long fields[7];
-    size_t lengths[7];
-    size_t count = scan_fields(text, fields, lengths);
-    if (count && lengths[0] == 8) { /* dmon's 20261225 */
-        *date = (struct tm){.tm_year = (int)(fields[0] / 10000),
-                            .tm_mon = (int)(fields[0] / 100 % 100),
-                            .tm_mday = (int)(fields[0] % 100)};
-    } else if (count >= 3 && lengths[0] == 4) {
-        *date = (struct tm){
-            .tm_year = (int)fields[0], .tm_mon = (int)fields[1], .tm_mday = (int)fields[2]};
-    } else if (count >= 3 && lengths[2] == 4) {
-        bool day_first = text[lengths[0]] == '.' || fields[0] > 12;
-        if (!day_first && fields[1] <= 12 && fields[0] != fields[1])
-            return TIME_AMBIGUOUS;
-        *date = (struct tm){.tm_year = (int)fields[2],
-                            .tm_mon = (int)fields[day_first],
-                            .tm_mday = (int)fields[!day_first]};
-    } else {
-        return count >= 3 ? TIME_AMBIGUOUS : TIME_UNREADABLE;
+    char plain[64];
+    size_t length = strspn(cell, DIGITS);
+    const char *cursor = cell + length;
+    if (!length || length >= sizeof plain)
+        return false;
+    memcpy(plain, cell, length);
+    *result = (CellNumber){0};
+
+    char group_mark = 0;
+    bool may_group = length <= 3 && *cell != '0';
+    for (size_t skip; !result->decimal_mark && (skip = mark_length(cursor));) {
+        size_t digits = strspn(cursor + skip, DIGITS);
+        bool groups = may_group && digits == 3 && (!group_mark || group_mark == *cursor);
+        if ((!groups && !strchr(".,", *cursor)) || length + digits + 1 >= sizeof plain)
+            return false;
+        if (groups && !group_mark && strchr(".,", *cursor) && !mark_length(cursor + 1 + digits))
+            result->unclear_mark = *cursor;
+        else if (groups)
+            group_mark = *cursor;
+        else
+            result->decimal_mark = *cursor;
+        if (result->unclear_mark || result->decimal_mark)
+            plain[length++] = '.';
+        memcpy(plain + length, cursor + skip, digits);
+        length += digits;
+        cursor += skip + digits;
     }
-    bool valid = date->tm_year >= 1990 && date->tm_mon >= 1 && date->tm_mon <= 12 &&
-                 date->tm_mday >= 1 && date->tm_mday <= 31;
-    date->tm_year -= 1900;
-    date->tm_mon--;
-    return valid ? TIME_READ : TIME_UNREADABLE;
-}
 
-TimeReading cell_read_time(const char *cell, double *seconds)
-{
-    size_t date_length = strspn(cell, DIGITS "/-.");
-    if (cell[date_length] == ':')
-        return read_clock(cell, seconds);
-
-    char date_text[16];
-    text_copy_span(date_text, sizeof date_text, (Span){cell, date_length});
-    struct tm date;
-    double clock;
-    TimeReading result = read_date(date_text, &date);
-    if (result == TIME_READ)
-        result = read_clock(cell + date_length, &clock);
-    if (result != TIME_OF_DAY)
-        return result;
-    date.tm_hour = (int)(clock / 3600);
-    date.tm_isdst = -1;
-    *seconds = (double)mktime(&date) + clock - date.tm_hour * 3600.0;
-    return TIME_READ;
+    size_t exponent = *cursor == 'e' || *cursor == 'E' ? 1 + strspn(cursor + 1, "+-" DIGITS) : 0;
+    if (exponent > 1 && length + exponent < sizeof plain) {
+        memcpy(plain + length, cursor, exponent);
+        length += exponent;
+        cursor += exponent;
+        result->unclear_mark = 0;
+    }
+    plain[length] = '\0';
+    result->number = strtod(plain, NULL);
+    result->unit = cursor;
+    return true;
 }

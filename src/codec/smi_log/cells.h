@@ -1,4 +1,5 @@
-/* Splits the lines of nvidia-smi's logs, and reads their cells, also as spreadsheets rewrite them.
+/* Splits the lines of nvidia-smi's logs, and reads their numbers, also as spreadsheets rewrite
+ * them.
  */
 #pragma once
 
@@ -6,29 +7,37 @@
 #include "model/schema/unit.h"
 
 enum {
-    SMI_MOST_CELLS = 512
+    LOG_MOST_CELLS = 512
 };
 
 typedef struct {
-    char *items[SMI_MOST_CELLS]; /* trimmed and unquoted, within the line that was split */
+    char *items[LOG_MOST_CELLS]; /* trimmed and unquoted, within the line that was split */
     size_t count;
 } Cells;
 
-/* A `separator` of ' ' stands for any run of blanks. Empty cells at the end are dropped. */
-void cells_split(Cells *cells, char *line, char separator);
+/* A `separator` of ' ' stands for any run of blanks. The last of `most` cells has all the rest. */
+void cells_split(Cells *cells, char *line, char separator, size_t most);
 
-/* A number with or without its unit, in the metric's own unit; "[N/A]" and "-" are unsupported.
- * `header_unit` is what the column's title says, such as "MiB". False if it is anything else. */
-bool cell_read_number(const char *cell, UnitId unit, const char *header_unit, Value *value);
+/* From the unit that a title or a cell names to its metric's own: times `scale`, plus `offset`. */
+typedef struct {
+    double scale, offset;
+} Conversion;
 
-typedef enum {
-    TIME_READ,
-    TIME_OF_DAY,
-    TIME_WITHOUT_SECONDS,
-    TIME_AMBIGUOUS,
-    TIME_UNREADABLE
-} TimeReading;
+/* Keeps only a text's letters, in lower case, digits, % and /, so that "[MiB]" is "mib". */
+void cell_simplify(char *simple, size_t size, const char *text);
 
-/* A local time as nvidia-smi or a spreadsheet writes it. TIME_OF_DAY gives seconds since midnight.
+/* Takes a simplified name, which is empty for nvidia-smi's usual unit. False if it is none of them.
  */
-TimeReading cell_read_time(const char *cell, double *seconds);
+bool cell_find_unit(const char *name, UnitId unit, Conversion *conversion);
+
+typedef struct {
+    double number;
+    const char *unit; /* what follows it */
+
+    /* Its mark, where that can only begin decimals; or where it may as well group thousands, as in
+     * 19.818. The latter is read as a decimal mark. */
+    char decimal_mark, unclear_mark;
+} CellNumber;
+
+/* False if the cell does not start with a number. */
+bool cell_read_number(const char *cell, CellNumber *result);

@@ -79,7 +79,8 @@ static void word_better(char *text, size_t size, const char *lead, Link link, Li
 static void check_link(Detector *detector, Snapshot *snapshot, const Link *best, const Gpu *gpu)
 {
     Link link = link_of(gpu);
-    if (!(link.generation * link.width > 0) || !needs_its_link(gpu))
+    bool lacks_generation = gpu->pcie_generation.status == VALUE_NONE; /* as a log may */
+    if (!((lacks_generation ? 1 : link.generation) * link.width > 0) || !needs_its_link(gpu))
         return;
 
     Report report = {FINDING_PCIE_DEGRADED, gpu};
@@ -113,9 +114,11 @@ static void check_link(Detector *detector, Snapshot *snapshot, const Link *best,
     if (!condition || !detector_persists(detector, condition, LINK_SECONDS))
         return;
     report.seconds = detector->now - condition->since;
-    detector_report(detector, snapshot, report,
-                    "GPU %d is busy on a PCIe gen %.0f x%.0f link, though %s",
-                    value_int(gpu->index), link.generation, link.width, evidence);
+    char generation[32] = "";
+    if (!lacks_generation)
+        text_format(generation, sizeof generation, " gen %.0f", link.generation);
+    detector_report(detector, snapshot, report, "GPU %d is busy on a PCIe%s x%.0f link, though %s",
+                    value_int(gpu->index), generation, link.width, evidence);
 }
 
 void rules_check_links(Detector *detector, Snapshot *snapshot)

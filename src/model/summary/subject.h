@@ -7,7 +7,7 @@ typedef enum {
     SUBJECT_MACHINE,
     SUBJECT_SELECTION, /* the processes that a filter chose */
     SUBJECT_COMMAND,   /* the process tree of `warptop run`, or of a tracker */
-    SUBJECT_GPUS,      /* another tool's log, which has no processes */
+    SUBJECT_GPUS,      /* another tool's log, which may have no processes */
 } SubjectKind;
 
 typedef struct {

@@ -61,6 +61,12 @@ bool summary_is_gap(double seconds, double interval)
     return seconds > MAX(GAP_INTERVALS * interval, SHORTEST_GAP);
 }
 
+static size_t first_bucket(const Summary *summary, Step step)
+{
+    return MIN((size_t)(MAX(summary->seconds - step.seconds, 0) / summary->bucket_seconds + 0.5),
+               step.last);
+}
+
 static Step advance(Summary *summary, const Snapshot *snapshot, SamplePlace place)
 {
     double interval = summary->subject.interval;
@@ -80,9 +86,7 @@ static Step advance(Summary *summary, const Snapshot *snapshot, SamplePlace plac
 
     Step step = {is_gap ? INSTANT : MAX(elapsed, INSTANT), follows && !is_gap, .place = place};
     step.last = summary_bucket_count(summary) - 1;
-    step.first =
-        MIN((size_t)(MAX(summary->seconds - step.seconds, 0) / summary->bucket_seconds + 0.5),
-            step.last);
+    step.first = first_bucket(summary, step);
     return step;
 }
 
@@ -208,14 +212,15 @@ static bool add_processes(Summary *summary, const Snapshot *snapshot, const Gpu 
 {
     int computing = 0;
     Value sm = {0};
-    Value memory = summary->subject.kind == SUBJECT_GPUS ? gpu->memory_used_bytes : (Value){0};
+    Value memory = {0};
     ARRAY_EACH (user, users) {
         computing += process_computes(user->process);
         value_accumulate(&sm, as_mean(step, user->process->sm_percent));
         value_accumulate(&memory, as_level(step, user->process->gpu_memory_bytes));
         add_process(summary, snapshot, user, step);
     }
-    raise_peak_per_gpu(summary, gpu, memory);
+    bool is_of_whole = summary->subject.kind == SUBJECT_GPUS && !users.count;
+    raise_peak_per_gpu(summary, gpu, is_of_whole ? gpu->memory_used_bytes : memory);
     if (value_known(sm)) {
         double percent = CLAMP(sm.number, 0, 100);
         summary->sm_seconds[(int)(percent + 0.5)] += step.seconds;
@@ -224,9 +229,28 @@ static bool add_processes(Summary *summary, const Snapshot *snapshot, const Gpu 
     return users.count && value_int(gpu->compute_process_count) > computing;
 }
 
+/* A log's sample lacks the GPUs whose rows were lost, or whose host logs at another pace. Their
+ * next reading stands for the whole time since their last. */
+static Step since_own_sample(const Summary *summary, const Snapshot *snapshot, GpuSummary *known,
+                             Step step)
+{
+    double seconds = summary->seconds - known->last_seconds;
+    known->last_seconds = summary->seconds;
+    if (!known->last_sample || known->last_sample + 1 == summary->samples ||
+        summary_is_gap(seconds, MAX(summary->subject.interval, snapshot->interval)))
+        return step;
+    known->last_sample = summary->samples - 1;
+    step.seconds = MAX(seconds, INSTANT);
+    step.first = first_bucket(summary, step);
+    step.continues = true;
+    return step;
+}
+
 static void add_gpu(Summary *summary, const Snapshot *snapshot, const Gpu *gpu, GpuSummary *known,
                     GpuUsers users, Step step)
 {
+    if (summary->subject.kind == SUBJECT_GPUS)
+        step = since_own_sample(summary, snapshot, known, step);
     known->index = value_int(gpu_own_index(gpu));
     KEEP_TEXT(known->host, snapshot_host_of(snapshot, gpu->host));
     KEEP_TEXT(known->uuid, gpu->uuid);
@@ -394,7 +418,7 @@ void summary_add_at(Summary *summary, const Snapshot *snapshot, SamplePlace plac
 
     Usage usage = usage_of(snapshot);
     Value held = as_level(step, usage.memory_bytes);
-    if (summary->subject.kind != SUBJECT_GPUS) {
+    if (summary->subject.kind != SUBJECT_GPUS || summary->processes.count) {
         add_step(&summary->sm, step, as_mean(step, usage.sm_percent));
         add_step(&summary->memory, step, held);
     }

@@ -29,6 +29,7 @@ typedef struct {
 
     /* As of the previous snapshot. */
     size_t last_sample, allocated_in;
+    double last_seconds; /* only in a log */
     bool was_in_use, has_answered;
     Value last_watts;
     Value last_counter;      /* the latest that was known, since any gap */

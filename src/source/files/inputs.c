@@ -1,5 +1,6 @@
 #include "source/files/inputs.h"
 
+#include "codec/smi_log/survey.h"
 #include "model/snapshot/keys.h"
 #include "model/summary/usage.h"
 #include "source/files/line_up.h"
@@ -37,7 +38,8 @@ static void add_file(Inputs *inputs, ListedFile listed, const Reader *reader, co
 /* Warnings wait for the real reading, so that each comes once. */
 static void inspect(Inputs *inputs, ListedFile listed, bool is_alone, Error *error)
 {
-    ReaderOptions quiet = {.log_interval = inputs->request.reader.log_interval};
+    ReaderOptions quiet = {.log_interval = inputs->request.reader.log_interval,
+                           .survey = &inputs->log_survey};
     Reader *reader = reader_open(listed.path, &quiet, error);
     if (!reader)
         return;
@@ -45,7 +47,8 @@ static void inspect(Inputs *inputs, ListedFile listed, bool is_alone, Error *err
     bool has_sample = false;
     if (reader_is_log(reader) && !is_alone) {
         error_set(error, ERROR_USAGE,
-                  "%s is a log of nvidia-smi's, which names no host; give it alone", listed.path);
+                  "%s is a log of nvidia-smi's, which need not name its host; give it alone",
+                  listed.path);
     } else {
         has_sample = reader_next(reader, &first, error);
         inputs_take_subject(inputs, reader_subject(reader));
@@ -106,6 +109,7 @@ static bool inspect_new(Inputs *inputs, const FileList *list, bool is_alone, Err
 bool inputs_search(Inputs *inputs, Error *error)
 {
     const InputRequest *request = &inputs->request;
+    inputs->request.reader.survey = &inputs->log_survey;
     FileList list = {0};
     size_t known = inputs->files.count;
     bool ok = file_list_make(&list, request->paths, request->count, error);
@@ -138,5 +142,6 @@ void inputs_free(Inputs *inputs)
     ARRAY_FREE(inputs->files);
     index_free(&inputs->seen);
     index_free(&inputs->outside);
+    log_survey_free(inputs->log_survey);
     arena_free(&inputs->text);
 }

@@ -40,7 +40,8 @@ typedef struct {
     ARRAY(InputFile) files; /* those that have samples, by `begins_at` within each search */
     Subject subject;        /* of them all */
     bool lacks_a_file, clock_was_set;
-    Index seen, outside; /* paths that were looked into, and those that the range rules out */
+    Index seen, outside;   /* paths that were looked into, and those that the range rules out */
+    LogSurvey *log_survey; /* of the one file, if that is a log */
     Arena text;
 } Inputs;
 

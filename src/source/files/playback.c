@@ -198,13 +198,12 @@ Playback *playback_open(InputRequest request, Error *error)
     return playback;
 }
 
-/* A recording brings its findings. A log has none, and one rank's file cannot show a straggler. */
+/* A file brings its findings, but one rank's cannot show a straggler. */
 static void add_findings(Playback *playback, Snapshot *snapshot, size_t parts)
 {
-    bool is_log = playback->inputs.subject.kind == SUBJECT_GPUS;
     if (!playback->inputs.subject.is_rank && playback->merger.spans_hosts)
         launches_unite(snapshot, 1);
-    if (parts == 1 && !is_log) {
+    if (parts == 1) {
         jobs_derive(snapshot);
         return;
     }
@@ -212,12 +211,8 @@ static void add_findings(Playback *playback, Snapshot *snapshot, size_t parts)
         merge_ranks_into_one_job(snapshot);
     FindingList recorded = {0};
     SWAP(recorded, snapshot->findings);
-    if (is_log) {
-        detector_examine(&playback->detector, snapshot);
-    } else {
-        jobs_derive(snapshot);
-        detector_examine_launches(&playback->detector, snapshot);
-    }
+    jobs_derive(snapshot);
+    detector_examine_launches(&playback->detector, snapshot);
     findings_add_missing(&snapshot->findings, &recorded);
     ARRAY_FREE(recorded);
 }

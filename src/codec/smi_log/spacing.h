@@ -1,0 +1,51 @@
+/* The steps between the rows of one series, which give its interval, and show when they come from
+ * several GPUs or loggers. One logger's rows are evenly spaced; those of several come in a pattern.
+ */
+#pragma once
+
+#include "codec/smi_log/flaws.h"
+#include "codec/smi_log/row.h"
+
+enum {
+    SPACING_MOST_LOGGERS = 16,
+    SPACING_FIRST_STEPS = 21
+};
+
+/* Starts zeroed. */
+typedef struct {
+    size_t rows, header, newest_header;
+    double at;
+    bool followed_header, has_fractions;
+
+    size_t steps;
+    double first_steps[SPACING_FIRST_STEPS]; /* of those above 0 */
+    size_t first_step_count;
+
+    size_t ties, near_ties;      /* steps of 0, and those within one moment */
+    size_t bursts, sharp_bursts; /* long steps after a short one */
+    double shortest_pause;       /* of those long steps */
+
+    /* Since its logger last started. */
+    double recent[SPACING_MOST_LOGGERS];
+    size_t recent_count;
+    size_t matches[SPACING_MOST_LOGGERS + 1]; /* by n: steps in a row that equal the one n before */
+    double pattern_seconds; /* of an uneven pattern that has lasted; otherwise 0 */
+} Spacing;
+
+/* Takes the series' rows in the order of their times. */
+void spacing_add(Spacing *spacing, const Row *row, Flaws *flaws);
+
+/* The seconds between one logger's samples; 0 where it has only one. */
+double spacing_interval(const Spacing *spacing);
+
+typedef enum {
+    LOGGERS_ONE,
+    LOGGERS_PERHAPS_SEVERAL, /* which a fast or unsteady one could explain too */
+    LOGGERS_SEVERAL,
+} Loggers;
+
+Loggers spacing_loggers(const Spacing *spacing);
+
+/* Whether times that sometimes go back are more even as they come than in their order, as after a
+ * clock was set. It sorts them. */
+bool spacing_favours_file_order(double *times, size_t count);
