@@ -27,6 +27,7 @@ typedef enum {
     CAUSE_NO_SPACE,     /* a disk or a quota is full */
     CAUSE_BAD_DISK,     /* it fails, or has become read-only */
     CAUSE_OUT_OF_RANGE, /* recordings have nothing of the time that was asked for */
+    CAUSE_TOO_MANY,     /* an input is past a limit */
 } ErrorCause;
 
 /* The texts are for people, and each is one clean line. No code looks into them. */

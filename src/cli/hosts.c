@@ -1,5 +1,8 @@
 #include "cli/hosts.h"
 
+#include "codec/hosts/file.h"
+#include "os/console.h"
+
 #define HOST_TIMEOUT 20.0 /* seconds to log in, and for the driver there to start */
 
 bool hosts_check_options(const Options *options, Error *error)
@@ -17,11 +20,16 @@ bool hosts_check_options(const Options *options, Error *error)
 static bool list_hosts(const Options *options, HostEntries *hosts, Error *error)
 {
     Buffer file = {0};
-    bool ok =
-        host_list_add(hosts, buffer_text(&options->hosts), error) &&
-        (!options->hostfile ||
-         (options_read_input(options->hostfile, &file, HOST_FILE_MOST_BYTES, error) &&
-          host_list_add_file(hosts, (Span){file.data, file.length}, options->hostfile, error)));
+    Buffer warnings = {0};
+    bool ok = host_list_add(hosts, buffer_text(&options->hosts), error) &&
+              (!options->hostfile ||
+               (options_read_input(options->hostfile, &file, HOST_FILE_MOST_BYTES, error) &&
+                host_file_read(hosts, (Span){file.data, file.length}, options->hostfile, &warnings,
+                               error)));
+    const char *rest = buffer_text(&warnings);
+    for (Span line; text_next_token(&rest, "\n", &line);)
+        console_complain("warning: %.*s", (int)line.length, line.start);
+    buffer_free(&warnings);
     buffer_free(&file);
     return ok && (hosts->count || error_set(error, ERROR_USAGE, "--hosts names no host"));
 }

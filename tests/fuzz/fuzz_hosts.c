@@ -1,5 +1,5 @@
 /* Host lists, host files, token files and Host headers. */
-#include "codec/host_list.h"
+#include "codec/hosts/file.h"
 #include "codec/token.h"
 #include "fuzz.h"
 #include "serve/listener.h"
@@ -20,7 +20,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     HostEntries list = {0};
     host_list_add(&list, text, &(Error){0});
     check_and_free(&list);
-    host_list_add_file(&list, (Span){text, size}, "hostfile", &(Error){0});
+    Buffer warnings = {0};
+    host_file_read(&list, (Span){text, size}, "hostfile", &warnings, &(Error){0});
+    buffer_free(&warnings);
     check_and_free(&list);
 
     Token token;

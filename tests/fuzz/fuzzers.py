@@ -30,6 +30,14 @@ QUERY = """timestamp, index, name, uuid, utilization.gpu [%], memory.used [MiB],
 2026/12/25 10:00:00.100, 0, H100, GPU-1, 40 %, 100 MiB, 70.5 W
 2026/12/25 10:00:01.100, 0, H100, GPU-1, [N/A], 200 MiB, 80.5 W
 """
+TABLE = """Fri Dec 25 10:00:00 2026
+| NVIDIA-SMI 590.48.01 |
+|   0  H100   On  | 00000000:00:09.0 Off |  0 |
+| N/A   52C    P0  432W /  700W | 11125MiB /  81559MiB | 9% Default |
+| Processes: |
+|    0   N/A  N/A   7   C   python   22MiB |
+Unable to determine the device handle for GPU0: GPU is lost
+"""
 STAT = "7 (python) S 1 0 0 0 -1 0 0 0 0 0 5 0 0 0 20 0 1 0 900 0 256 0\nTgid:\t7\nUid:\t0\t0\n"
 STAT += "rchar: 5\nwchar: 6\nCpus_allowed_list:\t0-1,4\n3:cpu,cpuacct:/a\n"
 CGROUPS = [
@@ -96,7 +104,9 @@ def seeds() -> dict[str, tuple[int, list[bytes]]]:
     """For each target, how many inputs its short run tries, and those that it starts from."""
     packed = (ROOT / "tests/fixtures/recording-v1.jsonl.gz").read_bytes()
     plain = b"\n".join(gzip.decompress(packed).splitlines()[:16]) + b"\n"
-    logs = [DMON, QUERY, QUERY.replace(", ", ";").replace("\n", "\r\n")]
+    logs = [DMON, QUERY, QUERY.replace(", ", ";").replace("\n", "\r\n"), TABLE]
+    logs += [path.read_text() for path in sorted((ROOT / "tests/fixtures/logs").iterdir())]
+    logs += ["".join(f"{host}: {line}" for line in QUERY.splitlines(True) for host in "ab")]
     summary = {
         "schema": 1,
         "seconds": 2,
@@ -114,6 +124,8 @@ def seeds() -> dict[str, tuple[int, list[bytes]]]:
     hosts = [
         "n[01-03,7]x[1-2],me@a:4,ssh://[::1]:22,http://b:1/metrics",
         "a slots = 4 user=x # c\r\nNodeName=n[1-2]\nb 4 q@b x\n",
+        "[g]\nn[1:2]:22 ansible_host=a\n[g:vars]\nansible_port=1\n[h:children]\ng\n^n1\n",
+        "host,user,port\na,me,2\n/* c */ ::1 b \\\nNodeName=n[1-2] NodeAddr=a[1-2]\n",
         "localhost:80",
     ]
     devices = [

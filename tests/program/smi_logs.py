@@ -229,7 +229,8 @@ def table_of(rows):
     for r in rows:
         lines += [
             f"| {r.gpu:3}  NVIDIA H100 80GB HBM3          On  |   {r.bus()} Off |        0 |",
-            f"| N/A   52C    P0 {r.watts:14}W /  700W | {r.memory:7}MiB /  81559MiB | {r.util:6}%  Default |",
+            f"| N/A   52C    P0 {r.watts:14}W /  700W | {r.memory:7}MiB /  81559MiB |"
+            f" {r.util:6}%  Default |",
             "|                                         |                        | Disabled |",
             rule,
         ]

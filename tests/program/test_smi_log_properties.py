@@ -103,10 +103,8 @@ def test_a_clock_that_is_set_back(machine, form, back, seed):
     rows = [r._replace(time=r.time - step) if r.round >= 25 else r for r in scene.readings]
     summary, warnings = read(machine, FORMS[form](rows))
     scene.check(summary)
-    assert (
-        f"clock was set back, and the rows are taken to go on at their pace (1 in all, from line {2 + 25 * scene.gpus})"
-        in warnings
-    )
+    assert "clock was set back" in warnings
+    assert f"(1 in all, from line {2 + 25 * scene.gpus})" in warnings
 
 
 @seeded

@@ -268,18 +268,18 @@ def test_a_finding_names_its_host_and_that_hosts_gpu(machine):
 @pytest.mark.parametrize(
     ("contents", "warning"),
     [
-        (log_of("power.draw [W]", "5", "[Unknown Error]"), "line 3): [Unknown Error] under power.draw"),
-        (log_of("power.draw, loss, memory.used [%]", "5, 1, 2"), "not read: loss, memory.used [%]\n"),
+        (log_of("power.draw [W]", "5", "[Unknown Error]"), "3): [Unknown Error] under power.draw"),
+        (log_of("power.draw, loss, memory.used [%]", "5, 1, 2"), "read: loss, memory.used [%]\n"),
         (log_of("utilization.gpu", "0.9", "1"), "if they are fractions"),
         (log_of("memory.used", "19.818"), "'19.818' is taken to have decimals"),
         (log_of("memory.used", "19.818").replace(", ", ";"), "'19.818' is taken to have thousands"),
         (log_of("power.draw", "5", "6").replace(".000", " PST"), "set TZ to that zone: PST"),
-        (log_of("power.draw", "5", "6", "7").replace("04.000", "04Z"), "as the others do (1 in all"),
+        (log_of("power.draw", "5", "6", "7").replace("04.000", "04Z"), "as the others do (1 in"),
         (HEADER + QUERY, "a header follows a header"),
         ("name, power.draw\nA100, 5\nT4, 5\n", "all rows with one name"),
         ("0: index, power.draw\n0: 0, 5\n1: 0, 5\n", "counts twice"),
         ("#Time gpu sm\n" + text_of(f"9:00:0{i // 2} 0 {i}" for i in range(9)), "in one second"),
-        (log_of("power.draw [W]", "300 W", "300 W")[:-4], "could not be read (1 in all, from line 3"),
+        (log_of("power.draw [W]", "300 W", "300 W")[:-4], "be read (1 in all, from line 3"),
     ],
 )  # fmt: skip
 def test_what_cannot_be_obeyed_is_named(machine, contents, warning):

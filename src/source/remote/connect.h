@@ -2,7 +2,7 @@
  * socket; but for plain HTTP it only sends the Addresses of http.h. */
 #pragma once
 
-#include "codec/host_list.h"
+#include "codec/hosts/list.h"
 #include "codec/token.h"
 #include "model/snapshot/demand.h"
 #include "os/child.h"

@@ -1,6 +1,6 @@
 #include "source/remote/http.h"
 
-#include "codec/host_list.h"
+#include "codec/hosts/list.h"
 
 #include "base/format.h"
 #include "os/clock.h"

@@ -1,18 +1,12 @@
-#include "codec/host_list.h"
-
-#include "base/buffer.h"
+#include "codec/hosts/list.h"
 
 #include <arpa/inet.h>
-#include <ctype.h>
-#include <string.h>
-#include <strings.h>
 
 #define DIGITS "0123456789"
 #define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz" DIGITS "._-"
 
 enum {
     MOST_SLOTS = 1023, /* a larger number after a colon was surely meant as a port */
-    MOST_PORT = 65535,
     MOST_EXPANSIONS = 16 * HOST_LIST_MOST,
     SHOWN = 80, /* bytes of a faulty entry that a message quotes */
 };
@@ -20,7 +14,6 @@ enum {
 typedef struct {
     HostEntries *list;
     Span written; /* the entry at hand, before its ranges are expanded */
-    Span user;    /* that its line gives; may be empty */
     size_t expansions;
     Error *error;
 } Adder;
@@ -29,6 +22,13 @@ static bool refuse(const Adder *adder, const char *why)
 {
     return error_set(adder->error, ERROR_USAGE, "'%.*s' %s", (int)MIN(adder->written.length, SHOWN),
                      adder->written.start, why);
+}
+
+static bool refuse_as_too_many(const Adder *adder)
+{
+    refuse(adder, "makes more than the 4096 hosts that can be watched");
+    adder->error->cause = CAUSE_TOO_MANY;
+    return false;
 }
 
 static bool is_name(Span text)
@@ -95,7 +95,7 @@ static bool describe_url(const Adder *adder, const char *text, HostEntry *entry)
     entry->reach = text_starts_with(text, "https:") ? REACH_HTTPS : REACH_HTTP;
     const char *rest = text_after(text, "://");
     Span host = take_host(&rest, true);
-    if (!host.length || take_number_after(&rest, ':') > MOST_PORT || (*rest && *rest != '/') ||
+    if (!host.length || take_number_after(&rest, ':') > HOST_MOST_PORT || (*rest && *rest != '/') ||
         rest[strspn(rest, NAME_CHARACTERS "/%~@")])
         return refuse(adder,
                       "is not a URL such as http://node01:9101; a token goes in --token-file");
@@ -110,19 +110,20 @@ static bool describe_destination(const Adder *adder, const char *text, HostEntry
     bool is_uri = text_starts_with(text, "ssh://");
     const char *rest = is_uri ? text_after(text, "://") : text;
     const char *at = strrchr(rest, '@');
-    Span user = at ? (Span){rest, (size_t)(at - rest)} : adder->user;
+    Span user = at ? (Span){rest, (size_t)(at - rest)} : span_of("");
     rest = at ? at + 1 : rest;
     Span host = take_host(&rest, is_uri);
 
     /* MPI counts slots as node:4 and Slurm as node*4. Hydra may add more after another colon. */
     int number = take_number_after(&rest, *rest == '*' && !is_uri ? '*' : ':');
     bool has_more = *rest && !(*rest == ':' && number >= 0 && !is_uri);
-    if (!host.length || has_more || ((at || user.length) && !is_user(user)))
+    if (!host.length || has_more || (at && !is_user(user)))
         return refuse(adder, "is no host name, ssh destination or URL of 'warptop serve'");
-    if (number > (is_uri ? MOST_PORT : MOST_SLOTS))
+    if (number > (is_uri ? HOST_MOST_PORT : MOST_SLOTS))
         return refuse(adder, "has a port; write ssh://HOST:PORT, or http://HOST:PORT for a server");
 
     text_copy_span(entry->name, sizeof entry->name, host);
+    entry->port = is_uri ? MAX(number, 0) : 0;
     if (is_uri)
         text_copy(entry->target, sizeof entry->target, text);
     else
@@ -131,18 +132,22 @@ static bool describe_destination(const Adder *adder, const char *text, HostEntry
     return true;
 }
 
+static bool add_described(const Adder *adder, const HostEntry *entry)
+{
+    for (size_t i = adder->list->count; i-- > 0;) /* repeats tend to be neighbours */
+        if (text_equal(adder->list->items[i].target, entry->target))
+            return true;
+    if (adder->list->count == HOST_LIST_MOST)
+        return refuse_as_too_many(adder);
+    return ARRAY_ADD(*adder->list, *entry) || error_out_of_memory(adder->error);
+}
+
 static bool add_one(const Adder *adder, const char *text)
 {
     HostEntry entry = {REACH_SSH};
     bool is_url = text_starts_with(text, "http://") || text_starts_with(text, "https://");
-    if (!(is_url ? describe_url : describe_destination)(adder, text, &entry))
-        return false;
-    for (size_t i = adder->list->count; i-- > 0;) /* repeats tend to be neighbours */
-        if (text_equal(adder->list->items[i].target, entry.target))
-            return true;
-    if (adder->list->count == HOST_LIST_MOST)
-        return refuse(adder, "makes more than the 4096 hosts that can be watched");
-    return ARRAY_ADD(*adder->list, entry) || error_out_of_memory(adder->error);
+    return (is_url ? describe_url : describe_destination)(adder, text, &entry) &&
+           add_described(adder, &entry);
 }
 
 /* The next opening bracket that does not hold an IPv6 address. */
@@ -166,7 +171,7 @@ static bool parse_bounds(Span range, int *first, int *last, int *width)
 static bool add_expanded(Adder *adder, const char *text)
 {
     if (++adder->expansions > MOST_EXPANSIONS)
-        return refuse(adder, "makes more than the 4096 hosts that can be watched");
+        return refuse_as_too_many(adder);
     const char *open = find_range(text);
     if (!open)
         return add_one(adder, text);
@@ -211,7 +216,7 @@ static bool add_entries(Adder *adder, Span entries)
         char text[HOST_TARGET_SIZE];
         text_copy_span(text, sizeof text, *entry);
         adder->expansions = 0;
-        if (entry->length + adder->user.length + 1 >= sizeof text)
+        if (entry->length + 1 >= sizeof text)
             return refuse(adder, "is too long for a host");
         if (!is_number(*entry) && !add_expanded(adder, text))
             return false;
@@ -219,10 +224,10 @@ static bool add_entries(Adder *adder, Span entries)
     return true;
 }
 
-/* Two entries for one machine, such as two ports or accounts, are named by their whole text. */
-static void tell_namesakes_apart(const HostEntries *list, size_t first_new)
+void host_list_tell_namesakes_apart(const HostEntries *list, size_t first_new)
 {
-    for (HostEntry *entry = list->items + first_new; entry < list->items + list->count; entry++) {
+    for (size_t i = first_new; i < list->count; i++) {
+        HostEntry *entry = &list->items[i];
         bool has_namesake = false;
         ARRAY_EACH (other, *list) {
             if (other != entry && text_equal(other->name, entry->name)) {
@@ -235,110 +240,48 @@ static void tell_namesakes_apart(const HostEntries *list, size_t first_new)
     }
 }
 
+bool host_list_expand(HostEntries *list, Span entries, Error *error)
+{
+    return add_entries(&(Adder){list, .error = error}, entries);
+}
+
 bool host_list_add(HostEntries *list, const char *entries, Error *error)
 {
     size_t before = list->count;
-    if (!add_entries(&(Adder){list, .error = error}, span_of(entries)))
+    bool is_added = host_list_expand(list, span_of(entries), error);
+    if (is_added)
+        host_list_tell_namesakes_apart(list, before);
+    return is_added;
+}
+
+bool host_list_add_entry(HostEntries *list, const HostEntry *entry, const HostAccess *access,
+                         Error *error)
+{
+    Adder adder = {list, span_of(entry->target), .error = error};
+    if (entry->reach != REACH_SSH || !(*access->user || *access->address || access->port))
+        return add_described(&adder, entry);
+
+    const char *own = text_starts_with(entry->target, "ssh://") ? text_after(entry->target, "://")
+                                                                : entry->target;
+    const char *at = strrchr(own, '@');
+    Span user = at ? (Span){own, (size_t)(at - own)} : span_of(access->user);
+    const char *host = *access->address ? access->address : entry->name;
+    int port = entry->port ? entry->port : access->port;
+    bool has_brackets = port && strchr(host, ':');
+    char port_text[16] = "";
+    char text[4 * HOST_TARGET_SIZE];
+    if (port)
+        text_format(port_text, sizeof port_text, ":%d", port);
+    text_format(text, sizeof text, "%s%.*s%s%s%s%s%s", port ? "ssh://" : "", (int)user.length,
+                user.start, user.length ? "@" : "", has_brackets ? "[" : "", host,
+                has_brackets ? "]" : "", port_text);
+
+    HostEntry reached = {REACH_SSH};
+    adder.written = span_of(text);
+    if (adder.written.length >= HOST_TARGET_SIZE)
+        return refuse(&adder, "is too long for a host");
+    if (!describe_destination(&adder, text, &reached))
         return false;
-    if (list->count > before)
-        tell_namesakes_apart(list, before);
-    return true;
-}
-
-/* Gives the value of a word such as slots=4; the start is NULL for other words. */
-static Span value_of(Span word)
-{
-    size_t key = strspn(word.start, NAME_CHARACTERS);
-    return key < word.length && word.start[key] == '='
-               ? (Span){word.start + key + 1, word.length - key - 1}
-               : (Span){0};
-}
-
-static bool is_ascii(Span text)
-{
-    for (size_t i = 0; i < text.length; i++)
-        if (!isascii(text.start[i]))
-            return false;
-    return true;
-}
-
-/* Host names come first on a line. No word after a setting or a queue is a host. */
-static bool add_line(Adder *adder, const char *line)
-{
-    adder->written = span_of(line);
-    if (strncasecmp(line, "include ", strlen("include ")) == 0)
-        return refuse(adder, "is not followed; name that file instead");
-    if (text_starts_with(line, "rank ") && strchr(line, '='))
-        return refuse(adder, "is from a rank file, and a host file is needed");
-
-    const char *cursor = line;
-    adder->user = (Span){"", 0};
-    for (Span word; text_next_token(&cursor, " ", &word);)
-        if (span_starts_with(word, "user=") || span_starts_with(word, "username="))
-            adder->user = value_of(word);
-
-    bool after_count = false;
-    for (Span word; text_next_token(&line, " ", &word); after_count = is_number(word)) {
-        if (strncasecmp(word.start, "NodeName=", strlen("NodeName=")) == 0)
-            return span_is(value_of(word), "DEFAULT") || add_entries(adder, value_of(word));
-        bool is_queue = after_count && memchr(word.start, '@', word.length);
-        if (value_of(word).start || is_queue || span_is(word, "\\"))
-            break;
-        if (!add_entries(adder, word)) {
-            if (!is_ascii(adder->written))
-                error_add_cure(adder->error,
-                               "Host names are ASCII; if the file mixes encodings, save it in one");
-            return false;
-        }
-    }
-    return true;
-}
-
-/* Leaves a line's words with one blank between them, none around an equals sign, and no comment.
- * Files that were joined keep their byte-order marks, which count as blanks. */
-static void take_line(Span *rest, Buffer *line)
-{
-    static const char *const blanks[] = {" ", "\t", "\"", "\xC2\xA0", "\xEF\xBB\xBF", "\xFF\xFE"};
-    bool in_comment = false;
-    bool after_blank = false;
-    buffer_clear(line);
-    while (rest->length && *rest->start != '\n' && *rest->start != '\r') {
-        char next = *rest->start;
-        size_t blank = 0;
-        TABLE_EACH (mark, blanks)
-            blank += span_starts_with(*rest, *mark) ? strlen(*mark) : 0;
-        *rest = (Span){rest->start + MAX(blank, 1), rest->length - MAX(blank, 1)};
-        in_comment |= next == '#';
-        after_blank |= blank > 0;
-        if (in_comment || blank || !next)
-            continue;
-        if (after_blank && line->length && next != '=' && line->data[line->length - 1] != '=')
-            buffer_add_char(line, ' ');
-        buffer_add_char(line, next);
-        after_blank = false;
-    }
-}
-
-bool host_list_add_file(HostEntries *list, Span contents, const char *path, Error *error)
-{
-    Error cause = {0};
-    Buffer line = {0};
-    size_t before = list->count;
-    size_t number = 1;
-    bool has_words = false;
-    for (bool after_return = false; contents.length; contents.start++, contents.length--) {
-        take_line(&contents, &line);
-        has_words |= line.length > 0;
-        if (!add_line(&(Adder){list, .error = &cause}, buffer_text(&line)) || !contents.length)
-            break;
-        number += !(after_return && !line.length && *contents.start == '\n');
-        after_return = *contents.start == '\r';
-    }
-    buffer_free(&line);
-    if (cause.kind)
-        return error_set(error, cause.kind, "%s, line %zu: %s", path, number,
-                         error_text(&cause).text);
-    if (list->count > before)
-        tell_namesakes_apart(list, before);
-    return (has_words && list->count) || error_set(error, ERROR_USAGE, "%s names no host", path);
+    text_copy(reached.name, sizeof reached.name, entry->name);
+    return add_described(&adder, &reached);
 }

@@ -1,0 +1,372 @@
+#include "codec/hosts/file.h"
+
+#include "codec/hosts/groups.h"
+#include "codec/hosts/lines.h"
+
+#include <arpa/inet.h>
+#include <ctype.h>
+
+#define DIGITS "0123456789"
+
+enum {
+    MOST_MENTIONS = 8 * HOST_LIST_MOST, /* an inventory names a host in each of its groups */
+    SSH_PORT = 22,
+    SHOWN = 80 /* bytes of a faulty line that a message quotes */
+};
+
+/* A host as one line names it. */
+typedef struct {
+    HostEntry entry;
+    HostAccess access;
+    uint64_t group;
+    size_t line;
+    bool is_repeat;
+} Mention;
+
+typedef struct {
+    HostLines lines;
+    Buffer titles; /* of a table's columns; empty in any other file */
+    ARRAY(Mention) mentions;
+    Index mentioned, excluded;
+    size_t first_exclusion;
+
+    bool is_inventory;
+    HostGroups groups;
+
+    UnusedSettings unused;
+    size_t added, good_lines, bad_lines, first_bad_line, port_like_line;
+    Error first_fault;
+} HostFile;
+
+static bool refuse_line(const char *line, const char *why, Error *error)
+{
+    return error_set(error, ERROR_USAGE, "'%.*s' %s", (int)MIN(strlen(line), SHOWN), line, why);
+}
+
+static bool is_number(Span word)
+{
+    return strspn(word.start, DIGITS) >= word.length;
+}
+
+static bool is_address(Span word)
+{
+    char text[INET6_ADDRSTRLEN + 1];
+    struct in6_addr unused;
+    text_copy_span(text, sizeof text, word);
+    return inet_pton(AF_INET, text, &unused) == 1 || inet_pton(AF_INET6, text, &unused) == 1;
+}
+
+static bool mention(HostFile *file, const HostEntry *entry, const HostAccess *access, Error *error)
+{
+    HostEntries trial = {0};
+    bool is_sound = host_list_add_entry(&trial, entry, access, error);
+    bool is_new =
+        is_sound && index_add(&file->mentioned,
+                              (Key){{key_text(entry->target), key_text(trial.items->target),
+                                     file->groups.current}},
+                              0);
+    ARRAY_FREE(trial);
+    if (is_new && file->mentions.count == MOST_MENTIONS) {
+        error_set(error, ERROR_USAGE, "it names more than the %d hosts that can be watched",
+                  HOST_LIST_MOST);
+        error->cause = CAUSE_TOO_MANY;
+        return false;
+    }
+    return is_sound && (!is_new ||
+                        ARRAY_ADD(file->mentions, (Mention){*entry, *access, file->groups.current,
+                                                            file->lines.number}) ||
+                        error_out_of_memory(error));
+}
+
+/* Slurm gives each name of a range the address at the same place in another. */
+static bool mention_all(HostFile *file, const HostEntries *names, HostAccess access, Error *error)
+{
+    HostEntries addresses = {0};
+    bool ok = host_list_expand(&addresses, span_of(access.address), error);
+    if (ok && addresses.count > 1 && addresses.count != names->count)
+        ok = refuse_line(access.address, "does not have an address for each name", error);
+    for (size_t i = 0; ok && i < names->count; i++) {
+        text_copy(access.address, sizeof access.address,
+                  addresses.count ? addresses.items[MIN(i, addresses.count - 1)].name : "");
+        ok = mention(file, &names->items[i], &access, error);
+    }
+    file->good_lines += ok && names->count;
+    ARRAY_FREE(addresses);
+    return ok;
+}
+
+/* Ansible writes its ranges as node[01:04], and a port after a colon, where MPI has its slots. */
+static bool expand_word(HostFile *file, Span word, HostEntries *names, HostAccess *access,
+                        Error *error)
+{
+    Buffer text = {0};
+    buffer_add(&text, word.start, word.length);
+    for (char *open = text.data; open && (open = strchr(open + 1, '['));) {
+        char *colon = open + 1 + strspn(open + 1, DIGITS);
+        if (*colon == ':' && colon[1 + strspn(colon + 1, DIGITS)] == ']')
+            *colon = '-';
+    }
+    const char *colon = strchr(buffer_text(&text), ':');
+    int number = 0;
+    if (colon && parse_index(span_of(colon + 1), &number) && file->is_inventory &&
+        number <= HOST_MOST_PORT) {
+        access->port = number;
+        buffer_truncate(&text, (size_t)(colon - text.data));
+    } else if (number == SSH_PORT && !file->port_like_line) {
+        file->port_like_line = file->lines.number;
+    }
+    bool ok = host_list_expand(names, span_of(buffer_text(&text)), error);
+    for (size_t i = 0; !ok && i < word.length; i++)
+        if (!isascii(word.start[i]))
+            error_add_cure(error,
+                           "Host names are ASCII; if the file mixes encodings, save it in one");
+    buffer_free(&text);
+    return ok;
+}
+
+/* Host names come first on a line. No word after a setting or a queue is a host. */
+static bool read_plain_line(HostFile *file, const char *line, HostEntries *names,
+                            HostAccess *access, Error *error)
+{
+    bool after_count = false;
+    bool has_ended = false;
+    for (Span word, key, value; text_next_token(&line, " ", &word); after_count = is_number(word)) {
+        bool is_setting = host_setting_split(word, &key, &value);
+        has_ended |= (is_setting && key.start == word.start) ||
+                     (after_count && memchr(word.start, '@', word.length));
+        if (!has_ended && !expand_word(file, word, names, access, error))
+            return false;
+        if (is_setting && names->count &&
+            !host_setting_apply(access, key, value, &file->unused, error))
+            return false;
+    }
+    return true;
+}
+
+/* Its other settings describe the node, and its Port is slurmd's. */
+static bool read_slurm_line(const char *line, HostEntries *names, HostAccess *access, Error *error)
+{
+    for (Span word, key, value; text_next_token(&line, " ", &word);) {
+        if (!host_setting_split(word, &key, &value))
+            continue;
+        if (host_setting_is(key, "NodeName") && !host_setting_is(value, "DEFAULT") &&
+            !host_list_expand(names, value, error))
+            return false;
+        if (host_setting_is(key, "NodeAddr") ||
+            (host_setting_is(key, "NodeHostname") && !*access->address))
+            text_copy_span(access->address, sizeof access->address, value);
+    }
+    return true;
+}
+
+static const char *separators_of(const HostFile *file)
+{
+    return strpbrk(file->titles.data, ",;") ? ",;" : " ";
+}
+
+/* Its titles are the keys of its cells. Those that are no setting describe the host, as sinfo's do.
+ */
+static bool read_table_line(HostFile *file, const char *line, HostEntries *names,
+                            HostAccess *access, Error *error)
+{
+    const char *titles = file->titles.data;
+    const char *separators = separators_of(file);
+    for (Span title; *line && text_next_token(&titles, " ,;", &title);) {
+        line += strspn(line, " ");
+        Span cell = {line, strcspn(line, separators)};
+        line += cell.length + (line[cell.length] != '\0');
+        cell.length -= cell.length && cell.start[cell.length - 1] == ' ';
+        bool ok =
+            !cell.length || (title.start == file->titles.data
+                                 ? expand_word(file, cell, names, access, error)
+                                 : host_setting_apply(access, title, cell, &file->unused, error));
+        if (!ok)
+            return false;
+    }
+    return true;
+}
+
+/* A line of /etc/hosts has an address and then the names of one machine. Gives the first of those.
+ */
+static Span name_after_address(const char *line)
+{
+    Span address, name, key, value;
+    bool is_such = text_next_token(&line, " ", &address) && is_address(address) &&
+                   text_next_token(&line, " ", &name) && !is_address(name) && !is_number(name) &&
+                   !host_setting_split(name, &key, &value);
+    return is_such ? name : (Span){0};
+}
+
+static bool find_names(HostFile *file, const char *line, HostEntries *names, HostAccess *access,
+                       Error *error)
+{
+    Span first = {line, strcspn(line, " =")};
+    Span own_name = name_after_address(line);
+    if (file->titles.length)
+        return read_table_line(file, line, names, access, error);
+    if (line[first.length] == ' ' && host_setting_is(first, "Include"))
+        return refuse_line(line, "is not followed; name that file instead", error);
+    if (span_is(first, "rank") && strchr(line, '='))
+        return refuse_line(line, "is from a rank file, and a host file is needed", error);
+    if (strcasestr(line, "NodeName="))
+        return read_slurm_line(line, names, access, error);
+    if (!own_name.length)
+        return read_plain_line(file, line, names, access, error);
+    bool is_standard = span_starts_with(own_name, "localhost") ||
+                       span_starts_with(own_name, "ip6-") || span_is(own_name, "broadcasthost");
+    return is_standard || expand_word(file, own_name, names, access, error);
+}
+
+static bool read_line(HostFile *file, const char *line, Error *error)
+{
+    if (host_groups_begin_section(&file->groups, line))
+        return file->is_inventory = true;
+    if (file->groups.section != SECTION_HOSTS)
+        return host_groups_read_line(&file->groups, line, &file->unused, error);
+
+    HostEntries names = {0};
+    HostAccess access = {0};
+    bool excludes = *line == '^'; /* in Open MPI's files */
+    bool ok = find_names(file, line + excludes, &names, &access, error) &&
+              (excludes || mention_all(file, &names, access, error));
+    for (size_t i = 0; ok && excludes && i < names.count; i++) {
+        index_add(&file->excluded, KEY(key_text(names.items[i].name)), 0);
+        file->first_exclusion = file->first_exclusion ? file->first_exclusion : file->lines.number;
+    }
+    ARRAY_FREE(names);
+    return ok;
+}
+
+/* As a spreadsheet, sinfo and kubectl begin theirs. A lone "host" may as well be one. */
+static bool has_titles(const char *line)
+{
+    Span first = {line, strcspn(line, " ,;")};
+    const char *rest = line + first.length;
+    if (strpbrk(line, "=" DIGITS))
+        return false;
+    return host_setting_is(first, "hostname hostnames hosts nodelist nodename") ||
+           (*rest &&
+            (span_is(first, "NAME") || (*rest != ' ' && host_setting_is(first, "host name node"))));
+}
+
+static void note_bad_line(HostFile *file, size_t number, const Error *fault)
+{
+    if (!file->bad_lines++ || fault->cause == CAUSE_TOO_MANY) {
+        file->first_bad_line = number;
+        file->first_fault = *fault;
+    }
+}
+
+static void read_lines(HostFile *file)
+{
+    for (bool is_first = true;
+         file->first_fault.cause != CAUSE_TOO_MANY && host_lines_next(&file->lines);
+         is_first = false) {
+        const char *line = file->lines.text.data;
+        Error fault = {0};
+        if (is_first && has_titles(line)) {
+            buffer_add_text(&file->titles, line);
+        } else if (text_starts_with(line, "Host ") && !file->titles.length) {
+            refuse_line(line,
+                        "is from ssh's configuration; list only the names, which ssh then looks up",
+                        &file->first_fault);
+            file->first_bad_line = file->lines.number;
+            file->bad_lines = SIZE_MAX;
+            return;
+        } else if (!read_line(file, line, &fault)) {
+            note_bad_line(file, file->lines.number, &fault);
+        }
+    }
+}
+
+/* An inventory's host has the settings of all its lines, then of their groups, and then of all. */
+static void unite_mentions(HostFile *file)
+{
+    Index firsts = {0};
+    INDEX_ARRAY(&firsts, each, file->mentions, KEY(key_text(each->entry.target)));
+    for (int pass = 0; pass < 2; pass++) {
+        ARRAY_EACH (each, file->mentions) {
+            size_t position = index_find(&firsts, KEY(key_text(each->entry.target)));
+            Mention *first = position == INDEX_NONE ? each : &file->mentions.items[position];
+            each->is_repeat = each != first;
+            if (pass == 1)
+                host_groups_pass_on(&file->groups, each->group, &first->access);
+            else if (each->is_repeat)
+                host_access_inherit(&first->access, &each->access);
+        }
+    }
+    ARRAY_EACH (each, file->mentions)
+        host_groups_pass_on_all(&file->groups, &each->access);
+    index_free(&firsts);
+}
+
+static void add_mentions(HostFile *file, HostEntries *list)
+{
+    if (file->is_inventory)
+        unite_mentions(file);
+    ARRAY_EACH (each, file->mentions) {
+        Error fault = {0};
+        if (file->first_fault.cause == CAUSE_TOO_MANY)
+            return;
+        if (each->is_repeat || index_has(&file->excluded, KEY(key_text(each->entry.name))))
+            continue;
+        if (host_list_add_entry(list, &each->entry, &each->access, &fault))
+            file->added++;
+        else
+            note_bad_line(file, each->line, &fault);
+    }
+}
+
+static bool report(const HostFile *file, const char *path, Buffer *warnings, Error *error)
+{
+    ErrorText fault = error_text(&file->first_fault);
+    if (file->bad_lines && (file->bad_lines >= file->good_lines || !file->added ||
+                            file->first_fault.cause == CAUSE_TOO_MANY))
+        return error_set(error, file->first_fault.kind, "%s, line %zu: %s", path,
+                         file->first_bad_line, fault.text);
+    if (!file->added && file->first_exclusion)
+        return error_set(error, ERROR_USAGE,
+                         "%s, line %zu: its ^ leaves a host out, and no other is left", path,
+                         file->first_exclusion);
+    if (!file->added)
+        return error_set(error, ERROR_USAGE, "%s names no host", path);
+
+    if (file->bad_lines)
+        buffer_printf(warnings,
+                      "%s: skipped lines that could not be read (%zu in all, from line %zu): %s\n",
+                      path, file->bad_lines, file->first_bad_line, fault.text);
+    if (file->unused.names.length)
+        buffer_printf(warnings, "%s: it has %s that are not used: %s%s\n", path,
+                      file->titles.length ? "columns" : "settings", file->unused.names.data,
+                      file->titles.length ? "" : "; ~/.ssh/config can give ssh what it needs");
+    if (file->port_like_line)
+        buffer_printf(
+            warnings,
+            "%s, line %zu: ':22' is taken for a number of slots; for a port, write port=22\n", path,
+            file->port_like_line);
+    return true;
+}
+
+bool host_file_read(HostEntries *list, Span contents, const char *path, Buffer *warnings,
+                    Error *error)
+{
+    const char *mark = "ansible_";
+    HostFile file = {{contents},
+                     .is_inventory = contents.length &&
+                                     memmem(contents.start, contents.length, mark, strlen(mark))};
+    size_t before = list->count;
+    read_lines(&file);
+    add_mentions(&file, list);
+    host_list_tell_namesakes_apart(list, before);
+    bool ok = report(&file, path, warnings, error);
+
+    Index *indices[] = {&file.mentioned, &file.excluded, &file.unused.known};
+    TABLE_EACH (index, indices)
+        index_free(*index);
+    buffer_free(&file.lines.text);
+    buffer_free(&file.titles);
+    buffer_free(&file.unused.names);
+    ARRAY_FREE(file.mentions);
+    host_groups_free(&file.groups);
+    return ok;
+}
