@@ -67,6 +67,7 @@ def reach(machine, cluster, contents):
         (SLURM, "n1 n2 n3", "10.0.0.11 10.0.0.12 gpu-three"),
         ("HOSTNAMES\nn1\nn2", "n1 n2", "n1 n2"),
         ("host,user,port\nn1,me,2222\nn2,,", "n1 n2", "n2 ssh://me@n1:2222"),
+        ("sep=;\nport;hostname\n2222.0;n1", "n1", "ssh://n1:2222"),
         ("host\nn1", "host n1", "host n1"),
     ],
 )  # fmt: skip
@@ -86,6 +87,7 @@ def test_an_ansible_inventory(machine, cluster):
     ("contents", "warning"),
     [
         ("n1 slots=1 identity=~/key\nn2", "settings that are not used: identity;"),
+        ("Our lab\nhostname\nn1\nn2", "line 1): 'Our' stands above the titles"),
         ("n1:22\nn2:22", "line 1: ':22' is taken for a number of slots"),
         ("NODELIST NODES STATE\nn1 1 idle\nn2 1 mix*", "columns that are not used: NODES, STATE"),
         ("n1\nn3 $(id)\nn2", "(1 in all, from line 2): '$(id)' is no host name"),

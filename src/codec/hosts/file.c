@@ -10,6 +10,7 @@
 
 enum {
     MOST_MENTIONS = 8 * HOST_LIST_MOST, /* an inventory names a host in each of its groups */
+    MOST_LINES_BEFORE_TITLES = 3,
     SSH_PORT = 22,
     SHOWN = 80 /* bytes of a faulty line that a message quotes */
 };
@@ -26,6 +27,7 @@ typedef struct {
 typedef struct {
     HostLines lines;
     Buffer titles; /* of a table's columns; empty in any other file */
+    int host_column;
     ARRAY(Mention) mentions;
     Index mentioned, excluded;
     size_t first_exclusion;
@@ -171,13 +173,14 @@ static bool read_table_line(HostFile *file, const char *line, HostEntries *names
 {
     const char *titles = file->titles.data;
     const char *separators = separators_of(file);
-    for (Span title; *line && text_next_token(&titles, " ,;", &title);) {
+    int column = 0;
+    for (Span title; *line && text_next_token(&titles, " ,;", &title); column++) {
         line += strspn(line, " ");
         Span cell = {line, strcspn(line, separators)};
         line += cell.length + (line[cell.length] != '\0');
         cell.length -= cell.length && cell.start[cell.length - 1] == ' ';
         bool ok =
-            !cell.length || (title.start == file->titles.data
+            !cell.length || (column == file->host_column
                                  ? expand_word(file, cell, names, access, error)
                                  : host_setting_apply(access, title, cell, &file->unused, error));
         if (!ok)
@@ -237,16 +240,19 @@ static bool read_line(HostFile *file, const char *line, Error *error)
     return ok;
 }
 
-/* As a spreadsheet, sinfo and kubectl begin theirs. A lone "host" may as well be one. */
-static bool has_titles(const char *line)
+/* Which column of a line of titles has the hosts, as from a spreadsheet, sinfo or kubectl; negative
+ * for any other line. Among words with only blanks between them, "host" may as well be one. */
+static int find_host_column(const char *line)
 {
-    Span first = {line, strcspn(line, " ,;")};
-    const char *rest = line + first.length;
-    if (strpbrk(line, "=" DIGITS))
-        return false;
-    return host_setting_is(first, "hostname hostnames hosts nodelist nodename") ||
-           (*rest &&
-            (span_is(first, "NAME") || (*rest != ' ' && host_setting_is(first, "host name node"))));
+    bool has_separators = strpbrk(line, ",;");
+    const char *cursor = strpbrk(line, "=" DIGITS) ? "" : line;
+    int column = 0;
+    for (Span title; text_next_token(&cursor, " ,;", &title); column++)
+        if (host_setting_is(title, "hostname hostnames nodelist nodename") ||
+            (span_is(title, "NAME") && *cursor) ||
+            (has_separators && host_setting_is(title, "host hosts name node")))
+            return column;
+    return -1;
 }
 
 static void note_bad_line(HostFile *file, size_t number, const Error *fault)
@@ -257,15 +263,30 @@ static void note_bad_line(HostFile *file, size_t number, const Error *fault)
     }
 }
 
+/* What stood above its titles was a heading, and is named in case it was more. */
+static void begin_table(HostFile *file, const char *titles)
+{
+    Error fault = {0};
+    if (file->mentions.count) {
+        refuse_line(file->mentions.items->entry.name, "stands above the titles of a table", &fault);
+        note_bad_line(file, file->mentions.items->line, &fault);
+    }
+    file->mentions.count = file->good_lines = 0;
+    index_clear(&file->mentioned);
+    file->host_column = find_host_column(titles);
+    buffer_add_text(&file->titles, titles);
+}
+
 static void read_lines(HostFile *file)
 {
-    for (bool is_first = true;
-         file->first_fault.cause != CAUSE_TOO_MANY && host_lines_next(&file->lines);
-         is_first = false) {
+    for (size_t count = 0;
+         file->first_fault.cause != CAUSE_TOO_MANY && host_lines_next(&file->lines); count++) {
         const char *line = file->lines.text.data;
         Error fault = {0};
-        if (is_first && has_titles(line)) {
-            buffer_add_text(&file->titles, line);
+        bool may_be_titles =
+            count <= MOST_LINES_BEFORE_TITLES && !file->titles.length && !file->is_inventory;
+        if (may_be_titles && find_host_column(line) >= 0) {
+            begin_table(file, line);
         } else if (text_starts_with(line, "Host ") && !file->titles.length) {
             refuse_line(line,
                         "is from ssh's configuration; list only the names, which ssh then looks up",

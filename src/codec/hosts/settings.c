@@ -49,6 +49,9 @@ bool host_setting_apply(HostAccess *access, Span key, Span value, UnusedSettings
     } else if (host_setting_is(key, "ansible_host ansible_ssh_host address ip")) {
         text_copy_span(access->address, sizeof access->address, value);
     } else if (host_setting_is(key, "port ansible_port ansible_ssh_port")) {
+        if (value.length > 2 &&
+            memcmp(value.start + value.length - 2, ".0", 2) == 0) /* from pandas */
+            value.length -= 2;
         if (!parse_index(value, &access->port) || !access->port || access->port > HOST_MOST_PORT)
             return error_set(error, ERROR_USAGE, "'%.*s' is no port", (int)MIN(value.length, SHOWN),
                              value.start);

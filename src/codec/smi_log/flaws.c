@@ -20,6 +20,8 @@ static const char *const descriptions[FLAW_KINDS] = {
         "its times name another time zone, but are taken as local; set TZ to that zone",
     [FLAW_OTHER_TIME] = "skipped rows that do not give their time as the others do",
     [FLAW_CLOCK_SET_BACK] = "its clock was set back, and the rows are taken to go on at their pace",
+    [FLAW_LEAP_BACK] = "its times go back by hours, which is taken for parts that were joined out "
+                       "of order, not for a clock that was set",
     [FLAW_HOUR_MISSING] = "an hour is missing and counts as a gap; if its clock changed to summer "
                           "time, set TZ to its time zone",
     [FLAW_COPIED_ROW] = "skipped rows that it has twice",
@@ -31,6 +33,10 @@ static const char *const descriptions[FLAW_KINDS] = {
                          "be told apart without 'uuid'",
     [FLAW_SHARED_INDEX] =
         "several GPUs have the same index, as on different hosts, and are numbered anew",
+    [FLAW_UNMATCHED_NAMES] = "its parts name GPUs by different fields, so one may be mistaken for "
+                             "another or listed twice; log 'uuid' in each",
+    [FLAW_FEW_TIMES] = "most of its samples have no time of their own, so all are taken to be 1 s "
+                       "apart; -d says otherwise",
     [FLAW_NO_TIMES] =
         "it has no times, so its samples are taken to be 1 s apart; -d says otherwise",
     [FLAW_NO_GPU_NAMES] =

@@ -1,5 +1,6 @@
 #include "codec/smi_log/header.h"
 
+#include "base/hash.h"
 #include "model/schema/records.h"
 
 #include <ctype.h>
@@ -225,6 +226,7 @@ static char *fields_of_command(char *line)
 
 bool log_header_read(LogHeader *header, char *line, bool strictly)
 {
+    header->hash = hash_bytes(HASH_START, line, strlen(line));
     char *fields = fields_of_command(line);
     Cells cells;
     header->separator = guess_separator(fields ? fields : line);

@@ -30,6 +30,8 @@ typedef struct {
 /* Starts zeroed. Free `columns` afterwards. */
 typedef struct {
     ARRAY(LogColumn) columns;
+    uint64_t hash; /* of its text */
+    size_t line;
     char separator;
     bool is_of_processes, names_gpus;
     bool is_monitors; /* dmon's or pmon's, which have short titles and a line of units */

@@ -5,9 +5,7 @@
 #include <ctype.h>
 
 enum {
-    LONGEST_LINE = 32768, /* bytes; every field that nvidia-smi has takes 8000 */
-    MOST_TITLES_NAMED = 6,
-    MOST_TITLES_KEPT = 1024,
+    LONGEST_LINE = 32768 /* bytes; every field that nvidia-smi has takes 8000 */
 };
 
 /* One line on its way to a row. */
@@ -50,105 +48,23 @@ static char *after_prefix(LogParser *parser, const char *line, PrefixForm form)
 
 static Logger *find_logger(const LogParser *parser)
 {
-    size_t position = index_find(&parser->labels, KEY(key_text(parser->prefix.label)));
-    return position == INDEX_NONE ? NULL : &parser->loggers.items[position];
+    return loggers_find(&parser->loggers, parser->prefix.label);
 }
 
-/* That of the prefix at hand. NULL where there are too many. */
-static Logger *make_logger(LogParser *parser)
-{
-    Logger *logger = find_logger(parser);
-    if (logger || parser->loggers.count > LOG_MOST_HOSTS)
-        return logger;
-    logger = ARRAY_PUSH(parser->loggers);
-    if (logger)
-        index_add(&parser->labels, KEY(key_text(parser->prefix.label)), parser->loggers.count - 1);
-    return logger;
-}
-
-static LogHeader *header_of(LogParser *parser, Logger *logger)
-{
-    Logger *owner = logger && logger->header.columns.count ? logger
-                    : parser->loggers.count                ? &parser->loggers.items[parser->latest]
-                                                           : NULL;
-    return owner && owner->header.columns.count ? &owner->header : NULL;
-}
-
-static void note_unknown_title(LogParser *parser, const char *title)
-{
-    Flaw *flaw = &parser->flaws->of[FLAW_UNKNOWN_COLUMN];
-    if (flaw->count >= MOST_TITLES_KEPT ||
-        !index_add(&parser->unknown_titles, KEY(key_text(title)), 0))
-        return;
-    Flaw before = *flaw;
-    flaw->count = 0;
-    flaws_add_example(parser->flaws, FLAW_UNKNOWN_COLUMN, 0, "%s%s%s", before.example,
-                      before.count && before.count <= MOST_TITLES_NAMED ? ", " : "",
-                      before.count < MOST_TITLES_NAMED    ? title
-                      : before.count == MOST_TITLES_NAMED ? "and more"
-                                                          : "");
-    flaw->count = before.count + 1;
-}
-
-/* A host's name that a script put before every line stands in the header too. */
+/* A host's name that a script put before every line stands in a header too. */
 static void settle_unknown_columns(Attempt *attempt, LogHeader *header, const Cells *cells)
 {
+    LogParser *parser = attempt->parser;
     ARRAY_EACH (column, header->columns) {
         const char *cell = cells->items[column - header->columns.items];
-        if (column->role != COLUMN_UNKNOWN)
-            continue;
-        if (text_equal(cell, column->title)) {
+        if (column->role == COLUMN_UNKNOWN && index_has(&parser->odd_titles, KEY(key_text(cell)))) {
             column->role = COLUMN_HOST;
             attempt->remarks.host = cell;
-        } else {
-            note_unknown_title(attempt->parser, column->title);
+        } else if (column->role == COLUMN_UNKNOWN) {
+            tally_add_unknown_title(&parser->tally, parser->flaws, column->title);
         }
     }
     header->has_rows = true;
-}
-
-static void take_remarks(const Attempt *attempt)
-{
-    const RowRemarks *remarks = &attempt->remarks;
-    ParserTally *tally = &attempt->parser->tally;
-    Flaws *flaws = attempt->parser->flaws;
-    size_t line = attempt->line.number;
-    tally->points += remarks->spelling.decimal_mark == '.';
-    tally->commas += remarks->spelling.decimal_mark == ',';
-    tally->dates = tally->dates ? tally->dates : remarks->spelling.dates;
-    tally->has_unclear_marks |= remarks->has_unclear_mark;
-    tally->has_fractions |= remarks->has_fraction;
-    tally->has_percentages |= remarks->has_percentage;
-    if (remarks->failure)
-        flaws_add_example(flaws, FLAW_FAILED_CELL, line, "%s%s%s", remarks->failure,
-                          remarks->failed_column ? " under " : "",
-                          remarks->failed_column ? remarks->failed_column->title : "");
-    if (remarks->unclear_number)
-        flaws_add_example(flaws, FLAW_UNCLEAR_MARK, line, "'%s' is taken to have %s",
-                          remarks->unclear_number,
-                          remarks->took_for_thousands ? "thousands" : "decimals");
-    if (*remarks->foreign_zone)
-        flaws_add_example(flaws, FLAW_FOREIGN_ZONE, 0, "%s", remarks->foreign_zone);
-}
-
-static void finish_row(const Attempt *attempt, Logger *logger)
-{
-    LogParser *parser = attempt->parser;
-    Row *row = attempt->row;
-    if (!row->time.kind && !parser->spelling.ignores_times) {
-        bool is_own = logger->is_in_table && logger->stamp.kind;
-        row->time = parser->prefix.time.kind && !is_own ? parser->prefix.time : logger->stamp;
-        row->borrows_time = row->time.kind && !is_own;
-    }
-    row->header = logger->headers;
-    row->position = logger->position;
-    logger->position += row->kind <= ROW_PROCESS;
-    *attempt->host = attempt->remarks.host ? attempt->remarks.host : parser->prefix.label;
-    parser->tally.rows += row->kind <= ROW_PROCESS;
-    parser->tally.has_labels |=
-        !attempt->remarks.host && *parser->prefix.label &&
-        (!isalpha((unsigned char)*parser->prefix.label) || strchr(attempt->line.text, '['));
-    take_remarks(attempt);
 }
 
 static void begin_row(Attempt *attempt)
@@ -157,36 +73,102 @@ static void begin_row(Attempt *attempt)
     attempt->remarks = (RowRemarks){0};
 }
 
-static bool read_cells(Attempt *attempt, PrefixForm form)
+static void finish_row(const Attempt *attempt, Logger *logger)
+{
+    LogParser *parser = attempt->parser;
+    const char *label = parser->prefix.label;
+    Row *row = attempt->row;
+    if (!row->time.kind && !parser->spelling.ignores_times) {
+        bool is_own = logger->is_in_table && logger->stamp.kind;
+        bool is_prefixed = parser->prefix.time.kind && !is_own;
+        row->time = is_prefixed ? parser->prefix.time : logger->stamp;
+        row->stamp_line = is_prefixed ? 0 : logger->stamp_line;
+        row->borrows_time = row->time.kind && !is_own;
+    }
+    row->header = logger->headers;
+    row->position = logger->position;
+    logger->position += row->kind <= ROW_PROCESS;
+    *attempt->host = attempt->remarks.host ? attempt->remarks.host : label;
+    parser->tally.rows += row->kind <= ROW_PROCESS;
+    parser->tally.has_labels |=
+        !attempt->remarks.host && *label &&
+        (!isalpha((unsigned char)*label) || strchr(attempt->line.text, '['));
+    tally_add_row(&parser->tally, parser->flaws, attempt->line, &attempt->remarks);
+}
+
+/* `header` is NULL for that of the line's own logger. */
+static bool read_cells(Attempt *attempt, PrefixForm form, LogHeader *header)
 {
     LogParser *parser = attempt->parser;
     char *text = after_prefix(parser, attempt->line.text, form);
-    LogHeader *header = text ? header_of(parser, find_logger(parser)) : NULL;
-    if (!header)
+    header = header || !text ? header : loggers_header_of(&parser->loggers, find_logger(parser));
+    size_t count = text && header ? header->columns.count : 0;
+    if (!count)
         return false;
-    size_t count = header->columns.count;
     Cells cells;
     cells_split(&cells, text, header->separator,
                 header->columns.items[count - 1].metric == PROCESS_METRIC(command) ? count : 0);
     begin_row(attempt);
-    if (!log_row_read(attempt->row, &attempt->remarks, header, &cells, parser->spelling))
-        return false;
-    if (attempt->remarks.may_be_cut && attempt->line.may_be_cut)
+    if (!log_row_read(attempt->row, &attempt->remarks, header, &cells, parser->spelling) ||
+        (attempt->remarks.may_be_cut && attempt->line.may_be_cut))
         return false;
     if (!header->has_rows)
         settle_unknown_columns(attempt, header, &cells);
-    Logger *logger = make_logger(parser);
-    if (logger) {
-        logger->is_in_table = false;
-        finish_row(attempt, logger);
+    return true;
+}
+
+static bool finish_cells(Attempt *attempt, Logger *logger)
+{
+    logger =
+        logger ? logger : loggers_make(&attempt->parser->loggers, attempt->parser->prefix.label);
+    if (!logger)
+        return false;
+    logger->is_in_table = false;
+    finish_row(attempt, logger);
+    return true;
+}
+
+static bool read_by_earlier_header(Attempt *attempt)
+{
+    LogParser *parser = attempt->parser;
+    TABLE_EACH (earlier, parser->loggers.earlier) {
+        if (!read_cells(attempt, earlier->form, &earlier->header))
+            continue;
+        LogHeader *latest = loggers_header_of(&parser->loggers, NULL);
+        if (!latest->has_rows && latest->line &&
+            latest->is_of_processes == earlier->header.is_of_processes) {
+            flaws_add(parser->flaws, FLAW_UNREADABLE_LINE, latest->line);
+            latest->line = 0;
+            parser->tally.headers -= parser->tally.headers > 1;
+        }
+        return finish_cells(attempt, NULL);
     }
-    return logger;
+    return false;
+}
+
+/* A program that logs nvidia-smi's whole output puts its prefix before the header alone, and a
+ * header that was added by hand has none. */
+static bool read_with_other_prefix(Attempt *attempt)
+{
+    LogParser *parser = attempt->parser;
+    LoggerTable *loggers = &parser->loggers;
+    LogHeader *header = loggers_header_of(loggers, NULL);
+    if (!header || header->columns.count < 2)
+        return false;
+    if (!prefix_forms_equal(loggers->form, (PrefixForm){0}))
+        return read_cells(attempt, (PrefixForm){0}, header) &&
+               finish_cells(attempt, &loggers->list.items[loggers->latest]);
+    bool is_read = !parser->has_no_labels &&
+                   read_cells(attempt, (PrefixForm){.has_labels = true}, NULL) &&
+                   finish_cells(attempt, NULL);
+    parser->tally.guessed_labels += is_read;
+    return is_read;
 }
 
 static TableLine read_table_line(Attempt *attempt)
 {
     LogParser *parser = attempt->parser;
-    char *text = after_prefix(parser, attempt->line.text, parser->form);
+    char *text = after_prefix(parser, attempt->line.text, parser->loggers.form);
     Logger *logger = text ? find_logger(parser) : NULL;
     if (!logger || !logger->is_in_table || log_table_begins(text))
         return TABLE_LINE_FOREIGN;
@@ -197,36 +179,47 @@ static TableLine read_table_line(Attempt *attempt)
     return result;
 }
 
+static void take_columns(LogParser *parser, Logger *logger, LogLine line, PrefixForm form,
+                         bool is_command)
+{
+    LogHeader *header = &parser->spare;
+    bool is_second = logger->headers && !logger->position && !is_command && !logger->is_echoed &&
+                     !header->is_of_processes && logger->header.hash == header->hash;
+    if (is_second && line.number)
+        flaws_add(parser->flaws, FLAW_TWO_HEADERS, line.number);
+    if (!parser->first_header.length) {
+        buffer_add_text(&parser->first_header, line.text);
+        parser->first_header_line = line.number;
+    }
+    ARRAY_EACH (column, header->columns)
+        if (column->role == COLUMN_UNKNOWN && parser->odd_titles.count <= LOG_MOST_HOSTS)
+            index_add(&parser->odd_titles, KEY(key_text(column->title)), 0);
+    header->line = line.number;
+    loggers_take_header(&parser->loggers, logger, header, form);
+    if (parser->prefix.time.kind) {
+        logger->stamp = parser->prefix.time;
+        logger->stamp_line = line.number;
+    }
+}
+
 static bool take_header(LogParser *parser, LogLine line, PrefixForm form, bool strictly)
 {
     char *text = after_prefix(parser, line.text, form);
     bool is_table = text && log_table_begins(text);
     bool is_command = text && strstr(text, "--query-");
-    if (!text || !(is_table || log_header_read(&parser->spare, text, strictly)))
-        return false;
-    Logger *logger = make_logger(parser);
+    bool is_header = text && (is_table || log_header_read(&parser->spare, text, strictly));
+    Logger *logger = is_header ? loggers_make(&parser->loggers, parser->prefix.label) : NULL;
     if (!logger)
         return false;
-
-    bool is_second = logger->headers && !logger->position && !is_table && !is_command &&
-                     !logger->is_echoed && !logger->header.is_of_processes &&
-                     logger->header.columns.count == parser->spare.columns.count;
-    if (is_second && line.number)
-        flaws_add(parser->flaws, FLAW_TWO_HEADERS, line.number);
-    if (!is_table) {
-        SWAP(logger->header, parser->spare);
-        parser->latest = (size_t)(logger - parser->loggers.items);
-    }
-    if (!is_table && !parser->first_header.length) {
-        buffer_add_text(&parser->first_header, line.text);
-        parser->first_header_line = line.number;
-    }
+    if (is_table)
+        parser->loggers.form = form;
+    else
+        take_columns(parser, logger, line, form, is_command);
     logger->is_in_table = is_table;
     logger->is_echoed = is_command;
     logger->headers += line.number > 0;
     parser->tally.headers += line.number > 0 && !is_command;
     logger->position = 0;
-    parser->form = form;
     return true;
 }
 
@@ -248,26 +241,34 @@ static bool read_header(LogParser *parser, LogLine line)
            take_header(parser, line, (PrefixForm){0}, false);
 }
 
-/* A line of dmon's units, a time, a rule of a table that has not begun, or nothing but a prefix. */
-static bool read_filler(LogParser *parser, const char *line, PrefixForm form)
+static bool read_stamp(LogParser *parser, LogLine line, const char *text)
 {
-    const char *rest = prefix_skip(line, form, &parser->prefix);
+    const char *label = parser->prefix.label;
+    TimeReading stamp = log_time_read(text + strspn(text, " =-"), parser->spelling.dates);
+    Logger *logger = stamp.result == TIME_READ
+                         ? loggers_make(&parser->loggers, log_is_title(label) ? "" : label)
+                         : NULL;
+    if (!logger)
+        return false;
+    logger->stamp = stamp.time;
+    logger->stamp_line = line.number;
+    logger->position = 0;
+    logger->is_echoed = true;
+    if (*stamp.foreign_zone)
+        flaws_add_example(parser->flaws, FLAW_FOREIGN_ZONE, 0, "%s", stamp.foreign_zone);
+    return true;
+}
+
+/* A line of dmon's units, a time, a rule of a table that has not begun, or nothing but a prefix. */
+static bool read_filler(LogParser *parser, LogLine line, PrefixForm form)
+{
+    const char *rest = prefix_skip(line.text, form, &parser->prefix);
     if (!rest)
         return false;
-    if (!rest[strspn(rest, " \t,;\"+-=|")])
+    if (!rest[strspn(rest, " \t,;\"+-=|")] || read_stamp(parser, line, rest))
         return true;
-    TimeReading stamp = log_time_read(rest + strspn(rest, " "), parser->spelling.dates);
-    Logger *logger = stamp.result == TIME_READ ? make_logger(parser) : NULL;
-    if (logger) {
-        logger->stamp = stamp.time;
-        logger->position = 0;
-        logger->is_echoed = true;
-        if (*stamp.foreign_zone)
-            flaws_add_example(parser->flaws, FLAW_FOREIGN_ZONE, 0, "%s", stamp.foreign_zone);
-        return true;
-    }
-    LogHeader *header = header_of(parser, find_logger(parser));
-    char *text = header ? after_prefix(parser, line, form) : NULL;
+    LogHeader *header = loggers_header_of(&parser->loggers, find_logger(parser));
+    char *text = header ? after_prefix(parser, line.text, form) : NULL;
     return text && log_header_read_units(header, text);
 }
 
@@ -275,7 +276,7 @@ static bool read_filler(LogParser *parser, const char *line, PrefixForm form)
 static bool read_loss(Attempt *attempt)
 {
     LogParser *parser = attempt->parser;
-    char *text = after_prefix(parser, attempt->line.text, parser->form);
+    char *text = after_prefix(parser, attempt->line.text, parser->loggers.form);
     Logger *logger = text && strstr(text, "GPU is lost") ? find_logger(parser) : NULL;
     char *name = logger ? strstr(text, "for GPU") : NULL;
     if (!name)
@@ -306,34 +307,40 @@ static bool is_smi_message(const char *line)
     return false;
 }
 
-static void note_unreadable(LogParser *parser, LogLine line, const RowRemarks *remarks)
+/* For a line that is no row under the latest header, for the reasons in its remarks. */
+static bool read_other_line(Attempt *attempt)
 {
-    ParserTally *tally = &parser->tally;
-    bool is_spoilt = remarks->cells_read > 0;
-    bool is_row_like = is_spoilt || isdigit((unsigned char)line.text[strspn(line.text, " \"")]);
-    if (is_row_like && *remarks->cause && !line.may_be_cut) {
-        tally->spoilt_rows += is_spoilt;
-        if (!tally->first_spoilt_line) {
-            tally->first_spoilt_line = line.number;
-            memcpy(tally->first_cause, remarks->cause, sizeof tally->first_cause);
-        }
+    LogParser *parser = attempt->parser;
+    LogLine line = attempt->line;
+    RowRemarks remarks = attempt->remarks;
+    PrefixForm form = parser->loggers.form;
+    if (read_by_earlier_header(attempt))
+        return true;
+    if (read_filler(parser, line, form) || read_header(parser, line))
+        return false;
+    if (read_with_other_prefix(attempt))
+        return true;
+    if (read_filler(parser, line, (PrefixForm){.has_labels = true}) ||
+        read_filler(parser, line, (PrefixForm){0}))
+        return false;
+    if (is_smi_message(line.text)) {
+        flaws_add_example(parser->flaws, FLAW_SMI_MESSAGE, line.number, "%.150s", line.text);
+        return read_loss(attempt);
     }
-    tally->has_unclear_dates |= remarks->has_unclear_date;
-    if (is_spoilt && *remarks->cause)
-        flaws_add_example(parser->flaws, FLAW_UNREADABLE_LINE, line.number, "%s", remarks->cause);
-    else if (tally->headers || is_row_like) /* a title is no loss */
-        flaws_add_example(parser->flaws, FLAW_UNREADABLE_LINE, line.number, "'%.60s'", line.text);
-    if (is_spoilt && find_logger(parser))
-        find_logger(parser)->position++;
+    tally_add_unreadable(&parser->tally, parser->flaws, line, &remarks);
+    Logger *logger = remarks.cells_read && prefix_skip(line.text, form, &parser->prefix)
+                         ? find_logger(parser)
+                         : NULL;
+    if (logger)
+        logger->position++;
+    return false;
 }
 
 bool log_parser_read(LogParser *parser, LogLine line, Row *row, const char **host)
 {
-    const PrefixForm none = {0};
-    const PrefixForm labels = {.has_labels = true};
     Attempt attempt = {parser, line, row, host};
     if (strnlen(line.text, LONGEST_LINE) == LONGEST_LINE) {
-        note_unreadable(parser, line, &attempt.remarks);
+        tally_add_unreadable(&parser->tally, parser->flaws, line, &attempt.remarks);
         return false;
     }
     clean(line.text);
@@ -343,27 +350,8 @@ bool log_parser_read(LogParser *parser, LogLine line, Row *row, const char **hos
     if (of_table != TABLE_LINE_FOREIGN)
         return of_table == TABLE_LINE_ROW;
     attempt.remarks = (RowRemarks){0};
-    if (read_cells(&attempt, parser->form))
-        return true;
-
-    RowRemarks remarks = attempt.remarks;
-    if (read_filler(parser, line.text, parser->form) || read_header(parser, line))
-        return false;
-
-    /* A header that was added by hand has no prefix. */
-    const LogHeader *header = header_of(parser, NULL);
-    if (header && header->columns.count > 1 && !parser->form.has_labels &&
-        read_cells(&attempt, labels))
-        return true;
-    if (read_filler(parser, line.text, labels) || read_filler(parser, line.text, none))
-        return false;
-    if (is_smi_message(line.text)) {
-        flaws_add_example(parser->flaws, FLAW_SMI_MESSAGE, line.number, "%.150s", line.text);
-        return read_loss(&attempt);
-    }
-    prefix_skip(line.text, parser->form, &parser->prefix);
-    note_unreadable(parser, line, &remarks);
-    return false;
+    return (read_cells(&attempt, parser->loggers.form, NULL) && finish_cells(&attempt, NULL)) ||
+           read_other_line(&attempt);
 }
 
 void log_parser_assume_header(LogParser *parser, const char *line)
@@ -373,12 +361,10 @@ void log_parser_assume_header(LogParser *parser, const char *line)
 
 void log_parser_free(LogParser *parser)
 {
-    ARRAY_EACH (logger, parser->loggers)
-        ARRAY_FREE(logger->header.columns);
-    ARRAY_FREE(parser->loggers);
+    loggers_free(&parser->loggers);
     ARRAY_FREE(parser->spare.columns);
-    index_free(&parser->labels);
-    index_free(&parser->unknown_titles);
+    index_free(&parser->odd_titles);
+    index_free(&parser->tally.unknown_titles);
     buffer_free(&parser->first_header);
     buffer_free(&parser->scratch);
 }

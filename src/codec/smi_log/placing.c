@@ -34,7 +34,15 @@ bool placing_is_hour_change(double step, double usual, double hour, double time)
 {
     double rest = step - hour;
     return rest > 0 && rest < HOUR && rest <= MAX(2 * usual, 60) &&
-           time - HOUR * (int64_t)(time / HOUR) <= rest + 1;
+           time - HOUR * (double)(int64_t)(time / HOUR) <= rest + 1;
+}
+
+/* A clock is seldom set back by hours, except for a change of its zone. */
+static bool is_leap(double seconds, double usual)
+{
+    double half_hours = (double)(int64_t)(seconds / (HOUR / 2) + 0.5);
+    return seconds > 14 * HOUR ||
+           (seconds > NEAR && fabs(seconds - half_hours * HOUR / 2) > 2 * usual);
 }
 
 /* Takes a step back for a clock that was set, and counts the signs that it is none. Returns the
@@ -49,7 +57,9 @@ static double undo_step_back(SeriesPlace *series, const HostPlace *host, const R
     series->backward++;
     series->hours_back += is_hour;
     series->restarts += row->header != series->header;
-    series->returns += fabs(row->at - series->first) < series->step / 2;
+    series->returns +=
+        fabs(row->at - series->first) < MAX(series->step, (series->at - series->first) / 20);
+    series->leaps += is_leap(real_step - step, series->step);
     series->shift += real_step - step;
 
     bool is_winter_time =
@@ -67,9 +77,9 @@ static double days_passed(const Row *row, double step)
     return row->time.kind != TIME_CLOCK ? 0 : step < -DAY / 2 ? DAY : step > DAY - NEAR ? -DAY : 0;
 }
 
-/* A GPU's first row is near its host's first, as where each GPU's rows stand together, or else goes
- * with its host's latest. */
-static double first_shift(const HostPlace *host, const Row *row)
+/* A row that follows none of its own is near its host's first, as where each GPU's rows stand
+ * together, or else goes with its host's latest. */
+static double shift_near(const HostPlace *host, const Row *row)
 {
     double since_first = row->time.seconds - host->first_seconds;
     double since_latest = row->time.seconds - host->time.seconds;
@@ -85,10 +95,23 @@ static void place_by_clock(SeriesPlace *series, const HostPlace *host, const Log
 {
     double time = row->time.seconds;
     series->shift +=
-        series->rows ? days_passed(row, time + series->shift - series->at) : first_shift(host, row);
+        series->rows ? days_passed(row, time + series->shift - series->at) : shift_near(host, row);
     row->at = time + series->shift;
     if (series->rows && row->at < series->at - SAME_MOMENT && !plan->is_shuffled)
         row->at = series->at + undo_step_back(series, host, row, flaws);
+}
+
+/* Without a time of its own it goes with its host's latest GPUs, unless a later one has come since.
+ */
+static void place_beside_gpus(const HostPlace *host, Row *row, bool has_time)
+{
+    if (has_time && (!row->borrows_time || row->time.seconds > host->time.seconds)) {
+        row->at = row->time.seconds + shift_near(host, row);
+        return;
+    }
+    row->at = host->at;
+    row->time = host->time;
+    row->borrows_time = true;
 }
 
 static void advance(SeriesPlace *series, const Row *row)
@@ -110,23 +133,18 @@ bool placing_place(SeriesPlace *series, HostPlace *host, const LogPlan *plan, Ro
                    Flaws *flaws)
 {
     bool has_time = row->time.kind == plan->clock;
-    bool accompanies = row->kind != ROW_GPU && host->has_gpu_rows;
     if (plan->clock == TIME_NONE) {
         place_in_round(series, host, plan, row);
-    } else if (has_time && !accompanies) {
+    } else if (row->leads && has_time) {
         place_by_clock(series, host, plan, row, flaws);
-    } else if (accompanies || (row->kind > ROW_PROCESS && host->time.kind)) {
-        /* It goes with its host's latest GPUs, unless a later time has come since. */
-        double ahead = has_time ? MAX(row->time.seconds - host->time.seconds, 0) : 0;
-        row->at = host->at + ahead;
-        row->time = host->time;
-        row->time.seconds += ahead;
+    } else if (!row->leads && host->time.kind) {
+        place_beside_gpus(host, row, has_time);
         return true;
     } else {
         flaws_add(flaws, FLAW_OTHER_TIME, row->line);
         return false;
     }
-    if (!accompanies)
+    if (row->leads)
         advance(series, row);
     host->first_seconds = host->time.kind ? host->first_seconds : row->time.seconds;
     host->has_gpu_rows |= row->kind == ROW_GPU;

@@ -15,8 +15,9 @@ typedef struct {
     double at, step;        /* of its latest sample, and from the one before */
     double shift;           /* from its clock to its places */
 
-    size_t forward, backward;             /* steps */
-    size_t hours_back, restarts, returns; /* of the latter: an hour; at a header; to its start */
+    size_t forward, backward; /* steps */
+    /* Those of the latter that go back an hour; at a header; to its start; very far. */
+    size_t hours_back, restarts, returns, leaps;
 } SeriesPlace;
 
 typedef struct {

@@ -10,7 +10,10 @@ typedef struct {
     size_t last_line; /* as the file may grow meanwhile */
     Buffer header;    /* for rows that come before any; may be empty */
 
-    bool has_clock; /* otherwise that of the first row is taken */
+    bool has_no_labels; /* a line such as "loss: 3, 4" is no row behind a prefix */
+
+    bool drops_times; /* it has some, but too few to go by */
+    bool has_clock;   /* otherwise that of the first row is taken */
     LogTimeKind clock;
     bool by_position; /* rows that name no GPU are GPU 0, 1 and so on after each header */
     bool by_turns;    /* rows without times give all of one GPU, and then all of the next */

@@ -23,3 +23,8 @@ const char *prefix_skip(const char *line, PrefixForm form, Prefix *prefix);
 
 /* The forms that there are, from the plainest, which is no prefix. False after the last. */
 bool prefix_next_form(PrefixForm *form);
+
+static inline bool prefix_forms_equal(PrefixForm a, PrefixForm b)
+{
+    return a.has_labels == b.has_labels && a.has_word == b.has_word && a.time_words == b.time_words;
+}

@@ -24,11 +24,14 @@ typedef struct {
     RowKind kind;
     size_t line;
     LogTime time;
-    bool borrows_time; /* from a line before it, such as date's */
-    size_t header;     /* how many have come before it */
-    size_t position;   /* among the rows since its header or that line, from 0 */
+    bool borrows_time; /* from its prefix, from a row before it, or from `stamp_line`, such as
+                          date's */
+    size_t stamp_line;
+    size_t header;   /* how many have come before it */
+    size_t position; /* among the rows since its header or that line, from 0 */
 
-    /* Set by series.h. */
+    /* Set by series.h and placing.h. */
+    bool leads; /* it makes a sample, as a process does only in a log without GPUs' rows */
     size_t series;
     double at; /* seconds, on a line of time on which no clock is set back */
 

@@ -3,7 +3,8 @@
 void log_rows_start(LogRows *rows, Lines *lines, const LogPlan *plan, bool keeps_file_order)
 {
     log_rows_free(rows);
-    *rows = (LogRows){lines, *plan, keeps_file_order, .parser = {plan->spelling, &rows->flaws},
+    *rows = (LogRows){lines, *plan, keeps_file_order,
+                      .parser = {plan->spelling, &rows->flaws, plan->has_no_labels},
                       .latest = -INFINITY};
     if (plan->header.length)
         log_parser_assume_header(&rows->parser, plan->header.data);
@@ -14,8 +15,8 @@ static bool place(LogRows *rows, Row *row)
 {
     Series *series = &rows->table.series.items[row->series];
     HostPlace *host = &rows->table.hosts.items[series->host].place;
-    if (row->kind == ROW_GPU || (row->kind == ROW_PROCESS && !host->has_gpu_rows))
-        rows->with_clock[row->time.kind]++;
+    row->leads = row->kind == ROW_GPU || (row->kind == ROW_PROCESS && !host->has_gpu_rows);
+    rows->with_clock[row->time.kind] += row->leads;
     if (!rows->plan.has_clock)
         rows->plan.clock = row->time.kind;
     rows->plan.has_clock = true;
@@ -112,7 +113,8 @@ static bool is_copy(LogRows *rows, const Row *row)
     while (rows->traces.count <= row->series)
         if (!ARRAY_PUSH(rows->traces))
             return false;
-    if (row->kind != ROW_GPU || !row->time.kind || row->borrows_time ||
+    bool may_be_fast = row->time.is_whole && !rows->plan.is_shuffled;
+    if (row->kind != ROW_GPU || !row->time.kind || row->borrows_time || may_be_fast ||
         !series_has_name(&rows->table.series.items[row->series]))
         return false;
     RowTrace trace = {row->at, row_hash(row), row->line};

@@ -110,7 +110,7 @@ static bool is_of_next_sample(const LogSamples *samples, const Row *row)
     double step = samples->gpus[row->series].step;
     double elapsed = row->at - samples->at;
     if (round_repeats(&samples->round, row))
-        return row->kind == ROW_GPU || elapsed > 0;
+        return true;
     return row->kind <= ROW_PROCESS &&
            elapsed >= ONE_SAMPLE * (step > 0 ? step : interval_of(samples, row));
 }
@@ -132,8 +132,7 @@ static void add_row(LogSamples *samples, const Row *row)
     const SurveyedGpu *surveyed = &samples->survey->gpus.items[row->series];
     SampledHost *host = &samples->hosts[surveyed->host];
     SampledGpu *known = &samples->gpus[row->series];
-    if (round_repeats(&samples->round, row) ||
-        (!host->has_rows && !ARRAY_ADD(samples->present, surveyed->host)))
+    if (!host->has_rows && !ARRAY_ADD(samples->present, surveyed->host))
         return;
     round_add(&samples->round, row);
     host->has_rows = true;

@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "base/utf8.h"
-#include "codec/smi_log/parser.h"
+#include "codec/smi_log/loggers.h"
 #include "model/snapshot/keys.h"
 
 enum {
@@ -31,30 +31,61 @@ static void read_names(uint64_t names[NAME_KINDS], const LogPlan *plan, const Ro
     names[NAME_SERIAL] = key_value(row_get(row, GPU_METRIC(serial)));
     names[NAME_BUS] = *bus ? strtoull(bus, NULL, 16) + 1 : 0;
     names[NAME_INDEX] = (uint64_t)(value_int(row_get(row, GPU_METRIC(index))) + INT64_C(1));
-    bool has_name = names[NAME_UUID] || names[NAME_BUS] || names[NAME_INDEX];
-    if (!has_name && plan->by_position && row->kind == ROW_GPU)
+    if (!names[NAME_UUID] && !names[NAME_BUS] && !names[NAME_INDEX] && plan->by_position &&
+        row->kind == ROW_GPU)
         names[NAME_INDEX] = row->position + 1;
-    else if (!has_name)
-        names[NAME_MODEL] = key_value(row_get(row, GPU_METRIC(name)));
+    const char *model = value_text_or(row_get(row, GPU_METRIC(name)), NULL);
+    names[NAME_MODEL] = model && !strstr(model, "...") ? key_text(model) : 0; /* a table cuts it */
 }
 
-/* A series that has one of these names and contradicts none. */
-static size_t match(const SeriesTable *table, size_t host, const uint64_t names[NAME_KINDS])
+typedef enum {
+    UNRELATED, /* they have no kind of name in common */
+    AGREES,
+    CONTRADICTS
+} Likeness;
+
+static Likeness likeness(const uint64_t known[NAME_KINDS], const uint64_t names[NAME_KINDS])
 {
-    bool has_name = false;
-    for (size_t kind = 0; kind < NAME_KINDS; kind++) {
+    Likeness result = UNRELATED;
+    bool has_uuids = known[NAME_UUID] && names[NAME_UUID];
+    for (size_t kind = 0; kind < (has_uuids ? NAME_MODEL : NAME_KINDS); kind++) {
+        if (known[kind] && names[kind] && known[kind] != names[kind])
+            return CONTRADICTS;
+        result = known[kind] && names[kind] && kind != NAME_MODEL ? AGREES : result;
+    }
+    return result;
+}
+
+/* As where a table, which has no UUIDs, stands before rows that have nothing else. nvidia-smi lists
+ * its GPUs in one order, but its processes need not be on each. */
+static size_t match_by_order(SeriesTable *table, size_t host, const uint64_t names[NAME_KINDS],
+                             RowKind kind)
+{
+    const LogHost *own = &table->hosts.items[host];
+    bool has_name = names[NAME_UUID] || names[NAME_SERIAL] || names[NAME_BUS] || names[NAME_INDEX];
+    for (size_t i = own->first_series; own->series_count && i < table->series.count; i++) {
+        const Series *series = &table->series.items[i];
+        if (series->host != host || likeness(series->names, names) != UNRELATED)
+            continue;
+        bool is_clear = own->series_count == 1 && series->has_gpu_rows;
+        bool is_taken = is_clear || !has_name || (kind == ROW_GPU && series->has_gpu_rows);
+        table->has_guessed |= kind <= ROW_PROCESS && (own->series_count > 1 || !is_taken) &&
+                              (has_name || series_has_name(series));
+        return is_taken ? i : INDEX_NONE;
+    }
+    return INDEX_NONE;
+}
+
+static size_t match(SeriesTable *table, size_t host, const uint64_t names[NAME_KINDS],
+                    RowKind row_kind)
+{
+    for (size_t kind = 0; kind < NAME_MODEL; kind++) {
         size_t found =
             names[kind] ? index_find(&table->names, (Key){{kind, names[kind], host}}) : INDEX_NONE;
-        for (size_t other = 0; found != INDEX_NONE && other < NAME_KINDS; other++) {
-            uint64_t known = table->series.items[found].names[other];
-            found = known && names[other] && known != names[other] ? INDEX_NONE : found;
-        }
-        if (found != INDEX_NONE)
+        if (found != INDEX_NONE && likeness(table->series.items[found].names, names) == AGREES)
             return found;
-        has_name |= names[kind] != 0;
     }
-    const LogHost *own = &table->hosts.items[host];
-    return has_name || !own->series_count ? INDEX_NONE : own->first_series;
+    return match_by_order(table, host, names, row_kind);
 }
 
 static size_t add_series(SeriesTable *table, size_t host, Error *error)
@@ -86,14 +117,19 @@ bool series_find(SeriesTable *table, const LogPlan *plan, Row *row, const char *
     uint64_t names[NAME_KINDS] = {0};
     read_names(names, plan, row);
     Key whole = {{WHOLE_NAME, hash_bytes(HASH_START, names, sizeof names), host}};
-    if ((row->series = index_find(&table->names, whole)) != INDEX_NONE)
+    if ((row->series = index_find(&table->names, whole)) != INDEX_NONE) {
+        table->series.items[row->series].has_gpu_rows |= row->kind == ROW_GPU;
         return true;
+    }
 
-    row->series = match(table, host, names);
+    row->series = match(table, host, names, row->kind);
     if (row->series == INDEX_NONE && row->kind <= ROW_PROCESS)
         row->series = add_series(table, host, error);
     if (row->series == INDEX_NONE)
         return false;
+    if (row->kind > ROW_PROCESS)
+        return true;
+    table->series.items[row->series].has_gpu_rows |= row->kind == ROW_GPU;
     index_add(&table->names, whole, row->series);
     for (size_t kind = 0; kind < NAME_KINDS; kind++) {
         if (names[kind]) {

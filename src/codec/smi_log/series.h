@@ -16,13 +16,14 @@ typedef enum {
     NAME_SERIAL,
     NAME_BUS,   /* in the order of bus ids */
     NAME_INDEX, /* and 1 more */
-    NAME_MODEL, /* only where there is nothing better */
+    NAME_MODEL, /* which finds a GPU only where there is nothing better */
     NAME_KINDS
 } GpuName;
 
 typedef struct {
     size_t host;
     uint64_t names[NAME_KINDS];
+    bool has_gpu_rows;
     int number; /* that it is reported under; see series_number */
     SeriesPlace place;
 } Series;
@@ -38,6 +39,7 @@ typedef struct {
     ARRAY(LogHost) hosts;
     ARRAY(Series) series;
     Index names;
+    bool has_guessed; /* at a row that names its GPU by other fields than those before it */
 } SeriesTable;
 
 /* Sets the row's series. False if it is only a remark on a GPU that has had no row, and on an

@@ -6,6 +6,7 @@
 #define BURST_RATIO 4
 #define SHARP_BURST_RATIO 10
 #define UNEVEN_RATIO 1.3
+#define QUICK_STEP 0.9 /* seconds */
 #define HOUR 3600.0
 
 enum {
@@ -18,9 +19,13 @@ static double step_before(const Spacing *spacing, size_t back)
     return spacing->recent[(spacing->recent_count - back) % SPACING_MOST_LOGGERS];
 }
 
-/* The sum of the latest steps if they are uneven by more than their stamps' rounding; otherwise 0.
- */
-static double uneven_seconds(const Spacing *spacing, size_t count)
+static double tolerance(double step)
+{
+    return 2 * SAME_MOMENT + 0.02 * step;
+}
+
+/* The latest steps, if they are more uneven than jitter and the rounding of stamps explain. */
+static Pattern latest_pattern(const Spacing *spacing, size_t count)
 {
     double shortest = INFINITY, longest = 0, sum = 0;
     for (size_t back = 1; back <= count; back++) {
@@ -28,22 +33,22 @@ static double uneven_seconds(const Spacing *spacing, size_t count)
         longest = MAX(longest, step_before(spacing, back));
         sum += step_before(spacing, back);
     }
-    bool is_uneven = longest > UNEVEN_RATIO * shortest &&
-                     longest - shortest > (spacing->has_fractions ? 0.1 : 1.5);
-    return is_uneven ? sum : 0;
+    bool is_uneven =
+        longest - shortest > 3 * tolerance(longest) + (spacing->has_fractions ? 0 : 1.2);
+    return is_uneven ? (Pattern){sum, shortest} : (Pattern){0};
 }
 
 static void look_for_pattern(Spacing *spacing, double step)
 {
     size_t most = MIN(spacing->recent_count, SPACING_MOST_LOGGERS);
     for (size_t n = 2; n <= most; n++) {
-        bool is_same = fabs(step - step_before(spacing, n)) <= 2 * SAME_MOMENT + 0.02 * step;
+        bool is_same = fabs(step - step_before(spacing, n)) <= tolerance(step);
         spacing->matches[n] = is_same ? spacing->matches[n] + 1 : 0;
     }
     spacing->recent[spacing->recent_count++ % SPACING_MOST_LOGGERS] = step;
-    for (size_t n = 2; n <= most && spacing->pattern_seconds == 0; n++)
+    for (size_t n = 2; n <= most && spacing->pattern.seconds == 0; n++)
         if (spacing->matches[n] == MAX(LASTING_MATCHES, 2 * n))
-            spacing->pattern_seconds = uneven_seconds(spacing, n);
+            spacing->pattern = latest_pattern(spacing, n);
 }
 
 static void look_for_burst(Spacing *spacing, double step)
@@ -82,6 +87,7 @@ void spacing_add(Spacing *spacing, const Row *row, Flaws *flaws)
     spacing->newest_header = MAX(spacing->newest_header, row->header);
     spacing->has_fractions |= !row->time.is_whole;
     spacing->followed_header = follows_header;
+    spacing->rows_after_header += follows_header;
     spacing->header = row->header;
     spacing->at = row->at;
     if (!spacing->rows++)
@@ -106,31 +112,40 @@ void spacing_add(Spacing *spacing, const Row *row, Flaws *flaws)
 }
 
 /* In a short log, a pattern need not last long if there is nothing else. */
-static double pattern_seconds(const Spacing *spacing)
+static Pattern find_pattern(const Spacing *spacing)
 {
-    double seconds = spacing->pattern_seconds;
-    for (size_t n = 2; n <= SPACING_MOST_LOGGERS && seconds == 0; n++)
+    Pattern pattern = spacing->pattern;
+    for (size_t n = 2; n <= SPACING_MOST_LOGGERS && pattern.seconds == 0; n++)
         if (spacing->matches[n] > n && spacing->matches[n] + n == spacing->recent_count &&
             spacing->recent_count + 2 >= spacing->steps)
-            seconds = uneven_seconds(spacing, n);
-    return seconds;
+            pattern = latest_pattern(spacing, n);
+    return pattern;
 }
 
-static bool is_frequent(const Spacing *spacing, size_t count)
+static bool keeps_coming(const Spacing *spacing, size_t count)
 {
-    return count * SPACING_MOST_LOGGERS > spacing->steps;
+    return count > 1 && count * SPACING_MOST_LOGGERS > spacing->steps;
 }
 
+/* A slow pattern may be a schedule's, or what grep has left of a log. Where nvidia-smi was run anew
+ * for each sample, nothing else is likely. */
 Loggers spacing_loggers(const Spacing *spacing)
 {
+    Pattern pattern = find_pattern(spacing);
     bool has_ties = spacing->ties * 4 > spacing->steps;
-    if (pattern_seconds(spacing) > 0 || (has_ties && spacing->has_fractions) ||
-        (spacing->sharp_bursts > 1 && is_frequent(spacing, spacing->sharp_bursts)))
+    bool is_run_anew = 2 * spacing->rows_after_header > spacing->rows + 2;
+    if ((pattern.seconds > 0 && pattern.shortest_step < QUICK_STEP) ||
+        (has_ties && spacing->has_fractions) || keeps_coming(spacing, spacing->sharp_bursts))
         return LOGGERS_SEVERAL;
-    return spacing->near_ties * 4 > spacing->steps ||
-                   (spacing->bursts > 1 && is_frequent(spacing, spacing->bursts))
+    return has_ties || keeps_coming(spacing, spacing->bursts) ||
+                   (pattern.seconds > 0 && !is_run_anew)
                ? LOGGERS_PERHAPS_SEVERAL
                : LOGGERS_ONE;
+}
+
+bool spacing_may_be_several_gpus(const Spacing *spacing)
+{
+    return spacing->near_ties * 4 > spacing->steps || keeps_coming(spacing, spacing->bursts);
 }
 
 static double median(double *numbers, size_t count)
@@ -139,12 +154,12 @@ static double median(double *numbers, size_t count)
     return count ? numbers[(count - 1) / 2] : 0;
 }
 
-double spacing_interval(const Spacing *spacing)
+double spacing_interval(const Spacing *spacing, bool has_several_loggers)
 {
     Spacing copy = *spacing;
     double usual = median(copy.first_steps, copy.first_step_count);
-    return spacing_loggers(spacing)
-               ? MAX(usual, MAX(pattern_seconds(spacing), spacing->shortest_pause))
+    return has_several_loggers
+               ? MAX(usual, MAX(find_pattern(spacing).seconds, spacing->shortest_pause))
                : usual;
 }
 

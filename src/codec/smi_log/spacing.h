@@ -11,9 +11,14 @@ enum {
     SPACING_FIRST_STEPS = 21
 };
 
+/* Uneven steps that repeat. A zeroed one is none. */
+typedef struct {
+    double seconds, shortest_step;
+} Pattern;
+
 /* Starts zeroed. */
 typedef struct {
-    size_t rows, header, newest_header;
+    size_t rows, header, newest_header, rows_after_header;
     double at;
     bool followed_header, has_fractions;
 
@@ -29,14 +34,14 @@ typedef struct {
     double recent[SPACING_MOST_LOGGERS];
     size_t recent_count;
     size_t matches[SPACING_MOST_LOGGERS + 1]; /* by n: steps in a row that equal the one n before */
-    double pattern_seconds; /* of an uneven pattern that has lasted; otherwise 0 */
+    Pattern pattern;                          /* one that has lasted */
 } Spacing;
 
 /* Takes the series' rows in the order of their times. */
 void spacing_add(Spacing *spacing, const Row *row, Flaws *flaws);
 
 /* The seconds between one logger's samples; 0 where it has only one. */
-double spacing_interval(const Spacing *spacing);
+double spacing_interval(const Spacing *spacing, bool has_several_loggers);
 
 typedef enum {
     LOGGERS_ONE,
@@ -45,6 +50,9 @@ typedef enum {
 } Loggers;
 
 Loggers spacing_loggers(const Spacing *spacing);
+
+/* For rows that name no GPU, where less is needed to doubt that they are one GPU's. */
+bool spacing_may_be_several_gpus(const Spacing *spacing);
 
 /* Whether times that sometimes go back are more even as they come than in their order, as after a
  * clock was set. It sorts them. */

@@ -118,7 +118,7 @@ static bool take_apart(const char *cursor, Parts *parts)
         } else if (isalpha((unsigned char)*cursor)) {
             if (!take_word(&cursor, parts))
                 return false;
-        } else if (!strchr(" /-.,_", *cursor++)) {
+        } else if (!strchr(" /-.,_=", *cursor++)) {
             return false;
         }
     }

@@ -195,6 +195,7 @@ static bool read_time(RowReader *reader, LogColumn *column, const char *date, co
     };
     RowRemarks *remarks = reader->remarks;
     char text[80];
+    date = strspn(cell, "0123456789") > 2 || strchr(cell, '/') ? "" : date; /* it has its own */
     text_format(text, sizeof text, "%s%s%s", date, *date ? " " : "", cell);
     TimeReading reading = log_time_read(text, reader->spelling.dates);
     if (reading.result && column->role == COLUMN_ELAPSED) {
@@ -236,12 +237,21 @@ static bool names_its_gpu(const Row *row)
            value_known(row_get(row, GPU_METRIC(pci_bus_id)));
 }
 
+/* The cell of a column that has only the date; otherwise an empty text. */
+static const char *find_date(const LogHeader *header, const Cells *cells)
+{
+    for (size_t i = 0; i < MIN(cells->count, header->columns.count); i++)
+        if (header->columns.items[i].role == COLUMN_DATE && !strchr(cells->items[i], ':'))
+            return cells->items[i];
+    return "";
+}
+
 bool log_row_read(Row *row, RowRemarks *remarks, LogHeader *header, const Cells *cells,
                   Spelling spelling)
 {
     RowReader reader = {row, remarks, spelling, header->separator};
     LogColumn *clock = NULL;
-    const char *date = "";
+    const char *date = find_date(header, cells);
     bool is_read = true;
     row->kind = header->is_of_processes ? ROW_PROCESS : ROW_GPU;
     for (size_t i = 0; is_read && i < MIN(cells->count, header->columns.count); i++) {
@@ -250,8 +260,8 @@ bool log_row_read(Row *row, RowRemarks *remarks, LogHeader *header, const Cells 
         remarks->may_be_cut = false;
         if (column->role == COLUMN_HOST && !is_absent(cell) && !is_failure(cell)) {
             remarks->host = cell;
-        } else if (column->role == COLUMN_DATE && !strchr(cell, ':')) {
-            date = cell;
+        } else if (cell == date) {
+            continue;
         } else if (column->role >= COLUMN_DATE && column->role <= COLUMN_ELAPSED) {
             is_read = clock || spelling.ignores_times || read_time(&reader, column, date, cell);
             clock = column;
