@@ -1,14 +1,41 @@
 #include "compat/poll.h"
 
+#include "base/format.h"
 #include "os/clock.h"
 
 #define RATE_SPAN 0.15 /* seconds */
+
+static bool may_name_serial(const char *list)
+{
+    const size_t least_digits = 6;
+    for (Span entry; list && text_next_token(&list, ", ", &entry);)
+        if (entry.length >= least_digits && strspn(entry.start, "0123456789") >= entry.length)
+            return true;
+    return false;
+}
+
+/* A Filter knows no serial numbers. */
+static void replace_serials(Poll *poll)
+{
+    size_t length = 0;
+    const char *list = poll->gpus;
+    for (Span entry; text_next_token(&list, ", ", &entry);) {
+        Formatted index;
+        ARRAY_EACH (gpu, poll->watch.snapshot.gpus)
+            if (span_is(entry, value_text_or(gpu->serial, "")))
+                entry = span_of((index = format_fixed(gpu->index.number, 0)).text);
+        text_format(poll->chosen + length, sizeof poll->chosen - length, "%s%.*s",
+                    length ? "," : "", (int)entry.length, entry.start);
+        length = strlen(poll->chosen);
+    }
+    poll->gpus = poll->chosen;
+}
 
 static bool open_source(Poll *poll, Error *error)
 {
     bool names_instance = poll->gpus && strstr(poll->gpus, "MIG-");
     Demand demand = {
-        .groups = poll->demand.groups,
+        .groups = poll->demand.groups | (may_name_serial(poll->gpus) ? GROUP_BOARD : 0),
         .gpus_only = poll->demand.gpus_only && !names_instance,
         .wakes = true,
         .vendors = VENDORS_NVIDIA,
@@ -69,6 +96,8 @@ bool poll_next(Poll *poll, Error *error)
     ARRAY_KEEP(gpu, snapshot->gpus, value_int(gpu->state) != GPU_DENIED);
     poll->gpu_count = snapshot->gpus.count;
 
+    if (is_first && may_name_serial(poll->gpus))
+        replace_serials(poll);
     Filter filter = {.gpus = poll->gpus};
     if (is_first && !(poll->gpu_count && filter_check(&filter, snapshot, error))) {
         if (!poll->gpu_count)

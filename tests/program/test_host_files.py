@@ -63,7 +63,18 @@ def reach(machine, cluster, contents):
         ("n[1-3] slots=2\n^n2", "n1 n3", "n1 n3"),
         ("// head\nn1 // first\n/* n8\nn9 */ n2", "n1 n2", "n1 n2"),
         ("10.0.0.1 10.0.0.2\n10.0.0.3 4", *2 * ["10.0.0.1 10.0.0.2 10.0.0.3"]),
-        (ETC_HOSTS, "n1 n2", "n1 n2"),
+        (ETC_HOSTS, "n1 n2", "10.0.0.1 10.0.0.2"),
+        ("10.0.0.1 a port=2 user=me\n10.0.0.2 me@b", "a 10.0.0.2 b",
+         "10.0.0.2 me@b ssh://me@10.0.0.1:2"),
+        ("# {{ ansible_managed }}\nn1:8", "n1", "n1"),
+        ("n1:4:ifhn=x:user=me\nn2:4:user=me:ifhn=x", "n1 n2", "me@n1 me@n2"),
+        ("[a:vars]\nansible_user=me\nport=80\n[3090]\nn1 ansible_host=h ip=i note='a ansible_port=1'\n"
+         "[b:vars]\nansible_port=2\n[a:children]\n3090\n[b:children]\n3090", "n1", "ssh://me@h:2"),
+        ("n1\n[ungrouped:vars]\nansible_user=me", "n1", "me@n1"),
+        ("Host Name,IP Address,user\nn1,10.0.0.1,me\n,,", "n1", "me@10.0.0.1"),
+        ("hostname\tuser\tport\nn1\t\t2222", "n1", "ssh://n1:2222"),
+        ("host user port\nn1 me 2", "n1", "ssh://me@n1:2"),
+        ("hostname\nn1 n2", "n1 n2", "n1 n2"),
         (SLURM, "n1 n2 n3", "10.0.0.11 10.0.0.12 gpu-three"),
         ("HOSTNAMES\nn1\nn2", "n1 n2", "n1 n2"),
         ("host,user,port\nn1,me,2222\nn2,,", "n1 n2", "n2 ssh://me@n1:2222"),
@@ -88,6 +99,8 @@ def test_an_ansible_inventory(machine, cluster):
     [
         ("n1 slots=1 identity=~/key\nn2", "settings that are not used: identity;"),
         ("Our lab\nhostname\nn1\nn2", "line 1): 'Our' stands above the titles"),
+        ('notes,name,user\n"big, #1",n1,\nx,n2,', "columns that are not used: notes"),
+        ("PARTITION AVAIL NODELIST\ngpu* up n[1,2]", "not used: PARTITION, AVAIL"),
         ("n1:22\nn2:22", "line 1: ':22' is taken for a number of slots"),
         ("NODELIST NODES STATE\nn1 1 idle\nn2 1 mix*", "columns that are not used: NODES, STATE"),
         ("n1\nn3 $(id)\nn2", "(1 in all, from line 2): '$(id)' is no host name"),
@@ -111,10 +124,11 @@ def test_what_is_named(machine, cluster, contents, warning):
         ("all:\n  hosts:\n    n1:\n", "line 1: 'all:' is no host name"),
         ("n1\nn2\nn3\nm[1-5000]\n", "line 4: 'm[1-5000]' makes more than the 4096"),
         ("".join(f"n{i}\n" for i in range(4097)), "line 4097: 'n4096' makes more than the 4096"),
+        ("n1\nn2\n/* old\nn3", "line 3: its comment is never closed"),
         ("n1\n^n1\n", "line 2: its ^ leaves a host out"),
         ("n1 ansible_host=-oProxyCommand=x\n", "is no host name"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_what_is_refused(machine, cluster, contents, cause):
     (machine.folder / "hostfile").write_text(contents)

@@ -30,7 +30,7 @@ def pair(machine):
         processes=[uses(12, 2040.5, sm=80), uses(11, 4, sm=0, type="G")],
     )  # fmt: skip
     desktop = h100(name="NVIDIA GeForce RTX 4070 Ti SUPER", fan=30, ecc_mode=[0, 0], compute_mode=3)
-    machine.gpus = [busy, desktop | {"uuid": "GPU-d35c70b"}]
+    machine.gpus = [busy, desktop | {"uuid": "GPU-d35c70b", "serial": "1650522003820"}]
     machine.show(*machine.gpus)
     return machine
 
@@ -141,6 +141,7 @@ def test_a_denied_reading_and_a_forbidden_gpu(machine):
         (["-g", "GPU-d35c70b,0"], "1, 2\n0, 2\n"),
         (["--id", "00000000:11:00.0"], "1, 2\n"),
         (["-i", "0000:10:00.0"], "0, 2\n"),
+        (["-i", "1650522003820,0"], "1, 2\n0, 2\n"),
     ],
 )
 def test_choosing_gpus(pair, choice, expected):
@@ -313,6 +314,14 @@ def test_remapped_rows(machine, driver, flags):
     assert '"remapped_rows.pending"' in machine.run("smi", "--help-query-remapped-rows").stdout
 
 
+def test_the_log_of_a_driver_before_530(machine):
+    machine.show(h100(), driver="470.82")
+    text = re.sub(" +", " ", machine.run("smi", "-q", "-d", "POWER,PERFORMANCE").stdout)
+    assert " Clocks Throttle Reasons\n Idle : Not Active\n" in text
+    assert " Power Draw : 72.50 W\n Power Limit : N/A\n" in text
+    assert " Enforced Power Limit : 700.00 W\n" in text
+
+
 def test_the_need_for_a_reset_by_its_older_names(machine):
     refusing = h100(faults={"nvmlDeviceGetTemperature": 16})
     machine.show(*(h100(recovery_action=action) for action in [0, 1, 4, None]), refusing)
@@ -364,7 +373,7 @@ def test_gputil_and_nvsmi_through_the_link(pair):
     env = link(pair, "nvidia-smi")
     printed = subprocess.check_output([sys.executable, "-c", PARSERS], env=env, timeout=PATIENCE)
     assert json.loads(printed) == [
-        [[0, 0.87, 2049, 81559, "1650", 41], [1, 0, 0, 81559, "[N/A]", 41]],
+        [[0, 0.87, 2049, 81559, "1650", 41], [1, 0, 0, 81559, "1650522003820", 41]],
         [1],
         [["0", 87, 2049, "NVIDIA H100 80GB HBM3"], ["1", 0, 0, "NVIDIA GeForce RTX 4070 Ti SUPER"]],
         [[12, "0", 2040, PYTHON]],

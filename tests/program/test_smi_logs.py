@@ -348,9 +348,22 @@ def indexed_log(*runs):
         indexed_log([1.3 * i + (i * i % 7) / 20 + (i % 11 == 0) / 3 for i in range(200)]),
         indexed_log([0, 2, 6, 8]),
         indexed_log([0, 2], [600, 602]),
+        indexed_log(*([60 * (i // 2) + 55 * (i % 2)] for i in range(40))),
+        indexed_log([0.02 * i for i in range(100)]),
+        indexed_log(range(1000, 2000, 10), range(100)),
         indexed_log([int(1.5 * i) for i in range(60)]).replace(".000", ""),
     ],
-    ids=["cron", "a stall", "a shell loop", "a lost row", "a restart", "whole seconds"],
+    ids=[
+        "cron",
+        "a stall",
+        "a shell loop",
+        "a lost row",
+        "a restart",
+        "epochs",
+        "fast",
+        "two paces",
+        "whole seconds",
+    ],
 )
 def test_one_unsteady_logger_is_not_taken_for_several(machine, log):
     summary, warnings = read(machine, log)
@@ -446,6 +459,85 @@ Tue Mar  5 10:00:00 2019
     ]
     assert [finding["kind"] for finding in summary["findings"]] == ["ecc"]
     assert "line 9): ERR!" in warnings
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "| epoch | loss | memory used (GB) |",
+        "Running nvidia-smi --query-gpu=memory.used --format=csv to pick a GPU",
+        "Peak: memory_used",
+        "Checking GPU memory, temperature, fan speed",
+        "shape: 2026/12/25 09:00:01.100, 3, x, 1, 2, 3, 4",
+    ],
+)
+def test_job_output_is_no_header_and_no_host(machine, line):
+    summary, warnings = read(machine, HEADER + "".join([*ROWS[:2], f"{line}\n", *ROWS[2:]]))
+    assert summary == read(machine, QUERY)[0]
+    assert "could not be read (1 in all, from line 4)" in warnings
+
+
+GPUS = ["timestamp, uuid, power.draw", *(f"2026/03/14 14:05:0{t}.000, GPU-a, 100" for t in "0246")]
+APPS = ["timestamp, gpu_uuid, pid, used_gpu_memory [MiB]"]
+APPS += [f"2026/03/14 14:05:0{t}.030, GPU-a, 7, {9000 if t == '4' else 100}" for t in "0246"]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [GPUS + APPS, APPS + GPUS, [x for pair in zip(GPUS, APPS, strict=True) for x in pair]],
+    ids=["GPUs first", "processes first", "two loggers at once"],
+)
+def test_two_queries_in_one_file(machine, lines):
+    summary, warnings = read(machine, text_of(lines))
+    [process] = summary["processes"]
+    assert (summary["samples"], summary["energy_joules"], warnings) == (4, 600, "")
+    assert (process["seconds"], process["gpu_memory_peak_bytes"]) == (6, 9000 * MIB)
+
+
+def test_a_date_above_many_samples_is_not_their_time(machine):
+    rows = [f"0 7 C {memory} python" for memory in [100, 9000, 300]]
+    log = text_of(["Sat Mar 14 14:05:00 UTC 2026", "# gpu pid type fb command", *rows])
+    summary, warnings = read(machine, log)
+    assert (summary["seconds"], summary["gpu_memory_peak_bytes"]) == (2, 9000 * MIB)
+    assert "no time of their own" in warnings
+
+
+@pytest.mark.parametrize("gpus", [1, 2])
+def test_a_table_above_rows_with_uuids(machine, gpus):
+    machine.show(*gpus * [h100()])
+    query = ["smi", "--query-gpu=timestamp,uuid,power.draw", "--format=csv"]
+    summary, warnings = read(machine, machine.run("smi").stdout + machine.run(*query).stdout)
+    assert [(gpu["index"], gpu["uuid"]) for gpu in summary["gpus"]] == [
+        (gpu["index"], gpu["uuid"]) for gpu in machine.status()["gpus"]
+    ]
+    assert ("by different fields" in warnings) == (gpus > 1)
+
+
+@pytest.mark.parametrize(
+    ("lines", "seconds", "gpus", "warning"),
+    [
+        (["time,date,index,power.draw", "9:00:00,2026-03-14,0,5", "9:00:00,2026-03-15,0,5"],
+         86400, 1, ""),
+        (["Mar 14 09:00:00 index, power.draw", "Mar 14 09:00:00 0, 5", "Mar 15 09:00:00 0, 5"],
+         86400, 1, ""),
+        (["#Time gpu pwr", *(f"{hour}:00:0{t} 0 5" for hour in [17, 9] for t in "012")],
+         16 * 3600 + 2, 1, "next day"),
+        ([f"[2026-03-14 09:00:0{t}] index, power.draw\n0, 5\n1, 5" for t in "024"], 4, 2, ""),
+        ([f"Time: 2026-03-14 09:00:0{t}\nindex, power.draw\n0, 5" for t in "024"], 4, 1, ""),
+        (["a, index, power.draw", "b, index, power.draw", *2 * ["a, 0, 5", "b, 0, 5"]],
+         1, 2, "no times"),
+        (["index, name, power.draw", *2 * ["0, T4, 5", "0, H100, 5"]], 1, 2, "numbered anew"),
+        (["time,index,power.draw", *(f"9:00:{t}.5,0,{t}" for t in [*range(20), *range(10, 30)])],
+         29, 1, "twice"),
+        (["time,index,power.draw", *(f"2026/3/{d} 9:00:0{t},0,5" for d in "54" for t in "012")],
+         86402, 1, "by hours"),
+    ],
+)  # fmt: skip
+def test_rarer_forms(machine, lines, seconds, gpus, warning):
+    summary, warnings = read(machine, text_of(lines))
+    assert (summary["seconds"], len(summary["gpus"])) == (seconds, gpus)
+    assert warning in warnings
+    assert bool(warnings) == bool(warning)
 
 
 def long_log(seconds):

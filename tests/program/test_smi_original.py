@@ -1,5 +1,6 @@
 """Which requests the link hands to the real nvidia-smi, for which a script stands in here."""
 
+import re
 import shutil
 import subprocess
 
@@ -101,6 +102,18 @@ def test_a_request_that_may_change_a_gpu_is_never_passed_on(path):
 def test_what_is_ours_stays_ours(path, command):
     path.add(ECHO)
     assert path.run(*command.split())[0] == (3 if "topo" in command else 0)
+
+
+def test_an_exporter_may_ask_for_every_field_in_the_help(path):
+    path.add("exit 2")  # as for a field of another driver's
+    fields = re.findall(r'(?m)^"([^"]*)"', path.run("--help-query-gpu")[1])
+    code, output, _ = path.run(f"--query-gpu={','.join(fields)}", "--format=csv,noheader")
+    assert (code, len(output.split(", "))) == (0, len(fields))
+
+
+def test_one_sample_is_no_loop(path):
+    path.add("exec sleep 600")
+    assert path.run("dmon", "-c1", "--gpm-metrics", "2", "--timeout", "0.2")[0] == 255
 
 
 @pytest.mark.parametrize("has_real_one", [True, False])

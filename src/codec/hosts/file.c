@@ -2,6 +2,7 @@
 
 #include "codec/hosts/groups.h"
 #include "codec/hosts/lines.h"
+#include "codec/hosts/table.h"
 
 #include <arpa/inet.h>
 #include <ctype.h>
@@ -26,18 +27,16 @@ typedef struct {
 
 typedef struct {
     HostLines lines;
-    Buffer titles; /* of a table's columns; empty in any other file */
-    int host_column;
+    HostTable table;
     ARRAY(Mention) mentions;
     Index mentioned, excluded;
     size_t first_exclusion;
 
-    bool is_inventory;
     HostGroups groups;
-
     UnusedSettings unused;
     size_t added, good_lines, bad_lines, first_bad_line, port_like_line;
-    Error first_fault;
+    Error first_fault; /* or the one for which the whole file is refused */
+    bool is_refused;
 } HostFile;
 
 static bool refuse_line(const char *line, const char *why, Error *error)
@@ -110,7 +109,7 @@ static bool expand_word(HostFile *file, Span word, HostEntries *names, HostAcces
     }
     const char *colon = strchr(buffer_text(&text), ':');
     int number = 0;
-    if (colon && parse_index(span_of(colon + 1), &number) && file->is_inventory &&
+    if (colon && parse_index(span_of(colon + 1), &number) && file->unused.is_in_inventory &&
         number <= HOST_MOST_PORT) {
         access->port = number;
         buffer_truncate(&text, (size_t)(colon - text.data));
@@ -126,20 +125,34 @@ static bool expand_word(HostFile *file, Span word, HostEntries *names, HostAcces
     return ok;
 }
 
-/* Host names come first on a line. No word after a setting or a queue is a host. */
+/* Hydra's node:4:user=me has its settings within the word. */
+static bool read_settings_within(HostFile *file, Span word, HostAccess *access, Error *error)
+{
+    const char *end = word.start + word.length;
+    for (Span part, key, value; word.start < end && text_next_token(&word.start, ": ", &part);)
+        if (part.start < end && host_setting_split(part, &key, &value) &&
+            !host_setting_apply(access, key, value, &file->unused, error))
+            return false;
+    return true;
+}
+
+/* Host names come first on a line. No word after a setting or a queue is a host, nor after the
+ * first name of an address. */
 static bool read_plain_line(HostFile *file, const char *line, HostEntries *names,
                             HostAccess *access, Error *error)
 {
     bool after_count = false;
     bool has_ended = false;
     for (Span word, key, value; text_next_token(&line, " ", &word); after_count = is_number(word)) {
-        bool is_setting = host_setting_split(word, &key, &value);
-        has_ended |= (is_setting && key.start == word.start) ||
-                     (after_count && memchr(word.start, '@', word.length));
+        bool has_setting = host_setting_split(word, &key, &value);
+        bool is_setting = has_setting && !memchr(key.start, ':', key.length);
+        has_ended |= is_setting || (after_count && memchr(word.start, '@', word.length)) ||
+                     (*access->address && names->count);
         if (!has_ended && !expand_word(file, word, names, access, error))
             return false;
-        if (is_setting && names->count &&
-            !host_setting_apply(access, key, value, &file->unused, error))
+        if (has_setting && names->count &&
+            !(is_setting ? host_setting_apply(access, key, value, &file->unused, error)
+                         : read_settings_within(file, word, access, error)))
             return false;
     }
     return true;
@@ -161,42 +174,14 @@ static bool read_slurm_line(const char *line, HostEntries *names, HostAccess *ac
     return true;
 }
 
-static const char *separators_of(const HostFile *file)
-{
-    return strpbrk(file->titles.data, ",;") ? ",;" : " ";
-}
-
-/* Its titles are the keys of its cells. Those that are no setting describe the host, as sinfo's do.
- */
-static bool read_table_line(HostFile *file, const char *line, HostEntries *names,
-                            HostAccess *access, Error *error)
-{
-    const char *titles = file->titles.data;
-    const char *separators = separators_of(file);
-    int column = 0;
-    for (Span title; *line && text_next_token(&titles, " ,;", &title); column++) {
-        line += strspn(line, " ");
-        Span cell = {line, strcspn(line, separators)};
-        line += cell.length + (line[cell.length] != '\0');
-        cell.length -= cell.length && cell.start[cell.length - 1] == ' ';
-        bool ok =
-            !cell.length || (column == file->host_column
-                                 ? expand_word(file, cell, names, access, error)
-                                 : host_setting_apply(access, title, cell, &file->unused, error));
-        if (!ok)
-            return false;
-    }
-    return true;
-}
-
 /* A line of /etc/hosts has an address and then the names of one machine. Gives the first of those.
  */
 static Span name_after_address(const char *line)
 {
-    Span address, name, key, value;
+    Span address, name;
     bool is_such = text_next_token(&line, " ", &address) && is_address(address) &&
                    text_next_token(&line, " ", &name) && !is_address(name) && !is_number(name) &&
-                   !host_setting_split(name, &key, &value);
+                   strcspn(name.start, "=@:[,*") >= name.length;
     return is_such ? name : (Span){0};
 }
 
@@ -205,8 +190,11 @@ static bool find_names(HostFile *file, const char *line, HostEntries *names, Hos
 {
     Span first = {line, strcspn(line, " =")};
     Span own_name = name_after_address(line);
-    if (file->titles.length)
-        return read_table_line(file, line, names, access, error);
+    Span cell;
+    if (file->table.column_count > 1)
+        return host_table_read_line(&file->table, file->lines.raw, &cell, access, &file->unused,
+                                    error) &&
+               expand_word(file, cell, names, access, error);
     if (line[first.length] == ' ' && host_setting_is(first, "Include"))
         return refuse_line(line, "is not followed; name that file instead", error);
     if (span_is(first, "rank") && strchr(line, '='))
@@ -215,15 +203,16 @@ static bool find_names(HostFile *file, const char *line, HostEntries *names, Hos
         return read_slurm_line(line, names, access, error);
     if (!own_name.length)
         return read_plain_line(file, line, names, access, error);
-    bool is_standard = span_starts_with(own_name, "localhost") ||
-                       span_starts_with(own_name, "ip6-") || span_is(own_name, "broadcasthost");
-    return is_standard || expand_word(file, own_name, names, access, error);
+    text_copy_span(access->address, sizeof access->address, first);
+    return span_starts_with(own_name, "localhost") || span_starts_with(own_name, "ip6-") ||
+           span_is(own_name, "broadcasthost") ||
+           read_plain_line(file, own_name.start, names, access, error);
 }
 
 static bool read_line(HostFile *file, const char *line, Error *error)
 {
-    if (host_groups_begin_section(&file->groups, line))
-        return file->is_inventory = true;
+    if (host_groups_begin_section(&file->groups, line) || !line[strspn(line, ",;")])
+        return true;
     if (file->groups.section != SECTION_HOSTS)
         return host_groups_read_line(&file->groups, line, &file->unused, error);
 
@@ -240,31 +229,17 @@ static bool read_line(HostFile *file, const char *line, Error *error)
     return ok;
 }
 
-/* Which column of a line of titles has the hosts, as from a spreadsheet, sinfo or kubectl; negative
- * for any other line. Among words with only blanks between them, "host" may as well be one. */
-static int find_host_column(const char *line)
-{
-    bool has_separators = strpbrk(line, ",;");
-    const char *cursor = strpbrk(line, "=" DIGITS) ? "" : line;
-    int column = 0;
-    for (Span title; text_next_token(&cursor, " ,;", &title); column++)
-        if (host_setting_is(title, "hostname hostnames nodelist nodename") ||
-            (span_is(title, "NAME") && *cursor) ||
-            (has_separators && host_setting_is(title, "host hosts name node")))
-            return column;
-    return -1;
-}
-
 static void note_bad_line(HostFile *file, size_t number, const Error *fault)
 {
-    if (!file->bad_lines++ || fault->cause == CAUSE_TOO_MANY) {
+    file->is_refused |= fault->cause == CAUSE_TOO_MANY || fault->cause == CAUSE_FOREIGN;
+    if (!file->bad_lines++ || file->is_refused) {
         file->first_bad_line = number;
         file->first_fault = *fault;
     }
 }
 
 /* What stood above its titles was a heading, and is named in case it was more. */
-static void begin_table(HostFile *file, const char *titles)
+static void forget_heading(HostFile *file)
 {
     Error fault = {0};
     if (file->mentions.count) {
@@ -273,37 +248,38 @@ static void begin_table(HostFile *file, const char *titles)
     }
     file->mentions.count = file->good_lines = 0;
     index_clear(&file->mentioned);
-    file->host_column = find_host_column(titles);
-    buffer_add_text(&file->titles, titles);
 }
 
 static void read_lines(HostFile *file)
 {
-    for (size_t count = 0;
-         file->first_fault.cause != CAUSE_TOO_MANY && host_lines_next(&file->lines); count++) {
+    for (size_t count = 0; !file->is_refused && host_lines_next(&file->lines); count++) {
         const char *line = file->lines.text.data;
         Error fault = {0};
-        bool may_be_titles =
-            count <= MOST_LINES_BEFORE_TITLES && !file->titles.length && !file->is_inventory;
-        if (may_be_titles && find_host_column(line) >= 0) {
-            begin_table(file, line);
-        } else if (text_starts_with(line, "Host ") && !file->titles.length) {
+        bool may_be_titles = count <= MOST_LINES_BEFORE_TITLES && !file->table.column_count &&
+                             !file->unused.is_in_inventory;
+        if (may_be_titles && host_table_begin(&file->table, file->lines.raw)) {
+            forget_heading(file);
+        } else if (text_starts_with(line, "Host ") && !file->table.column_count) {
             refuse_line(line,
                         "is from ssh's configuration; list only the names, which ssh then looks up",
-                        &file->first_fault);
-            file->first_bad_line = file->lines.number;
-            file->bad_lines = SIZE_MAX;
-            return;
+                        &fault);
+            fault.cause = CAUSE_FOREIGN;
+            note_bad_line(file, file->lines.number, &fault);
         } else if (!read_line(file, line, &fault)) {
             note_bad_line(file, file->lines.number, &fault);
         }
     }
+    if (file->lines.is_in_block_comment && !file->is_refused)
+        note_bad_line(
+            file, file->lines.block_comment_line,
+            &(Error){ERROR_USAGE, CAUSE_FOREIGN, .problem = "its comment is never closed"});
 }
 
 /* An inventory's host has the settings of all its lines, then of their groups, and then of all. */
 static void unite_mentions(HostFile *file)
 {
     Index firsts = {0};
+    host_groups_settle(&file->groups);
     INDEX_ARRAY(&firsts, each, file->mentions, KEY(key_text(each->entry.target)));
     for (int pass = 0; pass < 2; pass++) {
         ARRAY_EACH (each, file->mentions) {
@@ -323,11 +299,11 @@ static void unite_mentions(HostFile *file)
 
 static void add_mentions(HostFile *file, HostEntries *list)
 {
-    if (file->is_inventory)
+    if (file->unused.is_in_inventory)
         unite_mentions(file);
     ARRAY_EACH (each, file->mentions) {
         Error fault = {0};
-        if (file->first_fault.cause == CAUSE_TOO_MANY)
+        if (file->is_refused)
             return;
         if (each->is_repeat || index_has(&file->excluded, KEY(key_text(each->entry.name))))
             continue;
@@ -341,8 +317,8 @@ static void add_mentions(HostFile *file, HostEntries *list)
 static bool report(const HostFile *file, const char *path, Buffer *warnings, Error *error)
 {
     ErrorText fault = error_text(&file->first_fault);
-    if (file->bad_lines && (file->bad_lines >= file->good_lines || !file->added ||
-                            file->first_fault.cause == CAUSE_TOO_MANY))
+    if (file->is_refused ||
+        (file->bad_lines && (file->bad_lines >= file->good_lines || !file->added)))
         return error_set(error, file->first_fault.kind, "%s, line %zu: %s", path,
                          file->first_bad_line, fault.text);
     if (!file->added && file->first_exclusion)
@@ -358,8 +334,8 @@ static bool report(const HostFile *file, const char *path, Buffer *warnings, Err
                       path, file->bad_lines, file->first_bad_line, fault.text);
     if (file->unused.names.length)
         buffer_printf(warnings, "%s: it has %s that are not used: %s%s\n", path,
-                      file->titles.length ? "columns" : "settings", file->unused.names.data,
-                      file->titles.length ? "" : "; ~/.ssh/config can give ssh what it needs");
+                      file->table.column_count ? "columns" : "settings", file->unused.names.data,
+                      file->table.column_count ? "" : "; ~/.ssh/config can give ssh what it needs");
     if (file->port_like_line)
         buffer_printf(
             warnings,
@@ -368,13 +344,21 @@ static bool report(const HostFile *file, const char *path, Buffer *warnings, Err
     return true;
 }
 
+static bool is_inventory(Span contents)
+{
+    HostLines lines = {contents};
+    bool is_one = false;
+    while (!is_one && host_lines_next(&lines))
+        is_one = host_groups_begin_section(&(HostGroups){0}, lines.text.data) ||
+                 strstr(lines.text.data, " ansible_");
+    buffer_free(&lines.text);
+    return is_one;
+}
+
 bool host_file_read(HostEntries *list, Span contents, const char *path, Buffer *warnings,
                     Error *error)
 {
-    const char *mark = "ansible_";
-    HostFile file = {{contents},
-                     .is_inventory = contents.length &&
-                                     memmem(contents.start, contents.length, mark, strlen(mark))};
+    HostFile file = {{contents}, .unused.is_in_inventory = is_inventory(contents)};
     size_t before = list->count;
     read_lines(&file);
     add_mentions(&file, list);
@@ -385,7 +369,7 @@ bool host_file_read(HostEntries *list, Span contents, const char *path, Buffer *
     TABLE_EACH (index, indices)
         index_free(*index);
     buffer_free(&file.lines.text);
-    buffer_free(&file.titles);
+    host_table_free(&file.table);
     buffer_free(&file.unused.names);
     ARRAY_FREE(file.mentions);
     host_groups_free(&file.groups);

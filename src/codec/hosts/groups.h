@@ -9,18 +9,17 @@ typedef enum {
     SECTION_CHILDREN
 } InventorySection;
 
-/* Groups go by the hashes of their names. */
 typedef struct {
-    uint64_t name;
-    HostAccess access;
-} HostGroup;
+    size_t parent, child; /* positions */
+} GroupLink;
 
-/* Starts zeroed. */
+/* Starts zeroed. Groups go by the hashes of their names. */
 typedef struct {
     InventorySection section; /* that is being read, and its group */
     uint64_t current;
-    ARRAY(HostGroup) list;
-    Index positions, parents; /* in the list, by a group's name */
+    ARRAY(HostAccess) list;
+    Index positions; /* in the list, by a group's name */
+    ARRAY(GroupLink) links;
 } HostGroups;
 
 /* Takes a line such as [gpu], [gpu:vars] or [gpu:children]. False for any other. */
@@ -30,7 +29,10 @@ bool host_groups_begin_section(HostGroups *groups, const char *line);
 bool host_groups_read_line(HostGroups *groups, const char *line, UnusedSettings *unused,
                            Error *error);
 
-/* Gives a host what it lacks from a group and those above it, or from the group of all. */
+/* Once all lines are read: gives each group what it lacks from those above it. */
+void host_groups_settle(HostGroups *groups);
+
+/* Gives a host what it lacks from a group, where 0 is none, or from the group of all. */
 void host_groups_pass_on(const HostGroups *groups, uint64_t name, HostAccess *access);
 void host_groups_pass_on_all(const HostGroups *groups, HostAccess *access);
 

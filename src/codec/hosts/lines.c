@@ -1,5 +1,7 @@
 #include "codec/hosts/lines.h"
 
+#include <ctype.h>
+
 static bool skip(HostLines *lines, const char *text)
 {
     bool is_there = span_starts_with(lines->rest, text);
@@ -26,6 +28,25 @@ static bool skip_blank(HostLines *lines)
     return false;
 }
 
+/* A quoted value stays one word. */
+static bool take_quoted(HostLines *lines)
+{
+    char quote = *lines->rest.start;
+    size_t length = 1;
+    if (quote != '"' && quote != '\'')
+        return false;
+    while (length < lines->rest.length &&
+           !strchr((char[]){quote, '\r', '\n', 0}, lines->rest.start[length]))
+        length++;
+    if (length == lines->rest.length || lines->rest.start[length] != quote)
+        return false;
+    for (size_t i = 1; i < length; i++)
+        buffer_add_char(&lines->text,
+                        isblank((unsigned char)lines->rest.start[i]) ? '_' : lines->rest.start[i]);
+    lines->rest = (Span){lines->rest.start + length + 1, lines->rest.length - length - 1};
+    return true;
+}
+
 static void take_line(HostLines *lines)
 {
     Buffer *text = &lines->text;
@@ -42,6 +63,10 @@ static void take_line(HostLines *lines)
             lines->is_in_block_comment = false;
         } else if (!in_comment && !lines->is_in_block_comment && after_blank && skip(lines, "/*")) {
             lines->is_in_block_comment = true;
+            lines->block_comment_line = lines->endings + 1;
+        } else if (!in_comment && text->length && text->data[text->length - 1] == '=' &&
+                   take_quoted(lines)) {
+            after_blank = false;
         } else if (skip_blank(lines)) {
             after_blank = true;
         } else {
@@ -65,7 +90,11 @@ bool host_lines_next(HostLines *lines)
     buffer_clear(&lines->text);
     while (!lines->text.length && lines->rest.length) {
         lines->number = lines->endings + 1;
+        lines->raw = lines->rest;
         take_line(lines);
+        lines->raw.length -= lines->rest.length;
+        while (lines->raw.length && isspace((unsigned char)lines->raw.start[lines->raw.length - 1]))
+            lines->raw.length--;
     }
     return lines->text.length;
 }

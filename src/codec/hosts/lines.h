@@ -10,9 +10,11 @@ typedef struct {
     Span rest;
     size_t endings;
     bool is_in_block_comment;
+    size_t block_comment_line;
 
     Buffer text;
-    size_t number; /* of the line on which that begins */
+    Span raw;      /* as it is written, without its ending */
+    size_t number; /* of the line on which it begins */
 } HostLines;
 
 /* Takes the next line that has a word. */

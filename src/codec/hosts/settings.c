@@ -14,10 +14,7 @@ bool host_setting_split(Span word, Span *key, Span *value)
     const char *sign = memchr(word.start, '=', word.length);
     if (!sign)
         return false;
-    const char *colon =
-        memrchr(word.start, ':', (size_t)(sign - word.start)); /* Hydra's node:4:user=me */
-    const char *start = colon ? colon + 1 : word.start;
-    *key = (Span){start, (size_t)(sign - start)};
+    *key = (Span){word.start, (size_t)(sign - word.start)};
     *value = (Span){sign + 1, (size_t)(word.start + word.length - sign - 1)};
     return true;
 }
@@ -44,6 +41,9 @@ static void pass_over(Span key, UnusedSettings *unused)
 bool host_setting_apply(HostAccess *access, Span key, Span value, UnusedSettings *unused,
                         Error *error)
 {
+    if (unused->is_in_inventory &&
+        !span_starts_with(key, "ansible_")) /* a playbook's own variable */
+        return true;
     if (host_setting_is(key, "user username user-name user_name ansible_user ansible_ssh_user")) {
         text_copy_span(access->user, sizeof access->user, value);
     } else if (host_setting_is(key, "ansible_host ansible_ssh_host address ip")) {

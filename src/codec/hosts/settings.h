@@ -7,6 +7,7 @@
 
 /* Those that may bear on how a host is reached, but are not obeyed. Starts zeroed. */
 typedef struct {
+    bool is_in_inventory;
     Index known;
     Buffer names; /* of the first few; never their values, which may be secrets */
 } UnusedSettings;

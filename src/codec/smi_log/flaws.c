@@ -22,13 +22,15 @@ static const char *const descriptions[FLAW_KINDS] = {
     [FLAW_CLOCK_SET_BACK] = "its clock was set back, and the rows are taken to go on at their pace",
     [FLAW_LEAP_BACK] = "its times go back by hours, which is taken for parts that were joined out "
                        "of order, not for a clock that was set",
+    [FLAW_NEXT_DAY] =
+        "it has no dates, so a time that goes back by hours is taken to be the next day's",
     [FLAW_HOUR_MISSING] = "an hour is missing and counts as a gap; if its clock changed to summer "
                           "time, set TZ to its time zone",
     [FLAW_COPIED_ROW] = "skipped rows that it has twice",
     [FLAW_SAME_SECOND] = "a GPU has several rows in one second, and all but the first count only "
                          "for peaks; -d gives their interval",
-    [FLAW_UNEVEN] = "a GPU's rows come in bursts, but are taken to be one logger's; 'uuid' would "
-                    "tell two hosts' GPUs apart",
+    [FLAW_UNEVEN] = "a GPU's rows come unevenly, as from two loggers, but are taken to be one's; "
+                    "'uuid' would tell two hosts' GPUs apart",
     [FLAW_TWO_HEADERS] = "a header follows a header; if two loggers wrote to it, their GPUs cannot "
                          "be told apart without 'uuid'",
     [FLAW_SHARED_INDEX] =

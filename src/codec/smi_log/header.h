@@ -2,7 +2,8 @@
 #pragma once
 
 #include "base/array.h"
-#include "codec/smi_log/cells.h"
+#include "codec/cells.h"
+#include "codec/smi_log/numbers.h"
 #include "model/schema/metric.h"
 
 typedef enum {

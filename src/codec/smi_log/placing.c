@@ -55,6 +55,11 @@ static double undo_step_back(SeriesPlace *series, const HostPlace *host, const R
     bool is_hour = placing_is_hour_change(step, series->step, -HOUR, time);
     double real_step = is_hour ? step + HOUR : series->step;
     series->backward++;
+    if (row->time.kind == TIME_CLOCK && step < -NEAR) {
+        flaws_add(flaws, FLAW_NEXT_DAY, 0);
+        series->shift += DAY;
+        return step + DAY;
+    }
     series->hours_back += is_hour;
     series->restarts += row->header != series->header;
     series->returns +=

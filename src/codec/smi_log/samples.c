@@ -168,9 +168,8 @@ static void finish_part(const LogSamples *samples, size_t position)
     part->groups = GROUP_CORE | GROUP_HEALTH | GROUP_FAN | GROUP_PSTATE | GROUP_DETAIL |
                    (survey->groups & ~GROUPS_RARE);
     part->host.state = value_number(HOST_OK);
-    if (*name &&
-        (survey->hosts.count > 1 || *name > '9')) /* a lone task's number is no host's name */
-        part->host.name = snapshot_text(part, span_of(name));
+    if (survey->hosts.count > 1 || *name > '9') /* a lone task's number is no host's name */
+        part->host.name = snapshot_text(part, span_of(*name ? name : "unnamed"));
     ARRAY_SORT(part->gpus, by_index);
     log_readings_finish(part, host->lists_processes);
     detector_examine(&host->detector, part);

@@ -191,8 +191,14 @@ TimeReading log_time_read(const char *text, DateOrder order)
                                  : parts.clock[0];
     reading.time = (LogTime){hour * 3600 + parts.clock[1] * 60 + parts.clock[2] + parts.fraction,
                              TIME_CLOCK, !parts.has_fraction};
-    if (parts.number_count == (parts.named_month ? 1 : 0)) /* ts and syslog give no year */
+    if (!parts.number_count && !parts.named_month)
         return reading;
+    if (parts.number_count == 1 && parts.named_month) { /* ts and syslog give no year */
+        struct tm day = date_of(1970, parts.named_month, parts.numbers[0].value);
+        reading.time.seconds += (double)timegm(&day);
+        reading.time.kind = TIME_ELAPSED;
+        return reading;
+    }
 
     struct tm date = {0};
     reading.result = find_date(&parts, order, &date, &reading.order);

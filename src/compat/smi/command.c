@@ -6,6 +6,7 @@
 #include <ctype.h>
 
 #define USUAL_LOOP_SECONDS 5
+#define MOST_FIELDS_BY_HAND 150
 
 enum {
     LIST = SMI_FLAG_OWN,
@@ -103,11 +104,13 @@ static void read_fields(SmiSession *session, Request *request, const FlagReader 
         smi_reject_value(session, reader, "a list of fields");
 }
 
-/* A field that we do not know may be a newer driver's. Only we can answer for our own columns. */
+/* A field that we do not know may be a newer driver's. Only we can answer for our own columns, and
+ * for an exporter that asks for all in our help, since that lists every driver's. */
 static void check_fields(SmiSession *session, const Request *request)
 {
     Span unknown = request->unknown_field;
-    if ((unknown.length || smi_query_has_unread(&request->query)) &&
+    bool is_from_help = request->query.columns.count > MOST_FIELDS_BY_HAND;
+    if ((unknown.length || (smi_query_has_unread(&request->query) && !is_from_help)) &&
         !smi_query_has_own(&request->query))
         smi_try_original(session);
     if (unknown.length)

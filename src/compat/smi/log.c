@@ -174,6 +174,7 @@ static void add_gpus(Writer *writer, SmiSections sections, unsigned circumstance
 {
     const Snapshot *snapshot = writer->row.snapshot;
     const SmiPlace place = {0, "GPU", "gpu"};
+    circumstances |= smi_driver_major(snapshot) < 530 ? BEFORE_530 : FROM_530;
     smi_form_add(&writer->form, (SmiPlace){0, "Attached GPUs", "attached_gpus"},
                  format_fixed((double)writer->row.gpu_count, 0).text);
     ARRAY_EACH (gpu, snapshot->gpus) {
@@ -224,7 +225,7 @@ void smi_write_log(Buffer *out, SmiSections sections, SmiRow row)
     buffer_add_text(out, "\n==============NVSMI LOG==============\n\n");
     add_versions(&writer.form, row.snapshot, release == SMI_610);
     buffer_add_char(out, '\n');
-    add_gpus(&writer, sections, release | NOT_OLD_XML);
+    add_gpus(&writer, sections, release);
 }
 
 /* Collectors choose their parser by the name of the DTD. The newest capture is of 595. */
@@ -241,7 +242,6 @@ void smi_write_xml(Buffer *out, SmiRow row)
                                  : 13);
     smi_form_begin(&writer.form, root, NULL);
     add_versions(&writer.form, row.snapshot, false);
-    add_gpus(&writer, 0,
-             MIN(smi_release(row.snapshot), SMI_590) | (driver < 530 ? OLD_XML : NOT_OLD_XML));
+    add_gpus(&writer, 0, MIN(smi_release(row.snapshot), SMI_590));
     smi_form_end(&writer.form, root);
 }

@@ -73,7 +73,7 @@ static const SmiLine board_lines[] = {
          AFTER_535),
     HEADING(1, "GPU Virtualization Mode", "gpu_virtualization_mode"),
     TEXT(2, "Virtualization Mode", "virtualization_mode", virtualization),
-    HEADING(1, "GPU Reset Status", "gpu_reset_status", .unless = AFTER_535 | OLD_XML),
+    HEADING(1, "GPU Reset Status", "gpu_reset_status", .unless = AFTER_535 | BEFORE_530),
     LINE(2, "Reset Required", "reset_required", {NEEDS(RESET)}),
     LINE(2, "Drain and Reset Recommended", "drain_and_reset_recommended", {NEEDS(DRAIN_AND_RESET)}),
     LINE(1, "GPU Recovery Action", "gpu_recovery_action",
@@ -109,8 +109,8 @@ static const SmiLine pci_lines[] = {
     {0},
 };
 
-#define REASONS(word, circumstance)                                                                \
-    HEADING(1, "Clocks Event Reasons", word "s", .unless = (circumstance)),                        \
+#define REASONS(label, word, circumstance)                                                         \
+    HEADING(1, label, word "s", .unless = (circumstance)),                                         \
         LINE(2, "Idle", word "_gpu_idle", {THROTTLED_BY(IDLE)}),                                   \
         LINE(2, "Applications Clocks Setting", word "_applications_clocks_setting",                \
              {THROTTLED_BY(APPLICATION_CLOCKS)}),                                                  \
@@ -129,8 +129,8 @@ static const SmiLine pci_lines[] = {
 
 static const SmiLine performance_lines[] = {
     LINE(1, "Performance State", "performance_state", {SMI_PSTATE, OF_GPU(performance_state)}),
-    REASONS("clocks_event_reason", OLD_XML),
-    REASONS("clocks_throttle_reason", NOT_OLD_XML),
+    REASONS("Clocks Event Reasons", "clocks_event_reason", BEFORE_530),
+    REASONS("Clocks Throttle Reasons", "clocks_throttle_reason", FROM_530),
     HEADING(1, "Clocks Event Reasons Counters", "clocks_event_reasons_counters", .unless = SMI_535),
     REASON_TIME("SW Power Capping", "sw_power_cap", power_cap_seconds),
     REASON_TIME("Sync Boost", "sync_boost", sync_boost_seconds),
@@ -151,7 +151,7 @@ static const SmiLine memory_lines[] = {
     LINE(2, "Used", "used", {SMI_MIB, OF_GPU(bar1_used_bytes)}),
     LINE(2, "Free", "free", {SMI_MIB_DOWN, UNUSED_PART_OF(bar1)}),
     HEADING(1, "Conf Compute Protected Memory Usage", "cc_protected_memory_usage",
-            .unless = OLD_XML),
+            .unless = BEFORE_530),
     LINE(2, "Total", "total", {SMI_MIB, OF_GPU(protected_memory_total_bytes)}),
     LINE(2, "Used", "used", {SMI_MIB, OF_GPU(protected_memory_used_bytes)}),
     LINE(2, "Free", "free", {SMI_MIB, UNUSED_PART_OF(protected_memory)}),
@@ -170,8 +170,8 @@ static const SmiLine utilization_lines[] = {
     LINE(2, "Memory", "memory_util", {SMI_PERCENT, OF_GPU(memory_bus_percent)}),
     LINE(2, "Encoder", "encoder_util", {SMI_PERCENT, OF_GPU(encoder_percent)}),
     LINE(2, "Decoder", "decoder_util", {SMI_PERCENT, OF_GPU(decoder_percent)}),
-    LINE(2, "JPEG", "jpeg_util", {SMI_PERCENT, OF_GPU(jpeg_percent)}, OLD_XML),
-    LINE(2, "OFA", "ofa_util", {SMI_PERCENT, OF_GPU(optical_flow_percent)}, OLD_XML),
+    LINE(2, "JPEG", "jpeg_util", {SMI_PERCENT, OF_GPU(jpeg_percent)}, BEFORE_530),
+    LINE(2, "OFA", "ofa_util", {SMI_PERCENT, OF_GPU(optical_flow_percent)}, BEFORE_530),
     SAMPLES("GPU Utilization", SMI_PERCENT, util_samples),
     SAMPLES("Memory Utilization", SMI_PERCENT, memory_bus_samples),
     SAMPLES("ENC Utilization", SMI_PERCENT, encoder_samples),
@@ -304,15 +304,15 @@ static const SmiLine temperature_lines[] = {
         WATTS(2, "Max Power Limit", "max_power_limit", power_limit_max, 0)
 
 static const SmiLine power_lines[] = {
-    HEADING(1, NULL, "power_readings", .unless = NOT_OLD_XML),
+    HEADING(1, "Power Readings", "power_readings", .unless = FROM_530),
     POWER_STATE,
-    LINE(2, NULL, "power_management", {SMI_SUPPORTED, OF_GPU(power_management)}),
-    WATTS(2, NULL, "power_draw", power, 0),
-    WATTS(2, NULL, "power_limit", power_limit_requested, 0),
-    WATTS(2, NULL, "default_power_limit", power_limit_default, 0),
-    WATTS(2, NULL, "enforced_power_limit", power_limit, 0),
+    LINE(2, "Power Management", "power_management", {SMI_SUPPORTED, OF_GPU(power_management)}),
+    WATTS(2, "Power Draw", "power_draw", power, 0),
+    WATTS(2, "Power Limit", "power_limit", power_limit_requested, 0),
+    WATTS(2, "Default Power Limit", "default_power_limit", power_limit_default, 0),
+    WATTS(2, "Enforced Power Limit", "enforced_power_limit", power_limit, 0),
     LIMIT_RANGE,
-    HEADING(1, "GPU Power Readings", "gpu_power_readings", .unless = OLD_XML),
+    HEADING(1, "GPU Power Readings", "gpu_power_readings", .unless = BEFORE_530),
     POWER_STATE,
     DRAW(power, power_average, power_instant),
     LIMITS(2, SMI_610),
@@ -327,7 +327,7 @@ static const SmiLine power_lines[] = {
     HEADING(1, "GPU Memory Power Readings ", "gpu_memory_power_readings", .unless = SMI_535),
     WATTS(2, "Average Power Draw", "average_power_draw", memory_power, 0),
     LINE(2, "Instantaneous Power Draw", "instant_power_draw"),
-    HEADING(1, "Module Power Readings", "module_power_readings", .unless = OLD_XML),
+    HEADING(1, "Module Power Readings", "module_power_readings", .unless = BEFORE_530),
     POWER_STATE,
     DRAW(module_power_average, module_power_average, module_power_instant),
     LINE(2, "Current Power Limit", "current_power_limit"),

@@ -25,8 +25,8 @@ enum {
     ECC_BY_BITS = SMI_610 << 4,  /* before Turing */
     ECC_BY_PLACE = SMI_610 << 5, /* SRAM and DRAM */
     ECC_BY_CHECK = SMI_610 << 6, /* and SRAM's by parity and SEC-DED */
-    OLD_XML = SMI_610 << 7,      /* of drivers before 530 */
-    NOT_OLD_XML = SMI_610 << 8,
+    BEFORE_530 = SMI_610 << 7,   /* of the driver */
+    FROM_530 = SMI_610 << 8,
 };
 
 typedef enum {

@@ -106,6 +106,16 @@ static SmiJudgement blame(const Subcommand *command, const char *word)
     return judgement;
 }
 
+static bool asks_for_one_sample(char **words)
+{
+    static const Flag count[] = {{"-c --count", "N"}, {0}};
+    FlagReader reader = {count, words};
+    for (int id; (id = flags_next(&reader)) != FLAGS_ENDED;)
+        if (id == 0)
+            return text_equal(reader.value, "1");
+    return false;
+}
+
 SmiJudgement smi_judge(char **words)
 {
     const Subcommand *command = find_subcommand(*words);
@@ -124,7 +134,7 @@ SmiJudgement smi_judge(char **words)
         FLAG_HELP,
         {0},
     };
-    bool loops = command->always_loops;
+    bool loops = command->always_loops && !asks_for_one_sample(words);
     FlagReader reader = {flags, words};
     for (int id; command->switches && (id = flags_next(&reader)) != FLAGS_ENDED;) {
         if (id == FLAGS_UNKNOWN || id == FLAGS_TAKES_NO_VALUE)

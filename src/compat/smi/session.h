@@ -26,7 +26,7 @@ enum {
 };
 
 #define SMI_COMMON_FLAGS                                                                           \
-    {"-i -g --id --gpu", "LIST", "Only these GPUs: indices, UUIDs or bus ids"},                    \
+    {"-i -g --id --gpu", "LIST", "Only these GPUs: indices, UUIDs, bus ids or serials"},           \
         {"-f --filename", "FILE", "Write to this file, which is flushed at every sample"},         \
         FLAG_TIMEOUT, FLAG_DEMO, FLAG_HELP
 
