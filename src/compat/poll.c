@@ -20,10 +20,11 @@ static void replace_serials(Poll *poll)
     size_t length = 0;
     const char *list = poll->gpus;
     for (Span entry; text_next_token(&list, ", ", &entry);) {
-        Formatted index;
+        Formatted index = {""};
         ARRAY_EACH (gpu, poll->watch.snapshot.gpus)
             if (span_is(entry, value_text_or(gpu->serial, "")))
-                entry = span_of((index = format_fixed(gpu->index.number, 0)).text);
+                index = format_fixed(gpu->index.number, 0);
+        entry = *index.text ? span_of(index.text) : entry;
         text_format(poll->chosen + length, sizeof poll->chosen - length, "%s%.*s",
                     length ? "," : "", (int)entry.length, entry.start);
         length = strlen(poll->chosen);

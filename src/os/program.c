@@ -128,8 +128,8 @@ ProgramResult program_collect(const char *const *argv, double seconds, Buffer *o
 
 bool program_next_on_path(const char **folders, const char *name, char path[PATH_MAX])
 {
-    if (!*folders)
-        *folders = getenv("PATH") ? getenv("PATH") : "/bin:/usr/bin";
+    *folders = *folders ? *folders : getenv("PATH");
+    *folders = *folders ? *folders : "/bin:/usr/bin";
     for (Span folder; text_next_token(folders, ":", &folder);) {
         struct stat file;
         text_format(path, PATH_MAX, "%.*s/%s", (int)folder.length, folder.start, name);

@@ -68,7 +68,8 @@ def reach(machine, cluster, contents):
          "10.0.0.2 me@b ssh://me@10.0.0.1:2"),
         ("# {{ ansible_managed }}\nn1:8", "n1", "n1"),
         ("n1:4:ifhn=x:user=me\nn2:4:user=me:ifhn=x", "n1 n2", "me@n1 me@n2"),
-        ("[a:vars]\nansible_user=me\nport=80\n[3090]\nn1 ansible_host=h ip=i note='a ansible_port=1'\n"
+        ("[a:vars]\nansible_user=me\nport=80\n[3090]\n"
+         "n1 ansible_host=h ip=i note='a ansible_port=1'\n"
          "[b:vars]\nansible_port=2\n[a:children]\n3090\n[b:children]\n3090", "n1", "ssh://me@h:2"),
         ("n1\n[ungrouped:vars]\nansible_user=me", "n1", "me@n1"),
         ("Host Name,IP Address,user\nn1,10.0.0.1,me\n,,", "n1", "me@10.0.0.1"),

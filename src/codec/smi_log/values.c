@@ -118,7 +118,7 @@ static double read_flag(RowReader *reader, LogColumn *column, const char *cell)
 {
     int position = position_among(cell, "No|Yes|Not Active|Active|Disabled|Enabled|False|True");
     double number = position < 0 ? read_number(reader, column, UNIT_NUMBER, cell) : position % 2;
-    return isnan(number) ? NAN : number > 0;
+    return isnan(number) ? NAN : (double)(number > 0);
 }
 
 static double read_reading(RowReader *reader, LogColumn *column, const char *cell)
@@ -260,9 +260,7 @@ bool log_row_read(Row *row, RowRemarks *remarks, LogHeader *header, const Cells 
         remarks->may_be_cut = false;
         if (column->role == COLUMN_HOST && !is_absent(cell) && !is_failure(cell)) {
             remarks->host = cell;
-        } else if (cell == date) {
-            continue;
-        } else if (column->role >= COLUMN_DATE && column->role <= COLUMN_ELAPSED) {
+        } else if (column->role >= COLUMN_DATE && column->role <= COLUMN_ELAPSED && cell != date) {
             is_read = clock || spelling.ignores_times || read_time(&reader, column, date, cell);
             clock = column;
         } else if (column->metric || column->bit) {

@@ -26,7 +26,8 @@ static bool is_warptop(const char *path, const struct stat *file)
 
 static bool find_original(char path[PATH_MAX])
 {
-    const char *tried = getenv(TRIED) ? getenv(TRIED) : "";
+    const char *tried = getenv(TRIED);
+    tried = tried ? tried : "";
     for (const char *folders = NULL; program_next_on_path(&folders, "nvidia-smi", path);) {
         struct stat file;
         if (stat(path, &file) != 0 || is_warptop(path, &file) ||
