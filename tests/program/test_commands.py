@@ -42,6 +42,7 @@ ON_REQUEST_ONLY = [
     "engines",
     "sensors",
     "slowdowns",
+    "repairs",
     "samples",
     "instances",
     "arguments",

@@ -546,13 +546,13 @@ def long_log(seconds):
     return gzip.compress(("timestamp, index, name, power.draw\n" + "".join(rows)).encode(), 1)
 
 
+@pytest.mark.unsanitized
 def test_only_a_log_out_of_order_has_a_limit(machine):
     count = 66000
     assert (
         "limit of 256 MiB; sort it" in report(machine, long_log(range(count, 0, -1)), code=1).stderr
     )
     measuring = ["/usr/bin/time", "-f", "%M"]
-    env = {"ASAN_OPTIONS": machine.env["ASAN_OPTIONS"] + ":quarantine_size_mb=1"}
-    result = report(machine, long_log(range(count)), prefix=measuring, env=env)
+    result = report(machine, long_log(range(count)), prefix=measuring)
     assert json.loads(result.stdout)["samples"] == count
-    assert int(result.stderr) < 100 << 10
+    assert int(result.stderr) < 20 << 10  # KiB

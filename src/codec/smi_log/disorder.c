@@ -70,8 +70,7 @@ Disorder disorder_judge(const LogPass *pass, Error *error)
         const SeriesPlace *place = &series->place;
         if (place->backward == place->hours_back)
             continue;
-        disorder.is_shuffled |=
-            3 * place->backward > place->forward || place->returns || restarts(place);
+        disorder.is_shuffled |= placing_is_disordered(place) || place->returns || restarts(place);
         has_leap |= place->leaps > 0;
         doubtful = doubtful ? doubtful : series;
     }

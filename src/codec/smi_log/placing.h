@@ -39,6 +39,12 @@ typedef struct {
 bool placing_place(SeriesPlace *series, HostPlace *host, const LogPlan *plan, Row *row,
                    Flaws *flaws);
 
+/* Whether its times go back too often for a clock. */
+static inline bool placing_is_disordered(const SeriesPlace *series)
+{
+    return 3 * (series->backward - series->hours_back) > series->forward;
+}
+
 /* Whether a step that ends at this time is an hour more than the usual one, or with a negative
  * `hour` less, and passes a full hour. */
 bool placing_is_hour_change(double step, double usual, double hour, double time);

@@ -11,6 +11,26 @@ void log_rows_start(LogRows *rows, Lines *lines, const LogPlan *plan, bool keeps
     lines_seek(lines, 0);
 }
 
+static void refuse_to_sort(const LogRows *rows, Error *error)
+{
+    error_set(error, ERROR_FAILURE,
+              "%s is not in the order of its times, and sorting its rows would take more than the "
+              "limit of %d MiB; "
+              "sort it by time first",
+              rows->lines->path, LOG_MOST_HELD_BYTES >> 20);
+}
+
+/* So that a log which is plainly out of order is not read to its end before it is refused. */
+static Row *unless_too_many_to_sort(LogRows *rows, Row *row, Error *error)
+{
+    rows->read_bytes += rows->keeps_file_order ? row_copy_size(row) : 0;
+    const SeriesPlace *place = &rows->table.series.items[row->series].place;
+    if (rows->read_bytes <= LOG_MOST_HELD_BYTES || !placing_is_disordered(place))
+        return row;
+    refuse_to_sort(rows, error);
+    return NULL;
+}
+
 static bool place(LogRows *rows, Row *row)
 {
     Series *series = &rows->table.series.items[row->series];
@@ -37,7 +57,7 @@ static Row *next_in_file(LogRows *rows, Error *error)
         LogLine line = {text, lines->number, lines->lacks_newline || lines->meets_hole};
         if (log_parser_read(&rows->parser, line, row, &host) &&
             series_find(&rows->table, &rows->plan, row, host, &cause) && place(rows, row))
-            return row;
+            return unless_too_many_to_sort(rows, row, error);
         if (cause.kind) {
             error_set(error, cause.kind, "%s, line %zu: %s", lines->path, lines->number,
                       cause.problem);
@@ -56,11 +76,7 @@ static bool precedes(const Row *a, const Row *b)
 static void hold(LogRows *rows, const Row *row, Error *error)
 {
     if ((rows->held_bytes += row_copy_size(row)) > LOG_MOST_HELD_BYTES) {
-        error_set(error, ERROR_FAILURE,
-                  "%s is not in the order of its times, and sorting its rows would take more than "
-                  "the limit "
-                  "of %d MiB; sort it by time first",
-                  rows->lines->path, LOG_MOST_HELD_BYTES >> 20);
+        refuse_to_sort(rows, error);
         return;
     }
     Row *copy = row_copy(row);

@@ -30,7 +30,7 @@ typedef struct {
     bool has_ended;
     Row current;
     ARRAY(Row *) held; /* a heap, with the earliest first */
-    size_t held_bytes;
+    size_t held_bytes, read_bytes;
     Row *given;
     ARRAY(RowTrace) traces;
 } LogRows;
