@@ -74,6 +74,7 @@ def reach(machine, cluster, contents):
         ("n1\n[ungrouped:vars]\nansible_user=me", "n1", "me@n1"),
         ("Host Name,IP Address,user\nn1,10.0.0.1,me\n,,", "n1", "me@10.0.0.1"),
         ("hostname\tuser\tport\nn1\t\t2222", "n1", "ssh://n1:2222"),
+        ("ip,port\n10.0.0.1,2222", "10.0.0.1", "ssh://10.0.0.1:2222"),
         ("host user port\nn1 me 2", "n1", "ssh://me@n1:2"),
         ("hostname\nn1 n2", "n1 n2", "n1 n2"),
         (SLURM, "n1 n2 n3", "10.0.0.11 10.0.0.12 gpu-three"),
@@ -85,6 +86,11 @@ def reach(machine, cluster, contents):
 )  # fmt: skip
 def test_what_is_obeyed(machine, cluster, contents, names, logins):
     assert reach(machine, cluster, contents) == (names, logins, "")
+
+
+def test_a_name_before_an_address(machine, cluster):
+    names, _, warning = reach(machine, cluster, "n1 10.0.0.1")
+    assert (names, "taken for two hosts" in warning) == ("n1 10.0.0.1", True)
 
 
 def test_an_ansible_inventory(machine, cluster):
@@ -102,7 +108,9 @@ def test_an_ansible_inventory(machine, cluster):
         ("Our lab\nhostname\nn1\nn2", "line 1): 'Our' stands above the titles"),
         ('notes,name,user\n"big, #1",n1,\nx,n2,', "columns that are not used: notes"),
         ("PARTITION AVAIL NODELIST\ngpu* up n[1,2]", "not used: PARTITION, AVAIL"),
-        ("n1:22\nn2:22", "line 1: ':22' is taken for a number of slots"),
+        ("n1:22\nn2:22", "line 1: 22 is taken for a number of slots"),
+        ("n1 8\nn2,2222", "line 2: 2222 is taken for a number of slots"),
+        ("[g]\nn1\nn2\nm[a:c]", "only those like node[01:16]"),
         ("NODELIST NODES STATE\nn1 1 idle\nn2 1 mix*", "columns that are not used: NODES, STATE"),
         ("n1\nn3 $(id)\nn2", "(1 in all, from line 2): '$(id)' is no host name"),
         ("n1\r\nn2\r\n\r\nn3 port=ssh", "from line 4): 'ssh' is no port"),

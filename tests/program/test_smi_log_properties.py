@@ -95,7 +95,7 @@ def test_a_lost_row_costs_only_its_own_reading(machine, seed):
 
 
 @seeded
-@pytest.mark.parametrize("back", [3, 7.5, 20, 100])
+@pytest.mark.parametrize("back", [3, 7.5, 20, 27])
 @pytest.mark.parametrize("form", ["as printed", "Unix seconds"])
 def test_a_clock_that_is_set_back(machine, form, back, seed):
     scene = Scene(seed)

@@ -3,10 +3,11 @@
 import gzip
 import json
 import re
+from datetime import timedelta
 
 import pytest
 from harness import CAPTURES, MIB, ROOT, h100, uses
-from smi_logs import read, report, text_of
+from smi_logs import USUAL, Scene, lines_of, read, report, rounds_of, table_of, text_of
 
 BERLIN = "CET-1CEST,M3.5.0,M10.5.0/3"
 
@@ -80,6 +81,7 @@ def test_every_form_gives_the_same_figures(machine, form):
     [
         ("".join(ROWS), "noheader"),
         (HEADER, "no rows"),
+        (f"1:{HEADER}8:{ROWS[0]}", "no row that fits its header; line 2: '8:2026"),
         (QUERY.replace("2026/12/25", "01/02/2026"), "line 2: .*either way round.*-d"),
         (re.sub(r":\d\d\.\d+", "", QUERY), "lost its seconds"),
         (re.sub(r"(?m)^(.*?), (index|\d),", r"\1,", QUERY), "cannot be told apart"),
@@ -276,7 +278,7 @@ def test_a_finding_names_its_host_and_that_hosts_gpu(machine):
         (log_of("power.draw", "5", "6").replace(".000", " PST"), "set TZ to that zone: PST"),
         (log_of("power.draw", "5", "6", "7").replace("04.000", "04Z"), "as the others do (1 in"),
         (HEADER + QUERY, "a header follows a header"),
-        ("name, power.draw\nA100, 5\nT4, 5\n", "all rows with one name"),
+        ("name, power.draw\nA100, 5\nT4, 5\n", "all rows of one model"),
         ("0: index, power.draw\n0: 0, 5\n1: 0, 5\n", "counts twice"),
         ("#Time gpu sm\n" + text_of(f"9:00:0{i // 2} 0 {i}" for i in range(9)), "in one second"),
         (log_of("power.draw [W]", "300 W", "300 W")[:-4], "be read (1 in all, from line 3"),
@@ -530,7 +532,19 @@ def test_a_table_above_rows_with_uuids(machine, gpus):
         (["time,index,power.draw", *(f"9:00:{t}.5,0,{t}" for t in [*range(20), *range(10, 30)])],
          29, 1, "twice"),
         (["time,index,power.draw", *(f"2026/3/{d} 9:00:0{t},0,5" for d in "54" for t in "012")],
-         86402, 1, "by hours"),
+         86402, 1, "parts were sorted"),
+        (["time,index,power.draw", *(f"9:00:{t},0,5" for t in [20, 22, 24, 0, 2, 4])],
+         24, 1, "parts were sorted"),
+        (["time,index,power.draw", *(f"{h}:10:{t},0,5" for h, t in zip("999777", range(6)))],
+         5, 1, "clock was set back"),
+        (["index, memory.total", *2 * ["0, 81559", "0, 16000"]], 1, 2, "numbered anew"),
+        ([f"[{2 * i:9.3f}] {x}" for i, x in enumerate(["index, power.draw", "0, 5", "0, 5"])],
+         2, 1, ""),
+        ([f"{i:6}\t{x}" for i, x in enumerate(GPUS)], 6, 1, ""),
+        ([f"[n{host}:0]{x}".replace("-a", f"-{host}") for x in GPUS for host in "12"], 6, 2, ""),
+        ([f"Mar 14 14:05:00 n1 nvidia-smi[12]: {x}" for x in GPUS], 6, 1, ""),
+        ([f"(W pid={pid}) {x}" for x in QUERY.splitlines() for pid in "12"], 4, 4, "counts twice"),
+        ([f"10.0.0.{n}: {x}" for x in QUERY.splitlines() for n in "12"], 4, 4, ""),
     ],
 )  # fmt: skip
 def test_rarer_forms(machine, lines, seconds, gpus, warning):
@@ -538,6 +552,39 @@ def test_rarer_forms(machine, lines, seconds, gpus, warning):
     assert (summary["seconds"], len(summary["gpus"])) == (seconds, gpus)
     assert warning in warnings
     assert bool(warnings) == bool(warning)
+
+
+@pytest.mark.parametrize("ending", ["30", "30\0\0\n", "7\0\0\n"])
+def test_a_last_number_that_is_cut(machine, ending):
+    summary, warnings = read(machine, log_of("power.draw", "300", "300", "300")[:-4] + ending)
+    assert (summary["energy_joules"], "could not be read" in warnings) == (600, True)
+
+
+def test_a_sorted_log_of_the_night_when_summer_time_ends(machine):
+    def log(*clocks):
+        rows = (f"2026/10/25 {clock}.000, 0, {i}" for i, clock in enumerate(clocks))
+        return text_of(["timestamp, index, power.draw", *rows])
+
+    newest_first = log("02:00:02", "02:00:00", "02:59:58", "02:59:56")
+    assert "the hour that comes twice" in read(machine, newest_first, zone=BERLIN)[1]
+    in_order = log("01:30:00", "02:00:00", "02:00:00", "02:30:00", "02:30:00", "03:00:00")
+    assert "summer time ends" in report(machine, in_order, env={"TZ": BERLIN}, code=1).stderr
+
+
+def test_tables_among_a_loggers_rows(machine):
+    scene = Scene(3)
+    scene.readings = [
+        r._replace(time=r.time + timedelta(seconds=0.5), watts=100) for r in scene.readings
+    ]
+    lines = lines_of([], USUAL)
+    for rows in rounds_of(scene.readings):
+        table = table_of(rows) if rows[0].round % 5 == 0 else []
+        lines += lines_of(rows, USUAL)[1:] + table[:5] + ["Epoch 2"] * bool(table) + table[5:]
+    summary, warnings = read(machine, text_of(lines))
+    joules = 100 * scene.interval * (scene.rounds - 1)
+    assert figures(summary, "energy_joules") == scene.gpus * [pytest.approx(joules, abs=1)]
+    assert warnings.endswith(": 'Epoch 2'\n")
+    assert warnings.count("\n") == 1
 
 
 def long_log(seconds):

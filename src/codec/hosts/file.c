@@ -34,7 +34,9 @@ typedef struct {
 
     HostGroups groups;
     UnusedSettings unused;
-    size_t added, good_lines, bad_lines, first_bad_line, port_like_line;
+    size_t added, good_lines, bad_lines, first_bad_line;
+    size_t port_like_line, pair_line; /* the first that is unclear in each way */
+    int port_like;
     Error first_fault; /* or the one for which the whole file is refused */
     bool is_refused;
 } HostFile;
@@ -96,6 +98,19 @@ static bool mention_all(HostFile *file, const HostEntries *names, HostAccess acc
     return ok;
 }
 
+/* A count of slots at the end of a word that may have been meant as a port; otherwise 0. */
+static int port_like_number(const char *word)
+{
+    const char *last = word + strlen(word);
+    while (last > word && isdigit((unsigned char)last[-1]))
+        last--;
+    int number = 0;
+    if (last == word || last[-1] == ',' || (last[-1] == ':' && strchr(word, ':') == last - 1))
+        parse_index(span_of(last), &number);
+    return number == SSH_PORT || (number > HOST_MOST_SLOTS && number <= HOST_MOST_PORT) ? number
+                                                                                        : 0;
+}
+
 /* Ansible writes its ranges as node[01:04], and a port after a colon, where MPI has its slots. */
 static bool expand_word(HostFile *file, Span word, HostEntries *names, HostAccess *access,
                         Error *error)
@@ -113,10 +128,13 @@ static bool expand_word(HostFile *file, Span word, HostEntries *names, HostAcces
         number <= HOST_MOST_PORT) {
         access->port = number;
         buffer_truncate(&text, (size_t)(colon - text.data));
-    } else if (number == SSH_PORT && !file->port_like_line) {
+    } else if (!file->port_like_line && (file->port_like = port_like_number(buffer_text(&text)))) {
         file->port_like_line = file->lines.number;
     }
     bool ok = host_list_expand(names, span_of(buffer_text(&text)), error);
+    if (!ok && file->unused.is_in_inventory && memchr(word.start, '[', word.length) &&
+        !error->cause)
+        error_add_cure(error, "Of Ansible's ranges, only those like node[01:16] are read");
     for (size_t i = 0; !ok && i < word.length; i++)
         if (!isascii(word.start[i]))
             error_add_cure(error,
@@ -221,6 +239,10 @@ static bool read_line(HostFile *file, const char *line, Error *error)
     bool excludes = *line == '^'; /* in Open MPI's files */
     bool ok = find_names(file, line + excludes, &names, &access, error) &&
               (excludes || mention_all(file, &names, access, error));
+    bool is_pair = names.count == 2 && !is_address(span_of(names.items[0].name)) &&
+                   is_address(span_of(names.items[1].name));
+    if (ok && is_pair && !file->pair_line)
+        file->pair_line = file->lines.number;
     for (size_t i = 0; ok && excludes && i < names.count; i++) {
         index_add(&file->excluded, KEY(key_text(names.items[i].name)), 0);
         file->first_exclusion = file->first_exclusion ? file->first_exclusion : file->lines.number;
@@ -339,8 +361,13 @@ static bool report(const HostFile *file, const char *path, Buffer *warnings, Err
     if (file->port_like_line)
         buffer_printf(
             warnings,
-            "%s, line %zu: ':22' is taken for a number of slots; for a port, write port=22\n", path,
-            file->port_like_line);
+            "%s, line %zu: %d is taken for a number of slots; for a port, write port=%d\n", path,
+            file->port_like_line, file->port_like, file->port_like);
+    if (file->pair_line)
+        buffer_printf(warnings,
+                      "%s, line %zu: its name and its address are taken for two hosts; for one, "
+                      "put the address first\n",
+                      path, file->pair_line);
     return true;
 }
 

@@ -6,7 +6,6 @@
 #define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz" DIGITS "._-"
 
 enum {
-    MOST_SLOTS = 1023, /* a larger number after a colon was surely meant as a port */
     MOST_EXPANSIONS = 16 * HOST_LIST_MOST,
     SHOWN = 80, /* bytes of a faulty entry that a message quotes */
 };
@@ -119,7 +118,7 @@ static bool describe_destination(const Adder *adder, const char *text, HostEntry
     bool has_more = *rest && !(*rest == ':' && number >= 0 && !is_uri);
     if (!host.length || has_more || (at && !is_user(user)))
         return refuse(adder, "is no host name, ssh destination or URL of 'warptop serve'");
-    if (number > (is_uri ? HOST_MOST_PORT : MOST_SLOTS))
+    if (number > (is_uri ? HOST_MOST_PORT : HOST_MOST_SLOTS))
         return refuse(adder, "has a port; write ssh://HOST:PORT, or http://HOST:PORT for a server");
 
     text_copy_span(entry->name, sizeof entry->name, host);

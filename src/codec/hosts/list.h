@@ -8,6 +8,7 @@
 enum {
     HOST_LIST_MOST = 4096,
     HOST_TARGET_SIZE = 256,
+    HOST_MOST_SLOTS = 1023, /* a larger number after a colon was surely meant as a port */
     HOST_MOST_PORT = 65535,
 };
 

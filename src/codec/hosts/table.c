@@ -2,6 +2,8 @@
 
 #include "codec/cells.h"
 
+#define ADDRESS_TITLES "ip ipaddress ipv4 ipv6"
+
 static void split(Cells *cells, Buffer *copy, Span line, char separator)
 {
     buffer_clear(copy);
@@ -31,12 +33,16 @@ bool host_table_begin(HostTable *table, Span line)
     bool is_table = separator != ' ' && cells.count > 1;
     for (size_t i = 0; i < cells.count; i++)
         is_table |= is_title(cells.items[i], "user port address status");
-    for (size_t i = 0; i < cells.count && !memchr(line.start, '=', line.length); i++) {
-        if (is_title(cells.items[i], "hostname hostnames nodelist nodename") ||
-            (is_table && is_title(cells.items[i], "host hosts name node"))) {
-            *table = (HostTable){table->titles, separator, i, cells.count, table->scratch};
-            buffer_add(&table->titles, line.start, line.length);
-            return true;
+    const char *const choices[] = {"hostname hostnames nodelist nodename",
+                                   is_table ? "host hosts name node" : "",
+                                   is_table ? "address " ADDRESS_TITLES : ""};
+    TABLE_EACH (titles, choices) {
+        for (size_t i = 0; i < cells.count && !memchr(line.start, '=', line.length); i++) {
+            if (is_title(cells.items[i], *titles)) {
+                *table = (HostTable){table->titles, separator, i, cells.count, table->scratch};
+                buffer_add(&table->titles, line.start, line.length);
+                return true;
+            }
         }
     }
     return false;
@@ -54,8 +60,7 @@ bool host_table_read_line(HostTable *table, Span line, Span *hosts, HostAccess *
     bool ok =
         hosts->length || error_set(error, ERROR_USAGE, "it has no name in the column of hosts");
     for (size_t i = 0; ok && i < MIN(titles.count, cells.count); i++) {
-        const char *key =
-            is_title(titles.items[i], "ip ipaddress ipv4 ipv6") ? "address" : titles.items[i];
+        const char *key = is_title(titles.items[i], ADDRESS_TITLES) ? "address" : titles.items[i];
         if (i != table->host_column && *key && *cells.items[i])
             ok = host_setting_apply(access, span_of(key), span_of(cells.items[i]), unused, error);
     }

@@ -33,7 +33,7 @@ static void add_written(Written *written, const Row *row)
 }
 
 /* A log that is too long to compare is too long to sort. */
-static bool looks_like_set_clock(const LogPass *pass, size_t series, Error *error)
+static Sorting try_sorting(const LogPass *pass, size_t series, Error *error)
 {
     LogRows rows = {0};
     Written written = {0};
@@ -44,13 +44,14 @@ static bool looks_like_set_clock(const LogPass *pass, size_t series, Error *erro
          written.times.count < MOST_TIMES_COMPARED && (row = log_rows_next(&rows, error));)
         if (row->series == series && row->leads)
             add_written(&written, row);
-    bool is_clock = written.times.count == MOST_TIMES_COMPARED ||
-                    (!(written.has_copy && written.varies) &&
-                     spacing_favours_file_order(written.times.items, written.times.count));
+    Sorting sorting = written.times.count == MOST_TIMES_COMPARED ? SORTED_OVERLAP
+                      : written.has_copy && written.varies
+                          ? BETTER_SORTED
+                          : spacing_try_sorting(written.times.items, written.times.count);
     ARRAY_FREE(written.times);
     ARRAY_FREE(written.hashes);
     log_rows_free(&rows);
-    return is_clock;
+    return sorting;
 }
 
 /* Whether a new logger began there. A header before every sample shows nothing. */
@@ -75,9 +76,11 @@ Disorder disorder_judge(const LogPass *pass, Error *error)
         doubtful = doubtful ? doubtful : series;
     }
     if (doubtful && !disorder.is_shuffled) {
-        bool is_clock = looks_like_set_clock(pass, (size_t)(doubtful - table->series.items), error);
-        disorder.is_guess = is_clock && has_leap;
-        disorder.is_shuffled = !is_clock || has_leap;
+        Sorting sorting = try_sorting(pass, (size_t)(doubtful - table->series.items), error);
+        bool is_of_zone = doubtful->place.zone_steps == doubtful->place.backward;
+        disorder.is_guess =
+            sorting != BETTER_SORTED && (has_leap || (sorting == SORTED_WITH_GAPS && !is_of_zone));
+        disorder.is_shuffled = sorting == BETTER_SORTED || disorder.is_guess;
     }
 
     const SeriesPlace *first = &table->series.items->place;

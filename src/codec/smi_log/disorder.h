@@ -5,7 +5,7 @@
 
 typedef struct {
     bool is_shuffled;
-    bool is_guess; /* nothing but the length of its steps back says so */
+    bool is_guess; /* a clock that was set would explain it too */
 
     /* Where whole logs were joined: the interval of their first GPU, and their lengths added up. */
     double joined_interval, joined_seconds;

@@ -19,9 +19,12 @@ static const char *const descriptions[FLAW_KINDS] = {
     [FLAW_FOREIGN_ZONE] =
         "its times name another time zone, but are taken as local; set TZ to that zone",
     [FLAW_OTHER_TIME] = "skipped rows that do not give their time as the others do",
-    [FLAW_CLOCK_SET_BACK] = "its clock was set back, and the rows are taken to go on at their pace",
-    [FLAW_LEAP_BACK] = "its times go back by hours, which is taken for parts that were joined out "
-                       "of order, not for a clock that was set",
+    [FLAW_CLOCK_SET_BACK] = "its times go back as if its clock was set back, and the rows are "
+                            "taken to go on at their pace",
+    [FLAW_LEAP_BACK] = "its times go back, and its parts were sorted; if its clock was set "
+                       "instead, -d keeps them in the order of the file",
+    [FLAW_REPEATED_HOUR] = "its rows were sorted, so those of the hour that comes twice when "
+                           "summer time ends cannot be told apart",
     [FLAW_NEXT_DAY] =
         "it has no dates, so a time that goes back by hours is taken to be the next day's",
     [FLAW_HOUR_MISSING] = "an hour is missing and counts as a gap; if its clock changed to summer "
@@ -44,7 +47,7 @@ static const char *const descriptions[FLAW_KINDS] = {
     [FLAW_NO_GPU_NAMES] =
         "it has no index, uuid or pci.bus_id, so all rows are taken to be one GPU's",
     [FLAW_GPUS_BY_MODEL] =
-        "it has no index, uuid or pci.bus_id, so all rows with one name are taken to be one GPU's",
+        "it has no index, uuid or pci.bus_id, so all rows of one model are taken to be one GPU's",
     [FLAW_GPUS_BY_POSITION] = "it has no index, uuid or pci.bus_id, so the rows after each header "
                               "are taken to be GPU 0, 1 and so on",
     [FLAW_LABELS_AS_HOSTS] = "each prefix of its lines is taken to be a host; without 'uuid', a "

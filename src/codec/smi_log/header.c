@@ -37,7 +37,7 @@ static const Title titles[] = {
     {"time timestamp datetime", ANYWHERE, COLUMN_TIME},
     {"timeutc timestamputc datetimeutc utc", ANYWHERE, COLUMN_UTC_TIME},
     {"time timestamp elapsed t", ANYWHERE, COLUMN_ELAPSED},
-    {"host hostname node nodename machine server pod", ANYWHERE, COLUMN_HOST},
+    {"host hostname node nodename machine server pod instance", ANYWHERE, COLUMN_HOST},
     GPU("index gpu gpuindex gpuid", ANYWHERE, index),
     GPU("uuid gpuuuid", ANYWHERE, uuid),
     GPU("pcibusid gpubusid", ANYWHERE, pci_bus_id),

@@ -24,7 +24,7 @@ typedef struct {
     const Metric *metric;
     unsigned bit;
     Conversion conversion; /* of cells that name no unit */
-    bool had_unit;         /* in the latest row's cell */
+    char previous[16];     /* the latest row's cell, if that was a number */
     char title[64];
 } LogColumn;
 

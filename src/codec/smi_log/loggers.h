@@ -18,7 +18,8 @@ typedef struct {
     LogTable table;
     LogTime stamp; /* of its latest line that gave only a time */
     size_t stamp_line;
-    size_t headers, position;
+    size_t headers, tables; /* each table counts as a header too */
+    size_t position;
 } Logger;
 
 /* A header that another has replaced. Its rows may go on, as when that other was only a stray line

@@ -85,14 +85,13 @@ static void finish_row(const Attempt *attempt, Logger *logger)
         row->stamp_line = is_prefixed ? 0 : logger->stamp_line;
         row->borrows_time = row->time.kind && !is_own;
     }
-    row->header = logger->headers;
+    row->is_of_table = logger->is_in_table;
+    row->header = logger->headers - (logger->is_in_table ? 0 : logger->tables);
     row->position = logger->position;
     logger->position += row->kind <= ROW_PROCESS;
     *attempt->host = attempt->remarks.host ? attempt->remarks.host : label;
     parser->tally.rows += row->kind <= ROW_PROCESS;
-    parser->tally.has_labels |=
-        !attempt->remarks.host && *label &&
-        (!isalpha((unsigned char)*label) || strchr(attempt->line.text, '['));
+    parser->tally.has_labels |= !attempt->remarks.host && parser->prefix.may_be_task;
     tally_add_row(&parser->tally, parser->flaws, attempt->line, &attempt->remarks);
 }
 
@@ -110,7 +109,7 @@ static bool read_cells(Attempt *attempt, PrefixForm form, LogHeader *header)
                 header->columns.items[count - 1].metric == PROCESS_METRIC(command) ? count : 0);
     begin_row(attempt);
     if (!log_row_read(attempt->row, &attempt->remarks, header, &cells, parser->spelling) ||
-        (attempt->remarks.may_be_cut && attempt->line.may_be_cut))
+        (attempt->remarks.may_be_cut && attempt->line.may_be_cut) || attempt->line.is_cut)
         return false;
     if (!header->has_rows)
         settle_unknown_columns(attempt, header, &cells);
@@ -218,6 +217,8 @@ static bool take_header(LogParser *parser, LogLine line, PrefixForm form, bool s
     logger->is_in_table = is_table;
     logger->is_echoed = is_command;
     logger->headers += line.number > 0;
+    logger->tables += is_table;
+    parser->tally.tables += is_table;
     parser->tally.headers += line.number > 0 && !is_command;
     logger->position = 0;
     return true;

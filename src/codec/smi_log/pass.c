@@ -19,12 +19,22 @@ static bool reuses_time(PassSeries *series, const Row *row)
                         fabs(row->at - series->borrowed_at) < SAME_MOMENT &&
                         (row->stamp_line || row->kind == ROW_PROCESS || !row->time.is_whole);
     if (!is_same_time)
-        *series = (PassSeries){series->spacing, row->at, row->stamp_line, pid, true};
+        *series =
+            (PassSeries){series->spacing, series->of_tables, row->at, row->stamp_line, pid, true};
     else if (series->pid < 0 && pid >= 0)
         series->pid = pid;
     else
         return pid == series->pid;
     return false;
+}
+
+static void note_repeated_hour(LogPass *pass, const Row *row)
+{
+    double time = row->time.seconds;
+    int64_t quarter_hour = (int64_t)(time / 900);
+    if (row->time.kind == TIME_LOCAL && quarter_hour != pass->quarter_hour)
+        pass->meets_repeated_hour |= log_time_to_unix(time, 0) != log_time_to_unix(time, 2 * time);
+    pass->quarter_hour = quarter_hour;
 }
 
 static void count_row(LogPass *pass, const Row *row)
@@ -43,7 +53,8 @@ static void count_row(LogPass *pass, const Row *row)
     pass->last_series = row->series;
     if (row->kind == ROW_GPU && !series_has_name(&pass->rows.table.series.items[row->series]))
         count_block(pass, row);
-    spacing_add(&own->spacing, row, &pass->rows.flaws);
+    note_repeated_hour(pass, row);
+    spacing_add(row->is_of_table ? &own->of_tables : &own->spacing, row, &pass->rows.flaws);
 }
 
 bool log_pass_run(LogPass *pass, Lines *lines, const LogPlan *plan, bool keeps_file_order,
@@ -60,7 +71,10 @@ bool log_pass_run(LogPass *pass, Lines *lines, const LogPlan *plan, bool keeps_f
 const Spacing *log_pass_spacing(const LogPass *pass, size_t series)
 {
     static const Spacing empty;
-    return series < pass->series.count ? &pass->series.items[series].spacing : &empty;
+    const PassSeries *own = series < pass->series.count ? &pass->series.items[series] : NULL;
+    return !own                                            ? &empty
+           : own->spacing.rows > 1 || !own->of_tables.rows ? &own->spacing
+                                                           : &own->of_tables;
 }
 
 void log_pass_free(LogPass *pass)

@@ -5,7 +5,7 @@
 #include "codec/smi_log/spacing.h"
 
 typedef struct {
-    Spacing spacing;
+    Spacing spacing, of_tables; /* a job may print tables beside its logger's rows */
 
     /* Of the row that began its latest moment, where that took its time from another line. */
     double borrowed_at;
@@ -20,6 +20,8 @@ typedef struct {
     ARRAY(PassSeries) series;
     MetricGroups groups;
     bool has_process_use;
+    bool meets_repeated_hour; /* in which summer time ends */
+    int64_t quarter_hour;     /* that was last tried for that */
     size_t count;
     size_t reused_times;       /* samples that took the same line's time as the one before */
     size_t turns, last_series; /* how often the series changed from one row to the next */

@@ -37,12 +37,11 @@ bool placing_is_hour_change(double step, double usual, double hour, double time)
            time - HOUR * (double)(int64_t)(time / HOUR) <= rest + 1;
 }
 
-/* A clock is seldom set back by hours, except for a change of its zone. */
-static bool is_leap(double seconds, double usual)
+static bool is_change_of_zone(double seconds, double usual)
 {
     double half_hours = (double)(int64_t)(seconds / (HOUR / 2) + 0.5);
-    return seconds > 14 * HOUR ||
-           (seconds > NEAR && fabs(seconds - half_hours * HOUR / 2) > 2 * usual);
+    return half_hours > 0 && seconds < 14 * HOUR &&
+           fabs(seconds - half_hours * HOUR / 2) <= 2 * usual;
 }
 
 /* Takes a step back for a clock that was set, and counts the signs that it is none. Returns the
@@ -57,6 +56,7 @@ static double undo_step_back(SeriesPlace *series, const HostPlace *host, const R
     series->backward++;
     if (row->time.kind == TIME_CLOCK && step < -NEAR) {
         flaws_add(flaws, FLAW_NEXT_DAY, 0);
+        series->zone_steps++;
         series->shift += DAY;
         return step + DAY;
     }
@@ -64,7 +64,9 @@ static double undo_step_back(SeriesPlace *series, const HostPlace *host, const R
     series->restarts += row->header != series->header;
     series->returns +=
         fabs(row->at - series->first) < MAX(series->step, (series->at - series->first) / 20);
-    series->leaps += is_leap(real_step - step, series->step);
+    bool is_of_zone = is_hour || is_change_of_zone(real_step - step, series->step);
+    series->zone_steps += is_of_zone;
+    series->leaps += !is_of_zone && step < -NEAR;
     series->shift += real_step - step;
 
     bool is_winter_time =
@@ -102,6 +104,8 @@ static void place_by_clock(SeriesPlace *series, const HostPlace *host, const Log
     series->shift +=
         series->rows ? days_passed(row, time + series->shift - series->at) : shift_near(host, row);
     row->at = time + series->shift;
+    if (series->rows && row->time.is_whole && row->at < series->at && row->at > series->at - 1)
+        row->at = series->at; /* it is within the second of a row that had a fraction */
     if (series->rows && row->at < series->at - SAME_MOMENT && !plan->is_shuffled)
         row->at = series->at + undo_step_back(series, host, row, flaws);
 }

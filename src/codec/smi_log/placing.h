@@ -16,8 +16,9 @@ typedef struct {
     double shift;           /* from its clock to its places */
 
     size_t forward, backward; /* steps */
-    /* Those of the latter that go back an hour; at a header; to its start; very far. */
-    size_t hours_back, restarts, returns, leaps;
+    /* Those of the latter that go back an hour; as far as a change of zone or of day does; else by
+     * hours; at a header; to its start. */
+    size_t hours_back, zone_steps, leaps, restarts, returns;
 } SeriesPlace;
 
 typedef struct {

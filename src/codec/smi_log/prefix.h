@@ -14,7 +14,8 @@ typedef struct {
 } PrefixForm;
 
 typedef struct {
-    char label[96]; /* empty where there is none */
+    char label[96];   /* empty where there is none */
+    bool may_be_task; /* as opposed to a host */
     LogTime time;
 } Prefix;
 

@@ -5,10 +5,14 @@ bool log_check_rows(const LogPass *pass, Error *error)
     const char *path = pass->rows.lines->path;
     const LineTally *tally = &pass->rows.parser.tally;
     const Flaw *message = &pass->rows.flaws.of[FLAW_SMI_MESSAGE];
+    const Flaw *unreadable = &pass->rows.flaws.of[FLAW_UNREADABLE_LINE];
     bool is_spoilt = !pass->count || (tally->spoilt_rows > 1 && tally->spoilt_rows >= tally->rows);
     if (is_spoilt && tally->first_spoilt_line)
         return error_set(error, ERROR_FAILURE, "%s, line %zu: %s", path, tally->first_spoilt_line,
                          tally->first_cause);
+    if (!pass->count && unreadable->count && !message->count)
+        return error_set(error, ERROR_FAILURE, "%s has no row that fits its header; line %zu: %s",
+                         path, unreadable->line, unreadable->example);
     return pass->count || error_set(error, ERROR_FAILURE, "%s has a header, but no rows%s%s", path,
                                     message->count ? "; nvidia-smi wrote: " : "", message->example);
 }
@@ -17,7 +21,7 @@ bool log_has_several_loggers(const LogPass *pass, size_t series)
 {
     const Spacing *spacing = log_pass_spacing(pass, series);
     size_t hosts = pass->rows.table.hosts.count;
-    size_t headers = pass->rows.parser.tally.headers;
+    size_t headers = pass->rows.parser.tally.headers - pass->rows.parser.tally.tables;
     bool has_more_headers = headers > hosts && headers <= 2 * hosts * SPACING_MOST_LOGGERS &&
                             2 * headers <= spacing->rows * hosts;
     Loggers loggers = spacing_loggers(spacing);
@@ -33,6 +37,12 @@ static bool check_series(LogPass *pass, size_t position, bool overlaps, Error *e
     bool has_several = overlaps || log_has_several_loggers(pass, position);
     if (series->names[NAME_UUID] || series->names[NAME_SERIAL])
         return true; /* however many logged it, it is one GPU */
+    if (has_several && pass->meets_repeated_hour)
+        return error_set(error, ERROR_FAILURE,
+                         "%s: its times repeat, as when a log of the night in which summer time "
+                         "ends has been sorted, or "
+                         "several loggers wrote it; -d makes it ignore the times",
+                         path);
     if (!series_has_name(series) && (has_several || spacing_may_be_several_gpus(spacing)))
         return error_set(error, ERROR_FAILURE,
                          "%s: rows of several GPUs cannot be told apart; log with 'index' among "

@@ -27,6 +27,7 @@ typedef struct {
     bool borrows_time; /* from its prefix, from a row before it, or from `stamp_line`, such as
                           date's */
     size_t stamp_line;
+    bool is_of_table;
     size_t header;   /* how many have come before it */
     size_t position; /* among the rows since its header or that line, from 0 */
 

@@ -54,7 +54,8 @@ static Row *next_in_file(LogRows *rows, Error *error)
     for (char *text; (text = lines_next(lines, error)) && lines->number <= rows->plan.last_line;) {
         const char *host;
         Error cause = {0};
-        LogLine line = {text, lines->number, lines->lacks_newline || lines->meets_hole};
+        LogLine line = {text, lines->number, lines->lacks_newline || lines->meets_hole,
+                        lines->meets_hole};
         if (log_parser_read(&rows->parser, line, row, &host) &&
             series_find(&rows->table, &rows->plan, row, host, &cause) && place(rows, row))
             return unless_too_many_to_sort(rows, row, error);

@@ -36,6 +36,8 @@ static void read_names(uint64_t names[NAME_KINDS], const LogPlan *plan, const Ro
         names[NAME_INDEX] = row->position + 1;
     const char *model = value_text_or(row_get(row, GPU_METRIC(name)), NULL);
     names[NAME_MODEL] = model && !strstr(model, "...") ? key_text(model) : 0; /* a table cuts it */
+    Value total = row_get(row, GPU_METRIC(memory_total_bytes));
+    names[NAME_SIZE] = value_known(total) ? (uint64_t)(total.number / GIB + 0.5) : 0;
 }
 
 typedef enum {
@@ -51,7 +53,7 @@ static Likeness likeness(const uint64_t known[NAME_KINDS], const uint64_t names[
     for (size_t kind = 0; kind < (has_uuids ? NAME_MODEL : NAME_KINDS); kind++) {
         if (known[kind] && names[kind] && known[kind] != names[kind])
             return CONTRADICTS;
-        result = known[kind] && names[kind] && kind != NAME_MODEL ? AGREES : result;
+        result = known[kind] && names[kind] && kind < NAME_MODEL ? AGREES : result;
     }
     return result;
 }

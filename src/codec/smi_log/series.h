@@ -17,6 +17,7 @@ typedef enum {
     NAME_BUS,   /* in the order of bus ids */
     NAME_INDEX, /* and 1 more */
     NAME_MODEL, /* which finds a GPU only where there is nothing better */
+    NAME_SIZE,  /* likewise: its memory, in GiB */
     NAME_KINDS
 } GpuName;
 

@@ -11,6 +11,7 @@
 
 enum {
     LASTING_MATCHES = 8,
+    MOST_GAPS_ADDED = 2,
     LATEST_CLOCK_CHANGE = 5 /* o'clock */
 };
 
@@ -163,8 +164,12 @@ double spacing_interval(const Spacing *spacing, bool has_several_loggers)
                : usual;
 }
 
+typedef struct {
+    size_t short_steps, long_steps;
+} Unevenness;
+
 /* Of the steps that do not go back. */
-static size_t count_uneven(const double *times, size_t count)
+static Unevenness count_uneven(const double *times, size_t count)
 {
     double first[SPACING_FIRST_STEPS];
     size_t known = 0;
@@ -172,17 +177,23 @@ static size_t count_uneven(const double *times, size_t count)
         if (times[i] > times[i - 1])
             first[known++] = times[i] - times[i - 1];
     double usual = median(first, known);
-    size_t uneven = 0;
+    Unevenness uneven = {0};
     for (size_t i = 1; i < count; i++) {
         double step = times[i] - times[i - 1];
-        uneven += step >= 0 && (step > UNEVEN_RATIO * usual || step * UNEVEN_RATIO < usual);
+        uneven.short_steps += step >= 0 && step * UNEVEN_RATIO < usual;
+        uneven.long_steps += step > UNEVEN_RATIO * usual;
     }
     return uneven;
 }
 
-bool spacing_favours_file_order(double *times, size_t count)
+Sorting spacing_try_sorting(double *times, size_t count)
 {
-    size_t as_they_come = count_uneven(times, count);
+    Unevenness before = count_uneven(times, count);
     array_sort(times, count, sizeof *times, array_compare_doubles);
-    return as_they_come < count_uneven(times, count);
+    Unevenness after = count_uneven(times, count);
+    if (after.short_steps + after.long_steps <= before.short_steps + before.long_steps)
+        return BETTER_SORTED;
+    bool lies_apart = after.short_steps <= before.short_steps &&
+                      after.long_steps <= before.long_steps + MOST_GAPS_ADDED;
+    return lies_apart ? SORTED_WITH_GAPS : SORTED_OVERLAP;
 }

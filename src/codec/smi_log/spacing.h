@@ -54,6 +54,11 @@ Loggers spacing_loggers(const Spacing *spacing);
 /* For rows that name no GPU, where less is needed to doubt that they are one GPU's. */
 bool spacing_may_be_several_gpus(const Spacing *spacing);
 
-/* Whether times that sometimes go back are more even as they come than in their order, as after a
- * clock was set. It sorts them. */
-bool spacing_favours_file_order(double *times, size_t count);
+typedef enum {
+    BETTER_SORTED,    /* or no worse */
+    SORTED_OVERLAP,   /* some then crowd each other, as after a clock was set back */
+    SORTED_WITH_GAPS, /* their parts then only lie apart */
+} Sorting;
+
+/* Whether times that sometimes go back are more evenly spaced in their order. It sorts them. */
+Sorting spacing_try_sorting(double *times, size_t count);

@@ -89,6 +89,7 @@ static void note_assumptions(Flaws *flaws, const LogPass *pass)
         [FLAW_FRACTIONS] = tally->has_fractions && !tally->has_percentages,
         [FLAW_NO_TIMES] =
             plan->clock == TIME_NONE && !plan->spelling.ignores_times && !plan->drops_times,
+        [FLAW_REPEATED_HOUR] = plan->is_shuffled && pass->meets_repeated_hour,
         [FLAW_FEW_TIMES] = plan->drops_times,
         [FLAW_UNMATCHED_NAMES] = table->has_guessed,
         [FLAW_NO_GPU_NAMES] = !has_names && table->series.count == table->hosts.count,

@@ -104,6 +104,8 @@ TableLine log_table_read(LogTable *table, char *line, Row *row, RowRemarks *rema
         MIG_BARS = 5
     };
     line += strspn(line, " ");
+    if (*line != '|' && *line != '+')
+        return TABLE_LINE_FOREIGN;
     bool has_first_line = *table->first_line;
     memcpy(table->kept, table->first_line, sizeof table->kept);
     *table->first_line = '\0';

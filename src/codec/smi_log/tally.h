@@ -9,13 +9,14 @@ typedef struct {
     char *text; /* which is changed */
     size_t number;
     bool may_be_cut; /* it has no ending */
+    bool is_cut;     /* zero bytes follow it */
 } LogLine;
 
 /* Starts zeroed. Free `unknown_titles` afterwards. */
 typedef struct {
-    size_t headers, rows;
-    size_t guessed_labels; /* rows with a prefix that their header lacks */
-    size_t spoilt_rows;    /* lines that begin as a row does */
+    size_t headers, tables, rows; /* each table counts as a header too */
+    size_t guessed_labels;        /* rows with a prefix that their header lacks */
+    size_t spoilt_rows;           /* lines that begin as a row does */
     size_t first_spoilt_line;
     char first_cause[200];
     size_t points, commas; /* rows with each as their decimal mark */

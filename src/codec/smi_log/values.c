@@ -82,6 +82,18 @@ static bool groups_thousands(RowReader *reader, const LogColumn *column, const c
     return groups;
 }
 
+/* Whether it could be what is left of a cell like the other: its first digits, or a number without
+ * the unit or the two decimals. */
+static bool is_start_of(const char *cell, const char *other)
+{
+    const char *point = strchr(other, '.');
+    size_t length = strlen(cell);
+    bool is_bare = !cell[strspn(cell, "0123456789.")];
+    bool has_unit = other[strspn(other, "0123456789.,")];
+    return is_bare && (has_unit || (length < strlen(other) && text_starts_with(other, cell)) ||
+                       (point && strlen(point) == 3 && !strchr(cell, '.')));
+}
+
 static double read_number(RowReader *reader, LogColumn *column, UnitId unit, const char *cell)
 {
     CellNumber parsed;
@@ -94,8 +106,8 @@ static double read_number(RowReader *reader, LogColumn *column, UnitId unit, con
         return NAN;
 
     RowRemarks *remarks = reader->remarks;
-    remarks->may_be_cut = column->had_unit && !*unit_name;
-    column->had_unit = *unit_name;
+    remarks->may_be_cut = is_start_of(cell, column->previous);
+    text_copy(column->previous, sizeof column->previous, cell);
     if (parsed.decimal_mark)
         remarks->spelling.decimal_mark = parsed.decimal_mark;
     if (parsed.unclear_mark && groups_thousands(reader, &own, cell, parsed.unclear_mark))

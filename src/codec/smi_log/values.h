@@ -21,7 +21,7 @@ typedef struct {
     const LogColumn *failed_column;
     bool has_fraction, has_percentage; /* a percentage between 0 and 1, and one above that */
     bool has_unclear_date;
-    bool may_be_cut; /* its last cell lacks the unit that the previous row's had */
+    bool may_be_cut; /* its last cell looks like the start of the previous row's */
     char foreign_zone[8];
 
     /* Where it is no row. */
