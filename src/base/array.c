@@ -36,3 +36,9 @@ void array_sort(void *items, size_t count, size_t item_size,
         }
     }
 }
+
+double array_lower_median(double *numbers, size_t count)
+{
+    array_sort(numbers, count, sizeof *numbers, array_compare_doubles);
+    return count ? numbers[(count - 1) / 2] : 0;
+}

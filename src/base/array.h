@@ -42,6 +42,9 @@
 /* Lowest first, for ARRAY_SORT and qsort. */
 int array_compare_doubles(const void *a, const void *b);
 
+/* Of an even count, the lower of the middle two; 0 of none. It sorts them. */
+double array_lower_median(double *numbers, size_t count);
+
 void *array_push(void *items_address, size_t *count, size_t *capacity, size_t item_size);
 void array_sort(void *items, size_t count, size_t item_size,
                 int (*compare)(const void *, const void *));

@@ -7,10 +7,23 @@
 #include <string.h>
 #include <strings.h>
 
+bool span_equal_any_case(Span a, Span b)
+{
+    return a.length == b.length && (!a.length || strncasecmp(a.start, b.start, a.length) == 0);
+}
+
 bool span_starts_with(Span span, const char *prefix)
 {
     span.length = MIN(span.length, strlen(prefix));
     return span_is(span, prefix);
+}
+
+bool span_has_only_digits(Span span)
+{
+    for (size_t i = 0; i < span.length; i++)
+        if (span.start[i] < '0' || span.start[i] > '9')
+            return false;
+    return true;
 }
 
 Span span_basename(Span path)
@@ -32,6 +45,15 @@ int text_position(const char *list, const char *separators, const char *word)
     Span token;
     for (int position = 0; text_next_token(&list, separators, &token); position++)
         if (span_is(token, word))
+            return position;
+    return -1;
+}
+
+int text_position_any_case(const char *list, const char *separators, Span word)
+{
+    Span token;
+    for (int position = 0; text_next_token(&list, separators, &token); position++)
+        if (span_equal_any_case(token, word))
             return position;
     return -1;
 }

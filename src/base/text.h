@@ -26,7 +26,13 @@ static inline bool span_is(Span span, const char *text)
     return span_equal(span, span_of(text));
 }
 
+/* Letters are ASCII's. */
+bool span_equal_any_case(Span a, Span b);
+
 bool span_starts_with(Span span, const char *prefix);
+
+/* True of an empty one too. */
+bool span_has_only_digits(Span span);
 
 /* What follows the last slash. */
 Span span_basename(Span path);
@@ -36,6 +42,7 @@ bool text_next_token(const char **cursor, const char *separators, Span *token);
 
 /* Which of a list's tokens the word is, from 0; negative if none. */
 int text_position(const char *list, const char *separators, const char *word);
+int text_position_any_case(const char *list, const char *separators, Span word);
 
 /* Which of the names it is, from 0; `count` if none. */
 size_t span_position(Span name, const char *const *names, size_t count);

@@ -9,7 +9,7 @@ static bool may_name_serial(const char *list)
 {
     const size_t least_digits = 6;
     for (Span entry; list && text_next_token(&list, ", ", &entry);)
-        if (entry.length >= least_digits && strspn(entry.start, "0123456789") >= entry.length)
+        if (entry.length >= least_digits && span_has_only_digits(entry))
             return true;
     return false;
 }

@@ -46,11 +46,6 @@ static bool refuse_line(const char *line, const char *why, Error *error)
     return error_set(error, ERROR_USAGE, "'%.*s' %s", (int)MIN(strlen(line), SHOWN), line, why);
 }
 
-static bool is_number(Span word)
-{
-    return strspn(word.start, DIGITS) >= word.length;
-}
-
 static bool is_address(Span word)
 {
     char text[INET6_ADDRSTRLEN + 1];
@@ -161,7 +156,8 @@ static bool read_plain_line(HostFile *file, const char *line, HostEntries *names
 {
     bool after_count = false;
     bool has_ended = false;
-    for (Span word, key, value; text_next_token(&line, " ", &word); after_count = is_number(word)) {
+    for (Span word, key, value; text_next_token(&line, " ", &word);
+         after_count = span_has_only_digits(word)) {
         bool has_setting = host_setting_split(word, &key, &value);
         bool is_setting = has_setting && !memchr(key.start, ':', key.length);
         has_ended |= is_setting || (after_count && memchr(word.start, '@', word.length)) ||
@@ -198,8 +194,8 @@ static Span name_after_address(const char *line)
 {
     Span address, name;
     bool is_such = text_next_token(&line, " ", &address) && is_address(address) &&
-                   text_next_token(&line, " ", &name) && !is_address(name) && !is_number(name) &&
-                   strcspn(name.start, "=@:[,*") >= name.length;
+                   text_next_token(&line, " ", &name) && !is_address(name) &&
+                   !span_has_only_digits(name) && strcspn(name.start, "=@:[,*") >= name.length;
     return is_such ? name : (Span){0};
 }
 

@@ -195,11 +195,6 @@ static bool add_expanded(Adder *adder, const char *text)
     return true;
 }
 
-static bool is_number(Span word)
-{
-    return strspn(word.start, DIGITS) >= word.length;
-}
-
 /* Adds entries with commas between them. Bare numbers are the slot counts of LSF and Grid Engine.
  */
 static bool add_entries(Adder *adder, Span entries)
@@ -217,7 +212,7 @@ static bool add_entries(Adder *adder, Span entries)
         adder->expansions = 0;
         if (entry->length + 1 >= sizeof text)
             return refuse(adder, "is too long for a host");
-        if (!is_number(*entry) && !add_expanded(adder, text))
+        if (!span_has_only_digits(*entry) && !add_expanded(adder, text))
             return false;
     }
     return true;

@@ -2,8 +2,6 @@
 
 #include "base/hash.h"
 
-#include <strings.h>
-
 enum {
     MOST_NAMED = 6,
     SHOWN = 40 /* bytes of a key or a value that a message quotes */
@@ -21,10 +19,7 @@ bool host_setting_split(Span word, Span *key, Span *value)
 
 bool host_setting_is(Span key, const char *keys)
 {
-    for (Span known; text_next_token(&keys, " ", &known);)
-        if (known.length == key.length && strncasecmp(known.start, key.start, key.length) == 0)
-            return true;
-    return false;
+    return text_position_any_case(keys, " ", key) >= 0;
 }
 
 static void pass_over(Span key, UnusedSettings *unused)

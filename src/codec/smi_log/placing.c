@@ -3,8 +3,6 @@
 #include "base/format.h"
 #include "model/schema/records.h"
 
-#define HOUR 3600.0
-#define DAY 86400.0
 #define NEAR (2 * HOUR)
 
 /* nvidia-smi lists GPUs in order, so one with a lower index begins the next round, even if the row

@@ -8,11 +8,6 @@
 #define DIGITS "0123456789"
 #define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789._-@/"
 
-static bool is_number(Span word)
-{
-    return strspn(word.start, DIGITS) >= word.length;
-}
-
 static void add_label(Prefix *prefix, Span label)
 {
     size_t length = strlen(prefix->label);
@@ -64,7 +59,7 @@ static const char *skip_label(const char *text, Prefix *prefix)
     if (has_bar && log_is_title(word))
         return NULL;
     add_label(prefix, name);
-    prefix->may_be_task |= has_bar || is_number(name) || span_starts_with(name, "rank");
+    prefix->may_be_task |= has_bar || span_has_only_digits(name) || span_starts_with(name, "rank");
     return mark + 1;
 }
 
@@ -103,7 +98,7 @@ const char *prefix_skip(const char *line, PrefixForm form, Prefix *prefix)
         Span name = {line, strspn(line, NAME_CHARACTERS)};
         if (!name.length || !isblank((unsigned char)line[name.length]))
             return NULL;
-        if (!is_number(name)) /* which counts lines */
+        if (!span_has_only_digits(name)) /* which counts lines */
             add_label(prefix, name);
         line += name.length + 1;
     }

@@ -7,7 +7,6 @@
 #define SHARP_BURST_RATIO 10
 #define UNEVEN_RATIO 1.3
 #define QUICK_STEP 0.9 /* seconds */
-#define HOUR 3600.0
 
 enum {
     LASTING_MATCHES = 8,
@@ -149,16 +148,10 @@ bool spacing_may_be_several_gpus(const Spacing *spacing)
     return spacing->near_ties * 4 > spacing->steps || keeps_coming(spacing, spacing->bursts);
 }
 
-static double median(double *numbers, size_t count)
-{
-    array_sort(numbers, count, sizeof *numbers, array_compare_doubles);
-    return count ? numbers[(count - 1) / 2] : 0;
-}
-
 double spacing_interval(const Spacing *spacing, bool has_several_loggers)
 {
     Spacing copy = *spacing;
-    double usual = median(copy.first_steps, copy.first_step_count);
+    double usual = array_lower_median(copy.first_steps, copy.first_step_count);
     return has_several_loggers
                ? MAX(usual, MAX(find_pattern(spacing).seconds, spacing->shortest_pause))
                : usual;
@@ -176,7 +169,7 @@ static Unevenness count_uneven(const double *times, size_t count)
     for (size_t i = 1; i < count && known < COUNT_OF(first); i++)
         if (times[i] > times[i - 1])
             first[known++] = times[i] - times[i - 1];
-    double usual = median(first, known);
+    double usual = array_lower_median(first, known);
     Unevenness uneven = {0};
     for (size_t i = 1; i < count; i++) {
         double step = times[i] - times[i - 1];

@@ -125,10 +125,8 @@ static bool keep_results(LogSurvey *survey, const LogPass *pass, Error *error)
         if (interval > 0)
             ARRAY_ADD(intervals, interval);
     }
-    ARRAY_SORT(intervals, array_compare_doubles);
-    survey->interval =
-        CLAMP(intervals.count ? intervals.items[(intervals.count - 1) / 2] : survey->plan.interval,
-              1e-3, 1e9);
+    double usual = array_lower_median(intervals.items, intervals.count);
+    survey->interval = CLAMP(intervals.count ? usual : survey->plan.interval, 1e-3, 1e9);
     ARRAY_FREE(intervals);
 
     survey->groups = pass->groups;

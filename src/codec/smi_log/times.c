@@ -220,9 +220,8 @@ static double offset_at(double unix_time)
 
 double log_time_to_unix(double local, double near)
 {
-    const double day = 86400;
-    double before = local - offset_at(local - day);
-    double after = local - offset_at(local + day);
+    double before = local - offset_at(local - DAY);
+    double after = local - offset_at(local + DAY);
     if (before == after)
         return before;
     bool is_before = fabs(before + offset_at(before) - local) < 1;

@@ -3,6 +3,9 @@
 
 #include "base/text.h"
 
+#define HOUR 3600.0 /* seconds */
+#define DAY 86400.0
+
 typedef enum {
     TIME_NONE,
     TIME_ELAPSED,  /* from some start */

@@ -3,7 +3,6 @@
 #include "model/schema/records.h"
 
 #include <stdlib.h>
-#include <strings.h>
 
 #define TIME_CURE "; give the log's interval with -d, and its times will be ignored"
 
@@ -18,12 +17,7 @@ typedef struct {
 /* Which of the words it is, in any case; negative for none. They have | between them. */
 static int position_among(const char *cell, const char *words)
 {
-    size_t length = strlen(cell);
-    int position = 0;
-    for (Span word; text_next_token(&words, "|", &word); position++)
-        if (word.length == length && strncasecmp(word.start, cell, length) == 0)
-            return position;
-    return -1;
+    return text_position_any_case(words, "|", span_of(cell));
 }
 
 static bool is_absent(const char *cell)

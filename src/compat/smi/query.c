@@ -3,8 +3,6 @@
 #include "codec/csv.h"
 #include "view/text/verbatim.h"
 
-#include <strings.h>
-
 /* Gives the title of the field that has this name, or an empty span. */
 static Span find_title(const SmiField *field, Span name)
 {
@@ -13,7 +11,7 @@ static Span find_title(const SmiField *field, Span name)
     for (Span known; text_next_token(&cursor, " |", &known);) {
         if (!title.start || known.start[-1] == ' ')
             title = known;
-        if (known.length == name.length && strncasecmp(known.start, name.start, name.length) == 0)
+        if (span_equal_any_case(known, name))
             return title;
     }
     return (Span){0};

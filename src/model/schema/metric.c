@@ -1,7 +1,5 @@
 #include "model/schema/metric.h"
 
-#include <strings.h>
-
 /* clang-format off */
 #define SCOPE(name) static const Metric name##_metrics[] = {
 #define METRIC(key, unit, aggregate, group, title, help) \
@@ -19,7 +17,7 @@ const Scope *const scopes[] = {
 
 static bool names(Span name, const char *candidate)
 {
-    return strlen(candidate) == name.length && strncasecmp(name.start, candidate, name.length) == 0;
+    return span_equal_any_case(name, span_of(candidate));
 }
 
 const Metric *metric_find(const Scope *scope, Span name)

@@ -2,8 +2,6 @@
 
 #include "model/schema/unit.h"
 
-#include <strings.h>
-
 #define UNLESS_MEANT "Unless that is meant, an administrator can raise it "
 #define IF_IT_LASTS " in 'dmesg'. If it lasts, the GPU needs a reset or the machine a reboot"
 #define MEANWHILE " in 'dmesg'. It needs a reset or a reboot; meanwhile use the other GPUs"
@@ -38,17 +36,12 @@ static const VendorWords words[VENDOR_COUNT] = {
         },
 };
 
-static bool is_word(Span text, const char *word)
-{
-    return text.length == strlen(word) && strncasecmp(text.start, word, text.length) == 0;
-}
-
 static Vendors vendors_named(Span name)
 {
     for (int vendor = 0; vendor < VENDOR_COUNT; vendor++)
-        if (is_word(name, unit_choice_name(UNIT_VENDOR, vendor)))
+        if (span_equal_any_case(name, span_of(unit_choice_name(UNIT_VENDOR, vendor))))
             return 1U << vendor;
-    return is_word(name, "all") ? VENDORS_ALL : 0;
+    return span_equal_any_case(name, span_of("all")) ? VENDORS_ALL : 0;
 }
 
 bool vendors_parse(const char *list, const char *origin, Vendors *vendors, Error *error)

@@ -62,7 +62,7 @@ static Rank rank_of(Span piece, bool is_first, bool is_in_wrapper)
         return RANK_FILLER;
     if (is_first)
         return is_in_wrapper ? RANK_WRAPPER : RANK_KEPT;
-    return strspn(piece.start, "0123456789") >= piece.length ? RANK_NUMBER : RANK_INNER;
+    return span_has_only_digits(piece) ? RANK_NUMBER : RANK_INNER;
 }
 
 static void split(const char *name, Pieces *pieces)
