@@ -10,6 +10,10 @@ import pytest
 from harness import MIB
 
 START = datetime(2026, 3, 14, 23, 59, 30, tzinfo=UTC)  # so that each log passes midnight
+POWER = [
+    "timestamp, uuid, power.draw",
+    *(f"2026/03/14 14:05:0{t}.000, GPU-a, 100" for t in "0246"),
+]
 
 
 def report(machine, contents, *options, **more):
@@ -286,3 +290,12 @@ CLUSTER_FORMS = {
     "a host column": csv({"hostname": lambda r: r.host} | USUAL),
     "uuids alone": csv(USUAL | {"uuid": Reading.uuid}),
 }
+
+
+def log_of(titles, *rows):
+    stamped = (f"2026/03/14 14:05:{2 * i:02}.000, 0, {row}" for i, row in enumerate(rows))
+    return text_of([f"timestamp, index, {titles}", *stamped])
+
+
+def figures(summary, key):
+    return [gpu[key] for gpu in summary["gpus"]]
