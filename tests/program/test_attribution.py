@@ -404,6 +404,25 @@ def test_an_orphan_stays_in_its_job(machine):
     )
 
 
+def test_a_process_that_is_exiting_keeps_its_job(machine):
+    """The kernel takes its stack and its environment before it becomes a zombie."""
+    proc = FakeProc(machine)
+    pid = proc.add(50, env={"SLURM_JOB_ID": "7"})
+
+    def write_stat(flags, pages, stack):
+        start = f"{pid} (python) R 1 0 0 0 -1 {flags} 0 0 0 0 0 0 0 0 20 0 1 0 100000"
+        proc.write(f"{pid}/stat", f"{start} 0 {pages} 0 0 0 {stack}\n")
+
+    write_stat(flags=0, pages=256, stack=4096)
+    machine.show(h100(processes=[uses(pid, 100)]))
+    stream = machine.stream()
+    stream.until(lambda now: now["processes"][0]["job_id"] == "slurm:7")
+    write_stat(flags=4, pages=0, stack=0)
+    (proc.root / f"{pid}/environ").unlink()
+    stream.until(lambda now: now["processes"][0]["rss_bytes"] == 0)
+    assert [stream.next()["processes"][0]["job_id"] for _ in range(3)] == 3 * ["slurm:7"]
+
+
 def test_a_new_program_brings_its_own_environment(machine):
     shell = machine.start(
         ["/bin/sh", "-c", "read go; SLURM_JOB_ID=5 exec /bin/cat"], stdin=subprocess.PIPE

@@ -23,6 +23,7 @@ bool proc_stat_parse(const char *text, ProcStat *stat)
         EXIT_STATUS = 48,
         FIELDS
     };
+    const uint32_t exiting_flag = 0x00000004;
     const uint32_t kernel_thread_flag = 0x00200000;
 
     /* The name may hold anything, parentheses included, so it ends at the last one. */
@@ -36,10 +37,12 @@ bool proc_stat_parse(const char *text, ProcStat *stat)
     if (count <= RSS)
         return false;
 
+    uint32_t flags = (uint32_t)CLAMP(fields[FLAGS], 0, UINT32_MAX);
     *stat = (ProcStat){
         .state = close[2],
         .ppid = (int)CLAMP(fields[PPID], 0, INT_MAX),
-        .is_kernel_thread = (uint32_t)CLAMP(fields[FLAGS], 0, UINT32_MAX) & kernel_thread_flag,
+        .is_kernel_thread = flags & kernel_thread_flag,
+        .is_exiting = (flags & exiting_flag) || close[2] == 'Z',
         .is_surely_process = fields[EXIT_SIGNAL] == SIGCHLD, /* threads end without a signal */
         .cpu_ticks = fields[USER] + fields[SYSTEM],
         .start_ticks = fields[START],

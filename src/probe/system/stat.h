@@ -8,6 +8,7 @@ typedef struct {
     char state;
     int ppid;
     bool is_kernel_thread;
+    bool is_exiting;        /* or a zombie; its stack and its environment go meanwhile */
     bool is_surely_process; /* as opposed to a thread of one */
     double cpu_ticks, start_ticks, rss_pages;
     double ended_children_ticks; /* of those that it has waited for */

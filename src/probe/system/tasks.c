@@ -166,7 +166,7 @@ static bool refresh(Tasks *tasks, Task *task)
         task->still.whole_read_at = tasks->now;
     }
 
-    if (stat.stack_address != task->stat.stack_address && stat.state != 'Z')
+    if (stat.stack_address != task->stat.stack_address && !stat.is_exiting)
         task->has_new_program = true;
     if (!text_equal(stat.name, task->stat.name))
         task->strings_read_at = 0;
